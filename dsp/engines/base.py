@@ -1,0 +1,93 @@
+"""What every engine does: turn takes into a template, and score takes against it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Generic, Literal, NamedTuple, TypeVar
+
+from dsp.audio import Samples
+
+Take = TypeVar("Take")
+Template = TypeVar("Template")
+
+Strictness = Literal["lenient", "standard", "strict"]
+
+
+class NoSpeechError(ValueError):
+    """A take holds too little sound to analyse."""
+
+
+class TemplateError(Exception):
+    """A stored template is damaged, or of an engine or format that this release lacks."""
+
+
+class Thresholds(NamedTuple):
+    """Scores at or above which a claim earns another take, is accepted, and may adapt."""
+
+    defer: float
+    accept: float
+    adapt: float
+
+
+@dataclass(frozen=True)
+class Neighbour(Generic[Template]):
+    """Another customer in a cohort, with their `Engine.kinship` to the one being claimed."""
+
+    template: Template
+    kinship: float
+
+
+class Engine(ABC, Generic[Take, Template]):
+    """Stateless and deterministic, so that one instance serves every thread."""
+
+    name: ClassVar[str]
+    version: ClassVar[int]
+    """Of the template format, and of the analysis that the template depends on."""
+
+    cohort_size: ClassVar[int]
+    """The most neighbours that `score` wants."""
+
+    @abstractmethod
+    def analyse(self, samples: Samples) -> Take:
+        """Find the speech in a recording and measure it, or raise `NoSpeechError`."""
+
+    @abstractmethod
+    def odd_take(self, takes: Sequence[Take]) -> int | None:
+        """The index of the take that least fits an enrolment, or None if they all agree."""
+
+    @abstractmethod
+    def enrol(self, takes: Sequence[Take]) -> Template:
+        """Build a template from one or more takes, whatever they are like."""
+
+    @abstractmethod
+    def kinship(self, one: Template, other: Template) -> float | None:
+        """How alike two customers are, either way round; a cohort is those who rank highest.
+
+        None if they must not be in each other's cohort: another phrase, or the same person.
+        """
+
+    @abstractmethod
+    def score(
+        self, template: Template, takes: Sequence[Take], cohort: Sequence[Neighbour[Template]]
+    ) -> float:
+        """Judge one take, or two together; higher means more alike.
+
+        The cohort comes nearest first, and may be short or empty.
+        """
+
+    @abstractmethod
+    def thresholds(self, strictness: Strictness, takes: int) -> Thresholds:
+        """For the score of this many takes. A deferral is final after two."""
+
+    @abstractmethod
+    def adapt(
+        self, template: Template, take: Take, cohort: Sequence[Neighbour[Template]]
+    ) -> Template:
+        """The template after it has learnt from a confidently accepted take."""
+
+    @abstractmethod
+    def dump(self, template: Template) -> bytes: ...
+
+    @abstractmethod
+    def load(self, data: bytes) -> Template:
+        """The reverse of `dump`, or `TemplateError`."""

@@ -1,0 +1,1 @@
+"""Lines: everything that carries a call. They know nothing of customers."""
