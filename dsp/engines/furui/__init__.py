@@ -1,0 +1,117 @@
+"""Furui, "Cepstral analysis technique for automatic speaker verification" (1981).
+
+Numbers such as II-E are the paper's sections. docs/papers.md says where this departs from it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from dsp.audio import Samples
+from dsp.engines.base import Neighbour
+from dsp.engines.classic import Classic, Gates, margin
+from dsp.engines.furui.matching import Matching, Weights
+from dsp.engines.furui.parameters import Analysis
+from dsp.frames import Frames
+
+FITTED = Path(__file__).with_name("fitted.json")
+
+LATEST = 5  # takes from which a reference is rebuilt
+PERIOD = 7  # accesses between updates, by the first method
+FEWEST_NEIGHBOURS = 3  # that give a mean and a deviation worth having
+
+
+class Constants(msgspec.Struct, frozen=True):
+    """What scripts/fit_furui.py finds."""
+
+    weights: Weights
+
+    fixed: float
+    """The threshold that serves every customer."""
+
+    a: float
+    b: float
+    """Of equation 12."""
+
+    kin: tuple[float, float]
+    """Customers nearer than the first are one person; beyond the second, their phrases differ."""
+
+    gates: Gates
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    contours: Frames
+    latest: list[Frames]
+    accesses: int = 0
+
+
+class Furui(Classic[Frames, Reference]):
+    """The options are the paper's experiments. Other parameters or distances need new weights."""
+
+    name = "furui"
+    version = 1
+    cohort_size = 32
+    template_type = Reference
+
+    def __init__(
+        self,
+        analysis: Analysis | None = None,
+        matching: Matching | None = None,
+        *,
+        threshold: Literal["fixed", "estimated", "lesser"] = "lesser",
+        update: Literal["seventh", "each", "each-then-seventh"] = "each-then-seventh",
+        constants: Constants | None = None,
+    ) -> None:
+        self.analysis, self.matching = analysis or Analysis(), matching or Matching()
+        self.threshold_rule, self.update = threshold, update
+        self.constants = constants or msgspec.json.decode(FITTED.read_bytes(), type=Constants)
+        self.gates = self.constants.gates
+
+    def analyse(self, samples: Samples) -> Frames:
+        return self.constants.weights.apply(self.analysis.parameters(samples))
+
+    def enrol(self, takes: Sequence[Frames]) -> Reference:
+        return Reference(self.matching.average(takes), list(takes[-LATEST:]))
+
+    def distance(self, template: Reference, take: Frames) -> float:
+        return self.matching.register(template.contours, take).distance
+
+    def separation(self, one: Reference, other: Reference) -> float:
+        """The mean distance from each customer's reference to the other's latest take."""
+        return (self.distance(one, other.latest[-1]) + self.distance(other, one.latest[-1])) / 2
+
+    def kinship(self, one: Reference, other: Reference) -> float | None:
+        separation, (same_person, other_phrase) = self.separation(one, other), self.constants.kin
+        return -separation if same_person < separation < other_phrase else None
+
+    def threshold(self, others: Sequence[float]) -> float:
+        """A customer's threshold, given their distances to other speakers (II-E).
+
+        The lesser of the fixed and the estimated lets no cohort, however far off, widen the gate.
+        """
+        fitted = self.constants
+        if self.threshold_rule == "fixed" or len(others) < FEWEST_NEIGHBOURS:
+            return fitted.fixed
+        estimate = fitted.a * max(float(np.mean(others) - np.std(others)), 0) + fitted.b
+        return min(estimate, fitted.fixed) if self.threshold_rule == "lesser" else estimate
+
+    def score(
+        self, template: Reference, takes: Sequence[Frames], cohort: Sequence[Neighbour[Reference]]
+    ) -> float:
+        threshold = self.threshold([-neighbour.kinship for neighbour in cohort])
+        return margin(threshold, [self.distance(template, take) for take in takes])
+
+    def adapt(
+        self, template: Reference, take: Frames, cohort: Sequence[Neighbour[Reference]]
+    ) -> Reference:
+        """Rebuild the reference from the latest takes, when an update is due (II-F, IV-C)."""
+        latest, accesses = [*template.latest, take][-LATEST:], template.accesses + 1
+        early = self.update == "each-then-seventh" and accesses < PERIOD
+        due = early or self.update == "each" or accesses % PERIOD == 0
+        contours = self.matching.average(latest) if due else template.contours
+        return Reference(contours, latest, accesses)

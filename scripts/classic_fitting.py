@@ -1,0 +1,67 @@
+"""What fit_furui.py and fit_rosenberg.py share: the speech that they fit on, and the gates.
+
+The speech is the 30 speakers of the Arabic Speech Commands Dataset (Ghandoura, Hjabo and
+Al Dakkak, 2021; CC BY 4.0). docs/papers.md reports on other speakers.
+"""
+
+from collections import defaultdict
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from dsp.engines.classic import Gates
+from dsp.files import read_audio
+from dsp.linemodel import LineModel
+
+CORPUS = Path(__file__).parents[2] / "shared/speech/phrases/arabic"
+ENROLMENT = 5
+
+STRANGERS_ACCEPTED = {"lenient": 0.03, "standard": 0.007, "strict": 0.001}
+"""By a customer with no cohort. A deferred take adds a little to each."""
+
+OWN_TAKES_FOUND_ODD = 0.005
+
+UNFITTED = Gates(dict.fromkeys(STRANGERS_ACCEPTED, 0.0), 0.0)
+
+
+def phrases(analyse, *, field=False):
+    """For each phrase, each speaker's analysed takes, over a good line or lines from the field."""
+    rng = np.random.default_rng(1976)
+    for folder in sorted(CORPUS.iterdir()):
+        speakers = defaultdict(list)
+        for path in sorted(folder.glob("*.flac")):
+            takes = speakers[path.stem.split("-")[0]]
+            if not 0 < len(takes) < ENROLMENT:  # an enrolment is one call
+                line = LineModel.random(rng) if field else LineModel()
+            samples = np.pad(read_audio(path).at(), 4000)
+            takes.append(analyse(line.carry(samples, rng, normalise=True)))
+        yield list(speakers.values())
+
+
+def strangers(speakers, customer):
+    """Two test takes by each of the others."""
+    return [take for takes in speakers if takes is not customer for take in takes[-2:]]
+
+
+def fit_gates(engine, conditions):
+    """Gates that hold in the worst of the conditions, each a list of phrases."""
+    accept, odd = defaultdict(list), []
+    for condition in conditions:
+        scores, agreement = [], []
+        for speakers in condition:
+            for takes in speakers:
+                template = engine.enrol(takes[:ENROLMENT])
+                scores += [engine.score(template, [t], []) for t in strangers(speakers, takes)]
+                agreement += engine.agreement(takes[:ENROLMENT])
+        for strictness, share in STRANGERS_ACCEPTED.items():
+            accept[strictness].append(float(np.quantile(scores, 1 - share)))
+        odd.append(float(np.quantile(agreement, OWN_TAKES_FOUND_ODD)))
+    return Gates({strictness: max(levels) for strictness, levels in accept.items()}, min(odd))
+
+
+def save(constants, path):
+    rounded = msgspec.json.Decoder(float_hook=lambda text: float(f"{float(text):.4g}"))
+    text = msgspec.json.format(msgspec.json.encode(rounded.decode(msgspec.json.encode(constants))))
+    path.write_bytes(text + b"\n")
+    print(f"wrote {path}")
