@@ -1,0 +1,93 @@
+"""The stretches of speech in a whole call, with its tones and clicks left out.
+
+Unlike a single take, a call has loud and soft talkers and its noise comes and goes, so each frame's
+level is judged against the few seconds around it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dsp.audio import Samples
+from dsp.endpoints import SILENCE_DB, Mask, frame_levels
+from dsp.frames import HOP, WIDTH, Frames
+from dsp.jit import kernel
+from dsp.purity import find_tones
+
+# All in frames of 10 ms.
+PAUSE = 80
+"""Quiet for this long ends a phrase."""
+
+MARGIN = 30
+"""Kept on either side of a phrase: its weakest sounds, and a measure of the noise."""
+
+_CLICK, _SYLLABLE = 6, 15
+_INSTANT, _AROUND = 4, 120
+
+# All in dB.
+_FAINTEST = -60
+_ABOVE_NOISE, _BELOW_PEAK = 4, 28
+
+
+class Sounds(NamedTuple):
+    """The level of each frame, and which are voice and which are tone."""
+
+    levels: Frames
+    voice: Mask
+    tone: Mask
+
+
+def utterances(samples: Samples) -> list[slice]:
+    """Each phrase, with a margin. Pauses within one do not split it, but a tone does."""
+    _, voice, tone = find_sounds(samples)
+    found = []
+    for begin, end in runs(~tone):
+        for first, stop in phrases(voice[begin:end]):
+            start, stop = max(begin, begin + first - MARGIN), min(end, begin + stop + MARGIN)
+            found.append(slice(start * HOP, (stop - 1) * HOP + WIDTH))
+    return found
+
+
+def find_sounds(samples: Samples) -> Sounds:
+    samples = np.ascontiguousarray(samples, np.float32)
+    levels = frame_levels(samples)
+    # The noise is the highest level that the sound stays above for seconds, but for lost packets.
+    noise = _highest(-_highest(-_highest(levels, _INSTANT), _AROUND), _AROUND)
+    audible = levels > np.maximum(noise + _ABOVE_NOISE, _FAINTEST)
+    tone = find_tones(samples, audible)
+    lasting = -_highest(-np.where(tone, np.float32(SILENCE_DB), levels), _INSTANT)
+    peak = _highest(lasting, _AROUND)
+    # A voice stands nearly halfway from the noise to the peak, which background talk seldom does.
+    prominent = levels > np.maximum(peak - _BELOW_PEAK, 0.6 * noise + 0.4 * peak)
+    return Sounds(levels, audible & prominent & ~tone, tone)
+
+
+def phrases(voice: Mask) -> list[tuple[int, int]]:
+    """The first frame of each phrase, and the one after its last."""
+    found: list[tuple[int, int]] = []
+    for first, stop in runs(voice):
+        if stop - first >= _CLICK:
+            joins = found and first - found[-1][1] < PAUSE
+            found.append((found.pop()[0] if joins else first, stop))
+    return [(first, stop) for first, stop in found if stop - first >= _SYLLABLE]
+
+
+def runs(mask: Mask) -> list[tuple[int, int]]:
+    """Where each run of true values starts and stops."""
+    padded = np.zeros(len(mask) + 2, np.bool_)
+    padded[1:-1] = mask
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+@kernel
+def _highest(levels: Frames, reach: int) -> Frames:
+    """The highest level within `reach` frames of each, spread in ever longer steps."""
+    last, spread = len(levels) - 1, 0
+    while spread < reach:
+        step = min(2 * spread + 1, reach - spread)
+        wider = np.empty(len(levels), np.float32)
+        for t in range(len(levels)):
+            wider[t] = max(levels[max(t - step, 0)], levels[t], levels[min(t + step, last)])
+        levels, spread = wider, spread + step
+    return levels
