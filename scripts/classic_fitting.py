@@ -17,7 +17,7 @@ from dsp.linemodel import LineModel
 CORPUS = Path(__file__).parents[2] / "shared/speech/phrases/arabic"
 ENROLMENT = 5
 
-STRANGERS_ACCEPTED = {"lenient": 0.03, "standard": 0.007, "strict": 0.001}
+STRANGERS_ACCEPTED = {"lenient": 0.03, "standard": 0.008, "strict": 0.001}
 """By a customer with no cohort. A deferred take adds a little to each."""
 
 OWN_TAKES_FOUND_ODD = 0.005

@@ -8,14 +8,14 @@ from classic_fitting import ENROLMENT, UNFITTED, fit_gates, phrases, save, stran
 from msgspec.structs import replace
 
 from dsp.engines.classic import equal_error_threshold
-from dsp.engines.furui import FITTED, Constants, Furui
+from dsp.engines.furui import FITTED, Constants, Furui, contrast
 from dsp.engines.furui.matching import Matching
 from dsp.engines.furui.parameters import Analysis
 
 
 def fit_thresholds(engine, corpus):
     """The fixed threshold, and equation 12 as the line through the paper's Figure 19."""
-    own, others, spreads, separations = [], [], [], []
+    own, others, spreads, separations, contrasts = [], [], [], [], []
     for speakers in corpus:
         references = [engine.enrol(takes[:ENROLMENT]) for takes in speakers]
         apart = np.full((len(speakers),) * 2, np.nan)
@@ -24,6 +24,7 @@ def fit_thresholds(engine, corpus):
         spreads += list(np.nanmean(apart, axis=1) - np.nanstd(apart, axis=1))
         separations.append(apart)
         for reference, takes in zip(references, speakers, strict=True):
+            contrasts.append((contrast(reference.contours) + contrast(takes[-1])) / 2)
             own.append([engine.distance(reference, t) for t in takes[ENROLMENT:]])
             others.append([engine.distance(reference, t) for t in strangers(speakers, takes)])
     best = list(map(equal_error_threshold, own, others))
@@ -34,6 +35,7 @@ def fit_thresholds(engine, corpus):
         fixed=equal_error_threshold(np.ravel(own), np.ravel(others)),
         a=a,
         b=b,
+        contrast=float(np.median(contrasts)),
         kin=(float(np.median(own)), float(np.nanquantile(separations, 0.95))),
     )
 
@@ -41,7 +43,7 @@ def fit_thresholds(engine, corpus):
 def main():
     raw = list(phrases(Analysis().parameters))
     weights = Matching().weigh([takes[:ENROLMENT] for speakers in raw for takes in speakers])
-    engine = Furui(constants=Constants(weights, 1, 0, 0, (0, 0), UNFITTED))
+    engine = Furui(constants=Constants(weights, 1, 0, 0, 1, (0, 0), UNFITTED))
     good, field = (list(phrases(engine.analyse, field=field)) for field in (False, True))
     engine = Furui(constants=fit_thresholds(engine, good))
     save(replace(engine.constants, gates=fit_gates(engine, [good, field])), FITTED)

@@ -10,8 +10,13 @@ from numpy.typing import ArrayLike
 
 from dsp.engines.base import Engine, Strictness, Take, Template, TemplateError, Thresholds
 
-DEFERRAL = 0.1
+DEFERRAL = 0.15
 """A distance within about this fraction above the threshold earns another take."""
+
+CONFIDENCE = 0.1
+"""A take adapts the template if it is about this fraction inside the standard threshold."""
+
+_TINY = 1e-12  # keeps the score finite for a copy of the template, or a threshold of nothing
 
 
 class Gates(msgspec.Struct, frozen=True):
@@ -43,7 +48,7 @@ class Classic(Engine[Take, Template]):
     def thresholds(self, strictness: Strictness, takes: int) -> Thresholds:
         accept = self.gates.accept[strictness]
         defer = accept - DEFERRAL if takes == 1 else accept
-        return Thresholds(defer, accept, adapt=max(accept, self.gates.accept["strict"]))
+        return Thresholds(defer, accept, adapt=max(accept, self.gates.accept["standard"] + CONFIDENCE))
 
     def dump(self, template: Template) -> bytes:
         return msgspec.msgpack.encode(template, enc_hook=_pack_array)
@@ -57,7 +62,7 @@ class Classic(Engine[Take, Template]):
 
 def margin(threshold: float, distances: Sequence[float]) -> float:
     """The score of one take, or of a deferred take and the next, whose distances are averaged."""
-    return math.log(threshold / (sum(distances) / len(distances) + 1e-6))
+    return math.log((threshold + _TINY) / (sum(distances) / len(distances) + _TINY**0.5))
 
 
 def equal_error_threshold(own: ArrayLike, others: ArrayLike) -> float:

@@ -3,6 +3,7 @@
 Numbers such as II-E are the paper's sections. docs/papers.md says where this departs from it.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,8 @@ FITTED = Path(__file__).with_name("fitted.json")
 LATEST = 5  # takes from which a reference is rebuilt
 PERIOD = 7  # accesses between updates, by the first method
 FEWEST_NEIGHBOURS = 3  # that give a mean and a deviation worth having
+HEADROOM = 1.15  # a cohort is the nearest speakers, so its estimate errs low
+FADING = 0.7  # as noise flattens speech, strangers' distances fall with this power of its contrast
 
 
 class Constants(msgspec.Struct, frozen=True):
@@ -37,6 +40,9 @@ class Constants(msgspec.Struct, frozen=True):
     b: float
     """Of equation 12."""
 
+    contrast: float
+    """That of clear speech."""
+
     kin: tuple[float, float]
     """Customers nearer than the first are one person; beyond the second, their phrases differ."""
 
@@ -48,6 +54,11 @@ class Reference:
     contours: Frames
     latest: list[Frames]
     accesses: int = 0
+
+
+def contrast(contours: Frames) -> float:
+    """How far the spectrum moves about its mean."""
+    return float(np.vdot(contours, contours)) / len(contours)
 
 
 class Furui(Classic[Frames, Reference]):
@@ -63,12 +74,12 @@ class Furui(Classic[Frames, Reference]):
         analysis: Analysis | None = None,
         matching: Matching | None = None,
         *,
-        threshold: Literal["fixed", "estimated", "lesser"] = "lesser",
+        threshold: Literal["fixed", "estimated", "guarded"] = "guarded",
         update: Literal["seventh", "each", "each-then-seventh"] = "each-then-seventh",
         constants: Constants | None = None,
     ) -> None:
         self.analysis, self.matching = analysis or Analysis(), matching or Matching()
-        self.threshold_rule, self.update = threshold, update
+        self.threshold, self.update = threshold, update
         self.constants = constants or msgspec.json.decode(FITTED.read_bytes(), type=Constants)
         self.gates = self.constants.gates
 
@@ -89,22 +100,27 @@ class Furui(Classic[Frames, Reference]):
         separation, (same_person, other_phrase) = self.separation(one, other), self.constants.kin
         return -separation if same_person < separation < other_phrase else None
 
-    def threshold(self, others: Sequence[float]) -> float:
-        """A customer's threshold, given their distances to other speakers (II-E).
-
-        The lesser of the fixed and the estimated lets no cohort, however far off, widen the gate.
-        """
+    def estimate(self, others: Sequence[float]) -> float:
+        """A customer's threshold from their distances to other speakers (equation 12)."""
         fitted = self.constants
-        if self.threshold_rule == "fixed" or len(others) < FEWEST_NEIGHBOURS:
+        if len(others) < FEWEST_NEIGHBOURS:
             return fitted.fixed
-        estimate = fitted.a * max(float(np.mean(others) - np.std(others)), 0) + fitted.b
-        return min(estimate, fitted.fixed) if self.threshold_rule == "lesser" else estimate
+        return fitted.a * max(float(np.mean(others) - np.std(others)), 0) + fitted.b
 
     def score(
         self, template: Reference, takes: Sequence[Frames], cohort: Sequence[Neighbour[Reference]]
     ) -> float:
-        threshold = self.threshold([-neighbour.kinship for neighbour in cohort])
+        threshold = self.constants.fixed
+        if self.threshold != "fixed":
+            threshold = self.estimate([-neighbour.kinship for neighbour in cohort])
+        if self.threshold == "guarded":
+            threshold = min(HEADROOM * threshold, self._ceiling(template, takes))
         return margin(threshold, [self.distance(template, take) for take in takes])
+
+    def _ceiling(self, template: Reference, takes: Sequence[Frames]) -> float:
+        """The most that any cohort can allow: less under noise, which makes all voices alike."""
+        detail = (contrast(template.contours) + min(map(contrast, takes))) / 2
+        return self.constants.fixed * math.pow(min(detail / self.constants.contrast, 1), FADING)
 
     def adapt(
         self, template: Reference, take: Frames, cohort: Sequence[Neighbour[Reference]]
