@@ -45,3 +45,9 @@ START_TONE = _beep(START_HZ, 0.25)
 
 END_TONE = _beep(END_HZ, 0.2)
 """Tells the caller that the take is over."""
+
+
+def is_pitch(frame: Samples, hz: float) -> bool:
+    """Whether nearly all of a short frame's energy is at this frequency."""
+    at_pitch = frame @ np.exp(2j * np.pi * hz / RATE * np.arange(len(frame)))
+    return bool(2 * abs(at_pitch) ** 2 > 0.85 * len(frame) * (frame @ frame))

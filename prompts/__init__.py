@@ -1,0 +1,1 @@
+"""What the service says: texts and their recordings."""

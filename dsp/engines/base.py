@@ -1,11 +1,14 @@
 """What every engine does: turn takes into a template, and score takes against it."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
-from dsp.audio import Samples
+if TYPE_CHECKING:  # the settings name engines, and must load without numpy
+    from dsp.audio import Samples
 
 Take = TypeVar("Take")
 Template = TypeVar("Template")

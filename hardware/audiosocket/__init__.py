@@ -1,0 +1,1 @@
+"""Calls passed on by Asterisk over AudioSocket."""

@@ -1,0 +1,1 @@
+"""A V.253 voice modem on a serial port."""

@@ -1,0 +1,25 @@
+"""What the settings of every line share. Settings modules import nothing slow."""
+
+from typing import NamedTuple, Self
+
+from msgspec import Struct
+
+
+class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A table of `config.toml`. A ValueError in `__post_init__` refuses it."""
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """From `host:port` or `[ipv6]:port`. With no host it is loopback, never every interface."""
+        host, _, port = text.rpartition(":")
+        if not (port.isascii() and port.isdigit()) or int(port) > 65535:
+            raise ValueError(f"an address is host:port, not {text!r}")
+        return cls(host.strip("[]") or "127.0.0.1", int(port))
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"

@@ -1,0 +1,1 @@
+"""SIP calls, direct or through a registrar."""

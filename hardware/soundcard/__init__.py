@@ -1,0 +1,1 @@
+"""A sound card, wired to a telephone line or to a microphone and speaker."""

@@ -1,0 +1,50 @@
+"""The list of commands."""
+
+from typing import Annotated
+
+import typer
+
+from ivr.cli import claims, customer, demo, doctor, log, serve
+
+app = typer.Typer(
+    help="Checks a caller's identity by voice.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"voiceline {version('voiceline')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+for command in (
+    demo.demo,
+    serve.serve,
+    claims.enrol,
+    claims.verify,
+    claims.replay,
+    claims.score,
+    claims.dtmf,
+    log.calls,
+    log.recordings,
+    log.audit,
+    doctor.doctor,
+):
+    app.command()(command)
+app.add_typer(customer.app, name="customer")

@@ -1,0 +1,112 @@
+"""What the commands share: the home, who is acting, and the forms of output."""
+
+from __future__ import annotations
+
+import getpass
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TextIO
+
+import typer
+
+from ivr.errors import InputError
+
+if TYPE_CHECKING:
+    from ivr.home import Home
+    from store.calls import Verdict
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="The customer's ID: a string of digits.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+EngineName = Annotated[
+    str | None, typer.Option(metavar="NAME", help="aligned, furui or rosenberg; else as set.")
+]
+
+
+def open_home(**options: object) -> Home:
+    """The home, with any of its settings that the command's options override."""
+    from ivr.home import Home
+    from ivr.settings import changed
+
+    home = Home()
+    home.settings = changed(home.settings, **options)
+    return home
+
+
+def actor() -> str:
+    """Who the audit log names for a command."""
+    try:
+        return f"command:{getpass.getuser()}"
+    except (KeyError, OSError):  # a container's user may have no name
+        return "command"
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value), flush=True)
+
+
+def print_verdict(verdict: Verdict, as_json: bool, **about: str) -> None:
+    if as_json:
+        print_json(about | verdict.as_json())
+        return
+    words = (
+        f"{verdict.customer or 'no ID'}: {verdict.decision} ({verdict.reason.replace('_', ' ')})"
+    )
+    if verdict.score is not None:
+        words += f", score {verdict.score:.2f}, threshold {verdict.threshold:.2f}"
+    print(*map(shown, about.values()), words, sep=": ", flush=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """Plain columns: quick for any number of rows, and never cut to fit the terminal."""
+    table = [list(header), *([shown(value) for value in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table))
+
+
+def shown(value: object) -> str:
+    """A value for the terminal, in which users' text cannot act as control codes."""
+    match value:
+        case None:
+            return "-"
+        case datetime():
+            return value.astimezone().isoformat(" ", "seconds")[:19]
+        case float():
+            return f"{value:.2f}"
+    text = str(value)
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
+@contextmanager
+def progress(description: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal's stderr, moved by calling with the work done and the total."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@contextmanager
+def output_file(path: Path) -> Iterator[TextIO]:
+    """A file that is written only once all of it is ready, so that an error loses nothing."""
+    import io
+
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder, or its folder does not exist")
+    text = io.StringIO()
+    yield text
+    with writing(path):
+        path.write_text(text.getvalue(), "utf-8")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None

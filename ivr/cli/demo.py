@@ -1,0 +1,47 @@
+"""`voiceline demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ivr.cli.common import EngineName, writing
+
+COLOURS = {"service": "cyan", "caller": "yellow", "verifier": "magenta"}
+
+
+def demo(
+    save: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Save each call's audio here.")
+    ] = None,
+    engine: EngineName = None,
+) -> None:
+    """Watch simulated callers enrol and be verified."""
+    from rich.console import Console
+    from rich.table import Table
+
+    from dsp.files import write_audio
+    from ivr.demo import perform
+    from ivr.settings import Settings, changed
+
+    settings = changed(Settings(), engine=engine)
+    if save:
+        with writing(save):
+            save.mkdir(parents=True, exist_ok=True)
+    console = Console(highlight=False, markup=False)
+    console.print(
+        f"The voices are synthetic and the line is simulated. Every verdict comes from the real"
+        f" engine, {settings.engine}. A first run takes a minute to compile it."
+    )
+    for number, scene in enumerate(perform(settings.engine), 1):
+        console.print(f"\n{number}. {scene.title}", style="bold")
+        table = Table(show_header=False, box=None, padding=(0, 0, 0, 3))
+        for who, text in scene.remarks:
+            table.add_row(who, text, style=COLOURS[who])
+        table.add_row("verdict", scene.verdict.decision, style="bold")
+        console.print(table)
+        if save:
+            path = save / f"{number}-{scene.name}.wav"
+            with writing(path):
+                write_audio(path, scene.sides.sum(axis=1))
+            console.print(f"   saved as {path}")

@@ -1,0 +1,1 @@
+"""Measuring engines on labelled speech."""

@@ -1,0 +1,53 @@
+"""The one folder that holds an installation's settings, store and key."""
+
+import os
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from ivr.errors import FaultError, InputError
+from ivr.settings import Settings, load_settings
+from store.database import Store
+
+
+class Home:
+    def __init__(
+        self,
+        path: Path | str | None = None,
+        settings: Settings | None = None,
+        clock: Callable[[], datetime] = lambda: datetime.now(UTC),
+    ) -> None:
+        """By default `$VOICELINE_HOME`, else the platform's data folder, made when first used."""
+        self.path = Path(path or os.environ.get("VOICELINE_HOME") or _data_folder()).expanduser()
+        if self.path.is_file():
+            raise InputError(f"the home {self.path} is a file, not a folder")
+        self.settings = settings or load_settings(self.path / "config.toml")
+        self.now = clock
+        self.database_file = self.path / "voiceline.sqlite"
+        self.key_file = self.path / "key"
+
+    @cached_property
+    def store(self) -> Store:
+        try:
+            self.path.mkdir(0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise FaultError(f"cannot make the home {self.path}: {error.strerror}") from None
+        return Store(self.settings.database_url or self.database_file, self.key_file)
+
+    def close(self) -> None:
+        if store := vars(self).pop("store", None):
+            store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _data_folder() -> Path:
+    from platformdirs import user_data_path
+
+    return user_data_path("voiceline", appauthor=False)

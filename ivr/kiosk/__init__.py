@@ -1,0 +1,1 @@
+"""The unattended microphone-and-speaker station."""

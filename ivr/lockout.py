@@ -1,0 +1,29 @@
+"""Lock-out by ID: five failures earn a wait, which each further failure doubles."""
+
+from datetime import datetime, timedelta
+
+from store import customers
+from store.customers import Standing
+from store.database import Transaction
+
+FREE_FAILURES = 5
+FIRST_WAIT = timedelta(seconds=30)
+
+
+def is_locked(locked_until: datetime | None, now: datetime) -> bool:
+    return locked_until is not None and now < locked_until
+
+
+def count_failure(tx: Transaction, customer: str, standing: Standing, now: datetime) -> None:
+    """Tries during a lock-out are not judged, so they do not lengthen it."""
+    if is_locked(standing.locked_until, now):
+        return
+    failures = standing.failures + 1
+    until = (
+        now + FIRST_WAIT * 2 ** (failures - FREE_FAILURES) if failures >= FREE_FAILURES else None
+    )
+    customers.update(tx, customer, failures=failures, locked_until=until)
+
+
+def clear(tx: Transaction, customer: str, **also: datetime) -> None:
+    customers.update(tx, customer, failures=0, locked_until=None, **also)

@@ -1,0 +1,95 @@
+"""Answers calls on any mix of lines."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+
+from hardware.events import HangUp
+from hardware.line import Connection, Line
+from ivr.attempt import Attempt
+from ivr.call import Call, Watcher
+from ivr.errors import FaultError
+from ivr.home import Home
+from ivr.verifier import Verifier
+from ivr.warmup import warm_up
+from prompts.voice import Voice
+from store.calls import Verdict
+
+log = logging.getLogger(__name__)
+
+GRACE = 30
+"""Seconds that calls get to finish when the service stops."""
+
+
+class Service:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.verifier = Verifier(home)
+        self.voice = voice_of(home)
+        self.lines: list[Line] = []
+        self.calls: set[Call] = set()
+        self.watchers: list[Watcher] = []
+        self._tasks: set[asyncio.Task[object]] = set()
+        self._stopping = False
+        warm_up(home)
+
+    @asynccontextmanager
+    async def running(self, lines: Iterable[Line]) -> AsyncIterator[None]:
+        """Answer these lines. On leaving, turn new callers away and let the others finish."""
+        async with AsyncExitStack() as stack:
+            for line in lines:
+                await line.open(self.ring)
+                stack.push_async_callback(line.close)
+                self.lines.append(line)
+                log.info("answering %s", line.name)
+            stack.push_async_callback(self._drain)
+            log.info("ready for calls")
+            yield
+
+    def ring(self, connection: Connection) -> None:
+        task = asyncio.create_task(self.answer(connection))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def answer(self, connection: Connection) -> Verdict:
+        """Run one call to its end."""
+        if self._stopping or len(self.calls) >= self.home.settings.max_calls:
+            return await self._turn_away(connection)
+        call = Call(connection, self.verifier, self.voice, self._show)
+        self.calls.add(call)
+        try:
+            return await call.run()
+        finally:
+            self.calls.discard(call)
+
+    async def _turn_away(self, connection: Connection) -> Verdict:
+        """Logged first, so that a PBX which asks for this call's verdict finds no older one."""
+        attempt = Attempt.begin(
+            self.home, connection.line, connection.call_id, caller_id=connection.caller_id
+        )
+        log.warning("turned away a call on %s", connection.line)
+        with suppress(FaultError):
+            await asyncio.to_thread(self.verifier.close, attempt, "busy")
+        await connection.refuse()
+        return attempt.verdict
+
+    def _show(self, call: Call) -> None:
+        for watcher in self.watchers:
+            try:
+                watcher(call)
+            except Exception:
+                log.exception("a watcher of call %s failed", call.verdict.call)
+
+    async def _drain(self) -> None:
+        self._stopping = True
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=GRACE)
+        for call in self.calls:
+            call.connection.deliver(HangUp("shut_down"))
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+
+def voice_of(home: Home) -> Voice:
+    settings = home.settings
+    return Voice(settings.phrase, home.path / settings.prompts if settings.prompts else None)

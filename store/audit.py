@@ -1,0 +1,30 @@
+"""The log of what operators did."""
+
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from store.database import Transaction
+from store.schema import audit
+
+
+class Action(NamedTuple):
+    serial: int
+    at: datetime
+    actor: str
+    action: str
+    subject: str
+
+
+def note(tx: Transaction, actor: str, action: str, subject: str = "") -> None:
+    now = datetime.now(UTC)
+    tx.sql.execute(audit.insert().values(at=now, actor=actor, action=action, subject=subject))
+
+
+def recent(tx: Transaction, limit: int, before: int | None = None) -> list[Action]:
+    """Newest first, from the entry before the given serial."""
+    query = select(audit).order_by(audit.c.serial.desc()).limit(limit)
+    if before is not None:
+        query = query.where(audit.c.serial < before)
+    return [Action(*row) for row in tx.sql.execute(query)]

@@ -1,0 +1,23 @@
+"""Kept recordings of calls."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from sqlalchemy import select
+
+from store.database import Transaction
+from store.schema import recordings
+
+
+def add(tx: Transaction, call: int, customer: str, wav: bytes, now: datetime) -> None:
+    sealed = tx.vault.seal(wav, recordings.name, customer)
+    tx.sql.execute(recordings.insert().values(call=call, customer=customer, at=now, sealed=sealed))
+
+
+def each(tx: Transaction, customer: str | None = None) -> Iterator[tuple[int, bytes]]:
+    """Each recording with its call's serial, oldest first and one in memory at a time."""
+    query = select(recordings).order_by(recordings.c.call).execution_options(yield_per=1)
+    if customer is not None:
+        query = query.where(recordings.c.customer == customer)
+    for row in tx.sql.execute(query):
+        yield row.call, tx.vault.unseal(row.sealed, recordings.name, row.customer)

@@ -1,0 +1,146 @@
+"""The tables. A column named `sealed` is encrypted and bound to its table and customer."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+REVISION = "1"
+"""The newest migration, so that a store which is up to date opens without importing Alembic."""
+
+
+class Moment(TypeDecorator[datetime]):
+    """An aware datetime, kept as Unix time because SQLite has no time zones."""
+
+    impl = Double
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> float | None:
+        return None if value is None else value.timestamp()
+
+    def process_result_value(self, value: float | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else datetime.fromtimestamp(value, UTC)
+
+
+def _serial() -> Column[int]:
+    return Column("serial", BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
+
+
+def _belongs_to(target: str) -> ForeignKey:
+    return ForeignKey(target, ondelete="CASCADE")
+
+
+metadata = MetaData()
+
+store_key = Table("store_key", metadata, Column("id", Text, primary_key=True))
+
+customers = Table(
+    "customers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("note", Text, nullable=False),
+    Column("added_at", Moment, nullable=False),
+    Column("failures", Integer, nullable=False),
+    Column("locked_until", Moment),
+    Column("accepted_at", Moment),
+)
+
+codes = Table(
+    "codes",
+    metadata,
+    Column("customer", Text, _belongs_to("customers.id"), primary_key=True),
+    Column("issued_at", Moment, nullable=False),
+    Column("expires_at", Moment, nullable=False),
+    Column("begun", Boolean, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
+voiceprints = Table(
+    "voiceprints",
+    metadata,
+    Column("customer", Text, _belongs_to("customers.id"), primary_key=True),
+    Column("engine", Text, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("enrolled_at", Moment, nullable=False),
+    Column("consent", Text, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+    Index("voiceprints_by_age", "engine", "enrolled_at"),
+)
+
+neighbours = Table(
+    "neighbours",
+    metadata,
+    Column("customer", Text, _belongs_to("voiceprints.customer"), primary_key=True),
+    Column("neighbour", Text, _belongs_to("voiceprints.customer"), primary_key=True, index=True),
+    Column("kinship", Double, nullable=False),
+)
+
+fingerprints = Table(
+    "fingerprints",
+    metadata,
+    _serial(),
+    Column("customer", Text, _belongs_to("customers.id"), nullable=False),
+    Column("call", BigInteger),  # null for a take of the enrolment
+    Column("sealed", LargeBinary, nullable=False),
+    Index("fingerprints_by_customer", "customer", "serial"),
+)
+
+calls = Table(
+    "calls",
+    metadata,
+    _serial(),
+    Column("call", Text, nullable=False, index=True),
+    Column("at", Moment, nullable=False, index=True),
+    Column("line", Text, nullable=False),
+    Column("caller_id", Text),
+    Column("kind", Text, nullable=False),
+    Column("customer", Text),  # as keyed, so it may be nobody's
+    Column("decision", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("score", Double),
+    Column("threshold", Double),
+    Column("takes", Integer, nullable=False),
+    Column("latency", Double),
+    Index("calls_by_customer", "customer", "serial"),
+)
+
+recordings = Table(
+    "recordings",
+    metadata,
+    Column("call", BigInteger, _belongs_to("calls.serial"), primary_key=True),
+    Column("customer", Text, nullable=False, index=True),
+    Column("at", Moment, nullable=False, index=True),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("call", BigInteger, _belongs_to("calls.serial"), primary_key=True),
+    Column("due_at", Moment, nullable=False, index=True),
+    Column("attempts", Integer, nullable=False),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    _serial(),
+    Column("at", Moment, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+)

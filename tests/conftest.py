@@ -1,0 +1,46 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from ivr.home import Home
+from ivr.verifier import Verifier
+from tests import voices
+from tests.helpers import Clock
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home_folder(tmp_path, monkeypatch):
+    """Every test, and every process that it starts, has a home of its own."""
+    for name in [name for name in os.environ if name.startswith("VOICELINE_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("VOICELINE_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def home(home_folder, clock):
+    with Home(home_folder, clock=clock) as home:
+        yield home
+
+
+@pytest.fixture
+def verifier(home):
+    """With the synthetic owner enrolled as 007 from their first five takes."""
+    verifier = Verifier(home)
+    verifier.enrol("007", [voices.audio(take) for take in voices.synthetic("owner")[:5]])
+    return verifier
