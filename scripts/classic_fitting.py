@@ -5,11 +5,14 @@ Al Dakkak, 2021; CC BY 4.0). docs/papers.md reports on other speakers.
 """
 
 from collections import defaultdict
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
+from dsp.engines.base import NoSpeechError
 from dsp.engines.classic import Gates
 from dsp.files import read_audio
 from dsp.linemodel import LineModel
@@ -22,7 +25,7 @@ STRANGERS_ACCEPTED = {"lenient": 0.03, "standard": 0.008, "strict": 0.001}
 
 OWN_TAKES_FOUND_ODD = 0.005
 
-UNFITTED = Gates(dict.fromkeys(STRANGERS_ACCEPTED, 0.0), 0.0)
+UNFITTED = Gates(dict.fromkeys(STRANGERS_ACCEPTED, 0.0), 0.0, 0.0, 0.0)
 
 
 def phrases(analyse, *, field=False):
@@ -35,7 +38,8 @@ def phrases(analyse, *, field=False):
             if not 0 < len(takes) < ENROLMENT:  # an enrolment is one call
                 line = LineModel.random(rng) if field else LineModel()
             samples = np.pad(read_audio(path).at(), 4000)
-            takes.append(analyse(line.carry(samples, rng, normalise=True)))
+            with suppress(NoSpeechError):
+                takes.append(analyse(line.carry(samples, rng, normalise=True)))
         yield list(speakers.values())
 
 
@@ -44,20 +48,27 @@ def strangers(speakers, customer):
     return [take for takes in speakers if takes is not customer for take in takes[-2:]]
 
 
-def fit_gates(engine, conditions):
+def fit_gates(engine, *conditions):
     """Gates that hold in the worst of the conditions, each a list of phrases."""
-    accept, odd = defaultdict(list), []
+    accept, odd, own, apart = defaultdict(list), [], [], []
     for condition in conditions:
         scores, agreement = [], []
         for speakers in condition:
-            for takes in speakers:
-                template = engine.enrol(takes[:ENROLMENT])
+            templates = [engine.enrol(takes[:ENROLMENT]) for takes in speakers]
+            apart += [engine.separation(*pair) for pair in pairwise(templates)]
+            for template, takes in zip(templates, speakers, strict=True):
+                own.append(engine.distance(template, takes[-1]))
                 scores += [engine.score(template, [t], []) for t in strangers(speakers, takes)]
                 agreement += engine.agreement(takes[:ENROLMENT])
         for strictness, share in STRANGERS_ACCEPTED.items():
             accept[strictness].append(float(np.quantile(scores, 1 - share)))
         odd.append(float(np.quantile(agreement, OWN_TAKES_FOUND_ODD)))
-    return Gates({strictness: max(levels) for strictness, levels in accept.items()}, min(odd))
+    return Gates(
+        accept={strictness: max(levels) for strictness, levels in accept.items()},
+        odd=min(odd),
+        same_person=float(np.median(own)),
+        other_phrase=float(np.quantile(apart, 0.98)),
+    )
 
 
 def save(constants, path):

@@ -15,14 +15,13 @@ from dsp.engines.furui.parameters import Analysis
 
 def fit_thresholds(engine, corpus):
     """The fixed threshold, and equation 12 as the line through the paper's Figure 19."""
-    own, others, spreads, separations, contrasts = [], [], [], [], []
+    own, others, spreads, contrasts = [], [], [], []
     for speakers in corpus:
         references = [engine.enrol(takes[:ENROLMENT]) for takes in speakers]
         apart = np.full((len(speakers),) * 2, np.nan)
         for i, j in combinations(range(len(speakers)), 2):
             apart[i, j] = apart[j, i] = engine.separation(references[i], references[j])
         spreads += list(np.nanmean(apart, axis=1) - np.nanstd(apart, axis=1))
-        separations.append(apart)
         for reference, takes in zip(references, speakers, strict=True):
             contrasts.append((contrast(reference.contours) + contrast(takes[-1])) / 2)
             own.append([engine.distance(reference, t) for t in takes[ENROLMENT:]])
@@ -36,17 +35,16 @@ def fit_thresholds(engine, corpus):
         a=a,
         b=b,
         contrast=float(np.median(contrasts)),
-        kin=(float(np.median(own)), float(np.nanquantile(separations, 0.95))),
     )
 
 
 def main():
     raw = list(phrases(Analysis().parameters))
     weights = Matching().weigh([takes[:ENROLMENT] for speakers in raw for takes in speakers])
-    engine = Furui(constants=Constants(weights, 1, 0, 0, 1, (0, 0), UNFITTED))
+    engine = Furui(constants=Constants(weights, 1, 0, 0, 1, UNFITTED))
     good, field = (list(phrases(engine.analyse, field=field)) for field in (False, True))
     engine = Furui(constants=fit_thresholds(engine, good))
-    save(replace(engine.constants, gates=fit_gates(engine, [good, field])), FITTED)
+    save(replace(engine.constants, gates=fit_gates(engine, good, field)), FITTED)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,19 @@
 """What the two Bell Labs engines share. Each scores log(threshold / distance)."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dsp.engines.base import Engine, Strictness, Take, Template, TemplateError, Thresholds
+from dsp.engines.base import Engine, Strictness, TemplateError, Thresholds
+from dsp.frames import Frames
+
+FEWEST_NEIGHBOURS = 3
+"""A smaller cohort says too little of impostors to set a threshold by."""
 
 DEFERRAL = 0.15
 """A distance within about this fraction above the threshold earns another take."""
@@ -16,29 +21,53 @@ DEFERRAL = 0.15
 CONFIDENCE = 0.1
 """A take adapts the template if it is about this fraction inside the standard threshold."""
 
-_TINY = 1e-12  # keeps the score finite for a copy of the template, or a threshold of nothing
+_TINY = 1e-6  # keeps the score finite for a copy of the template, or a threshold of nothing
 
 
 class Gates(msgspec.Struct, frozen=True):
-    """Fitted levels of the score."""
+    """Fitted levels of the score, and of the distance between two customers."""
 
     accept: dict[Strictness, float]
 
     odd: float
     """Below this, a take does not belong with the others of its enrolment."""
 
+    same_person: float
+    other_phrase: float
 
-class Classic(Engine[Take, Template]):
+
+class KeepsTakes(Protocol):
+    @property
+    def takes(self) -> list[Frames]:
+        """The latest comes last."""
+
+
+Template = TypeVar("Template", bound=KeepsTakes)
+
+
+class Classic(Engine[Frames, Template]):
     template_type: ClassVar[type]
     gates: Gates
 
-    def odd_take(self, takes: Sequence[Take]) -> int | None:
+    @abstractmethod
+    def distance(self, template: Template, take: Frames) -> float: ...
+
+    def separation(self, one: Template, other: Template) -> float:
+        """The mean distance from each customer's reference to the other's latest take."""
+        return (self.distance(one, other.takes[-1]) + self.distance(other, one.takes[-1])) / 2
+
+    def kinship(self, one: Template, other: Template) -> float | None:
+        separation = self.separation(one, other)
+        is_kin = self.gates.same_person < separation < self.gates.other_phrase
+        return -separation if is_kin else None
+
+    def odd_take(self, takes: Sequence[Frames]) -> int | None:
         if len(takes) < 2:
             return None
         scores = self.agreement(takes)
         return int(np.argmin(scores)) if min(scores) < self.gates.odd else None
 
-    def agreement(self, takes: Sequence[Take]) -> list[float]:
+    def agreement(self, takes: Sequence[Frames]) -> list[float]:
         """The score of each take against a template of the others."""
         return [
             self.score(self.enrol([*takes[:n], *takes[n + 1 :]]), [take], [])
@@ -48,7 +77,9 @@ class Classic(Engine[Take, Template]):
     def thresholds(self, strictness: Strictness, takes: int) -> Thresholds:
         accept = self.gates.accept[strictness]
         defer = accept - DEFERRAL if takes == 1 else accept
-        return Thresholds(defer, accept, adapt=max(accept, self.gates.accept["standard"] + CONFIDENCE))
+        return Thresholds(
+            defer, accept, adapt=max(accept, self.gates.accept["standard"] + CONFIDENCE)
+        )
 
     def dump(self, template: Template) -> bytes:
         return msgspec.msgpack.encode(template, enc_hook=_pack_array)
@@ -56,13 +87,13 @@ class Classic(Engine[Take, Template]):
     def load(self, data: bytes) -> Template:
         try:
             return msgspec.msgpack.decode(data, type=self.template_type, dec_hook=_unpack_array)
-        except ValueError as error:
+        except msgspec.DecodeError as error:
             raise TemplateError(f"damaged {self.name} template: {error}") from error
 
 
-def margin(threshold: float, distances: Sequence[float]) -> float:
-    """The score of one take, or of a deferred take and the next, whose distances are averaged."""
-    return math.log((threshold + _TINY) / (sum(distances) / len(distances) + _TINY**0.5))
+def margin(threshold: float, distance: float) -> float:
+    """The score: positive inside the threshold."""
+    return math.log(max(threshold, _TINY**2) / (distance + _TINY))
 
 
 def equal_error_threshold(own: ArrayLike, others: ArrayLike) -> float:

@@ -14,7 +14,7 @@ import numpy as np
 
 from dsp.audio import Samples
 from dsp.engines.base import Neighbour
-from dsp.engines.classic import Classic, Gates, margin
+from dsp.engines.classic import FEWEST_NEIGHBOURS, Classic, Gates, margin
 from dsp.engines.furui.matching import Matching, Weights
 from dsp.engines.furui.parameters import Analysis
 from dsp.frames import Frames
@@ -23,8 +23,7 @@ FITTED = Path(__file__).with_name("fitted.json")
 
 LATEST = 5  # takes from which a reference is rebuilt
 PERIOD = 7  # accesses between updates, by the first method
-FEWEST_NEIGHBOURS = 3  # that give a mean and a deviation worth having
-HEADROOM = 1.15  # a cohort is the nearest speakers, so its estimate errs low
+HEADROOM = 1.1  # a cohort is the nearest speakers, so its estimate errs low
 FADING = 0.7  # as noise flattens speech, strangers' distances fall with this power of its contrast
 
 
@@ -43,16 +42,13 @@ class Constants(msgspec.Struct, frozen=True):
     contrast: float
     """That of clear speech."""
 
-    kin: tuple[float, float]
-    """Customers nearer than the first are one person; beyond the second, their phrases differ."""
-
     gates: Gates
 
 
 @dataclass(frozen=True, eq=False)
 class Reference:
     contours: Frames
-    latest: list[Frames]
+    takes: list[Frames]
     accesses: int = 0
 
 
@@ -61,7 +57,7 @@ def contrast(contours: Frames) -> float:
     return float(np.vdot(contours, contours)) / len(contours)
 
 
-class Furui(Classic[Frames, Reference]):
+class Furui(Classic[Reference]):
     """The options are the paper's experiments. Other parameters or distances need new weights."""
 
     name = "furui"
@@ -92,14 +88,6 @@ class Furui(Classic[Frames, Reference]):
     def distance(self, template: Reference, take: Frames) -> float:
         return self.matching.register(template.contours, take).distance
 
-    def separation(self, one: Reference, other: Reference) -> float:
-        """The mean distance from each customer's reference to the other's latest take."""
-        return (self.distance(one, other.latest[-1]) + self.distance(other, one.latest[-1])) / 2
-
-    def kinship(self, one: Reference, other: Reference) -> float | None:
-        separation, (same_person, other_phrase) = self.separation(one, other), self.constants.kin
-        return -separation if same_person < separation < other_phrase else None
-
     def estimate(self, others: Sequence[float]) -> float:
         """A customer's threshold from their distances to other speakers (equation 12)."""
         fitted = self.constants
@@ -115,7 +103,7 @@ class Furui(Classic[Frames, Reference]):
             threshold = self.estimate([-neighbour.kinship for neighbour in cohort])
         if self.threshold == "guarded":
             threshold = min(HEADROOM * threshold, self._ceiling(template, takes))
-        return margin(threshold, [self.distance(template, take) for take in takes])
+        return margin(threshold, sum(self.distance(template, take) for take in takes) / len(takes))
 
     def _ceiling(self, template: Reference, takes: Sequence[Frames]) -> float:
         """The most that any cohort can allow: less under noise, which makes all voices alike."""
@@ -126,7 +114,7 @@ class Furui(Classic[Frames, Reference]):
         self, template: Reference, take: Frames, cohort: Sequence[Neighbour[Reference]]
     ) -> Reference:
         """Rebuild the reference from the latest takes, when an update is due (II-F, IV-C)."""
-        latest, accesses = [*template.latest, take][-LATEST:], template.accesses + 1
+        latest, accesses = [*template.takes, take][-LATEST:], template.accesses + 1
         early = self.update == "each-then-seventh" and accesses < PERIOD
         due = early or self.update == "each" or accesses % PERIOD == 0
         contours = self.matching.average(latest) if due else template.contours

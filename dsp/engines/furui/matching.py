@@ -12,8 +12,10 @@ from dsp.dtw import Alignment, Metric, Steps, align
 from dsp.frames import Frames
 
 SELECTED = 18
-SLACK = 15  # frames by which the ends of two takes may disagree: the paper's delta
-BAND = 40  # the paper's 20 suits a sentence said in one breath, not words with pauses between
+
+# In frames. The paper's 15 and 20 suit one sentence said in one breath, not every pass-phrase.
+SLACK = 30  # by which the ends of two takes may disagree
+BAND = 60  # by which the path may leave the diagonal
 
 _METRICS = {"squared": Metric.SQUARED, "absolute": Metric.SQUARED_CITY_BLOCK}
 

@@ -14,8 +14,8 @@ from dsp.frames import Frames, framed, slopes
 from dsp.lpc import autocorrelate, cepstra, levinson
 
 ORDER = 10
-ANALYSIS_RATE = 6000
-STEP, WINDOW, FFT_WINDOW = 60, 180, 230  # samples: 10, 30 and 38.4 ms
+ANALYSIS_RATE = 6700
+STEP, WINDOW, FFT_WINDOW = 67, 201, 256  # samples: 10, 30 and 38 ms
 FEWEST_FRAMES = 20
 
 
@@ -55,7 +55,7 @@ class Analysis:
         wave = np.pad(Audio(phrase, RATE).at(ANALYSIS_RATE), (1, STEP))
         wave = wave[1:] - np.float32(self.emphasis) * wave[:-1]
         if self.coefficients == "fft-cepstra":
-            spectra = abs(np.fft.rfft(_windowed(wave, FFT_WINDOW), 256)) ** 2
+            spectra = abs(np.fft.rfft(_windowed(wave, FFT_WINDOW))) ** 2
             return np.ascontiguousarray(np.fft.irfft(np.log(spectra + 1e-12))[:, 1 : ORDER + 1])
         model = levinson(autocorrelate(_windowed(wave, WINDOW), ORDER))
         if self.coefficients == "log-area-ratios":
