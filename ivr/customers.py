@@ -1,5 +1,6 @@
 """What an operator does to customers. Each change goes into the audit log."""
 
+import base64
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from ivr import lockout
 from ivr.errors import ConflictError, InputError, UnknownCustomerError
 from ivr.home import Home
 from ivr.ids import checked_id
-from store import audit, customers, fingerprints, voiceprints
+from store import audit, calls, customers, fingerprints, recordings, voiceprints
 from store.customers import Code, Customer
 from store.database import Transaction
 
@@ -91,11 +92,31 @@ class Customers:
             voiceprints.delete(tx, id)
             fingerprints.forget_all(tx, id)
             lockout.clear(tx, id)
-            return self._issue_code(tx, id)
+            code = self._issue_code(tx, id)
+        self._home.store.scrub()
+        return code
 
     def delete(self, id: str) -> None:
         with self._changing(id, "delete") as tx:
             customers.delete(tx, id)
+        self._home.store.scrub()
+
+    def export_list(self) -> list[Person]:
+        with self._home.store.writing() as tx:
+            audit.note(tx, self._actor, "export", "the list of customers")
+        return [Person(*customer[:3]) for customer in self.search()]
+
+    def export(self, id: str) -> dict[str, Any]:
+        """Everything that is kept about a customer, as JSON with its binary parts in base64."""
+        customer = self.show(id)
+        with self._changing(id, "export") as tx:
+            voiceprint = voiceprints.find(tx, id)
+            return describe(customer, self._home.now()) | {
+                "template": _base64(voiceprint.template) if voiceprint else None,
+                "fingerprints": [_base64(heard.data) for heard in fingerprints.of(tx, id)],
+                "calls": [verdict.as_json() for verdict in calls.search(tx, customer=id)],
+                "recordings": [_base64(wav) for _, wav in recordings.each(tx, id)],
+            }
 
     @contextmanager
     def _changing(self, id: str, action: str) -> Iterator[Transaction]:
@@ -111,6 +132,10 @@ class Customers:
         code = Code(digits, now, now + timedelta(hours=self._home.settings.code_hours))
         customers.set_code(tx, id, code)
         return code
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
 
 
 def status_of(customer: Customer, now: datetime) -> str:

@@ -15,13 +15,13 @@ def is_locked(locked_until: datetime | None, now: datetime) -> bool:
 
 
 def count_failure(tx: Transaction, customer: str, standing: Standing, now: datetime) -> None:
-    """Tries during a lock-out are not judged, so they do not lengthen it."""
-    if is_locked(standing.locked_until, now):
-        return
-    failures = standing.failures + 1
-    until = (
-        now + FIRST_WAIT * 2 ** (failures - FREE_FAILURES) if failures >= FREE_FAILURES else None
-    )
+    """A try during a lock-out was not judged, so it does not lengthen the wait."""
+    failures = standing.failures + (not is_locked(standing.locked_until, now))
+    until = None
+    if failures >= FREE_FAILURES:
+        until = now + FIRST_WAIT * 2 ** (failures - FREE_FAILURES)
+        if standing.locked_until and failures == standing.failures:
+            until = min(until, standing.locked_until)  # shorter only if the clock was set back
     customers.update(tx, customer, failures=failures, locked_until=until)
 
 

@@ -1,6 +1,7 @@
 """The settings: `config.toml` in the home folder, under `VOICELINE_*` variables."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -50,6 +51,8 @@ class Settings(Section, frozen=True):
     def __post_init__(self) -> None:
         if self.engine not in ENGINES:
             raise InputError(f"engine must be one of {', '.join(ENGINES)}, not {self.engine!r}")
+        if self.database_url and not re.match(r"postgres(ql)?(\+psycopg)?://", self.database_url):
+            raise InputError("database_url must begin with postgresql://")
 
 
 def load_settings(file: Path) -> Settings:

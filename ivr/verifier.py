@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from dsp.audio import Samples
@@ -120,8 +121,8 @@ class Verifier:
                 outcome, heard = self._weigh(tx, attempt, customer, standing, samples)
             except UnusableError as error:
                 outcome, heard = error.outcome, None
-            if outcome.decision == "accept":
-                lockout.clear(tx, customer, accepted_at=self.home.now())
+            if standing and outcome.decision == "accept":
+                lockout.clear(tx, customer, accepted_at=max(self.home.now(), _last_used(standing)))
             elif standing and outcome.decision != "retry" and not attempt.counted:
                 # Counted before the caller hears anything, so that no hang-up or crash undoes it.
                 lockout.count_failure(tx, customer, standing, self.home.now())
@@ -153,6 +154,8 @@ class Verifier:
             return Outcome("reject", "enrolment_incomplete" if begun else "not_enrolled"), None
         if self._is_locked(attempt, standing):
             return Outcome("reject", "locked"), None
+        if self.home.now() - _last_used(standing) > timedelta(days=settings.voiceprint_idle_days):
+            return Outcome("reject", "expired"), None
 
         template, cohort = template_of(voiceprint), cohort_of(tx, engine, customer)
         takes = [*map(engine.analyse, attempt.takes), take]
@@ -192,6 +195,10 @@ def _all_or_nothing(attempt: Attempt) -> Iterator[None]:
     except Exception as error:
         vars(attempt).update(vars(before))
         raise FaultError(str(error) or repr(error)) from error
+
+
+def _last_used(standing: Standing) -> datetime:
+    return max(moment for moment in (standing.enrolled_at, standing.accepted_at) if moment)
 
 
 def _parting_outcome(verdict: Verdict, reason: str) -> Outcome:

@@ -26,10 +26,12 @@ class Customer(NamedTuple):
 
 
 class Standing(NamedTuple):
-    """The failures since a customer was last accepted, and the lock-out they have earned."""
+    """What a claim needs to know of a customer. Failures are those since the last accept."""
 
     failures: int
     locked_until: datetime | None
+    accepted_at: datetime | None
+    enrolled_at: datetime | None
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,12 @@ _EVERYONE = (
     .order_by(customers.c.id)
 )
 _THIS = customers.c.id == bindparam("this")
-_HOLD = select(customers.c.failures, customers.c.locked_until).where(_THIS).with_for_update()
+_HOLD = (
+    select(*customers.c["failures", "locked_until", "accepted_at"], voiceprints.c.enrolled_at)
+    .outerjoin_from(customers, voiceprints)
+    .where(_THIS)
+    .with_for_update(of=customers)
+)
 _UPDATE = customers.update().where(_THIS)
 
 

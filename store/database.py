@@ -6,16 +6,28 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from sqlalchemy import URL, Connection, create_engine, event, inspect, select, text
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, select, text
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from store.errors import StoreError
-from store.schema import REVISION, store_key
-from store.vault import Vault
+from store.schema import REVISION, installation
+from store.vault import KeyFile, Vault
+
+if TYPE_CHECKING:
+    import psycopg
 
 PATIENCE = 10
 """Seconds to wait for another writer."""
+
+# How a transaction begins, in SQLite and in PostgreSQL. On PostgreSQL writers run side by side and
+# lock the rows they need, unless one is alone: a migration, a change of key or a restore.
+_READ = "BEGIN", "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+_WRITE = "BEGIN IMMEDIATE", "SELECT pg_advisory_xact_lock_shared(hashtext('voiceline'))"
+_ALONE = "BEGIN IMMEDIATE", "SELECT pg_advisory_xact_lock(hashtext('voiceline'))"
+
+_KEY_ID = select(installation.c.key_id)
 
 
 @dataclass(frozen=True)
@@ -29,92 +41,124 @@ class Transaction:
 class Store:
     """A database, brought up to date as it opens, and the key to what is sealed in it."""
 
-    def __init__(self, database: Path | str, key_file: Path) -> None:
-        """`database` is an SQLite file or a database URL."""
-        with _as_store_error():
-            if isinstance(database, Path):
-                if not database.exists():
-                    database.touch(0o600)
-                self._engine = create_engine(
-                    URL.create("sqlite", database=str(database)),
-                    connect_args={"timeout": PATIENCE, "isolation_level": None},
-                )
-                event.listen(self._engine, "connect", _set_up_sqlite)
-            else:
-                self._engine = create_engine(database, pool_pre_ping=True, hide_parameters=True)
-        self._sqlite = self._engine.dialect.name == "sqlite"
+    def __init__(self, database: Path | str, key_file: Path, *, create: bool = True) -> None:
+        """`database` is an SQLite file or a PostgreSQL URL."""
+        self.keys = KeyFile(key_file)
+        self._sqlite = isinstance(database, Path)
         # SQLite's own wait for a writer sleeps in long steps, so our threads queue here instead.
-        self._writer: AbstractContextManager[object] = (
+        self._turn: AbstractContextManager[object] = (
             threading.Lock() if self._sqlite else nullcontext()
         )
+        with _as_store_error():
+            self._engine = _sqlite(database) if isinstance(database, Path) else _postgres(database)
         try:
-            self._vault = self._prepare(key_file)
+            self._vault = self._prepare(create)
         except StoreError:
             self.close()
             raise
 
     @contextmanager
     def reading(self) -> Iterator[Transaction]:
-        with self._begin("BEGIN") as sql:
-            yield Transaction(sql, self._vault)
+        """Sees the store as it stood at one moment."""
+        with self._begin(_READ) as sql:
+            yield self._unlocked(sql)
 
     @contextmanager
-    def writing(self, *, keep: bool = True) -> Iterator[Transaction]:
+    def writing(self, *, keep: bool = True, alone: bool = False) -> Iterator[Transaction]:
         """All or nothing, and on disk once it returns. Without `keep`, always nothing."""
-        with self._writer, self._begin("BEGIN IMMEDIATE") as sql:
-            yield Transaction(sql, self._vault)
+        with self._turn, self._begin(_ALONE if alone else _WRITE) as sql:
+            yield self._unlocked(sql)
             if keep:
                 sql.commit()
+
+    def scrub(self) -> None:
+        """Clear away the copies that the database keeps of what has been deleted."""
+        with _as_store_error(), self._engine.connect() as sql:
+            if not self._sqlite:
+                sql.execution_options(isolation_level="AUTOCOMMIT")
+                sql.exec_driver_sql("VACUUM voiceprints, fingerprints, recordings")
+            elif sql.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                raise StoreError(
+                    "deleted, but a long reader keeps a copy in the write-ahead log:"
+                    " run `voiceline expire` once it has finished"
+                )
 
     def close(self) -> None:
         self._engine.dispose()
 
     @contextmanager
-    def _begin(self, sqlite_statement: str) -> Iterator[Connection]:
+    def _begin(self, statements: tuple[str, str]) -> Iterator[Connection]:
         with _as_store_error(), self._engine.connect() as sql:
-            if self._sqlite:
-                sql.exec_driver_sql(sqlite_statement)
+            sql.exec_driver_sql(statements[0 if self._sqlite else 1])
             yield sql
 
-    def _prepare(self, key_file: Path) -> Vault:
-        with self._begin("BEGIN") as sql:
+    def _unlocked(self, sql: Connection) -> Transaction:
+        """Another process may have changed the key since the last transaction."""
+        key_id, vault = sql.execute(_KEY_ID).scalar_one(), self._vault
+        if key_id != vault.key_id:
+            vault = self._vault = self.keys.find(key_id)
+        return Transaction(sql, vault)
+
+    def _prepare(self, create: bool) -> Vault:
+        with self._begin(_READ) as sql:
             if _revision(sql) == REVISION:
-                return _unlock(sql, key_file)
+                return self.keys.find(sql.execute(_KEY_ID).scalar_one())
 
         from store.migrations import upgrade
 
-        with self._begin("BEGIN IMMEDIATE") as sql:
-            if not self._sqlite:
-                sql.execute(text("SELECT pg_advisory_xact_lock(hashtext('voiceline'))"))
-            upgrade(sql, _revision(sql))
-            vault = _unlock(sql, key_file)
+        with self._begin(_ALONE) as sql:
+            revision = _revision(sql)
+            if revision is None and not create:
+                raise StoreError("it is not a store of voiceline's")
+            upgrade(sql, revision)
+            if revision is None:  # only a store that has never had a key may be given one
+                first = self.keys.vaults()[-1] if self.keys.path.exists() else self.keys.add()
+                sql.execute(installation.insert().values(key_id=first.key_id))
+            vault = self.keys.find(sql.execute(_KEY_ID).scalar_one())
             sql.commit()
             return vault
 
 
-def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
-        connection.execute(f"PRAGMA {pragma}")
+def _sqlite(file: Path) -> Engine:
+    if not file.exists():
+        file.touch(0o600)
+    engine = create_engine(
+        URL.create("sqlite", database=str(file)),
+        connect_args={"timeout": PATIENCE, "isolation_level": None},
+    )
+
+    @event.listens_for(engine, "connect")
+    def set_up(connection: sqlite3.Connection, _: object) -> None:
+        for pragma in "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON":
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+def _postgres(url: str) -> Engine:
+    address = make_url(url).set(drivername="postgresql+psycopg")
+    try:
+        engine = create_engine(
+            address, connect_args={"connect_timeout": PATIENCE}, pool_pre_ping=True
+        )
+    except ImportError:
+        raise StoreError("PostgreSQL needs psycopg: install the extra `postgresql`") from None
+
+    @event.listens_for(engine, "connect")
+    def set_up(connection: "psycopg.Connection", _: object) -> None:
+        connection.execute(f"SET lock_timeout = '{PATIENCE}s'")
+        # A node that vanishes in mid-claim must not hold its customer's row for ever.
+        connection.execute("SET idle_in_transaction_session_timeout = '60s'")
+        connection.commit()
+
+    return engine
 
 
 def _revision(sql: Connection) -> str | None:
-    if not inspect(sql).has_table("alembic_version"):
+    if not sql.dialect.has_table(sql, "alembic_version"):
         return None
     revision: str | None = sql.scalar(text("SELECT version_num FROM alembic_version"))
     return revision
-
-
-def _unlock(sql: Connection, key_file: Path) -> Vault:
-    """Load the store's key. Only a store that has never had one gets a new one."""
-    key_id = sql.scalar(select(store_key.c.id))
-    if key_id is None:
-        vault = Vault.load(key_file) if key_file.exists() else Vault.create(key_file)
-        sql.execute(store_key.insert().values(id=vault.key_id))
-        return vault
-    vault = Vault.load(key_file)
-    if vault.key_id != key_id:
-        raise StoreError(f"{key_file} is not the key of this store")
-    return vault
 
 
 @contextmanager

@@ -45,7 +45,12 @@ def _belongs_to(target: str) -> ForeignKey:
 
 metadata = MetaData()
 
-store_key = Table("store_key", metadata, Column("id", Text, primary_key=True))
+installation = Table(
+    "installation",
+    metadata,
+    Column("key_id", Text, primary_key=True),
+    Column("aged_to", Moment),  # how far expiry has got; see ivr/housekeeping.py
+)
 
 customers = Table(
     "customers",

@@ -2,12 +2,13 @@
 
 import hashlib
 import os
-import secrets
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from store.errors import SealError, StoreError
+from store.files import replacing
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -18,32 +19,14 @@ NONCE_BYTES = 12
 
 class Vault:
     def __init__(self, key: bytes) -> None:
-        self._key = key
+        self.key = key
         self.key_id = hashlib.sha256(key).hexdigest()[:16]
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        try:
-            return cls(bytes.fromhex(path.read_text()))
-        except FileNotFoundError:
-            raise StoreError(f"the store's key {path} is missing: put it back") from None
-        except ValueError:
-            raise StoreError(f"{path} does not hold a key") from None
-
-    @classmethod
-    def create(cls, path: Path) -> Self:
-        draft = path.with_suffix(".new")
-        draft.touch(0o600)
-        with draft.open("w") as file:
-            print(secrets.token_hex(KEY_BYTES), file=file, flush=True)
-            os.fsync(file.fileno())
-        return cls.load(draft.replace(path))
 
     @cached_property
     def _cipher(self) -> "AESGCM":
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-        return AESGCM(self._key)
+        return AESGCM(self.key)
 
     def seal(self, data: bytes, table: str, customer: str) -> bytes:
         nonce = os.urandom(NONCE_BYTES)
@@ -57,3 +40,39 @@ class Vault:
             return self._cipher.decrypt(nonce, body, f"{table}/{customer}".encode())
         except (InvalidTag, ValueError, TypeError):
             raise SealError(f"customer {customer} has a damaged entry in {table}") from None
+
+
+class KeyFile:
+    """One key to a line, newest last. Older keys stay, so that older backups still open."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def vaults(self) -> list[Vault]:
+        try:
+            keys = [bytes.fromhex(word) for word in self.path.read_text().split()]
+        except FileNotFoundError:
+            raise StoreError(f"the store's key, {self.path}, is missing: put it back") from None
+        except ValueError:
+            keys = []
+        if {len(key) for key in keys} != {KEY_BYTES}:
+            raise StoreError(f"{self.path} does not hold a key")
+        if self.path.stat().st_mode & 0o077:  # as a careless copy leaves it
+            with suppress(OSError):  # a mounted secret may be read-only
+                self.path.chmod(0o600)
+        return [Vault(key) for key in keys]
+
+    def find(self, key_id: str) -> Vault:
+        for vault in self.vaults():
+            if vault.key_id == key_id:
+                return vault
+        raise StoreError(f"{self.path} is the wrong key: this store needs key {key_id}")
+
+    def add(self, key: bytes | None = None) -> Vault:
+        """Add a key, by default a new one. It is on disk before anything is sealed with it."""
+        vault = Vault(key or os.urandom(KEY_BYTES))
+        others = [old.key for old in self.vaults()] if self.path.exists() else []
+        if vault.key not in others:
+            with replacing(self.path) as draft:
+                draft.write_text("".join(f"{key.hex()}\n" for key in [*others, vault.key]))
+        return vault

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ivr.cli import claims, customer, demo, doctor, log, serve
+from ivr.cli import claims, customer, demo, doctor, log, serve, upkeep
 
 app = typer.Typer(
     help="Checks a caller's identity by voice.",
@@ -44,6 +44,11 @@ for command in (
     log.calls,
     log.recordings,
     log.audit,
+    upkeep.backup,
+    upkeep.restore,
+    upkeep.copy_to,
+    upkeep.rotate_key,
+    upkeep.expire,
     doctor.doctor,
 ):
     app.command()(command)

@@ -101,6 +101,7 @@ def output_file(path: Path) -> Iterator[TextIO]:
     text = io.StringIO()
     yield text
     with writing(path):
+        path.touch(0o600)
         path.write_text(text.getvalue(), "utf-8")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -46,14 +47,14 @@ def add(id: Id, name: str = "", note: str = "") -> None:
 @app.command("list")
 def list_(
     words: Annotated[str, typer.Argument(help="Only those with these words.")] = "",
-    json: Json = False,
+    as_json: Json = False,
 ) -> None:
     """List customers."""
     from ivr.customers import describe, status_of
 
     with _customers() as customers:
         found, now = customers.search(words), datetime.now(UTC)
-    if json:
+    if as_json:
         for customer in found:
             print_json(describe(customer, now))
     else:
@@ -62,13 +63,13 @@ def list_(
 
 
 @app.command()
-def show(id: Id, json: Json = False) -> None:
+def show(id: Id, as_json: Json = False) -> None:
     """Show one customer."""
     from ivr.customers import describe
 
     with _customers() as customers:
         fields = describe(customers.show(id), datetime.now(UTC))
-    if json:
+    if as_json:
         print_json(fields)
         return
     for name, value in fields.items():
@@ -122,11 +123,15 @@ def import_(file: Annotated[Path, typer.Argument(readable=False)]) -> None:
 
 
 @app.command()
-def export(out: Annotated[Path | None, typer.Option(help="A file, else stdout.")] = None) -> None:
-    """Write the list of customers as CSV."""
+def export(
+    id: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
+    out: Annotated[Path | None, typer.Option(help="A file, else stdout.")] = None,
+) -> None:
+    """Write the list of customers as CSV, or all of one customer's data as JSON."""
     from ivr.lists import write_list
 
     with _customers() as customers, output_file(out) if out else nullcontext(sys.stdout) as file:
-        write_list(
-            file, ("id", "name", "note"), ((c.id, c.name, c.note) for c in customers.search())
-        )
+        if id is None:
+            write_list(file, ("id", "name", "note"), customers.export_list())
+        else:
+            print(json.dumps(customers.export(id)), file=file)

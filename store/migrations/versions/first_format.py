@@ -49,7 +49,10 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
-        "store_key", sa.Column("id", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("id")
+        "installation",
+        sa.Column("key_id", sa.Text(), nullable=False),
+        sa.Column("aged_to", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("key_id"),
     )
     op.create_table(
         "codes",
