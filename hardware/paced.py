@@ -1,0 +1,110 @@
+"""What the network lines share: audio moves both ways on one 20 ms beat."""
+
+import asyncio
+import logging
+from abc import abstractmethod
+
+import numpy as np
+
+from dsp.audio import FRAME, RATE, Samples
+from dsp.tones import KEYS
+from hardware.events import HangUp, Key, Played
+from hardware.line import Connection
+from hardware.playout import Playout
+
+log = logging.getLogger(__name__)
+
+PERIOD = FRAME / RATE
+
+CATCH_UP = 5
+"""The most frames sent at once after a stall. More would overflow the far end's jitter buffer."""
+
+QUIET_FRAMES = 25
+"""A gap this long is no longer jitter, but a peer that sends nothing in silence."""
+
+MOST_KEYS = 200
+"""In one call. An enrolment with every retry takes fewer."""
+
+
+class Ticker:
+    """One timer for all of a line's calls. Its deadlines are absolute, so delays never add up."""
+
+    def __init__(self) -> None:
+        self.connections: dict[str, PacedConnection] = {}
+        self._task: asyncio.Task[None] | None = None
+
+    def add(self, connection: "PacedConnection") -> None:
+        self.connections[connection.call_id] = connection
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._run())
+
+    def remove(self, connection: "PacedConnection") -> None:
+        if self.connections.get(connection.call_id) is connection:
+            del self.connections[connection.call_id]
+
+    async def _run(self) -> None:
+        now = asyncio.get_running_loop().time
+        due = now()
+        while self.connections:
+            frames = 1 + int((now() - due) / PERIOD)
+            due += frames * PERIOD
+            for connection in list(self.connections.values()):
+                connection.tick(min(frames, CATCH_UP))
+            await asyncio.sleep(due - now())
+
+
+class PacedConnection(Connection):
+    """Polled, never pushed to, so a peer can ask no more of the service than one beat's work."""
+
+    def __init__(
+        self, ticker: Ticker, line: str, call_id: str | None = None, caller_id: str | None = None
+    ) -> None:
+        super().__init__(line, call_id, caller_id)
+        self.gone = False
+        self._ticker = ticker
+        self._playout = Playout(lambda: self.deliver(Played()))
+        self._gap = 0  # frames since audio last came
+        self._filled = 0  # how many of them have been delivered as silence
+        self._keys = 0
+        ticker.add(self)
+
+    def play(self, samples: Samples, caption: str) -> None:
+        self._playout.add(samples)
+
+    def hush(self) -> None:
+        self._playout.clear()
+
+    def tick(self, frames: int) -> None:
+        if self.gone:
+            return
+        self._gap += frames
+        try:
+            self._exchange(frames)
+        except Exception:
+            log.exception("the line of call %s failed", self.call_id)
+            self._lose("fault")
+        if self._gap >= QUIET_FRAMES:
+            self.deliver(np.zeros((self._gap - self._filled) * FRAME, np.float32))
+            self._filled = self._gap
+
+    @abstractmethod
+    def _exchange(self, frames: int) -> None:
+        """Pass on what has come in, and send the frames that are due, without waiting."""
+
+    def _hear(self, samples: Samples) -> None:
+        if len(samples):
+            self._gap = self._filled = 0
+            self.deliver(samples)
+
+    def _press(self, key: str) -> None:
+        """Anything but the sixteen keys, such as a hook flash, is passed over."""
+        self._keys += 1
+        if self._keys > MOST_KEYS:
+            self._lose("garbled")
+        elif len(key) == 1 and key.upper() in KEYS:
+            self.deliver(Key(key.upper()))
+
+    def _lose(self, reason: str = "hung_up") -> None:
+        if not self.gone:
+            self.gone = True
+            self.deliver(HangUp(reason))
