@@ -8,17 +8,18 @@ import numpy as np
 
 from dsp.audio import Samples
 from dsp.endpoints import Mask
-from dsp.frames import HOP, WIDTH
+from dsp.frames import HOP, WIDTH, Frames
 from dsp.jit import kernel
 
 _SPACINGS = (31, 19, 38, 12, 26, 7)  # in a frame; a periodic voice can pass at one or two of them
 _MOST_IMPURE = 0.28
-_IMPURITY_A_FRAME = 0.01
+_IMPURITY_A_FRAME, _IF_ABRUPT = 0.0035, 0.01
+_ABRUPT = 13  # dB above the sound on either side
 _EDGE = 3  # frames at either end of a tone that hold only part of it
 
 
 @kernel
-def find_tones(samples: Samples, audible: Mask) -> Mask:
+def find_tones(samples: Samples, levels: Frames, audible: Mask) -> Mask:
     """Which frames are touched by a tone. Only the `audible` ones are examined."""
     # Differencing removes any offset, and lifts the upper harmonics that give a voice away.
     lifted = np.zeros(len(samples), np.float32)
@@ -28,22 +29,24 @@ def find_tones(samples: Samples, audible: Mask) -> Mask:
     tones = np.zeros(len(audible), np.bool_)
     first = last = -1
     for t in range(len(audible) + 2):
-        if t < len(audible) and audible[t] and _is_pure(lifted[t * HOP :][:WIDTH], _MOST_IMPURE):
+        if t < len(audible) and audible[t] and is_pure(lifted[t * HOP :][:WIDTH], _MOST_IMPURE):
             first, last = t if first < 0 else first, t
         elif first >= 0 and t > last + 1:
             trim = 1 if last - first > 1 else 0
             start, stop = (first + trim) * HOP, (last - trim) * HOP + WIDTH
             # The longer and the higher a sound, the less pure a voice could keep it.
             height = _variance(lifted[start:stop]) / _variance(samples[start:stop])
-            allowed = min(_MOST_IMPURE, _IMPURITY_A_FRAME * (last + 1 - first) * height)
-            if _is_pure(lifted[start:stop], allowed):
+            beside = max(levels[max(0, first - _EDGE)], levels[min(last + _EDGE, len(levels) - 1)])
+            abrupt = levels[(first + last) // 2] > beside + _ABRUPT
+            allowed = (_IF_ABRUPT if abrupt else _IMPURITY_A_FRAME) * (last + 1 - first) * height
+            if is_pure(lifted[start:stop], min(allowed, _MOST_IMPURE)):
                 tones[max(0, first - _EDGE) : last + 1 + _EDGE] = True
             first = -1
     return tones
 
 
 @kernel
-def _is_pure(sound: Samples, allowed: float) -> bool:
+def is_pure(sound: Samples, allowed: float) -> bool:
     """Whether two steady sinusoids explain all but this share of a sound's power."""
     for spacing in _SPACINGS:
         step = spacing * len(sound) // WIDTH

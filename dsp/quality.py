@@ -4,77 +4,95 @@ from typing import Literal
 
 import numpy as np
 
-from dsp.audio import RATE, Samples
+from dsp.audio import Samples
 from dsp.endpoints import Mask, Speech, find_speech
-from dsp.frames import HOP, framed
+from dsp.frames import HOP, WIDTH, framed
 from dsp.lpc import autocorrelate
-from dsp.purity import find_tones
+from dsp.purity import find_tones, is_pure
 
 Flaw = Literal["silent", "short", "quiet", "clipped", "noisy", "cut_off", "not_speech", "long"]
 
-# Seconds from the start of the speech to its end, and of sound between them.
-_SHORTEST, _LONGEST, _LEAST_SOUND = 0.6, 15, 0.3
+# Frames of 10 ms: from the start of the speech to its end, and of sound between them.
+_SHORTEST, _LONGEST, _LEAST_SOUND = 55, 1500, 25
 
-# Levels of the loudest lasting sound, in dB of full scale. Normal speech reaches about -20.
+# In dB of full scale. The loudest lasting sound of normal speech is at about -20.
 _SILENT, _QUIET, _LOUD_NOISE = -70, -46, -34
 
-_STEADY, _NOISY = 6, 12  # dB from the noise to the loudest lasting sound
-_FULL_VOICE = 10  # dB below that sound
-_CLIPPED_SHARE = 0.02
-_LEAST_VARIETY = 0.1
+# In dB from the noise to the loudest lasting sound, which is some 6 dB above speech as a whole.
+_STEADY, _NOISY = 6, 11
+
+_LEAST_VARIETY = 0.085
 
 
 def flaw_of(samples: Samples) -> Flaw | None:
     """The first thing that the caller should put right, or None if the take is usable."""
-    if len(samples) < _SHORTEST * RATE:
+    if len(samples) < _SHORTEST * HOP:
         return "short"
     samples = np.ascontiguousarray(samples, np.float32)
     speech = find_speech(samples)
     rise = speech.peak - speech.floor
-    if rise < _STEADY or not speech.stop:
+    if not (rise >= _STEADY and speech.stop):
         return _steady_flaw(samples, speech)
     if speech.peak < _QUIET:
         return "silent" if speech.peak < _SILENT else "quiet"
     loud = speech.active & (speech.levels > speech.peak - 20)
-    tones = find_tones(samples, loud)
-    voice = np.flatnonzero(speech.active & ~tones)
-    if 2 * np.count_nonzero(loud & tones) > np.count_nonzero(loud):
+    untoned = ~find_tones(samples, speech.levels, loud)
+    if 2 * np.count_nonzero(loud & untoned) < np.count_nonzero(loud):
         return "not_speech"
     if rise < _NOISY:
         return "noisy"
-    if len(voice) * HOP < _LEAST_SOUND * RATE or (voice[-1] - voice[0]) * HOP < _SHORTEST * RATE:
+    (voice,) = (speech.active & untoned).nonzero()
+    if len(voice) < _LEAST_SOUND or voice[-1] - voice[0] < _SHORTEST:
         return "short"
-    if _variety(samples, loud & ~tones) < _LEAST_VARIETY:
+    if not _sounds_like_speech(samples, loud & untoned):
         return "not_speech"
-    if (speech.stop - speech.first) * HOP > _LONGEST * RATE:
+    if speech.stop - speech.first > _LONGEST:
         return "long"
-    if _clipped_samples(samples[speech.span]) > _CLIPPED_SHARE * len(voice) * HOP:
+    if _is_clipped(samples[speech.span], len(voice) * HOP):
         return "clipped"
     return "cut_off" if _is_cut_off(samples, speech) else None
 
 
 def _steady_flaw(samples: Samples, speech: Speech) -> Flaw:
-    if speech.peak < _LOUD_NOISE:
+    """Nothing stands out: an idle line, a tone, or a roar."""
+    loud = speech.levels > _LOUD_NOISE
+    if loud.mean() < 0.5:
         return "silent"
-    return "noisy"
+    return "not_speech" if find_tones(samples, speech.levels, loud).mean() > 0.5 else "noisy"
 
 
-def _variety(samples: Samples, loud: Mask) -> float:
-    """How much the shape of the spectrum changes. That of a buzz or a hiss does not."""
-    at = np.flatnonzero(loud)
-    frames = framed(samples)[at[:: len(at) // 32 + 1]]
-    lags = autocorrelate(frames[:, 1:] - frames[:, :-1], 8)
-    return float(np.sqrt((lags[:, 1:] / lags[:, :1]).var(axis=0).mean()))
+def _sounds_like_speech(samples: Samples, loud: Mask) -> bool:
+    """Speech changes the shape of its spectrum, unlike a buzz or a hiss, and is not a whistle."""
+    frames = framed(samples, 8 * HOP)
+    (at,) = loud[3 : len(frames) + 3].nonzero()
+    if not len(at):
+        return False
+    frames = frames[at[:: len(at) // 24 + 1]]
+    emphasised = frames[:, 1:] - 0.6 * frames[:, :-1]
+    lags = autocorrelate(emphasised - emphasised.mean(), 8)
+    shapes = lags[:, 1:] / lags[:, :1]
+    lifted = frames[::2, WIDTH + 2 : 2 * WIDTH + 2] - frames[::2, WIDTH : 2 * WIDTH]
+    whistled = sum(is_pure(frame, 0.2) for frame in lifted) > 0.75 * len(lifted)
+    return bool(np.square(shapes - shapes.mean(axis=0)).mean() > _LEAST_VARIETY**2) and not whistled
 
 
-def _clipped_samples(samples: Samples) -> int:
-    size = np.abs(samples)
-    return int(np.count_nonzero(size > 0.95 * size.max()))
+def _is_clipped(speech: Samples, sounding: int) -> bool:
+    """Too many samples lie at the peak, or near it if resampling has rippled the flat tops."""
+    size = np.abs(speech)
+    peak = size.max()
+    return bool(
+        np.count_nonzero(size > 0.95 * peak) > 0.025 * sounding
+        or np.count_nonzero(size > 0.7 * peak) > 0.12 * sounding
+    )
 
 
 def _is_cut_off(samples: Samples, speech: Speech) -> bool:
-    full_voice = 10 ** (max(speech.peak - _FULL_VOICE, speech.floor + _NOISY) / 10)
-    return bool(
-        (speech.active[0] and samples[:HOP].var() > full_voice)
-        or (speech.active[-1] and samples[-HOP:].var() > full_voice)
+    """A word may burst out within 10 ms of a tight trim, but it takes longer to die away."""
+
+    def at_full_voice(edge: Samples, below_peak: float) -> bool:
+        level = min(speech.peak - 6, max(speech.peak - below_peak, speech.floor + 20))
+        return bool(edge.var() > 10 ** (level / 10))
+
+    return bool(speech.active[0] and at_full_voice(samples[:HOP], 8)) or bool(
+        speech.active[-1] and at_full_voice(samples[-HOP:], 13)
     )

@@ -6,9 +6,11 @@ from dsp.audio import RATE, Samples
 from dsp.frames import HOP, WIDTH
 from dsp.utterances import MARGIN, PAUSE, Sounds, find_sounds, phrases
 
+# In frames of 10 ms. The extra is enough of a word that has just begun to tell it from a click.
+_OVER = PAUSE + 7
+
 # A sound briefer or fainter than this may be a cough or an echo, so the recorder waits for more.
-_CONVINCING_FRAMES, _CONVINCING_DB = 45, -38
-_SETTLE = 8  # frames: enough of a word that has just begun to tell it from a click
+_CONVINCING_SPAN, _CONVINCING_VOICE, _CONVINCING_DB = 65, 40, -38
 
 
 class Recorder:
@@ -18,11 +20,11 @@ class Recorder:
     """
 
     def __init__(self, wait: float = 6.0, limit: float = 12.0) -> None:
-        """The caller has `wait` seconds to begin, and then `limit` seconds to speak."""
-        self._wait, self._limit = round(wait * RATE / HOP), round(limit * RATE / HOP)
+        """The caller has `wait` seconds to begin, and a take lasts at most `limit` seconds."""
+        self._wait, self._limit = _frames_in(wait), _frames_in(limit)
         self._chunks: list[Samples] = []
         self._heard = 0
-        self._look_at(min(self._wait, _CONVINCING_FRAMES + PAUSE))
+        self._look_at(min(self._wait, self._limit, _CONVINCING_SPAN + _OVER))
 
     def feed(self, samples: Samples) -> Samples | None:
         """The take, without tones, once it is over. If nobody spoke, it is the silence."""
@@ -30,41 +32,48 @@ class Recorder:
         self._heard += len(samples)
         while self._heard >= self._due:
             self._chunks = [np.concatenate(self._chunks)]
-            take = self._look(self._chunks[0][: self._due])
-            if take is not None:
-                return take
+            heard = self._chunks[0][: self._due]
+            sounds = find_sounds(heard)
+            first, stop, over = self._judge(sounds)
+            now = len(sounds.levels)
+            if now >= over:
+                return _excerpt(heard, sounds, first, stop)
+            self._look_at(min(over, now + _OVER))
         return None
 
-    def _look(self, heard: Samples) -> Samples | None:
-        sounds = find_sounds(heard)
-        now = len(sounds.levels)
-        begun = [phrase for phrase in phrases(sounds.voice) if phrase[0] < self._wait]
-        convincing = [phrase for phrase in begun if _is_convincing(sounds, *phrase)]
+    def _judge(self, sounds: Sounds) -> tuple[int, int, int]:
+        """The bounds of the take so far, and the frame at which it is over unless more is said."""
+        begun = [(first, stop) for first, stop in phrases(sounds.voice) if first < self._wait]
         if not begun:
-            first, stop, end = 0, now, self._wait + PAUSE // 4
-        else:
-            first, stop = convincing[0] if convincing else max(begun, key=lambda p: p[1] - p[0])
-            end = min(
-                (convincing[0] if convincing else begun[-1])[1] + PAUSE + _SETTLE,
-                first + self._limit,
-            )
-            if not convincing:
-                end = max(end, self._wait + PAUSE // 4)
-        if now < end:
-            self._look_at(
-                min(end, now + _CONVINCING_FRAMES + PAUSE)
-                if convincing
-                else min(end, now + PAUSE + _SETTLE)
-            )
-            return None
-        keep = ~sounds.tone
-        keep[: max(0, first - MARGIN)] = keep[stop + MARGIN :] = False
-        return heard[HOP : (now + 1) * HOP].reshape(-1, HOP)[keep].ravel()
+            return 0, self._wait, self._wait
+        for first, stop in begun:
+            if _is_convincing(sounds, first, stop):
+                return first, stop, self._end_of(first, stop)
+        first, stop = max(begun, key=lambda phrase: phrase[1] - phrase[0])
+        return first, stop, max(self._wait, self._end_of(*begun[-1]))
+
+    def _end_of(self, first: int, stop: int) -> int:
+        return min(stop + _OVER, max(0, first - MARGIN) + self._limit)
 
     def _look_at(self, frames: int) -> None:
         self._due = (frames - 1) * HOP + WIDTH
 
 
+def _frames_in(seconds: float) -> int:
+    return max(1, (round(seconds * RATE) - WIDTH) // HOP + 1)
+
+
 def _is_convincing(sounds: Sounds, first: int, stop: int) -> bool:
-    levels = sounds.levels[first:stop][sounds.voice[first:stop]]
-    return len(levels) >= _CONVINCING_FRAMES and levels.max() > _CONVINCING_DB
+    return (
+        stop - first >= _CONVINCING_SPAN
+        and np.count_nonzero(sounds.voice[first:stop]) >= _CONVINCING_VOICE
+        and sounds.levels[first:stop].max() > _CONVINCING_DB
+    )
+
+
+def _excerpt(heard: Samples, sounds: Sounds, first: int, stop: int) -> Samples:
+    """Tones are cut out rather than silenced, since a hole would pass for a very quiet line."""
+    keep = ~sounds.tone
+    keep[: max(0, first - MARGIN)] = keep[stop + MARGIN :] = False
+    # A frame stands for the middle one of its three hops.
+    return heard.reshape(-1, HOP)[np.concatenate([keep[:1], keep, keep[-1:]])].ravel()

@@ -15,17 +15,17 @@ from dsp.jit import kernel
 from dsp.purity import find_tones
 
 # All in frames of 10 ms.
-PAUSE = 80
+PAUSE = 95
 """Quiet for this long ends a phrase."""
 
 MARGIN = 30
 """Kept on either side of a phrase: its weakest sounds, and a measure of the noise."""
 
 _CLICK, _SYLLABLE = 6, 15
-_INSTANT, _AROUND = 4, 120
+_DROPOUT, _INSTANT, _AROUND = 2, 4, 200
 
 # All in dB.
-_FAINTEST = -60
+_FAINTEST, _FAINTEST_TONE = -60, -50
 _ABOVE_NOISE, _BELOW_PEAK = 4, 28
 
 
@@ -43,8 +43,9 @@ def utterances(samples: Samples) -> list[slice]:
     found = []
     for begin, end in runs(~tone):
         for first, stop in phrases(voice[begin:end]):
-            start, stop = max(begin, begin + first - MARGIN), min(end, begin + stop + MARGIN)
-            found.append(slice(start * HOP, (stop - 1) * HOP + WIDTH))
+            if stop - first >= _SYLLABLE:
+                start, stop = max(begin, begin + first - MARGIN), min(end, begin + stop + MARGIN)
+                found.append(slice(start * HOP, (stop - 1) * HOP + WIDTH))
     return found
 
 
@@ -52,9 +53,9 @@ def find_sounds(samples: Samples) -> Sounds:
     samples = np.ascontiguousarray(samples, np.float32)
     levels = frame_levels(samples)
     # The noise is the highest level that the sound stays above for seconds, but for lost packets.
-    noise = _highest(-_highest(-_highest(levels, _INSTANT), _AROUND), _AROUND)
+    noise = _highest(-_highest(-_highest(levels, _DROPOUT), _AROUND), _AROUND)
     audible = levels > np.maximum(noise + _ABOVE_NOISE, _FAINTEST)
-    tone = find_tones(samples, audible)
+    tone = find_tones(samples, levels, audible & (levels > _FAINTEST_TONE))
     lasting = -_highest(-np.where(tone, np.float32(SILENCE_DB), levels), _INSTANT)
     peak = _highest(lasting, _AROUND)
     # A voice stands nearly halfway from the noise to the peak, which background talk seldom does.
@@ -69,7 +70,7 @@ def phrases(voice: Mask) -> list[tuple[int, int]]:
         if stop - first >= _CLICK:
             joins = found and first - found[-1][1] < PAUSE
             found.append((found.pop()[0] if joins else first, stop))
-    return [(first, stop) for first, stop in found if stop - first >= _SYLLABLE]
+    return found
 
 
 def runs(mask: Mask) -> list[tuple[int, int]]:
