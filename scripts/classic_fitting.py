@@ -50,14 +50,13 @@ def strangers(speakers, customer):
 
 def fit_gates(engine, *conditions):
     """Gates that hold in the worst of the conditions, each a list of phrases."""
-    accept, odd, own, apart = defaultdict(list), [], [], []
+    accept, odd, apart = defaultdict(list), [], []
     for condition in conditions:
         scores, agreement = [], []
         for speakers in condition:
             templates = [engine.enrol(takes[:ENROLMENT]) for takes in speakers]
             apart += [engine.separation(*pair) for pair in pairwise(templates)]
             for template, takes in zip(templates, speakers, strict=True):
-                own.append(engine.distance(template, takes[-1]))
                 scores += [engine.score(template, [t], []) for t in strangers(speakers, takes)]
                 agreement += engine.agreement(takes[:ENROLMENT])
         for strictness, share in STRANGERS_ACCEPTED.items():
@@ -66,8 +65,8 @@ def fit_gates(engine, *conditions):
     return Gates(
         accept={strictness: max(levels) for strictness, levels in accept.items()},
         odd=min(odd),
-        same_person=float(np.median(own)),
-        other_phrase=float(np.quantile(apart, 0.98)),
+        same_person=float(np.quantile(apart, 0.01)),
+        other_phrase=float(np.quantile(apart, 0.99)),
     )
 
 

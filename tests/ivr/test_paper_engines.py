@@ -1,0 +1,19 @@
+import pytest
+
+from ivr.customers import Customers
+from ivr.home import Home
+from ivr.service import Service
+from tests import voices
+from tests.helpers import phone
+
+
+@pytest.mark.parametrize("engine", ["furui", "rosenberg"])
+def test_a_caller_enrols_and_is_verified_by_telephone(engine, home_folder, monkeypatch):
+    monkeypatch.setenv("VOICELINE_ENGINE", engine)
+    owner, stranger = voices.real(10, "fudan/mandarin"), voices.real(4, "fudan/mandarin")
+    with Home(home_folder) as home:
+        service = Service(home)
+        code = Customers(home).add("42").digits
+        assert phone(service, "*", "42#", f"{code}#", "1", *owner[:5]).decision == "enrolled"
+        assert phone(service, "42#", *owner[5:7]).decision == "accept"
+        assert phone(service, "42#", *stranger[5:7]).decision == "reject"
