@@ -1,53 +1,92 @@
-"""Hears the tones that an exchange plays once the far end has gone: busy, reorder and dial."""
+"""The tones that an exchange plays once the far end has gone: busy, reorder and dial.
+
+Cadences differ from country to country, so none is assumed. What gives these tones away is that
+they come back at exactly the same pitch and level, with nothing else in between.
+"""
+
+from collections import deque
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dsp.audio import RATE, Samples, silence
-from dsp.goertzel import BLOCK, goertzel, tune
-from dsp.jit import kernel
+from dsp.goertzel import BLOCK, FILTERS, fit_sine, goertzel, tune
 from dsp.tones import amplitude
 
-_TONES = ((480, 620), (350, 440), (350, 450), (425,), (400,))
-_HZ = sorted({hz for tone in _TONES for hz in tone})
-_BANK = tune(_HZ)
-_WINDOW = 800
+_SIGNALS = (
+    (480, 620),  # North American busy and reorder
+    (350, 445),  # dial: 440 Hz in North America, 450 in the United Kingdom
+    (425,),  # most of Europe
+    (400,),  # British busy
+)
+_HZ = [hz for signal in _SIGNALS for hz in signal]
+_TUNING = tune(_HZ)
+_TURNS = tune(_HZ, BLOCK)
+
+_FAINTEST = amplitude(-45) ** 2 / 2
+_MAX_OFFSET = 13  # Hz from the nominal frequency
+_MAX_DRIFT = 2  # Hz from one window to another
+_MAX_SWELL = 1.4  # the ratio of their powers
+_MIN_SHARE = 0.7  # of the energy
+
+_WINDOW = RATE // 20
+# Times, in windows of 50 ms.
+_MEMORY = 50
+_MIN_SOUNDING = 8
+_MIN_SPAN = 26
+
+
+class _Window(NamedTuple):
+    power: float
+    pitch: float  # the mean frequency of the signal that fills it, or 0
+
+    def repeats(self, other: "_Window") -> bool:
+        return (
+            abs(self.pitch - other.pitch) < _MAX_DRIFT
+            and other.power / _MAX_SWELL < self.power < other.power * _MAX_SWELL
+        )
 
 
 class ProgressTones:
+    """Listens for the sign that the caller has hung up, however the audio is cut up."""
+
     def __init__(self) -> None:
         self._waiting = silence(0)
-        self._heard: list[tuple[int, ...] | None] = []
+        self._windows: deque[_Window] = deque(maxlen=_MEMORY)
         self._gone = False
 
     def feed(self, samples: Samples) -> bool:
-        self._waiting = np.concatenate([self._waiting, samples])
+        """True from the moment that one of the tones has been heard."""
+        self._waiting = np.concatenate([self._waiting, samples], dtype=np.float32)
         while len(self._waiting) >= _WINDOW and not self._gone:
-            window, self._waiting = self._waiting[:_WINDOW], self._waiting[_WINDOW:]
-            power = dict(zip(_HZ, _powers(window), strict=True))
-            floor = max(0.8 * window.var(), amplitude(-45) ** 2 / 2)
-            tone = next(
-                (
-                    t
-                    for t in _TONES
-                    if min(power[hz] for hz in t) * len(t) ** 3 > floor
-                    and sum(power[hz] for hz in t) > floor
-                ),
-                None,
-            )
-            self._heard = [*self._heard[-19:], tone]
-            self._gone = tone is not None and self._heard.count(tone) >= 8
+            self._windows.append(_measure(self._waiting[:_WINDOW]))
+            self._waiting = self._waiting[_WINDOW:]
+            self._gone = self._windows[-1].pitch > 0 and _persists(list(self._windows))
+        if self._gone:
+            self._waiting = silence(0)
         return self._gone
 
 
-_TURN = np.exp(2j * np.pi * np.array(_HZ) * BLOCK / RATE)
+def _persists(windows: list[_Window]) -> bool:
+    """Whether the last window's signal has had the line to itself for long enough."""
+    repeats = [n for n, window in enumerate(windows) if window.repeats(windows[-1])]
+    since = windows[repeats[0] :]
+    energy = sum(windows[n].power for n in repeats)
+    return (
+        len(repeats) >= _MIN_SOUNDING
+        and len(since) >= _MIN_SPAN
+        and energy > 0.5 * sum(window.power for window in since)
+    )
 
 
-@kernel
-def _powers(window: Samples) -> NDArray[np.float64]:
-    phasors = np.empty_like(_BANK)
-    total = np.zeros_like(_TURN)
-    for start in range(0, len(window), BLOCK):
-        goertzel(window[start:], _BANK, phasors)
-        total = total * _TURN + phasors[0] + 1j * phasors[1]
-    return 2 * (np.abs(total) / len(window)) ** 2
+def _measure(samples: Samples) -> _Window:
+    samples = samples - samples.sum() / len(samples)
+    power = float(samples @ samples) / len(samples)
+    blocks = np.empty((_WINDOW // BLOCK, 2, FILTERS), np.float32)
+    goertzel(samples, _TUNING, blocks)
+    for signal in _SIGNALS:
+        sines = [fit_sine(blocks, _TURNS, _HZ.index(hz)) for hz in signal]
+        clear = all(sine.power > power / 8 and abs(sine.offset) < _MAX_OFFSET for sine in sines)
+        if clear and sum(sine.power for sine in sines) > max(_MIN_SHARE * power, _FAINTEST):
+            return _Window(power, (sum(signal) + sum(sine.offset for sine in sines)) / len(signal))
+    return _Window(power, 0)
