@@ -33,7 +33,7 @@ class Curve(NamedTuple):
 
     def at(self, threshold: float) -> tuple[float, float]:
         """The false accepts and the false rejects."""
-        place = np.searchsorted(self.thresholds, threshold)
+        place = np.searchsorted(self.thresholds[:-1], threshold)
         return float(self.false_accepts[place]), float(self.false_rejects[place])
 
     def threshold_for(self, false_accepts: float) -> float:

@@ -1,0 +1,141 @@
+"""The commands that measure and plot."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ivr.cli.common import open_home, output_file, print_table, progress, shown, writing
+from ivr.errors import InputError
+from ivr.evaluation.splits import Method
+
+if TYPE_CHECKING:
+    from ivr.evaluation.study import Study
+
+PICTURES = ".png", ".svg", ".pdf"
+
+
+def evaluate(
+    corpus: Annotated[
+        Path | None,
+        typer.Argument(
+            help="A folder for each speaker, files named speaker-take, or a list with the "
+            "columns speaker and file.",
+            readable=False,
+        ),
+    ] = None,
+    stored: Annotated[
+        bool, typer.Option("--stored", help="Use the takes that customers' templates keep.")
+    ] = False,
+    recorded: Annotated[
+        bool, typer.Option("--recorded", help="Use the kept recordings of accepted calls.")
+    ] = False,
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="The report; .json and .csv go beside it.")
+    ] = Path("report.html"),
+    engine: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="aligned, furui or rosenberg; may be repeated."),
+    ] = None,
+    method: Annotated[
+        list[Method] | None,
+        typer.Option(
+            help="How takes are divided between enrolment and test; may be repeated. By default "
+            "hold-out, or rotation for --stored. Resubstitution tests on the enrolled takes."
+        ),
+    ] = None,
+    takes: Annotated[int, typer.Option(min=1, max=20, help="The most takes to enrol from.")] = 5,
+    trials: Annotated[
+        int, typer.Option(min=1, max=5_000_000, help="About the most strangers' trials.")
+    ] = 200_000,
+    false_accepts: Annotated[
+        float,
+        typer.Option(metavar="PERCENT", help="What the recommended threshold may let in."),
+    ] = 1,
+    strictness: Annotated[str | None, typer.Option(help="lenient, standard or strict.")] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**32, help="For all that is drawn.")] = 0,
+) -> None:
+    """Measure error rates on labelled speech, and write a report."""
+    from ivr.evaluation import report
+    from ivr.evaluation.plan import Protocol
+    from ivr.evaluation.study import study
+    from ivr.evaluation.takes import from_calls, from_corpus, from_templates
+    from ivr.settings import changed
+
+    if bool(corpus) + stored + recorded != 1:
+        raise InputError("name one source: a folder or list, --stored or --recorded")
+    if not 0 < false_accepts < 100:
+        raise InputError(f"--false-accepts is a percentage between 0 and 100, not {false_accepts}")
+    page, figures, table = _report_files(out, corpus)
+    methods = dict.fromkeys(method or [Method.ROTATION if stored else Method.HOLD_OUT])
+    protocols = [Protocol(each, takes, trials, seed) for each in methods]
+
+    with output_file(page) as html, output_file(figures) as json, output_file(table) as csv:
+        with open_home(strictness=strictness) as home, progress("Listening") as advance:
+            settings = home.settings
+            named = [changed(settings, engine=name).engine for name in dict.fromkeys(engine or [])]
+            if corpus:
+                material = from_corpus(corpus, named or [settings.engine], advance)
+            elif recorded:
+                material = from_calls(home, named or [settings.engine], advance)
+            else:
+                material = from_templates(home, named)
+        found = study(material, protocols, settings.strictness, false_accepts / 100, progress)
+        html.write(report.as_html(found))
+        json.write(report.as_json(found))
+        csv.write(report.as_csv(found))
+    _print_summary(found)
+    print("Wrote", ", ".join(map(shown, (page, figures, table))), file=sys.stderr)
+
+
+def compare(
+    a: Annotated[Path, typer.Argument(metavar="A", readable=False)],
+    b: Annotated[Path, typer.Argument(metavar="B", readable=False)],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="The picture: .png, .svg or .pdf.")
+    ] = Path("comparison.png"),
+) -> None:
+    """Plot two takes: endpoints, contours, the warp path and where they differ."""
+    from ivr.evaluation.comparison import compared, contours_of, draw
+
+    if out.suffix.lower() not in PICTURES:
+        raise InputError(f"{out} should end in one of {', '.join(PICTURES)}")
+    comparison = compared(contours_of(a, shown(a)), contours_of(b, shown(b)))
+    with writing(out):
+        draw(comparison, out)
+    here, there = (f"{span.start:.2f} to {span.stop:.2f} s" for span in comparison.worst)
+    print(f"Cepstral distance {comparison.path.distance:.2f}, most at {here} of A, {there} of B")
+    print("Wrote", shown(out), file=sys.stderr)
+
+
+def _report_files(out: Path, corpus: Path | None) -> list[Path]:
+    """Nobody names the JSON and the CSV, so they may replace only those of an earlier report."""
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{out} should end in .html")
+    beside = [out.with_suffix(".json"), out.with_suffix(".csv")]
+    for path in filter(Path.exists, beside):
+        if not out.exists() or (corpus and corpus.exists() and path.samefile(corpus)):
+            raise InputError(f"the report would overwrite {path}: give it another name with --out")
+    return [out, *beside]
+
+
+def _print_summary(study: Study) -> None:
+    from ivr.evaluation.report import percent
+
+    rows = (
+        (
+            label,
+            f.owner_trials + f.stranger_trials,
+            "{}% ({} to {})".format(*map(percent, vars(f.equal_error_rate).values())),
+            f"{f.min_dcf.value:.3f}",
+            f"{percent(f.in_force.false_accepts.value)}%",
+            f"{percent(f.in_force.false_rejects.value)}%",
+        )
+        for label, f, _, _ in study.results
+    )
+    print_table(("Engine", "Trials", "Equal errors", "minDCF", "Strangers in", "Owners out"), rows)
+    for caution in study.cautions:
+        print("Caution:", shown(caution), file=sys.stderr)

@@ -1,0 +1,61 @@
+"""Intervals from resampling speakers.
+
+One speaker's trials are alike, so resampling trials would claim more certainty than there is.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ivr.evaluation.rates import Curve, Scores, Values
+
+RESAMPLES = 500
+
+RULE_OF_THREE = 3
+"""An error never seen in n trials may still have a rate of 3 / n, at 95% confidence."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """With its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, value: float, resampled: Values, trials: int) -> "Estimate":
+        low, high = np.quantile(resampled, [0.025, 0.975]).tolist()
+        # No resampling finds an outcome that the trials never had.
+        unseen = min(RULE_OF_THREE / trials, 1)
+        return cls(
+            float(value), min(low, float(value), 1 - unseen), max(high, float(value), unseen)
+        )
+
+
+class Bootstrap:
+    def __init__(self, trials: Sequence[tuple[str, str, float]], seed: int) -> None:
+        """Each trial is a customer, a speaker and a score. Some are by owners and some are not."""
+        names = sorted({name for trial in trials for name in trial[:2]})
+        numbers = {name: number for number, name in enumerate(names)}
+        pairs = np.array([(numbers[customer], numbers[speaker]) for customer, speaker, _ in trials])
+        scores, own = np.array([score for *_, score in trials]), pairs[:, 0] == pairs[:, 1]
+        self.owners, self.strangers, self.speakers = scores[own], scores[~own], len(names)
+        self._owned, self._pairs = pairs[own, 0], np.ascontiguousarray(pairs[~own].T)
+        self._scores, self._seed = Scores(self.owners, self.strangers), seed
+        self.curve = self._scores.curve()
+
+    def resample(self, measure: Callable[[Curve], Sequence[float]]) -> Values:
+        """A row for each thing measured, with a column for each resampling."""
+        return np.array([measure(curve) for curve in self._curves()]).T
+
+    def _curves(self) -> Iterator[Curve]:
+        rng, made = np.random.default_rng(self._seed), 0
+        while made < RESAMPLES:
+            draws = rng.multinomial(self.speakers, [1 / self.speakers] * self.speakers) * 1.0
+            # A stranger's trial occurs once for each copy of its customer and each of its speaker.
+            owners, strangers = draws[self._owned], draws[self._pairs[0]] * draws[self._pairs[1]]
+            if owners.any() and strangers.any():
+                made += 1
+                yield self._scores.curve(owners, strangers)

@@ -1,0 +1,53 @@
+"""A study as files: a page that needs no other, its figures as JSON, and its trials as CSV."""
+
+import base64
+import io
+from pathlib import Path
+
+import jinja2
+import msgspec
+
+from ivr.evaluation.bootstrap import RESAMPLES
+from ivr.evaluation.figures import tally
+from ivr.evaluation.plots import det_plot, score_plot
+from ivr.evaluation.study import Study
+from ivr.evaluation.trials import Trial
+from ivr.lists import write_list
+
+
+def as_html(study: Study) -> str:
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {"percent": percent, "tally": tally, "inline": _inline}
+    pages.globals |= {"det_plot": det_plot, "score_plot": score_plot, "resamples": RESAMPLES}
+    return pages.get_template("report.html").render(vars(study))
+
+
+def as_json(study: Study) -> str:
+    protocol = {name: value for name, value in vars(study.protocol).items() if name != "method"}
+    results = [result.figures for result in study.results]
+    document = vars(study) | {"protocol": protocol, "results": results}
+    return msgspec.json.format(msgspec.json.encode(document)).decode() + "\n"
+
+
+def as_csv(study: Study) -> str:
+    rows = (
+        (result.figures.engine, result.figures.method, *trial)
+        for result in study.results
+        for trial in result.trials
+    )
+    write_list(text := io.StringIO(), ("engine", "method", *Trial._fields), rows)
+    return text.getvalue()
+
+
+def percent(rate: float) -> str:
+    return f"{100 * rate:.{2 if 0 < rate < 0.01 else 1}f}"
+
+
+def _inline(svg: bytes) -> str:
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"

@@ -1,0 +1,171 @@
+"""Speakers' takes as each engine hears them: from a corpus, kept calls or stored templates."""
+
+import io
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from dsp.audio import Samples
+from dsp.engines import engine_named
+from dsp.files import read_audio
+from dsp.reuse import fingerprint, is_reused
+from ivr.decision import UnusableError, samples_of, usable_take
+from ivr.dialogue import Spoke
+from ivr.errors import InputError
+from ivr.evaluation.corpus import read_corpus
+from ivr.home import Home
+from ivr.recorded import LONGEST_RECORDING, labelled_moves
+from ivr.tape import label_of
+from ivr.templates import readable
+from store import calls, recordings, voiceprints
+
+Progress = Callable[[int, int], None]
+Recording = TypeVar("Recording")
+
+MOST_STORED = 1000
+"""The newest customers of each engine, which bounds the memory that their templates take."""
+
+_TEMPLATES = (
+    "These are the takes that templates keep, from enrolment or confidently accepted since. They "
+    "are the owners' best, and often from one call, so real callers will be rejected more often, "
+    "and nothing here can fail to be acquired. The strangers are other customers, and their "
+    "figures are a fair guide."
+)
+_CALLS = (
+    "These are kept calls that the service accepted, each taken to be by the customer claimed. "
+    "Owners whom it turned away are missing, so real callers will be rejected more often, and the "
+    "engine that took the calls has an advantage. The strangers are other customers, and their "
+    "figures are a fair guide."
+)
+
+
+class Take(NamedTuple):
+    name: str
+
+    analysis: Any = None
+    """None if the take is unusable, for the reason in `flaw`."""
+
+    flaw: str = ""
+
+
+Speakers = dict[str, list[Take]]
+
+
+@dataclass
+class Material:
+    source: str
+    by_engine: dict[str, Speakers]
+
+    cautions: list[str] = field(default_factory=list)
+    """What a reader must know about these takes."""
+
+
+def from_corpus(path: Path, engines: Sequence[str], progress: Progress) -> Material:
+    folder = path if path.is_dir() else path.parent
+
+    def read(file: Path) -> list[tuple[str, Samples]]:
+        name = file.relative_to(folder) if file.is_relative_to(folder) else file
+        return [(_text(name), samples_of(file))]
+
+    corpus = {_text(speaker): files for speaker, files in read_corpus(path).items()}
+    return _heard(_text(path), corpus, read, engines, progress)
+
+
+def from_calls(home: Home, engines: Sequence[str], progress: Progress) -> Material:
+    """Only accepted calls, since nobody knows who made the others."""
+    kept = defaultdict(list)
+    with home.store.reading() as tx:
+        for serial, wav in recordings.each(tx):
+            verdict = calls.at_serial(tx, serial)
+            if verdict and verdict.accepted and verdict.customer:
+                kept[verdict.customer].append(wav)
+    if not kept:
+        raise InputError("no accepted call has been kept: set record_calls, or use --stored")
+
+    def read(wav: bytes) -> list[tuple[str, Samples]]:
+        if not (label := label_of(io.BytesIO(wav))):
+            return []
+        samples = read_audio(io.BytesIO(wav), max_seconds=LONGEST_RECORDING).at()
+        spoken = (event for _, event in labelled_moves(samples, label) if isinstance(event, Spoke))
+        return [(f"call {label.serial} take {n}", s.samples) for n, s in enumerate(spoken, 1)]
+
+    material = _heard("kept calls", kept, read, engines, progress)
+    material.cautions.insert(0, _CALLS)
+    return material
+
+
+def from_templates(home: Home, engines: Sequence[str]) -> Material:
+    """The store keeps no audio, so each engine can be measured only on its own customers."""
+    with home.store.reading() as tx:
+        stored = {
+            engine: readable(voiceprints.newest(tx, engine, MOST_STORED))
+            for engine in engines or sorted(voiceprints.engines(tx))
+        }
+    if not stored:
+        raise InputError("no customer is enrolled")
+    by_engine = {}
+    for engine, templates in stored.items():
+        if not templates:
+            raise InputError(f"no customer is enrolled with {engine}, and templates keep no audio")
+        by_engine[engine] = {
+            customer: [Take(f"{customer} take {n}", take) for n, take in enumerate(kept.takes, 1)]
+            for customer, kept in sorted(templates.items())
+        }
+    return Material("stored customers", by_engine, [_TEMPLATES])
+
+
+def _heard(
+    source: str,
+    corpus: Mapping[str, Sequence[Recording]],
+    read: Callable[[Recording], Iterable[tuple[str, Samples]]],
+    engines: Sequence[str],
+    progress: Progress,
+) -> Material:
+    """Analyse every take but copies, through which an engine could be tested on its design set."""
+
+    def hear(speaker: str) -> list[tuple[bytes, list[Take]]]:
+        named = (take for recording in corpus[speaker] for take in read(recording))
+        return [
+            (fingerprint(samples), [_analysed(engine, name, samples) for engine in engines])
+            for name, samples in named
+        ]
+
+    material, copies = Material(source, {engine: {} for engine in engines}), []
+    owners: dict[bytes, str] = {}
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for done, (speaker, heard) in enumerate(zip(corpus, pool.map(hear, corpus), strict=True)):
+            prints: list[bytes] = []
+            for heard_as, takes in heard:
+                owner = owners.setdefault(heard_as, speaker)
+                if owner != speaker and not takes[0].flaw:
+                    raise InputError(f"{takes[0].name} is given to both {owner} and {speaker}")
+                if is_reused(heard_as, prints):
+                    copies.append(takes[0].name)
+                    continue
+                prints.append(heard_as)
+                for engine, take in zip(engines, takes, strict=True):
+                    material.by_engine[engine].setdefault(speaker, []).append(take)
+            progress(done + 1, len(corpus))
+    if copies:
+        material.cautions.append(f"Left out as copies of earlier takes: {some(copies)}.")
+    return material
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+
+
+def _analysed(engine: str, name: str, samples: Samples) -> Take:
+    try:
+        return Take(name, usable_take(engine_named(engine), samples))
+    except UnusableError as error:
+        return Take(name, flaw=error.outcome.reason)
+
+
+def _text(name: Path | str) -> str:
+    """A file's name may hold bytes that are not text, which no report could be saved with."""
+    return os.fsencode(name).decode(errors="backslashreplace")

@@ -1,0 +1,153 @@
+"""Carries out a plan: enrols as `enrol` would, and judges each claim as `verify` would."""
+
+import multiprocessing
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+from dsp.engines import AnyEngine, engine_named
+from dsp.engines.base import Strictness
+from ivr.evaluation.plan import Protocol, Sitting, plan
+from ivr.evaluation.takes import Progress, Speakers, Take
+from ivr.outcome import Outcome
+from ivr.scoring import Panel
+
+BATCH = 1000
+"""Trials that a worker is given at once."""
+
+WORTH_PROCESSES = 20_000
+"""Trials. Threads start at once, but queue for the interpreter between kernels."""
+
+
+class Trial(NamedTuple):
+    customer: str
+    speaker: str
+    take: str
+    score: float | None
+    decision: str
+    reason: str
+
+    final: str | None
+    """The decision once a second take has had its chance; None if the speaker had no other."""
+
+    @property
+    def by_owner(self) -> bool:
+        return self.speaker == self.customer
+
+
+class Enrolment(NamedTuple):
+    customer: str
+    succeeded: bool
+
+    refused: dict[str, str]
+    """The takes that were not used, each with the reason."""
+
+
+@dataclass(frozen=True)
+class Run:
+    engine: str
+    protocol: Protocol
+    strictness: Strictness
+    enrolments: list[Enrolment]
+    trials: list[Trial]
+
+
+class _Call(NamedTuple):
+    speaker: str
+    take: Take
+    second: Take | None
+    customers: list[str]
+
+
+def run_trials(
+    engine: str, speakers: Speakers, protocol: Protocol, strictness: Strictness, progress: Progress
+) -> Run:
+    sittings = plan({speaker: len(takes) for speaker, takes in speakers.items()}, protocol)
+    total = sum(len(claim.customers) for sitting in sittings for claim in sitting.claims)
+    offers = (
+        {customer: [speakers[customer][n] for n in takes] for customer, takes in enrolments.items()}
+        for enrolments, _ in sittings
+    )
+    enrol = partial(_enrol_all, engine_named(engine), strictness, protocol.fewest_takes)
+    with _workers(total) as pool:
+        panels, enrolments = zip(*pool.map(enrol, offers), strict=True)
+        batches = [
+            (panel, batch)
+            for panel, sitting in zip(panels, sittings, strict=True)
+            for batch in _batches(sitting, speakers)
+        ]
+        trials: list[Trial] = []
+        for done, judged in enumerate(pool.map(_judge_all, *zip(*batches, strict=True)), 1):
+            trials += judged
+            progress(done, len(batches))
+    # A speaker with fewer turns than the others is enrolled again from the same takes.
+    distinct = {
+        (enrolment.customer, *sitting.enrolments[enrolment.customer]): enrolment
+        for sitting, made in zip(sittings, enrolments, strict=True)
+        for enrolment in made
+    }
+    return Run(engine, protocol, strictness, list(distinct.values()), trials)
+
+
+def _workers(trials: int) -> Executor:
+    if trials < WORTH_PROCESSES:
+        return ThreadPoolExecutor(os.cpu_count())
+    return ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn"))
+
+
+def _enrol_all(
+    engine: AnyEngine, strictness: Strictness, fewest: int, offers: Mapping[str, Sequence[Take]]
+) -> tuple[Panel, list[Enrolment]]:
+    """Like an operator, drop each take that is refused and try again while enough are left."""
+    templates: dict[str, Any] = {}
+    enrolments = []
+    for customer, takes in offers.items():
+        refused = {take.name: take.flaw for take in takes if take.flaw}
+        kept = [take for take in takes if not take.flaw]
+        while len(kept) >= fewest and customer not in templates:
+            analyses = [take.analysis for take in kept]
+            if (odd := engine.odd_take(analyses)) is None:
+                templates[customer] = engine.load(engine.dump(engine.enrol(analyses)))
+            else:
+                refused[kept.pop(odd).name] = "odd_take"
+        enrolments.append(Enrolment(customer, customer in templates, refused))
+    return Panel(engine, strictness, templates), enrolments
+
+
+def _batches(sitting: Sitting, speakers: Speakers) -> Iterator[list[_Call]]:
+    batch, size = [], 0
+    for speaker, take, second, customers in sitting.claims:
+        takes = speakers[speaker]
+        batch.append(
+            _Call(speaker, takes[take], None if second is None else takes[second], customers)
+        )
+        if (size := size + len(customers)) >= BATCH:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _judge_all(panel: Panel, calls: Sequence[_Call]) -> list[Trial]:
+    return [
+        _trial(panel, customer, call)
+        for call in calls
+        for customer in call.customers
+        if customer in panel.templates
+    ]
+
+
+def _trial(panel: Panel, customer: str, call: _Call) -> Trial:
+    def judge(*takes: Take) -> Outcome:
+        if takes[-1].flaw:
+            return Outcome("retry", takes[-1].flaw)
+        return panel.judge(customer, [take.analysis for take in takes if not take.flaw])
+
+    first, final = judge(call.take), None
+    if call.second:
+        final = (first if first.is_final else judge(call.take, call.second)).decision
+    return Trial(
+        customer, call.speaker, call.take.name, first.score, first.decision, first.reason, final
+    )
