@@ -1,0 +1,118 @@
+"""A voice modem as a line: waits for rings, takes one call at a time, and reopens after a fault."""
+
+import asyncio
+import logging
+from contextlib import closing
+
+from dsp.audio import RATE, silence
+from dsp.progress import ProgressTones
+from hardware.errors import LineError
+from hardware.line import Line, Ring
+from hardware.modem.codecs import Codec
+from hardware.modem.connection import ModemConnection
+from hardware.modem.handset import Handset
+from hardware.modem.port import Port, now
+from hardware.modem.ringing import Ringing
+from hardware.modem.settings import ModemSettings
+from hardware.modem.setup import identify, prepare, recover
+from hardware.modem.wire import Heard
+
+log = logging.getLogger(__name__)
+
+REOPEN = 1.0  # seconds between tries
+HEARTBEAT = 60.0  # idle seconds after which the modem must show that it is still there
+
+
+class ModemLine(Line):
+    _port: Port
+    _codec: Codec
+
+    def __init__(self, port: str, settings: ModemSettings) -> None:
+        self.name = f"modem {port}"
+        self._path, self._settings = port, settings
+        self._ringing = Ringing()
+        self._found = ""
+        self._task: asyncio.Task[None] | None = None
+
+    async def open(self, ring: Ring) -> None:
+        ProgressTones().feed(silence(1))  # compiled now, not in the first call
+        await self._start()
+        log.info("%s is %s", self.name, self._found)
+        self._task = asyncio.create_task(self._serve(ring))
+
+    async def close(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+            self._port.close()
+        self._task, self.status = None, "closed"
+
+    async def check(self) -> str:
+        await self._start()
+        self._port.close()
+        self.status = "closed"
+        return self._found
+
+    async def _start(self) -> None:
+        try:
+            await self._connect()
+        except LineError as error:
+            raise LineError(f"{self.name}: {error}") from None
+
+    async def _connect(self) -> None:
+        self._port = port = Port(self._path, self._settings.baud, self._hear_on_hook)
+        try:
+            try:
+                await self._reset()
+            except LineError:  # a late reply to the last owner can put the first try out of step
+                await self._reset()
+            self._found = f"{await identify(port)}, with {self._codec.name} audio at {RATE} Hz"
+        except BaseException:
+            port.close()
+            raise
+        self.status = "ready"
+
+    async def _reset(self) -> None:
+        await recover(self._port)
+        self._codec = await prepare(self._port, self._settings)
+
+    async def _serve(self, ring: Ring) -> None:
+        while True:
+            try:
+                with closing(self._port):
+                    while True:
+                        await self._take_call(ring)
+            except Exception as error:
+                self._report(error)
+            while self.status != "ready":
+                await asyncio.sleep(REOPEN)
+                try:
+                    await self._connect()
+                except Exception as error:
+                    self._report(error)
+            log.info("%s is ready again", self.name)
+
+    def _report(self, error: Exception) -> None:
+        if (status := f"reopening: {error}") != self.status:
+            log.warning("%s: %s", self.name, status, exc_info=not isinstance(error, LineError))
+        self.status = status
+
+    async def _take_call(self, ring: Ring) -> None:
+        port, settings = self._port, self._settings
+        while not await port.until(lambda: self._ringing.rings >= settings.rings, HEARTBEAT):
+            await port.ask("AT")
+        handset = Handset(port, self._codec, settings.lead_seconds)
+        connection = ModemConnection(self.name, self._ringing.number, port, handset)
+        try:
+            ring(connection)
+            try:
+                await connection.run()
+            finally:
+                self._ringing, port.listener = Ringing(), self._hear_on_hook
+            await handset.put_down()
+        finally:
+            connection.release()
+        self._codec = await prepare(port, settings)
+
+    def _hear_on_hook(self, heard: Heard) -> None:
+        self._ringing.hear(heard, now())

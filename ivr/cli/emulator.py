@@ -1,0 +1,36 @@
+"""`voiceline emulator`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hardware.modem.emulator.choices import Fault, Keys, Maker, Sign
+
+
+def emulator(
+    port: Annotated[Path, typer.Argument(metavar="PORT", help="The name to give its port.")],
+    dialect: Annotated[Maker, typer.Option(help="The family of modem.")] = Maker.CONEXANT,
+    keys: Annotated[Keys, typer.Option(help="How key presses arrive.")] = Keys.BOTH,
+    hang_up: Annotated[Sign, typer.Option(help="What shows a hang-up.")] = Sign.BUSY_EVENT,
+    fault: Annotated[Fault | None, typer.Option(help="A fault for every call.")] = None,
+    fault_at: Annotated[
+        float, typer.Option(min=0, max=360, metavar="SECONDS", help="How far into the call.")
+    ] = 9,
+) -> None:
+    """Be a voice modem for `serve --modem PORT`, and place the calls that you type.
+
+    Each line of input is a call, and each word is the caller's next move: keys to press, a sound
+    file to speak, one of the demo's voices (owner-1 to owner-8, stranger-1, stranger-2), or
+    hang-up. For example: 1976# owner-6
+    """
+    import asyncio
+    from functools import partial
+
+    from hardware.modem.emulator.device import Emulator
+    from hardware.modem.emulator.dialects import DIALECTS
+    from hardware.modem.emulator.exchange import Scenario
+    from ivr.dialling import place_typed_calls
+
+    scenario = partial(Scenario, keys=keys, sign=hang_up, fault=fault, fault_at=fault_at)
+    asyncio.run(place_typed_calls(Emulator(port, DIALECTS[dialect]), scenario))

@@ -1,0 +1,97 @@
+"""The service and an emulated modem at either end of a real pty, on a clock that skips waiting.
+
+Both keep their default pacing and time-outs, yet a call takes only as long as its computing, and
+a busy machine cannot change how it goes.
+"""
+
+import asyncio
+import selectors
+from contextlib import asynccontextmanager
+
+import numpy as np
+
+from dsp.linemodel import LineModel
+from dsp.tones import key_tones
+from hardware.caller import Caller
+from hardware.modem.emulator.device import Emulator
+from hardware.modem.emulator.dialects import CONEXANT
+from hardware.modem.emulator.exchange import Scenario
+from hardware.modem.line import ModemLine
+from hardware.modem.settings import ModemSettings
+
+
+class SkippingSelector(selectors.PollSelector):
+    """Poll, unlike epoll, sees at once what was written to the other end of a pty."""
+
+    now = 0.0
+    busy_threads = 0
+
+    def select(self, timeout=None):
+        if self.busy_threads and timeout != 0:
+            return super().select(None)
+        if not (ready := super().select(0)):
+            self.now += timeout
+        return ready
+
+
+class SkippingLoop(asyncio.SelectorEventLoop):
+    def __init__(self):
+        self._clock = SkippingSelector()
+        super().__init__(self._clock)
+
+    def time(self):
+        return self._clock.now
+
+    def run_in_executor(self, *job):
+        def finished(_):
+            self._clock.busy_threads -= 1
+
+        self._clock.busy_threads += 1
+        future = super().run_in_executor(*job)
+        future.add_done_callback(finished)
+        return future
+
+
+def run(coroutine, seconds=3600):
+    loop = SkippingLoop()
+    try:
+        return loop.run_until_complete(asyncio.wait_for(coroutine, seconds))
+    finally:
+        loop.close()
+
+
+class HastyCaller(Caller):
+    """Presses keys over the greeting, and then goes by ear."""
+
+    def __init__(self, keys, moves, after=1.0, on=0.08):
+        super().__init__(moves, LineModel())
+        self._ahead = np.pad(key_tones(keys, on), (round(after * 8000), 0))
+
+    def exchange(self, heard):
+        ahead, self._ahead = self._ahead[: len(heard)], self._ahead[len(heard) :]
+        if len(ahead):
+            return np.pad(ahead, (0, len(heard) - len(ahead)))
+        return super().exchange(heard)
+
+
+class Rig:
+    def __init__(self, service, emulator, line):
+        self.emulator, self.modem, self.line = emulator, emulator.firmware, line
+        self.verdicts = asyncio.Queue()
+        self.scenario = None
+        service.watchers[:] = [lambda call: call.ended and self.verdicts.put_nowait(call.verdict)]
+
+    async def phone(self, *moves, caller=None, **how):
+        """Place a call, and give its verdict."""
+        self.modem.commands.clear()
+        self.scenario = Scenario(caller or Caller(moves, LineModel()), **how)
+        await self.emulator.call(self.scenario)
+        assert self.scenario.seconds, f"no answer; the line is {self.line.status}"
+        return await self.verdicts.get()
+
+
+@asynccontextmanager
+async def rigged(service, link, dialect=CONEXANT, **settings):
+    line = ModemLine(str(link), ModemSettings(**settings))
+    async with Emulator(link, dialect) as emulator, service.running([line]):
+        yield Rig(service, emulator, line)

@@ -1,0 +1,253 @@
+"""Whole calls through the emulator. A name's M or D number is that of a user's report elsewhere."""
+
+import asyncio
+
+import numpy as np
+import pytest
+
+from dsp.audio import FRAME, RATE, silence
+from dsp.tones import START_HZ, is_pitch
+from hardware.caller import Caller
+from hardware.modem.emulator.choices import Fault, Keys, Sign
+from hardware.modem.emulator.dialects import CONEXANT, USR
+from hardware.modem.emulator.exchange import Scenario
+from hardware.modem.wire import signals
+from ivr.service import Service
+from tests import voices
+from tests.hardware.modem_rig import HastyCaller, rigged, run
+
+both_dialects = pytest.mark.parametrize("dialect", [CONEXANT, USR], ids=["conexant", "usr"])
+
+
+@pytest.fixture
+def service(verifier):
+    return Service(verifier.home)
+
+
+@pytest.fixture
+def owner():
+    return voices.synthetic("owner")[5:]
+
+
+@pytest.fixture
+def on_a_modem(service, tmp_path):
+    def perform(steps, dialect=CONEXANT, **settings):
+        async def main():
+            async with rigged(service, tmp_path / "modem", dialect, **settings) as rig:
+                return await steps(rig)
+
+        return run(main())
+
+    return perform
+
+
+@pytest.fixture
+def phone(on_a_modem):
+    def place(*moves, dialect=CONEXANT, settings=None, **how):
+        async def steps(rig):
+            return await rig.phone(*moves, **how), rig
+
+        return on_a_modem(steps, dialect, **settings or {})
+
+    return place
+
+
+def transfers(rig):
+    return [command for command in rig.modem.commands if command in ("+VTX", "+VRX")]
+
+
+@both_dialects
+def test_m15_calls_in_a_row_are_each_judged_and_logged_with_their_number(
+    on_a_modem, dialect, owner
+):
+    async def steps(rig):
+        first = await rig.phone("007#", *owner, number="5550111")
+        return first, await rig.phone("007#", *voices.synthetic("stranger"), number="5550122")
+
+    first, second = on_a_modem(steps, dialect)
+    assert (first.decision, first.caller_id) == ("accept", "5550111")
+    assert (second.decision, second.caller_id) == ("reject", "5550122")
+
+
+@pytest.mark.parametrize("codec", ["a-law", "unsigned-8", "signed-8", "signed-16"])
+def test_every_codec_carries_a_call_though_reads_split_its_samples(phone, owner, codec):
+    verdict, _ = phone("007#", *owner, settings={"codec": codec}, fault=Fault.SPLIT)
+    assert verdict.accepted
+
+
+@both_dialects
+def test_a_call_turns_round_only_when_it_must(phone, owner, dialect):
+    _, rig = phone("007#", owner[0], dialect=dialect)
+    assert transfers(rig) == ["+VTX", "+VRX", "+VTX", "+VRX", "+VTX"]
+
+
+def test_recording_starts_within_a_tenth_of_a_second_of_the_tone(on_a_modem, owner):
+    async def steps(rig):
+        class Watchful(Caller):
+            def exchange(self, heard):
+                frames.append((heard.any() and is_pitch(heard, START_HZ), rig.modem.mode))
+                return super().exchange(heard)
+
+        await rig.phone(caller=Watchful(["007#", owner[0]]))
+
+    frames = []
+    on_a_modem(steps)
+    tone_ends = max(at for at, (toned, _) in enumerate(frames) if toned)
+    assert [mode for _, mode in frames[tone_ends:]].index("record") * FRAME <= RATE / 10
+
+
+def test_m5_a_modem_without_flow_control_plays_every_prompt_whole(phone, service, owner):
+    _, rig = phone("007#", owner[0], dialect=USR, fault=Fault.NO_FLOW_CONTROL)
+    heard, codec = np.concatenate(rig.scenario.heard).tobytes(), rig.modem.codec
+    for names in ["welcome", "ask_id"], ["ask_phrase", "phrase"], ["accepted", "goodbye"]:
+        assert codec.decode(codec.encode(service.voice.say(names).samples)).tobytes() in heard
+
+
+@both_dialects
+@pytest.mark.parametrize("keys", Keys)
+def test_d8_a_press_counts_once_however_it_arrives(phone, dialect, keys):
+    verdict, _ = phone("11000922#", None, dialect=dialect, keys=keys)
+    assert verdict.customer == "11000922"
+
+
+@both_dialects
+@pytest.mark.parametrize("held", [0.06, 0.5])
+def test_keys_cut_the_greeting_short_and_none_is_lost(phone, service, dialect, held):
+    verdict, rig = phone(caller=HastyCaller("0007#", [None], on=held), dialect=dialect)
+    assert verdict.customer == "0007"
+    assert len(service.voice.say(["welcome", "ask_id"]).samples) > 3 * RATE
+    just_after_the_first_key = np.concatenate(rig.scenario.heard)[RATE * 12 // 10 :][: RATE // 3]
+    assert not just_after_the_first_key.any()
+
+
+@pytest.mark.parametrize("sign", [sign for sign in Sign if "silence" not in sign])
+def test_m8_a_hang_up_in_the_menu_frees_the_line_at_once(on_a_modem, sign):
+    async def steps(rig):
+        left = await rig.phone(None, sign=sign)
+        return left, rig.scenario.seconds, await rig.phone("42#", None)
+
+    left, seconds, following = on_a_modem(steps)
+    assert (left.decision, left.reason) == ("incomplete", "hung_up")
+    assert seconds < 11  # of which the greeting takes seven
+    assert following.customer == "42"
+
+
+def test_m1_endless_silence_ends_a_call_and_sooner_if_the_modem_reports_it(on_a_modem):
+    async def steps(rig):
+        await rig.phone(None, sign=Sign.SILENCE)
+        unreported = rig.scenario.seconds
+        await rig.phone(None, sign=Sign.SILENCE_EVENT)
+        return unreported, rig.scenario.seconds
+
+    unreported, reported = on_a_modem(steps, codec="unsigned-8")
+    assert reported < 30 < unreported < 60
+
+
+@pytest.mark.parametrize("sign", [Sign.BUSY_TONE, Sign.DIAL_TONE, Sign.SILENCE])
+def test_m2_a_stranger_who_leaves_in_mid_take_is_not_recorded_for_long(phone, sign):
+    class Leaving(Caller):
+        def exchange(self, heard):
+            spoken = super().exchange(heard)
+            self.gone = not self._moves and not self._mouth
+            return spoken
+
+    half = voices.synthetic("stranger")[0][:RATE]
+    verdict, rig = phone(caller=Leaving(["007#", half]), sign=sign)
+    assert not verdict.accepted
+    assert rig.scenario.seconds < (75 if sign is Sign.SILENCE else 30)
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [b"\r\nRING\r\n", signals("R"), signals("L"), signals("u"), signals("h")],
+    ids=["m9_ring", "m9_ring_event", "reversal", "m17_underrun", "local_phone"],
+)
+@pytest.mark.parametrize("before", [True, False], ids=["before", "after"])
+def test_what_comes_beside_the_first_replies_does_not_upset_the_call(on_a_modem, noise, before):
+    async def steps(rig):
+        modem, say = rig.modem, rig.modem.say
+
+        def say_with_noise(*lines):
+            early = modem.off_hook and len(rig.scenario.heard) < 10
+            modem.output += noise * (early and before)
+            say(*lines)
+            modem.output += noise * (early and not before)
+
+        modem.say = say_with_noise
+        return await rig.phone("42#", None), rig.verdicts.qsize()
+
+    verdict, other_calls = on_a_modem(steps)
+    assert (verdict.customer, other_calls) == ("42", 0)
+
+
+def test_m16_a_lone_ring_is_never_answered_however_many_come_in_a_day(on_a_modem):
+    async def steps(rig):
+        for _ in range(3):
+            call = await rig.emulator.call(Scenario(Caller([]), number="5550111", rings=1))
+            assert not call.seconds
+            await asyncio.sleep(10)
+        return await rig.phone(None, number=None)
+
+    assert on_a_modem(steps).caller_id is None
+
+
+@both_dialects
+@pytest.mark.parametrize("fault", [Fault.CHATTER, Fault.OVERRUN, Fault.STOP_RECORDING])
+def test_a_call_survives_a_lesser_fault(phone, owner, dialect, fault):
+    verdict, _ = phone("007#", *owner, dialect=dialect, fault=fault)
+    assert verdict.accepted
+
+
+@pytest.mark.parametrize("at", [2, 7.5], ids=["playing", "recording"])
+@pytest.mark.parametrize("fault", [Fault.REFUSE, Fault.STALL, Fault.RESET, Fault.UNPLUG])
+def test_a_grave_fault_ends_that_call_only(on_a_modem, owner, fault, at):
+    async def steps(rig):
+        broken = await rig.phone("007#", *owner, fault=fault, fault_at=at)
+        return broken, await rig.phone("42#", None), rig.line.status
+
+    broken, following, status = on_a_modem(steps)
+    assert broken.decision == "incomplete"
+    assert broken.reason in ("line_lost", "stalled")
+    assert (following.customer, status) == ("42", "ready")
+
+
+@pytest.mark.parametrize(
+    ("mishap", "cause"), [("unplug", "no such file"), ("stall", "no answer to AT")]
+)
+def test_an_idle_modem_that_fails_is_shown_as_such_until_it_is_back(on_a_modem, mishap, cause):
+    async def steps(rig):
+        getattr(rig.emulator, mishap)(90)
+        await asyncio.sleep(80)
+        status = rig.line.status
+        await asyncio.sleep(30)
+        return status, await rig.phone("42#", None)
+
+    status, verdict = on_a_modem(steps)
+    assert cause in status
+    assert verdict.customer == "42"
+
+
+def test_a_modem_that_lost_its_settings_while_idle_answers_on_a_later_ring(on_a_modem):
+    async def steps(rig):
+        call = asyncio.create_task(rig.emulator.call(Scenario(Caller(["42#", None]))))
+        await asyncio.sleep(1)
+        rig.modem.reset()
+        await call
+        return [(await rig.verdicts.get()).customer for _ in range(2)]
+
+    assert on_a_modem(steps) == [None, "42"]
+
+
+def test_stopping_the_service_in_mid_call_puts_the_modem_on_hook(service, tmp_path):
+    async def main():
+        async with rigged(service, tmp_path / "modem", USR) as rig:
+            call = asyncio.create_task(rig.emulator.call(Scenario(Caller([silence(1)]))))
+            await asyncio.sleep(5)
+            assert rig.modem.off_hook
+            rig.modem.commands.clear()
+        call.cancel()
+        return await rig.verdicts.get(), rig.modem.commands
+
+    verdict, commands = run(main())
+    assert verdict.reason == "shut_down"
+    assert "H" in commands
