@@ -7,22 +7,25 @@ import io
 import os
 import re
 import shlex
+import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 import soundfile
 
-from dsp.audio import RATE, Audio, Samples, to_pcm16
+from dsp.audio import FRAME, RATE, Audio, Samples, to_pcm16
 
 MIN_RATE, MAX_RATE = 4000, 384_000
 MAX_CHANNELS = 8
 MAX_SAMPLES = 2**27
 """In all channels together, so that no file takes more than 512 MB once decoded."""
 
-_MAX_PIPED_BYTES = 2**28
+MAX_HELD_BYTES = 2**27
+"""Of a pipe or an MP3, which is held in memory while it is decoded."""
+
 _UNKNOWN_SIZE = 0x7F00_0000  # and above: what a program that writes to a pipe puts in a header
 _DC_OFFSET = 0.001  # anything less is left alone, so that a clean file is read exactly
 
@@ -36,14 +39,15 @@ _HEADERLESS = {
     ".gsm": ("GSM610", 8000),
     ".vox": ("VOX_ADPCM", 8000),
 }
-_HEADER = re.compile(rb"RIF[FX]|RF64|riff|FORM|fLaC|OggS|ID3[\2-\4]|\.snd|caff|NIST_1A")
-_MP3 = re.compile(rb"\xff[\xe2\xe3\xf2\xf3\xfa-\xfd][\x10-\xef]")
+_HEADER = re.compile(rb"RIF[FX]|RF64|riff|FORM|fLaC|OggS|\.snd|caff|NIST_1A")
+_MP3 = re.compile(rb"\xff[\xe2\xe3\xf2-\xf5\xfa-\xfd][\x10-\xef]")
+_UNFINISHED_WAV = re.compile(rb"(?s)RIFF....WAVE.*?data\0{4}(?=.{9})(?!LIST|id3 )")
 _TEXT = re.compile(rb"(\xef\xbb\xbf)?[\s -~]+")
 _MISSING = re.compile(r"(?:data|SSND) : (\d+) \(should be (\d+)\)")  # from libsndfile's log
 
 # What FFmpeg can convert, by how it begins.
 _FOREIGN = {
-    rb"....ftyp": "MPEG-4 (.m4a, .mp4 or .3gp)",
+    rb"(?s)....ftyp": "MPEG-4 (.m4a, .mp4 or .3gp)",
     rb"\x1aE\xdf\xa3": "WebM or Matroska",
     rb"#!AMR": "AMR",
     rb"0&\xb2u": "Windows Media",
@@ -129,40 +133,70 @@ def _opened(source: Path | BinaryIO, name: str) -> Iterator[_Sound]:
 
 def _recognise(file: BinaryIO, name: str) -> _Sound:
     if not file.seekable():
-        file = io.BytesIO(file.read(_MAX_PIPED_BYTES + 1))
-        if len(file.getbuffer()) > _MAX_PIPED_BYTES:
-            raise ValueError(f"is larger than the limit of {_MAX_PIPED_BYTES >> 20} MB for a pipe")
-    file.seek(0)
-    head = file.read(64)
-    file.seek(0)
+        file = _in_memory(file)
+    head = _head(file)
     if not head:
         raise ValueError("is empty")
-    known = _HEADER.match(head)
-    convert = f"convert it with: ffmpeg -i {shlex.quote(_shown(name))} converted.wav"
-    for start, kind in _FOREIGN.items():
-        if re.match(start, head, re.DOTALL):
-            raise ValueError(f"is {kind}, which cannot be read; {convert}")
     suffix = Path(name).suffix.lower()
-    if not known and suffix in _HEADERLESS:
-        encoding, rate = _HEADERLESS[suffix]
-        return _Sound(_handle(file), "r", rate, 1, encoding, format="RAW")
-    if not known and suffix in (".g722", ".g729"):
-        raise ValueError(f"is G.{suffix[2:]}, which cannot be read; {convert}")
-    if not known and not _MP3.match(head):
+    if match := _UNFINISHED_WAV.match(head):
+        file = _in_memory(file)
+        file.seek(match.end() - 4)
+        file.write(_UNKNOWN_SIZE.to_bytes(4, "little"))
+    elif not _HEADER.match(head):
+        if kind := next((kind for start, kind in _FOREIGN.items() if re.match(start, head)), ""):
+            raise ValueError(f"is {kind}, which cannot be read; {_conversion(name)}")
+        if suffix in _HEADERLESS and not file.tell():
+            encoding, rate = _HEADERLESS[suffix]
+            return _Sound(_handle(file), "r", rate, 1, encoding, format="RAW")
+        if _MP3.match(head):
+            return _Sound(_piped(_in_memory(file).read()))
+        if suffix in (".g722", ".g729"):
+            raise ValueError(f"is G.{suffix[2:]}, which cannot be read; {_conversion(name)}")
         found = "text" if _TEXT.fullmatch(head) else "data with no audio header"
         raise ValueError(f"holds {found}, beginning {head[:12]!r}; {_ACCEPTED}")
     try:
         return _Sound(_handle(file))
     except soundfile.LibsndfileError as error:
-        raise ValueError(f"is damaged, or in an encoding that cannot be read; {convert}") from error
+        raise ValueError(f"is damaged, or in an unknown encoding; {_conversion(name)}") from error
+
+
+def _head(file: BinaryIO) -> bytes:
+    """The first bytes after any ID3 tag. The file is left where they start."""
+    file.seek(start := 0)
+    head = file.read(128)
+    if re.match(rb"ID3[\2-\4]\0", head):
+        file.seek(start := 10 + sum(byte << 7 * n for n, byte in enumerate(head[9:5:-1])))
+        head = file.read(128) or head
+    file.seek(start)
+    return head
+
+
+def _in_memory(file: BinaryIO) -> BinaryIO:
+    data = file.read(MAX_HELD_BYTES + 1)
+    if len(data) > MAX_HELD_BYTES:
+        raise ValueError(f"is larger than the limit of {MAX_HELD_BYTES >> 20} MB")
+    return io.BytesIO(data)
 
 
 def _handle(file: BinaryIO) -> BinaryIO | int:
     """A descriptor where there is one: it is quicker, and has no name for soundfile to go by."""
+    file.seek(0)
     if not isinstance(file, io.BufferedReader | io.BufferedRandom | io.FileIO):
         return file
     os.lseek(file.fileno(), 0, os.SEEK_SET)
     return os.dup(file.fileno())
+
+
+def _piped(data: bytes) -> int:
+    """Unless an MP3 comes by pipe, libsndfile may guess its length and stop reading there."""
+    reading, writing = os.pipe()
+
+    def pour() -> None:
+        with suppress(OSError), open(writing, "wb") as pipe:
+            pipe.write(data)
+
+    threading.Thread(target=pour, daemon=True).start()
+    return reading
 
 
 def _decode(sound: _Sound, max_seconds: float) -> Samples:
@@ -172,9 +206,11 @@ def _decode(sound: _Sound, max_seconds: float) -> Samples:
         raise ValueError(f"has a rate of {rate} Hz; the range is {MIN_RATE} to {MAX_RATE}")
     if channels > MAX_CHANNELS:
         raise ValueError(f"has {channels} channels; the limit is {MAX_CHANNELS}")
-    sizes = _MISSING.search(sound.extra_info)
+    sizes = _MISSING.search(log := sound.extra_info)
     if sizes and int(sizes[2]) + 64 < int(sizes[1]) < _UNKNOWN_SIZE:
         raise ValueError(f"is truncated: it holds {sizes[2]} of its {sizes[1]} bytes of audio")
+    if "Junk after the last page" in log:
+        raise ValueError("is truncated: its last Ogg page is incomplete")
     limit = int(min(max_seconds * rate, MAX_SAMPLES // channels))
     too_long = ValueError(f"is longer than the limit of {limit / rate:.0f} seconds")
     if limit < sound.frames < _UNKNOWN_SIZE:
@@ -183,6 +219,8 @@ def _decode(sound: _Sound, max_seconds: float) -> Samples:
     frames: Samples = sound.read(min(sound.frames, limit + 1), "float32", always_2d=True)
     if len(frames) > limit:
         raise too_long
+    if len(frames) + rate // 10 < sound.frames < _UNKNOWN_SIZE:
+        raise ValueError(f"is truncated: it holds {len(frames)} of its {sound.frames} samples")
     peak = np.abs(frames).max(initial=0)
     if not np.isfinite(peak):
         raise ValueError("holds samples that are not numbers")
@@ -196,11 +234,15 @@ def _centred(channel: Samples) -> Samples:
 
 
 def _liveliness(audio: Audio) -> float:
-    """How far the loud moments rise above the steady noise, in power."""
-    width = audio.rate // 20
-    blocks = audio.samples[: len(audio.samples) // width * width].reshape(-1, width)
-    power = np.diff(blocks).var(axis=1)
-    return float(np.maximum(power - 4 * np.quantile(power, 0.2), 0).sum()) if len(power) else 0
+    """How much sound rises clear of the steady noise, rumble aside."""
+    samples = audio.at()
+    blocks = samples[: len(samples) // (2 * FRAME) * 2 * FRAME].reshape(-1, 2 * FRAME)
+    size = np.diff(blocks).std(axis=1)
+    return float(np.maximum(size - 2 * np.quantile(size, 0.1), 0).sum()) if len(size) else 0
+
+
+def _conversion(name: str) -> str:
+    return f"convert it with: ffmpeg -i {shlex.quote(_shown(name))} converted.wav"
 
 
 def _shown(name: str) -> str:
