@@ -52,7 +52,9 @@ class Call:
         )
         self._keypad = Keypad()
         self._tape = Tape() if verifier.home.settings.record_calls else None
-        self._clock = 0  # samples received
+        self.heard = 0
+        """Samples received, which are the call's clock."""
+
         self._playing = 0  # pieces of audio that have not yet gone out
         self._deaf_for = 0.0  # seconds for which a half-duplex line may rightly deliver nothing
         self._received = 0
@@ -103,7 +105,7 @@ class Call:
             event: Event | None = self._left
             if not event and (samples := await self._receive()) is not None and not self._playing:
                 if recorder and self._tape and not waited:
-                    self._tape.mark_take(self._clock - len(samples))
+                    self._tape.mark_take(self.heard - len(samples))
                 waited += len(samples)
                 if recorder and (take := recorder.feed(samples)) is not None:
                     # The tone outlasts the judging, so no caller can time it.
@@ -122,11 +124,11 @@ class Call:
         self._listening = False
         self._received += 1
         if isinstance(event, np.ndarray):
-            self._clock += len(event)
+            self.heard += len(event)
             self._keypad.hear(event)
             if self._tape:
                 self._tape.add(event)
-            if self._clock > LONGEST_CALL * RATE:
+            if self.heard > LONGEST_CALL * RATE:
                 self._left = Left("too_long")
             return event
         match event:

@@ -1,9 +1,27 @@
+import re
+
 from hardware.settings import Address, Section
 
 
 class SipSettings(Section, frozen=True):
+    """Described in docs/voip.md."""
+
     listen: str | None = None
+    rtp_ports: tuple[int, int] = (20000, 21999)
+    registrar: str | None = None
+    proxy: str | None = None
+    user: str = "voiceline"
+    auth_user: str | None = None
+    password: str = ""
+    transfer_to: str | None = None
 
     def __post_init__(self) -> None:
         if self.listen is not None:
             Address.parse(self.listen)
+        if not 1024 <= self.rtp_ports[0] < self.rtp_ports[1] <= 65535:
+            raise ValueError("rtp_ports is the first and the last of a range within 1024 to 65535")
+        if self.transfer_to is not None and not re.fullmatch(r"sip:[!-~]+", self.transfer_to):
+            raise ValueError("transfer_to is an address such as sip:agents@pbx.example")
+
+    def __repr__(self) -> str:
+        return f"SipSettings(listen={self.listen!r}, ...)"  # never the password

@@ -1,0 +1,73 @@
+"""One SIP call. The stack has its own threads, which send and receive the packets."""
+
+import asyncio
+import logging
+import re
+from contextlib import suppress
+
+from baresip import AudioNotActive, AudioRestarted, BaresipError, Call, Event, StackEvent
+
+from dsp.audio import FRAME, from_pcm16, silence, to_pcm16
+from hardware.paced import CATCH_UP, PERIOD, PacedConnection, Ticker
+
+log = logging.getLogger(__name__)
+
+LEAD = 3 * PERIOD
+"""Seconds by which prompts are kept ahead of the stack, so that a late beat leaves no gap."""
+
+MOST_BYTES = 8000
+"""Read in one beat."""
+
+ACK_WAIT, TRANSFER_WAIT = 10.0, 30.0
+
+
+class SipConnection(PacedConnection):
+    def __init__(self, ticker: Ticker, call: Call, transfer_to: str | None) -> None:
+        number = re.match(r"\w+:([\w+.%*-]{1,64})", call.peer or "", re.ASCII)
+        super().__init__(ticker, "sip", caller_id=number[1] if number else None)
+        self._call = call
+        self._transfer_to = transfer_to
+        call.on(self._notice)
+
+    async def answer(self) -> None:
+        try:
+            # The account has no video codec. Declining video here too would cost a re-INVITE.
+            await self._call.answer(video=True)
+            await self._call.wait_established(ACK_WAIT)
+        except BaresipError:
+            self._lose("stalled")
+
+    async def refuse(self) -> None:
+        self._ticker.remove(self)
+        with suppress(BaresipError):
+            await self._call.reject()
+
+    async def hang_up(self, *, accepted: bool) -> None:
+        self._ticker.remove(self)
+        try:
+            if not self.gone:
+                await asyncio.sleep(LEAD + CATCH_UP * PERIOD)  # for the last of the prompt
+            if accepted and self._transfer_to and not self.gone:
+                target = self._transfer_to.replace("{call}", self.call_id)
+                await self._call.transfer(target, timeout=TRANSFER_WAIT)
+        except BaresipError as error:
+            log.warning("call %s was not passed on: %s", self.call_id, error)
+        finally:
+            with suppress(BaresipError):
+                await self._call.hangup()
+
+    def _notice(self, event: StackEvent) -> None:
+        # A key counts from its start, since the packets that end it may all be lost.
+        if event.event is Event.CALL_DTMF_START:
+            self._press(event.text or "")
+        elif event.event is Event.CALL_CLOSED:
+            self._lose()
+
+    def _exchange(self, frames: int) -> None:
+        audio = self._call.audio
+        # Taken whatever the state of the media, so that a call on hold still runs out.
+        due = to_pcm16(self._playout.take(frames * FRAME)) if self._playout else b""
+        with suppress(AudioNotActive, AudioRestarted):
+            self._hear(from_pcm16(audio.read(MOST_BYTES)))
+            if due:
+                audio.write(due if audio.info().tx_buffered else to_pcm16(silence(LEAD)) + due)

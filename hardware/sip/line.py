@@ -1,0 +1,138 @@
+"""Takes SIP calls through baresip, which is an optional extra."""
+
+import logging
+import socket
+from contextlib import AsyncExitStack, suppress
+
+from hardware.errors import LineError
+from hardware.line import Line, Ring
+from hardware.paced import Ticker
+from hardware.settings import Address
+from hardware.sip.fence import fence
+from hardware.sip.settings import SipSettings
+
+try:
+    import baresip
+
+    from hardware.sip.connection import SipConnection
+except ImportError as error:
+    MISSING = f"SIP needs the sip extra, pip install 'voiceline[sip]': {error}"
+else:
+    MISSING = ""
+
+log = logging.getLogger(__name__)
+
+SPARE_CALLS = 32
+"""Let through past the service's capacity, so that it logs them as it turns them away."""
+
+REGISTER_EVERY = 300
+REGISTER_WAIT = 5.0
+BAD_ACCOUNT = 401, 403, 404, 407
+
+
+class SipLine(Line):
+    def __init__(self, settings: SipSettings, max_calls: int) -> None:
+        self.address = Address.parse(settings.listen or "")
+        self.name = f"sip {self.address}"
+        self._settings, self._max_calls = settings, max_calls
+        self._ticker = Ticker()
+        self._opened = AsyncExitStack()
+
+    async def open(self, ring: Ring) -> None:
+        if MISSING:
+            raise LineError(MISSING)
+        # The stack's own log quotes accounts, passwords and all, and whatever strangers send it.
+        logging.getLogger("baresip").setLevel(logging.CRITICAL)
+        try:
+            await self._start(ring)
+        except (OSError, ValueError, baresip.BaresipError) as error:
+            await self.close()
+            raise LineError(f"cannot open {self.name}: {error}") from None
+
+    async def close(self) -> None:
+        with suppress(baresip.BaresipError):
+            await self._opened.aclose()
+        self.status = "closed"
+
+    async def check(self) -> str:
+        status = await super().check()
+        if status.startswith("not "):
+            raise LineError(status)
+        return status
+
+    async def _start(self, ring: Ring) -> None:
+        address = _claimable(self.address)
+        account = self._account(address)
+        runtime = baresip.Runtime()
+        await runtime.start(self._config(address))
+        self._opened.push_async_callback(runtime.close)
+        # A caller's REFER would have us dial any number they liked.
+        agent = await baresip.UserAgent.create(runtime, account, transfer_policy="reject")
+
+        def pass_on(call: baresip.Call) -> None:
+            fence(address.host, self._settings.rtp_ports)
+            ring(SipConnection(self._ticker, call, self._settings.transfer_to))
+
+        agent.on_incoming(pass_on)
+        self.status = "ready"
+        if self._settings.registrar:
+            await self._register(agent)
+
+    async def _register(self, agent: "baresip.UserAgent") -> None:
+        """A refused account stops the line. If the registrar is away, the stack keeps trying."""
+        agent.on(self._follow_registration)
+        self._opened.push_async_callback(agent.unregister, timeout=REGISTER_WAIT)
+        self._opened.callback(agent.off, self._follow_registration)
+        try:
+            await agent.register(timeout=REGISTER_WAIT)
+        except baresip.RegistrationError as error:
+            if error.status in BAD_ACCOUNT:
+                raise
+            self._report(failure=error.reason or "no answer")
+
+    def _follow_registration(self, event: "baresip.StackEvent") -> None:
+        if event.event is baresip.Event.REGISTER_OK:
+            self._report(failure=None)
+        elif event.event is baresip.Event.REGISTER_FAIL:
+            self._report(failure=event.text or "no answer")
+
+    def _report(self, failure: str | None) -> None:
+        status = f"registered with {self._settings.registrar}"
+        status = f"not {status}: {failure}" if failure else status
+        if status != self.status:
+            self.status = status
+            log.log(logging.WARNING if failure else logging.INFO, "%s is %s", self.name, status)
+
+    def _account(self, address: Address) -> "baresip.Account":
+        settings = self._settings
+        return baresip.Account(
+            user=settings.user,
+            domain=(settings.registrar or str(address)).removeprefix("sip:"),
+            password=settings.password,
+            auth_user=settings.auth_user,
+            registrar=settings.proxy,
+            reg_interval=REGISTER_EVERY if settings.registrar else 0,
+            audio_codecs=("pcmu", "pcma"),
+            extra_params=("catchall=yes", "video_codecs="),  # any number dialled, and no video
+        )
+
+    def _config(self, address: Address) -> "baresip.Config":
+        options = {
+            "sip_listen": address,
+            "sip_transports": "udp",
+            "rtp_ports": "{}-{}".format(*self._settings.rtp_ports),
+            "audio_jitter_buffer_type": "off",  # it drops late speech, which a take can wait for
+        }
+        return baresip.Config(
+            net_interface=None if address.host in ("0.0.0.0", "::") else address.host,
+            max_concurrent_calls=self._max_calls + SPARE_CALLS,
+            extra_config_text="".join(f"{name} {value}\n" for name, value in options.items()),
+        )
+
+
+def _claimable(address: Address) -> Address:
+    """The address in numbers, once it is known to be ours and free, which the stack never says."""
+    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+    with socket.socket(family, socket.SOCK_DGRAM) as probe:
+        probe.bind(address)
+        return Address(*probe.getsockname()[:2])
