@@ -19,6 +19,8 @@ from dsp.engines.furui.matching import Matching, Weights
 from dsp.engines.furui.parameters import Analysis
 from dsp.frames import Frames
 
+Update = Literal["seventh", "each", "each-then-seventh"]
+
 FITTED = Path(__file__).with_name("fitted.json")
 
 LATEST = 5  # takes from which a reference is rebuilt
@@ -71,7 +73,7 @@ class Furui(Classic[Reference]):
         matching: Matching | None = None,
         *,
         threshold: Literal["fixed", "estimated", "guarded"] = "guarded",
-        update: Literal["seventh", "each", "each-then-seventh"] = "each-then-seventh",
+        update: Update = "each-then-seventh",
         constants: Constants | None = None,
     ) -> None:
         self.analysis, self.matching = analysis or Analysis(), matching or Matching()

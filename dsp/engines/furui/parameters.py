@@ -14,8 +14,7 @@ from dsp.frames import Frames, framed, slopes
 from dsp.lpc import autocorrelate, cepstra, levinson
 
 ORDER = 10
-ANALYSIS_RATE = 6700
-STEP, WINDOW, FFT_WINDOW = 67, 201, 256  # samples: 10, 30 and 38 ms
+FFT_WINDOW = 256  # samples
 FEWEST_FRAMES = 20
 
 
@@ -26,6 +25,9 @@ class Analysis:
     coefficients: Literal["lpc-cepstra", "log-area-ratios", "fft-cepstra"] = "lpc-cepstra"
     remove_mean: bool = True
     emphasis: float = 0.95
+
+    rate: Literal[6000, 6700] = 6700
+    """The lower is for speech that ends at 2.6 kHz."""
 
     segment_ms: int = 90
     """The span of the polynomials: 0 for none, else an odd number of 10 ms frames from 30 ms."""
@@ -52,19 +54,20 @@ class Analysis:
         return np.hstack(columns, dtype=np.float32)
 
     def _coefficients(self, phrase: Samples) -> Frames:
-        wave = np.pad(Audio(phrase, RATE).at(ANALYSIS_RATE), (1, STEP))
+        step = self.rate // 100
+        wave = np.pad(Audio(phrase, RATE).at(self.rate), (1, 2 * step))
         wave = wave[1:] - np.float32(self.emphasis) * wave[:-1]
         if self.coefficients == "fft-cepstra":
-            spectra = abs(np.fft.rfft(_windowed(wave, FFT_WINDOW))) ** 2
+            spectra = abs(np.fft.rfft(_windowed(wave, FFT_WINDOW, step))) ** 2
             return np.ascontiguousarray(np.fft.irfft(np.log(spectra + 1e-12))[:, 1 : ORDER + 1])
-        model = levinson(autocorrelate(_windowed(wave, WINDOW), ORDER))
+        model = levinson(autocorrelate(_windowed(wave, 3 * step, step), ORDER))
         if self.coefficients == "log-area-ratios":
             return np.arctanh(model.reflection)
         return cepstra(model.predictor, ORDER)
 
 
-def _windowed(wave: Samples, width: int) -> Frames:
-    return framed(wave, width, STEP) * np.hamming(width).astype(np.float32)
+def _windowed(wave: Samples, width: int, step: int) -> Frames:
+    return framed(wave, width, step) * np.hamming(width).astype(np.float32)
 
 
 def _curvatures(frames: Frames, reach: int) -> Frames:

@@ -178,7 +178,7 @@ class Rosenberg(Classic[Reference]):
     ) -> Criterion:
         if len(cohort) < FEWEST_NEIGHBOURS:
             return Criterion(ALL, self.constants.ceiling)
-        overall = np.outer([-neighbour.kinship for neighbour in cohort], np.ones(len(ALL)))
+        overall = np.array([[-neighbour.kinship] * len(ALL) for neighbour in cohort])
         return self.criterion(template, overall, select=False)
 
 
