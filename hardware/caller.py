@@ -30,6 +30,7 @@ class Caller:
         self._prompted = False
         self._tone_frames = 0
         self._quiet_frames = 0
+        self._busy_frames = 0  # until the last move is over
 
     def exchange(self, heard: Samples) -> Samples:
         """Hear some of what the service plays, and give as many samples in return."""
@@ -40,6 +41,7 @@ class Caller:
         return self._mouth.take(len(heard))
 
     def _listen(self, frame: Samples) -> None:
+        self._busy_frames -= 1
         if frame @ frame > FRAME * AUDIBLE**2:
             self._prompted, self._quiet_frames = True, 0
             if is_pitch(frame, START_HZ):
@@ -47,7 +49,7 @@ class Caller:
             elif self._tone_frames < TONE_FRAMES:
                 self._tone_frames = 0
             return
-        self._quiet_frames += 1
+        self._quiet_frames = 0 if self._busy_frames > 0 else self._quiet_frames + 1
         toned = self._tone_frames >= TONE_FRAMES
         if self._prompted and self._quiet_frames * FRAME >= (REACTION if toned else TURN) * RATE:
             self._prompted, self._tone_frames = False, 0
@@ -61,6 +63,7 @@ class Caller:
             self.gone = True
             return
         sound = key_tones(move) if isinstance(move, str) else move
+        self._busy_frames = round((len(sound) + REACTION * RATE) / FRAME)
         if self._line:
             # The line's noise runs on either side of the sound, as it would in a real call.
             padded = np.concatenate([silence(REACTION), sound, silence(1.5)])

@@ -13,7 +13,7 @@ from ivr import lockout
 from ivr.attempt import Attempt
 from ivr.customers import Person
 from ivr.decision import CANDIDATES, Source, UnusableError, kinships, samples_of, usable_take
-from ivr.errors import ConflictError, InputError
+from ivr.errors import ConflictError, FaultError, InputError
 from ivr.home import Home
 from ivr.outcome import ADMITTED, KEPT, Outcome
 from ivr.templates import readable
@@ -23,6 +23,7 @@ from store.voiceprints import Voiceprint
 
 TAKES_BY_TELEPHONE = 5
 FEWEST_TAKES, MOST_TAKES = 3, 20
+EARLIEST_YEAR = 2026
 CLOCK_SLACK = timedelta(minutes=5)  # between the nodes that issue and check a code
 
 WRONG_CODE = Outcome("retry", "wrong_code")
@@ -30,7 +31,7 @@ ODD_TAKE = Outcome("retry", "odd_take")
 
 
 class Enrolment:
-    def __init__(self, home: Home, writing: Callable[[], AbstractContextManager[Transaction]]):
+    def __init__(self, home: Home, writing: Callable[..., AbstractContextManager[Transaction]]):
         self._home = home
         self._writing = writing
         self._engine = engine_named(home.settings.engine)
@@ -62,7 +63,7 @@ class Enrolment:
             raise InputError(f"{names[odd]} does not sound like the other takes")
 
         voiceprint, kin = self._build(customer, takes)
-        with self._writing() as tx:
+        with self._writing(alone=True) as tx:
             known = customers.hold(tx, customer) and customers.find(tx, customer)
             if not known:
                 customers.add(tx, [person], self._home.now())
@@ -102,7 +103,7 @@ class Enrolment:
             return ODD_TAKE
 
         voiceprint, kin = self._build(customer, takes)
-        with self._writing() as tx:
+        with self._writing(alone=True) as tx:
             # The code may have been used or withdrawn while the caller spoke.
             if customers.hold(tx, customer) and self._is_valid(tx, customer, attempt.code):
                 self._keep(tx, voiceprint, kin, attempt.fingerprints, consent="key press")
@@ -138,9 +139,11 @@ class Enrolment:
         prints: Sequence[bytes],
         consent: str,
     ) -> None:
-        customer = voiceprint.customer
+        customer, now = voiceprint.customer, self._home.now()
+        if now.year < EARLIEST_YEAR:  # the voiceprint would expire as soon as the clock was set
+            raise FaultError(f"the clock says {now:%Y-%m-%d}: set it")
         voiceprints.delete(tx, customer)
-        voiceprints.add(tx, voiceprint, consent, self._home.now())
+        voiceprints.add(tx, voiceprint, consent, now)
         # Spare links keep a cohort whole when some of its members are deleted.
         voiceprints.link(tx, customer, kin, keep=2 * self._engine.cohort_size)
         for heard in prints:

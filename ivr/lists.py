@@ -21,7 +21,7 @@ _ALIASES = {
     "filename": "file",
     "notes": "note",
 }
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_FORMULA = re.compile(r"'*[=+\-@\t\r]|'+\d+\Z")
 _WORKBOOKS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -70,7 +70,7 @@ def protected(value: object) -> object:
 
 def _unprotected(cell: str) -> str:
     """Undo the ways that spreadsheets are told to keep a value as text: `'007` and `="007"`."""
-    if cell.startswith("'") and (cell[1:].isdigit() or _FORMULA.match(cell)):
+    if cell.startswith("'") and _FORMULA.match(cell):
         return cell[1:]
     return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
 

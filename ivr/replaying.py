@@ -95,7 +95,7 @@ class _Rehearsal(Verifier):
         super().__init__(home)
         self._original = original
 
-    def _writing(self) -> AbstractContextManager[Transaction]:
+    def _writing(self, *, alone: bool = False) -> AbstractContextManager[Transaction]:
         return self.home.store.writing(keep=False)
 
     def _is_locked(self, attempt: Attempt, standing: Standing) -> bool:

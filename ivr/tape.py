@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 import numpy as np
@@ -42,9 +43,9 @@ class Tape:
         return wav.getvalue()
 
 
-def label_of(path: Path) -> Label | None:
+def label_of(source: Path | BinaryIO) -> Label | None:
     """None for a recording made elsewhere."""
     try:
-        return msgspec.json.decode(read_comment(path), type=Label)
+        return msgspec.json.decode(read_comment(source), type=Label)
     except msgspec.DecodeError:
         return None

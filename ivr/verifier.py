@@ -114,7 +114,7 @@ class Verifier:
             return outcome
 
     def _judge(self, attempt: Attempt, customer: str, samples: Samples, *, last: bool) -> Outcome:
-        began = time.perf_counter()
+        began, now = time.perf_counter(), self.home.now()
         with _all_or_nothing(attempt), self._writing() as tx:
             standing = customers.hold(tx, customer)
             try:
@@ -122,10 +122,10 @@ class Verifier:
             except UnusableError as error:
                 outcome, heard = error.outcome, None
             if standing and outcome.decision == "accept":
-                lockout.clear(tx, customer, accepted_at=max(self.home.now(), _last_used(standing)))
+                lockout.clear(tx, customer, accepted_at=max(now, _last_used(standing, now)))
             elif standing and outcome.decision != "retry" and not attempt.counted:
                 # Counted before the caller hears anything, so that no hang-up or crash undoes it.
-                lockout.count_failure(tx, customer, standing, self.home.now())
+                lockout.count_failure(tx, customer, standing, now)
                 attempt.counted = True
             attempt.revise(takes=attempt.verdict.takes + 1, latency=time.perf_counter() - began)
             attempt.log(tx, self.home, outcome, last=last or outcome.is_final)
@@ -142,7 +142,7 @@ class Verifier:
         samples: Samples,
     ) -> tuple[Outcome, bytes | None]:
         """The outcome of a take, and its fingerprint if it is one to remember."""
-        settings = self.home.settings
+        settings, now = self.home.settings, self.home.now()
         voiceprint = voiceprints.find(tx, customer)
         engine = engine_of(voiceprint) if voiceprint else engine_named(settings.engine)
         # First, so that a bad take gets the same advice whoever the ID belongs to.
@@ -154,7 +154,7 @@ class Verifier:
             return Outcome("reject", "enrolment_incomplete" if begun else "not_enrolled"), None
         if self._is_locked(attempt, standing):
             return Outcome("reject", "locked"), None
-        if self.home.now() - _last_used(standing) > timedelta(days=settings.voiceprint_idle_days):
+        if now - _last_used(standing, now) > timedelta(days=settings.voiceprint_idle_days):
             return Outcome("reject", "expired"), None
 
         template, cohort = template_of(voiceprint), cohort_of(tx, engine, customer)
@@ -175,8 +175,8 @@ class Verifier:
             voiceprints.update(tx, customer, engine.dump(engine.adapt(template, take, cohort)))
         return outcome, heard
 
-    def _writing(self) -> AbstractContextManager[Transaction]:
-        return self.home.store.writing()
+    def _writing(self, *, alone: bool = False) -> AbstractContextManager[Transaction]:
+        return self.home.store.writing(alone=alone)
 
     def _is_locked(self, attempt: Attempt, standing: Standing) -> bool:
         """A deferred take is always followed up, even if its own count began the lock-out."""
@@ -197,8 +197,8 @@ def _all_or_nothing(attempt: Attempt) -> Iterator[None]:
         raise FaultError(str(error) or repr(error)) from error
 
 
-def _last_used(standing: Standing) -> datetime:
-    return max(moment for moment in (standing.enrolled_at, standing.accepted_at) if moment)
+def _last_used(standing: Standing, now: datetime) -> datetime:
+    return max(filter(None, (standing.enrolled_at, standing.accepted_at)), default=now)
 
 
 def _parting_outcome(verdict: Verdict, reason: str) -> Outcome:

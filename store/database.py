@@ -22,7 +22,7 @@ PATIENCE = 10
 """Seconds to wait for another writer."""
 
 # How a transaction begins, in SQLite and in PostgreSQL. On PostgreSQL writers run side by side and
-# lock the rows they need, unless one is alone: a migration, a change of key or a restore.
+# lock the rows they need, unless one is alone: such as a migration or an enrolment.
 _READ = "BEGIN", "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
 _WRITE = "BEGIN IMMEDIATE", "SELECT pg_advisory_xact_lock_shared(hashtext('voiceline'))"
 _ALONE = "BEGIN IMMEDIATE", "SELECT pg_advisory_xact_lock(hashtext('voiceline'))"

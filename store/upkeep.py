@@ -52,7 +52,7 @@ def aged_to(tx: Transaction) -> datetime | None:
 def expire(
     tx: Transaction, now: datetime, idle_since: datetime, recorded_before: datetime
 ) -> tuple[list[str], int]:
-    """Erase what is too old; give the customers who lost a voiceprint, and a count of recordings."""
+    """Erase what is too old; give those who lost a voiceprint, and a count of recordings."""
     last_accepted = func.coalesce(customers.c.accepted_at, voiceprints.c.enrolled_at)
     idle = tx.sql.scalars(
         select(customers.c.id)

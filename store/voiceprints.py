@@ -79,7 +79,7 @@ def cohort(tx: Transaction, customer: str, size: int) -> list[tuple[Voiceprint, 
 def link(tx: Transaction, customer: str, kinships: Mapping[str, float], keep: int) -> None:
     """Link a customer both ways with those still enrolled, then leave each their nearest."""
     enrolled = select(voiceprints.c.customer).where(voiceprints.c.customer.in_(kinships))
-    others = tx.sql.scalars(enrolled.with_for_update(read=True, key_share=True)).all()
+    others = tx.sql.scalars(enrolled).all()
     if not others:
         return
     rows = [

@@ -7,6 +7,7 @@ from ivr.home import Home
 from ivr.verifier import Verifier
 from tests import voices
 from tests.helpers import Clock
+from tests.postgres import postgres_server
 
 settings.register_profile(
     "seeded",
@@ -32,8 +33,24 @@ def clock():
     return Clock()
 
 
+@pytest.fixture(scope="session")
+def new_postgres_database():
+    with postgres_server() as new_database:
+        yield new_database
+
+
 @pytest.fixture
-def home(home_folder, clock):
+def database(request, monkeypatch):
+    """SQLite, unless a test is marked with `tests.helpers.on_both_databases`."""
+    name = getattr(request, "param", "sqlite")
+    if name == "postgresql":
+        url = request.getfixturevalue("new_postgres_database")()
+        monkeypatch.setenv("VOICELINE_DATABASE_URL", url)
+    return name
+
+
+@pytest.fixture
+def home(home_folder, clock, database):
     with Home(home_folder, clock=clock) as home:
         yield home
 

@@ -10,25 +10,30 @@ import threading
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from dsp.linemodel import LineModel
 from hardware.caller import Caller
 from hardware.loopback import Loopback
+from store.schema import metadata
 
 COMMAND = [sys.executable, "-m", "ivr"]
 PATIENCE = 240  # seconds; a first run compiles the kernels on a busy machine
 
+on_both_databases = pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+
 
 class Clock:
-    """The real time, plus however far a test has moved it on."""
+    """Stands still until a test moves it, so that no slow machine can outlast a lock-out."""
 
     def __init__(self):
-        self._ahead = timedelta()
+        self._now = datetime.now(UTC)
 
     def __call__(self):
-        return datetime.now(UTC) + self._ahead
+        return self._now
 
     def advance(self, **time):
-        self._ahead += timedelta(**time)
+        self._now += timedelta(**time)
 
 
 def voiceline(*args, **options):
@@ -99,3 +104,12 @@ def serving(*args, **options):
     finally:
         server.process.kill()
         server.process.wait()
+
+
+def dump(home):
+    """Every row in the store."""
+    with home.store.reading() as tx:
+        return {
+            name: sorted(map(tuple, tx.sql.execute(table.select())), key=repr)
+            for name, table in metadata.tables.items()
+        }

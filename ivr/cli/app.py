@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ivr.cli import claims, customer, demo, doctor, log, serve, upkeep
+from ivr.cli import claims, customer, demo, doctor, emulator, evaluate, log, serve, upkeep
 
 app = typer.Typer(
     help="Checks a caller's identity by voice.",
@@ -40,7 +40,10 @@ for command in (
     claims.verify,
     claims.replay,
     claims.score,
+    evaluate.evaluate,
+    evaluate.compare,
     claims.dtmf,
+    emulator.emulator,
     log.calls,
     log.recordings,
     log.audit,

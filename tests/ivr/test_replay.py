@@ -1,0 +1,121 @@
+import asyncio
+import json
+
+import numpy as np
+import pytest
+import soundfile
+
+from dsp.audio import RATE, silence
+from dsp.files import write_audio
+from dsp.linemodel import LineModel
+from dsp.tones import key_tones, tone
+from hardware.caller import Caller
+from hardware.loopback import Loopback
+from ivr import Customers, Verifier, replay
+from ivr.service import Service
+from ivr.settings import changed
+from prompts.voice import shipped
+from tests.helpers import dump, phone, voiceline
+from tests.voices import audio, real, synthetic
+
+
+def record(path, *parts, seed=0):
+    """A call of keys, seconds of pause and speech."""
+    sounds = [
+        key_tones(p) if isinstance(p, str) else p if isinstance(p, np.ndarray) else silence(p)
+        for p in (0.5, *parts, 0.5)
+    ]
+    write_audio(path, LineModel().carry(np.concatenate(sounds), np.random.default_rng(seed)))
+    return path
+
+
+def test_real_owners_are_accepted_and_real_strangers_are_not(home, tmp_path):
+    (folder := tmp_path / "calls").mkdir()
+    for speaker in range(1, 9):
+        own, other = real(speaker), real(speaker + 8)
+        Verifier(home).enrol(f"0{speaker}", [audio(take) for take in own[:5]])
+        for who, takes in ("owner", own), ("stranger", other):
+            path = folder / f"{who}-{speaker}.wav"
+            record(path, f"0{speaker}#", 1, takes[5], 2, takes[6], seed=speaker)
+    before = dump(home)
+    result = voiceline("replay", folder, "--json")
+    verdicts = [json.loads(line) for line in result.stdout.splitlines()]
+    assert result.returncode == 0
+    assert [v["customer"] for v in verdicts] == [f"0{speaker}" for speaker in range(1, 9)] * 2
+    assert [v["decision"] for v in verdicts] == ["accept"] * 8 + ["reject"] * 8
+    assert dump(home) == before
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        ["007#"],
+        ["007", 0.1],
+        [40, "0", 20, "07", 9, "#", 60],
+        ["007", 45],
+        [tone(350, 2) + tone(440, 2), 1, "007#", 1],
+        [shipped("goodbye"), 1, "00", 1, shipped("goodbye"), 1, "7", 1],
+    ],
+    ids=["no pause", "no hash", "long pauses", "long wait", "dial tone", "muttering"],
+)
+def test_a_recording_made_elsewhere_need_take_no_notice_of_the_prompts(
+    verifier, home, tmp_path, before
+):
+    verdict = replay(home, record(tmp_path / "call.wav", *before, synthetic("owner")[5]))
+    assert (verdict.customer, verdict.decision) == ("007", "accept")
+
+
+@pytest.mark.parametrize(("parts", "customer"), [([3], None), (["007", 2], "007")])
+def test_a_recording_that_stops_early_is_incomplete(home, tmp_path, parts, customer):
+    verdict = replay(home, record(tmp_path / "call.wav", *parts))
+    assert (verdict.customer, verdict.decision) == (customer, "incomplete")
+
+
+def test_a_recorded_enrolment_replays_but_enrols_nobody(home, tmp_path):
+    code = Customers(home).add("42").digits
+    takes = [part for take in synthetic("owner")[:5] for part in (2, take)]
+    path = record(tmp_path / "call.wav", "*42", 5, code, 5, "1", *takes)
+    assert replay(home, path).decision == "enrolled"
+    assert Customers(home).show("42").enrolled_at is None
+
+
+@pytest.mark.parametrize("mix", [[[1], [1]], [[1, 0], [0, 1]], [[0.1, 1], [1, 0.1]]])
+def test_a_recording_of_both_sides_replays_as_the_call_went(verifier, home, tmp_path, mix):
+    owner = synthetic("owner")
+    for takes in [(30 * owner[6]).clip(-1, 1), owner[5]], synthetic("stranger"), []:
+        line = Loopback(Caller(["007#", *takes], LineModel()))
+        live = asyncio.run(Service(home).answer(line))
+        soundfile.write(tmp_path / "call.wav", (line.sides @ mix).clip(-1, 1), RATE)
+        again = replay(home, tmp_path / "call.wav")
+        assert (again.customer, again.decision) == ("007", live.decision if takes else "incomplete")
+
+
+def test_another_services_prompts_are_not_taken_for_the_phrase(verifier, home, tmp_path):
+    parts = "007#", 0.5, shipped("ask_own_phrase"), 0.2, tone(800, 0.4), 0.4, synthetic("owner")[5]
+    assert replay(home, record(tmp_path / "call.wav", *parts)).accepted
+
+
+def test_a_recording_of_an_enrolment_take_or_a_verified_file_is_refused(verifier, home, tmp_path):
+    assert verifier.verify("007", audio(synthetic("owner")[5])).accepted
+    for take in 0, 5:
+        path = record(tmp_path / "call.wav", "007#", 1, synthetic("owner")[take])
+        assert replay(home, path).reason == "reused"
+
+
+def test_calls_are_not_recorded_by_default(verifier, home, tmp_path):
+    phone(Service(home), "007#", synthetic("owner")[5])
+    assert voiceline("recordings", tmp_path / "kept").stdout == ""
+
+
+def test_kept_recordings_replay_to_the_same_verdicts(verifier, home, tmp_path):
+    home.settings = changed(home.settings, record_calls=True)
+    service, owner, stranger = Service(home), synthetic("owner"), synthetic("stranger")[0]
+    takes = [[owner[6][:2500], owner[5]], [owner[5]], *[[stranger]] * 4, [owner[7]]]
+    live = [phone(service, "007#", *some, seed=seed) for seed, some in enumerate(takes)]
+    assert [v.reason for v in live] == ["match", "reused", *["mismatch"] * 4, "locked"]
+
+    kept = voiceline("recordings", tmp_path / "kept").stdout.splitlines()
+    again = [replay(home, path) for path in kept]
+    assert [(v.call, v.reason, v.takes) for v in again] == [
+        (v.call, v.reason, v.takes) for v in live
+    ]
