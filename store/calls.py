@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, select, tuple_
 
 from store.database import Transaction
 from store.schema import calls, outbox
@@ -41,18 +41,31 @@ class Verdict:
         return _columns(self) | {"at": self.at.isoformat(timespec="milliseconds")}
 
 
+class Brief(NamedTuple):
+    at: datetime
+    kind: str
+    decision: str
+    reason: str
+    takes: int
+    latency: float | None
+
+
 _ADD = calls.insert().returning(calls.c.serial)
-_UPDATE = calls.update().where(calls.c.serial == bindparam("this"))
-_NEWEST_FIRST = select(calls).order_by(calls.c.serial.desc())
+# By its call too, because a restored backup gives out serials again.
+_UPDATE = calls.update().where(
+    calls.c.serial == bindparam("this"), calls.c.call == bindparam("this_call")
+)
+_FIND = select(calls).where(calls.c.call == bindparam("call")).order_by(calls.c.serial.desc())
+_NEWEST_FIRST = calls.c.at.desc(), calls.c.serial.desc()
 
 
 def save(tx: Transaction, verdict: Verdict) -> int:
     """Write a new entry, or write over the call's earlier one, and give its serial."""
-    if verdict.serial is None:
-        serial: int = tx.sql.execute(_ADD, _columns(verdict)).scalar_one()
-        return serial
-    tx.sql.execute(_UPDATE, _columns(verdict) | {"this": verdict.serial})
-    return verdict.serial
+    columns, this = _columns(verdict), {"this": verdict.serial, "this_call": verdict.call}
+    if verdict.serial is not None and tx.sql.execute(_UPDATE, columns | this).rowcount:
+        return verdict.serial
+    serial: int = tx.sql.execute(_ADD, columns).scalar_one()
+    return serial
 
 
 def announce(tx: Transaction, serial: int, now: datetime) -> None:
@@ -62,7 +75,7 @@ def announce(tx: Transaction, serial: int, now: datetime) -> None:
 
 def find(tx: Transaction, call: str) -> Verdict | None:
     """The newest entry with this call ID, which a PBX may have used before."""
-    row = tx.sql.execute(_NEWEST_FIRST.where(calls.c.call == call).limit(1)).first()
+    row = tx.sql.execute(_FIND.limit(1), {"call": call}).first()
     return Verdict(**row._asdict()) if row else None
 
 
@@ -72,13 +85,42 @@ def at_serial(tx: Transaction, serial: int) -> Verdict | None:
 
 
 def search(
-    tx: Transaction, *, customer: str | None = None, limit: int | None = None
+    tx: Transaction,
+    *,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    before: int | None = None,
+    limit: int | None = None,
+    **equal: str | None,
 ) -> list[Verdict]:
-    """Newest first."""
-    query = _NEWEST_FIRST.limit(limit)
-    if customer is not None:
-        query = query.where(calls.c.customer == customer)
-    return [Verdict(**row._asdict()) for row in tx.sql.execute(query)]
+    """Newest first, from the entry after that with the serial `before`.
+
+    `equal` gives the values wanted of other columns, such as `customer`. None means any.
+    """
+    wanted = [calls.c[name] == value for name, value in equal.items() if value is not None]
+    if since:
+        wanted.append(calls.c.at >= since)
+    if until:
+        wanted.append(calls.c.at < until)
+    if before is not None:
+        last = select(calls.c.at, calls.c.serial).where(calls.c.serial == before).correlate(None)
+        wanted.append(tuple_(calls.c.at, calls.c.serial) < last.scalar_subquery())
+    query = select(calls).where(*wanted).order_by(*_NEWEST_FIRST).limit(limit)
+    rows = tx.sql.execute(query)
+    names = list(rows.keys())
+    return [Verdict(**dict(zip(names, row, strict=True))) for row in rows]
+
+
+def lines(tx: Transaction) -> list[str]:
+    """The lines that recent calls came in on."""
+    recent = select(calls.c.line).order_by(*_NEWEST_FIRST).limit(10_000).subquery()
+    return sorted(tx.sql.scalars(select(recent.c.line).distinct()))
+
+
+def briefs(tx: Transaction, since: datetime, until: datetime, limit: int) -> list[Brief]:
+    """The newest entries of a period, cut down to what statistics need."""
+    query = select(*calls.c[Brief._fields]).where(calls.c.at >= since, calls.c.at < until)
+    return [Brief(*row) for row in tx.sql.execute(query.order_by(*_NEWEST_FIRST).limit(limit))]
 
 
 def _columns(verdict: Verdict) -> dict[str, Any]:

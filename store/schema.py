@@ -109,7 +109,7 @@ calls = Table(
     metadata,
     _serial(),
     Column("call", Text, nullable=False, index=True),
-    Column("at", Moment, nullable=False, index=True),
+    Column("at", Moment, nullable=False),
     Column("line", Text, nullable=False),
     Column("caller_id", Text),
     Column("kind", Text, nullable=False),
@@ -120,7 +120,9 @@ calls = Table(
     Column("threshold", Double),
     Column("takes", Integer, nullable=False),
     Column("latency", Double),
-    Index("calls_by_customer", "customer", "serial"),
+    Index("calls_by_customer", "customer", "at", "serial"),
+    # It holds all that a search may ask about, so that only matching rows are read.
+    Index("calls_by_time", "at", "serial", "decision", "reason", "line"),
 )
 
 recordings = Table(
@@ -138,6 +140,18 @@ outbox = Table(
     Column("call", BigInteger, _belongs_to("calls.serial"), primary_key=True),
     Column("due_at", Moment, nullable=False, index=True),
     Column("attempts", Integer, nullable=False),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("name", Text, nullable=False),
+    Column("scope", Text, nullable=False),
+    Column("issued_at", Moment, nullable=False),
+    Column("expires_at", Moment),
+    Column("parent", Text, _belongs_to("tokens.id")),  # the token that a sign-in was made with
 )
 
 audit = Table(

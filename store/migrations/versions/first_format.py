@@ -34,8 +34,10 @@ def upgrade() -> None:
         sa.Column("latency", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("serial"),
     )
-    op.create_index("calls_by_customer", "calls", ["customer", "serial"], unique=False)
-    op.create_index(op.f("ix_calls_at"), "calls", ["at"], unique=False)
+    op.create_index("calls_by_customer", "calls", ["customer", "at", "serial"], unique=False)
+    op.create_index(
+        "calls_by_time", "calls", ["at", "serial", "decision", "reason", "line"], unique=False
+    )
     op.create_index(op.f("ix_calls_call"), "calls", ["call"], unique=False)
     op.create_table(
         "customers",
@@ -53,6 +55,19 @@ def upgrade() -> None:
         sa.Column("key_id", sa.Text(), nullable=False),
         sa.Column("aged_to", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("key_id"),
+    )
+    op.create_table(
+        "tokens",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("issued_at", sa.Double(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=True),
+        sa.Column("parent", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["parent"], ["tokens.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("digest"),
     )
     op.create_table(
         "codes",

@@ -1,0 +1,78 @@
+"""A telephone in a web page, at the far end of a WebSocket.
+
+The page sends binary messages of 16-bit little-endian samples at its own rate, with its keys among
+them as tones, and the text `played` as each piece that it was sent ends or is dropped. It is sent
+each piece as a binary message that holds a WAV file, and all else as JSON.
+"""
+
+import asyncio
+import io
+import json
+from collections.abc import AsyncIterator
+
+import soxr
+
+from dsp.audio import RATE, Samples, from_pcm16
+from dsp.files import write_audio
+from dsp.tones import END_TONE
+from hardware.events import HangUp, Played
+from hardware.line import Connection
+
+MIN_RATE, MAX_RATE = RATE, 384_000
+SHORTEST, LONGEST = 0.01, 0.25
+"""Seconds of audio in one message."""
+
+MAX_MESSAGE = int(2 * MAX_RATE * LONGEST)
+MAX_BACKLOG = 1000
+
+
+class BrowserConnection(Connection):
+    def __init__(self, line: str, caller_id: str | None, rate: int) -> None:
+        super().__init__(line, caller_id=caller_id)
+        self._rate = rate
+        self._resampler = soxr.ResampleStream(rate, RATE, 1, quality="MQ")
+        self._outbox: asyncio.Queue[Samples | str | None] = asyncio.Queue()
+        self._unplayed = 0
+
+    def hear(self, message: bytes | str) -> bool:
+        """Take a message from the page. One that makes no sense ends the call, and gives False."""
+        if message == "played" and self._unplayed:
+            self._unplayed -= 1
+            self.deliver(Played())
+        elif isinstance(message, bytes) and self._is_audio(message) and self.backlog < MAX_BACKLOG:
+            if len(samples := self._resampler.resample_chunk(from_pcm16(message))):
+                self.deliver(samples)
+        else:
+            self.deliver(HangUp("garbled"))
+            return False
+        return True
+
+    async def messages(self) -> AsyncIterator[bytes | str]:
+        """What to send to the page, until the call is over."""
+        while (item := await self._outbox.get()) is not None:
+            if isinstance(item, str):
+                yield item
+                continue
+            wav = io.BytesIO()
+            write_audio(wav, item)
+            self._unplayed += 1
+            yield wav.getvalue()
+            # As on any line, nothing overtakes the tone that hides how long the judging took.
+            await asyncio.sleep(len(END_TONE) / RATE)
+
+    def tell(self, **news: object) -> None:
+        self._outbox.put_nowait(json.dumps(news))
+
+    def play(self, samples: Samples, caption: str) -> None:
+        if caption:
+            self.tell(caption=caption)
+        self._outbox.put_nowait(samples)
+
+    def hush(self) -> None:
+        self.tell(hush=True)
+
+    async def hang_up(self, *, accepted: bool) -> None:
+        self._outbox.put_nowait(None)
+
+    def _is_audio(self, message: bytes) -> bool:
+        return len(message) % 2 == 0 and SHORTEST <= len(message) / 2 / self._rate <= LONGEST

@@ -1,0 +1,60 @@
+"""`voiceline token` and `voiceline sign-in`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from ivr.cli.common import actor, open_home, print_table, shown
+
+app = typer.Typer(help="Make and revoke API tokens and sign-ins.", no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="Whose it is, for the audit log.")]
+
+
+@app.command()
+def add(
+    name: Name,
+    scope: Annotated[str, typer.Option(help="verdicts, verify, metrics or admin.")] = "verdicts",
+    days: Annotated[int | None, typer.Option(min=1, max=36500, help="Else it lasts.")] = None,
+) -> None:
+    """Make an API token, and print it this once."""
+    from ivr.access import API_SCOPES, Access
+
+    with open_home() as home:
+        print(Access(home, actor()).add_token(name, scope, days))
+    print(f"That token can {API_SCOPES[scope]}. It cannot be shown again.", file=sys.stderr)
+
+
+@app.command("list")
+def list_() -> None:
+    """List the tokens, links and sign-ins that are valid."""
+    from ivr.access import Access
+
+    with open_home() as home:
+        rows = [(t.id, t.name, t.scope, t.issued_at, t.expires_at) for t in Access(home).valid()]
+    print_table(("ID", "Name", "Scope", "Issued", "Expires"), rows)
+
+
+@app.command()
+def revoke(which: Annotated[str, typer.Argument(metavar="ID_OR_NAME")]) -> None:
+    """End one token or sign-in by its ID, or all that have a name."""
+    from ivr.access import Access
+
+    with open_home() as home:
+        for token in Access(home, actor()).revoke(which):
+            print(f"{shown(token.name)} ({token.scope}): revoked")
+
+
+def sign_in(
+    name: Name = "operator",
+    kiosk: Annotated[bool, typer.Option("--kiosk", help="For a kiosk screen.")] = False,
+    web: Annotated[str | None, typer.Option(metavar="ADDR", help="As given to serve.")] = None,
+) -> None:
+    """Print a one-time link that signs a browser in to the web console."""
+    from ivr.access import Access
+    from ivr.settings import changed
+
+    with open_home() as home:
+        site = changed(home.settings.web, listen=web)
+        print(site.link(Access(home, actor()).add_link(name, "kiosk" if kiosk else "console")))

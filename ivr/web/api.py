@@ -1,0 +1,199 @@
+"""The HTTP API. The gate has checked the token and its scope before any of this runs."""
+
+import re
+from datetime import timedelta
+from typing import Annotated, Any
+
+from anyio import to_thread
+from fastapi import APIRouter, Depends, HTTPException, Query, UploadFile
+from fastapi.responses import JSONResponse, PlainTextResponse, Response
+from fastapi.security import HTTPBearer
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.concurrency import run_in_threadpool
+
+from dsp.audio import RATE, Audio
+from dsp.files import read_audio
+from ivr.access import actor_of
+from ivr.customers import describe
+from ivr.enrolment import MOST_TAKES
+from ivr.errors import InputError
+from ivr.web.shapes import (
+    CallFilter,
+    Count,
+    Customer,
+    EnrolmentCode,
+    NewCustomer,
+    PageSize,
+    Refusal,
+    Words,
+)
+from ivr.web.site import Site, TheCustomers, TheSite, TheToken
+from store import calls
+from store.calls import Verdict
+from store.errors import StoreError
+
+FRESH = timedelta(minutes=15)
+"""How long after a call begins a dialplan may act on it."""
+
+_UUID = re.compile(r"[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}")
+
+probes = APIRouter()
+api = APIRouter(
+    dependencies=[Depends(HTTPBearer(auto_error=False))],
+    responses={
+        "4XX": {"model": Refusal, "description": "Refused, and nothing has changed"},
+        "503": {"model": Refusal, "description": "The service is at fault"},
+    },
+)
+
+
+@probes.api_route("/healthz", methods=["HEAD"], include_in_schema=False)
+@probes.get("/healthz")
+def health(site: TheSite) -> Response:
+    """200 while the store can be read, and else 503. It needs no token."""
+    try:
+        with site.home.store.reading() as tx:
+            calls.find(tx, "")
+    except StoreError:
+        return JSONResponse({"status": "fault"}, 503)
+    return JSONResponse({"status": "ok"})
+
+
+@api.get("/metrics", response_class=PlainTextResponse)
+def metrics(site: TheSite) -> Response:
+    return Response(site.metrics.as_text(), media_type=CONTENT_TYPE_LATEST)
+
+
+@api.post("/api/customers", status_code=201)
+def add_customer(new: NewCustomer, customers: TheCustomers) -> EnrolmentCode:
+    """Gives the code with which they enrol by telephone."""
+    return EnrolmentCode.of(new.id, customers.add(new.id, new.name, new.note))
+
+
+@api.get("/api/customers", response_model=list[Customer])
+def list_customers(
+    site: TheSite,
+    customers: TheCustomers,
+    search: Words = "",
+    limit: PageSize = 100,
+    offset: Count = 0,
+) -> Any:
+    """In order of ID."""
+    return [describe(found, site.home.now()) for found in customers.search(search, limit, offset)]
+
+
+@api.get("/api/customers/{id}", response_model=Customer)
+def show_customer(id: str, site: TheSite, customers: TheCustomers) -> Any:
+    return describe(customers.show(id), site.home.now())
+
+
+@api.delete("/api/customers/{id}", status_code=204)
+def delete_customer(id: str, customers: TheCustomers) -> None:
+    """Removes everything kept of their voice."""
+    customers.delete(id)
+
+
+@api.post("/api/customers/{id}/unlock", response_model=Customer)
+def unlock(id: str, site: TheSite, customers: TheCustomers) -> Any:
+    customers.unlock(id)
+    return show_customer(id, site, customers)
+
+
+@api.post("/api/customers/{id}/code")
+def new_code(id: str, customers: TheCustomers) -> EnrolmentCode:
+    """Any voiceprint stays in use until the code replaces it."""
+    return EnrolmentCode.of(id, customers.new_code(id))
+
+
+@api.post("/api/customers/{id}/reset")
+def reset(id: str, customers: TheCustomers) -> EnrolmentCode:
+    """Erases the voiceprint and any lock-out."""
+    return EnrolmentCode.of(id, customers.reset(id))
+
+
+@api.post("/api/customers/{id}/enrol", response_model=Customer)
+async def enrol(
+    id: str,
+    takes: list[UploadFile],
+    site: TheSite,
+    token: TheToken,
+    customers: TheCustomers,
+    replace: bool = False,
+) -> Any:
+    """From three or more recordings, adding the customer if new."""
+    if len(takes) > MOST_TAKES:
+        raise InputError(f"an enrolment may have at most {MOST_TAKES} takes, not {len(takes)}")
+
+    def work() -> Any:
+        heard, names = [*map(_audio, takes)], [*map(_name, takes)]
+        site.service.verifier.enrol(id, heard, replace=replace, names=names, actor=actor_of(token))
+        return show_customer(id, site, customers)
+
+    return await to_thread.run_sync(work, limiter=site.upload_workers)
+
+
+@api.post("/api/customers/{id}/verify", response_model=Verdict)
+async def verify(
+    id: str, take: UploadFile, site: TheSite, second: UploadFile | None = None
+) -> Response:
+    """One real claim. `second` is used if `take` is deferred or unusable.
+
+    A rejection is a 200 too: act on `decision` alone.
+    """
+
+    def work() -> Verdict:
+        first, spare = _audio(take), _audio(second) if second else None
+        return site.service.verifier.verify(id, first, spare, line="http")
+
+    verdict = await to_thread.run_sync(work, limiter=site.upload_workers)
+    site.metrics.count_verdict(verdict)
+    site.report(verdict)
+    return JSONResponse(verdict.as_json())
+
+
+@api.get("/api/calls", response_model=list[Verdict])
+def list_calls(wanted: Annotated[CallFilter, Query()], site: TheSite) -> Response:
+    """Newest first."""
+    with site.home.store.reading() as tx:
+        return JSONResponse([verdict.as_json() for verdict in calls.search(tx, **dict(wanted))])
+
+
+@api.get("/api/calls/{id}", response_model=Verdict)
+async def show_verdict(id: str, site: TheSite) -> Response:
+    """That of the newest call with this ID."""
+    return JSONResponse((await _verdict(site, id)).as_json())
+
+
+@api.get("/api/calls/{id}/decision", response_class=PlainTextResponse)
+async def show_decision(id: str, site: TheSite) -> str:
+    """The decision as one word, for a dialplan, of a call that began in the last 15 minutes."""
+    verdict = await _verdict(site, id)
+    if site.home.now() - verdict.at > FRESH:
+        raise HTTPException(404, "that call is too old to act on")
+    return verdict.decision
+
+
+async def _verdict(site: Site, id: str) -> Verdict:
+    """A call in progress hides any older one that had its ID."""
+    id = id.lower() if _UUID.fullmatch(id) else id
+
+    def find() -> Verdict | None:
+        with site.home.store.reading() as tx:
+            return calls.find(tx, id)
+
+    logged = await run_in_threadpool(find)
+    for live in (call.verdict for call in site.service.calls):
+        if live.call == id and not (logged and logged.serial == live.serial):
+            return Verdict(call=id, line=live.line, at=live.at, reason="in_progress")
+    if logged is None:
+        raise HTTPException(404, "no call has that ID")
+    return logged
+
+
+def _audio(upload: UploadFile) -> Audio:
+    """At the telephone's rate at once, so that only one file at a time is held at its own."""
+    return Audio(read_audio(upload.file, _name(upload)).at(), RATE)
+
+
+def _name(upload: UploadFile) -> str:
+    return upload.filename or "the recording"

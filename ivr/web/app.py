@@ -1,0 +1,33 @@
+"""The API and the console, put together behind the gate."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from starlette.staticfiles import StaticFiles
+
+from ivr.web import api, console
+from ivr.web.gate import Gate
+from ivr.web.refusals import STATUSES, refusal
+from ivr.web.site import Site
+
+
+def build(site: Site) -> FastAPI:
+    app = FastAPI(
+        title="voiceline",
+        summary="Checks a caller's identity by voice.",
+        version=version("voiceline"),
+        # FastAPI's own viewers of the description load their scripts from another host.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers=dict.fromkeys(STATUSES, refusal),
+    )
+    app.state.site = site
+    app.add_middleware(Gate, site=site)
+    app.include_router(api.api)
+    app.include_router(api.probes)
+    for router in console.ROUTERS:
+        app.include_router(router, include_in_schema=False)
+    app.mount("/static", StaticFiles(packages=[("ivr.web", "static")]))
+    return app

@@ -1,0 +1,60 @@
+"""The calls in progress, and the log."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from ivr.home import Home
+from ivr.web.console.export import Rows, export
+from ivr.web.pages import page
+from ivr.web.shapes import CallFilter
+from ivr.web.site import TheSite, TheToken
+from store import calls
+from store.calls import Verdict
+
+router = APIRouter()
+Wanted = Annotated[CallFilter, Query()]
+
+COLUMNS = (
+    *("at", "call", "line", "caller_id", "kind", "customer"),
+    *("decision", "reason", "score", "threshold", "takes", "latency"),
+)
+BATCH = 500
+
+
+@router.get("/live")
+async def live(request: Request, site: TheSite) -> Response:
+    service = site.service
+    latest = await run_in_threadpool(_search, site.home, CallFilter(limit=10))
+    going = sorted(service.calls, key=lambda call: call.verdict.at)
+    capacity = site.home.settings.max_calls
+    return page(
+        request, "live.html", lines=service.lines, going=going, latest=latest, capacity=capacity
+    )
+
+
+@router.get("/calls")
+def log(request: Request, site: TheSite, wanted: Wanted) -> Response:
+    found = _search(site.home, wanted, limit=wanted.limit + 1)
+    with site.home.store.reading() as tx:
+        lines = {line: line for line in calls.lines(tx)}
+    shown, more = found[: wanted.limit], len(found) > wanted.limit
+    return page(request, "calls.html", verdicts=shown, more=more, lines=lines)
+
+
+@router.get("/calls.csv")
+def export_log(site: TheSite, token: TheToken, wanted: Wanted) -> Response:
+    def batches() -> Iterator[Rows]:
+        before = None
+        while batch := _search(site.home, wanted, before=before, limit=BATCH):
+            yield (map(verdict.as_json().get, COLUMNS) for verdict in batch)
+            before = batch[-1].serial
+
+    return export(site.home, token, "calls", COLUMNS, batches())
+
+
+def _search(home: Home, wanted: CallFilter, **changes: int | None) -> list[Verdict]:
+    with home.store.reading() as tx:
+        return calls.search(tx, **dict(wanted) | changes)

@@ -1,0 +1,131 @@
+"""The telephone in the browser, its guide for a newcomer, and the kiosk screen."""
+
+import asyncio
+import secrets
+from contextlib import suppress
+from itertools import count
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response, WebSocket, WebSocketDisconnect
+
+from hardware.browser import MAX_RATE, MIN_RATE, BrowserConnection
+from hardware.events import HangUp
+from ivr.call import Call
+from ivr.customers import Customers
+from ivr.dialogue.table import State
+from ivr.errors import ConflictError
+from ivr.outcome import KEPT
+from ivr.web import wording
+from ivr.web.pages import page
+from ivr.web.shapes import EnrolmentCode
+from ivr.web.site import Site, TheCustomers, TheSite, TheToken
+from store.calls import Verdict
+from store.customers import Customer
+from store.tokens import Token
+
+router = APIRouter()
+Rate = Annotated[int, Query(ge=MIN_RATE, le=MAX_RATE)]
+
+TRIAL_NOTE = "Added by the guide on the telephone page"
+CALLS_PER_SIGN_IN = 4
+"""At once, so that no kiosk can take up all the lines."""
+
+
+@router.get("/")
+def telephone(
+    request: Request, site: TheSite, token: TheToken, customers: TheCustomers
+) -> Response:
+    trial = _trial_customer(customers, token)
+    return page(request, "telephone.html", trial=trial, phrase=site.home.settings.phrase)
+
+
+@router.post("/trial")
+def begin_trial(token: TheToken, customers: TheCustomers) -> EnrolmentCode:
+    """An ID and a code with which the operator can enrol their own voice."""
+    if trial := _trial_customer(customers, token):
+        return EnrolmentCode.of(trial.id, customers.new_code(trial.id))
+    for digits in count(4):
+        id = f"{secrets.randbelow(10**digits):0{digits}}"
+        with suppress(ConflictError):
+            code = customers.add(id, token.name, TRIAL_NOTE)
+            break
+    return EnrolmentCode.of(id, code)
+
+
+def _trial_customer(customers: Customers, token: Token) -> Customer | None:
+    theirs = token.name, TRIAL_NOTE
+    return next((c for c in customers.search(TRIAL_NOTE) if (c.name, c.note) == theirs), None)
+
+
+@router.get("/kiosk")
+def kiosk(request: Request) -> Response:
+    return page(request, "kiosk.html")
+
+
+@router.websocket("/line")
+async def operators_line(socket: WebSocket, site: TheSite, token: TheToken, rate: Rate) -> None:
+    await _carry(socket, site, token, BrowserConnection("browser", token.name, rate))
+
+
+@router.websocket("/kiosk/line")
+async def kiosks_line(socket: WebSocket, site: TheSite, token: TheToken, rate: Rate) -> None:
+    await _carry(socket, site, token, BrowserConnection("web kiosk", token.name, rate))
+
+
+async def _carry(socket: WebSocket, site: Site, token: Token, line: BrowserConnection) -> None:
+    await socket.accept()
+    if site.calls_by_token[token.id] >= CALLS_PER_SIGN_IN:
+        return await socket.close(1013, "too many calls at once")
+    display = _Display(line, explains=line.line == "browser")
+    site.calls_by_token.update([token.id])
+    site.service.watchers.append(display.watch)
+    site.service.ring(line)
+    speaker = asyncio.create_task(_speak(socket, line))
+    try:
+        while (message := await socket.receive())["type"] == "websocket.receive":
+            if not line.hear(message.get("bytes") or message.get("text") or ""):
+                break
+    finally:
+        line.deliver(HangUp())
+        speaker.cancel()
+        site.service.watchers.remove(display.watch)
+        site.calls_by_token[token.id] -= 1
+
+
+async def _speak(socket: WebSocket, line: BrowserConnection) -> None:
+    with suppress(WebSocketDisconnect, RuntimeError):  # the page has gone
+        async for message in line.messages():
+            if isinstance(message, str):
+                await socket.send_text(message)
+            else:
+                await socket.send_bytes(message)
+        await socket.close()
+
+
+class _Display:
+    """Tells a page how its call stands: unless it `explains`, only what a caller could hear."""
+
+    def __init__(self, line: BrowserConnection, *, explains: bool) -> None:
+        self._line = line
+        self._explains = explains
+        self._takes = 0
+
+    def watch(self, call: Call) -> None:
+        if call.connection is not self._line or call.ended:
+            return
+        state, digits = call.dialogue.state, call.dialogue.digits
+        self._takes += call.event == KEPT
+        shown = "•" * len(digits) if state is State.CODE else digits
+        self._line.tell(state=state, digits=shown, takes=self._takes)
+        if state is State.DONE:
+            self._line.tell(result=self._result(call.verdict))
+
+    def _result(self, verdict: Verdict) -> dict[str, object]:
+        good = verdict.decision in ("accept", "enrolled")
+        done = "verified" if verdict.kind == "verify" else "enrolled"
+        detail = ""
+        if self._explains:
+            detail = wording.reason(verdict.reason)
+            if verdict.score is not None:
+                detail += f": score {verdict.score:.2f}, threshold {verdict.threshold:.2f}"
+        return {"good": good, "title": done.title() if good else f"Not {done}", "detail": detail}

@@ -1,0 +1,146 @@
+"""Every request passes here first, before any of its body is read."""
+
+import logging
+import re
+import time
+from urllib.parse import urlsplit
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ivr.access import API_SCOPES, BROWSER_SCOPES, Access
+from ivr.web import limits
+from ivr.web.refusals import API, refusal
+from ivr.web.settings import is_loopback
+from ivr.web.site import Site
+from store.errors import StoreError
+from store.tokens import Token
+
+log = logging.getLogger(__name__)
+
+OPEN = r"(GET|HEAD) /(static/.+|openapi\.json)|(GET|POST) /sign-in"
+REACH = {
+    "verdicts": r"GET /api/calls/[^/]+(/decision)?",
+    "verify": r"POST /api/customers/[^/]+/verify",
+    "metrics": r"GET /metrics",
+    "admin": r".+",
+    "kiosk": r"GET /kiosk(/line)?",
+    "console": r".+",
+}
+"""The requests that each scope allows. Tokens count on the API alone, and cookies only off it."""
+
+UPLOADS = r"POST /api/customers/[^/]+/(enrol|verify)"
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
+        " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Permissions-Policy": "microphone=(self), camera=(), geolocation=()",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, site: Site) -> None:
+        self._app = app
+        self._site = site
+        self._rate = limits.RateLimit()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, began = HTTPConnection(scope), time.perf_counter()
+        request.state.token = None
+
+        async def answer(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(HEADERS)
+                self._record(request, message["status"], time.perf_counter() - began)
+            await send(message)
+
+        try:
+            # A load balancer asks by address, in clear, and learns nothing.
+            if scope["path"] != "/healthz":
+                self._check_source(request)
+                await self._authorise(request)
+            upload = re.fullmatch(UPLOADS, _asked(request))
+            limit = limits.MAX_UPLOAD if upload else limits.MAX_FORM
+            receive = limits.bounded(request, receive, limit)
+        except (HTTPException, StoreError) as error:
+            if scope["type"] == "websocket":
+                await send({"type": "websocket.close"})
+            else:
+                await refusal(request, error)(scope, receive, answer)
+        else:
+            await self._app(scope, receive, answer)
+
+    def _check_source(self, request: HTTPConnection) -> None:
+        own = self._site.settings.origin
+        secure = request.scope["scheme"] in ("https", "wss")
+        if not (secure or is_loopback(_address(request))):
+            raise HTTPException(403, "beyond loopback, a request must come over TLS")
+        host = request.headers.get("host", "").lower()
+        name = re.sub(r":\d+$", "", host).strip("[]")
+        if not (is_loopback(name) or name == urlsplit(own).hostname):
+            raise HTTPException(400, "this service does not go by that Host: see url under [web]")
+        origin = request.headers.get("origin")
+        reads = request.scope.get("method") in ("GET", "HEAD")
+        if origin is None and (reads or API.fullmatch(request.scope["path"])):
+            return
+        if origin not in (own, f"{'https' if secure else 'http'}://{host}"):
+            raise HTTPException(403, "the request's Origin is missing, or is another site")
+
+    async def _authorise(self, request: HTTPConnection) -> None:
+        for_api = API.fullmatch(request.scope["path"])
+        request.state.token = token = await self._identify(request, bool(for_api))
+        if token:
+            self._rate.count(token.id, self._site.settings.requests_per_minute)
+        else:
+            self._rate.count(_address(request), limits.STRANGERS_PER_MINUTE)
+        if not re.fullmatch(OPEN, _asked(request)):
+            if not token:
+                wanted = "this needs a valid token, as `Authorization: Bearer TOKEN`"
+                raise HTTPException(401, wanted, {"WWW-Authenticate": "Bearer"})
+            if not re.fullmatch(REACH[token.scope], _asked(request), re.DOTALL):
+                can = (API_SCOPES | BROWSER_SCOPES)[token.scope]
+                raise HTTPException(403, f"the scope {token.scope} can only {can}")
+        if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:
+            raise HTTPException(400, "the address holds a character that is not text")
+
+    async def _identify(self, request: HTTPConnection, for_api: bool) -> Token | None:
+        if for_api:
+            kind, _, secret = request.headers.get("authorization", "").partition(" ")
+            secret = secret.strip() if kind.lower() == "bearer" else ""
+        else:
+            secret = request.cookies.get(self._site.cookie, "")
+        token = await run_in_threadpool(Access(self._site.home).find, secret) if secret else None
+        scopes = API_SCOPES if for_api else BROWSER_SCOPES
+        return token if token and token.scope in scopes else None
+
+    def _record(self, request: HTTPConnection, status: int, seconds: float) -> None:
+        """By the route's pattern alone, since an address may hold an ID or a sign-in key."""
+        route = getattr(request.scope.get("route"), "path", "other")
+        self._site.metrics.count_request(route, status)
+        fields = {
+            "method": request.scope["method"],
+            "route": route,
+            "status": status,
+            "ms": round(seconds * 1000),
+            "client": _address(request),
+            "who": request.state.token and request.state.token.name,
+        }
+        notable = route.startswith("/api") or (status >= 400 and status != 429)
+        log.log(logging.INFO if notable else logging.DEBUG, "request", extra={"fields": fields})
+
+
+def _asked(request: HTTPConnection) -> str:
+    return f"{request.scope.get('method', 'GET')} {request.scope['path']}"
+
+
+def _address(request: HTTPConnection) -> str:
+    return request.client.host if request.client else ""

@@ -1,0 +1,104 @@
+"""The web server. It is one more line, so it opens and closes with the others."""
+
+import asyncio
+import math
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import uvicorn
+
+from hardware.browser import MAX_MESSAGE, BrowserConnection
+from hardware.errors import LineError
+from hardware.line import Line, Ring
+from hardware.settings import Address
+from ivr.call import Call
+from ivr.service import Service
+from ivr.settings import changed
+from ivr.web.app import build
+from ivr.web.settings import WebSettings
+from ivr.web.site import Site
+from store.calls import Verdict
+
+LINGER = 2
+"""Seconds after the last call for which a stopping service can still be asked for its verdict."""
+
+GRACE = 5
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """The service stops us, once its calls are over."""
+        yield
+
+
+class WebLine(Line):
+    name = "web"
+
+    def __init__(self, service: Service, report: Callable[[Verdict], None]) -> None:
+        self.settings = service.home.settings.web
+        self._service = service
+        self._report = report
+        self._last_call = -math.inf
+
+    async def open(self, ring: Ring) -> None:
+        listener = _listen(self.settings)
+        address = Address(self.settings.address.host, listener.getsockname()[1])
+        self.settings = changed(self.settings, listen=str(address))
+        self._site = Site(self._service, self.settings, self._report)
+        try:
+            self._server = _Server(self._configure())
+        except OSError as error:
+            listener.close()
+            raise LineError(f"cannot load the web's certificate and key: {error}") from None
+        self._serving = asyncio.create_task(self._server.serve([listener]))
+        self._service.watchers.append(self._watch)
+        self.name, self.status = f"web {self.settings.origin}", "ready"
+
+    async def close(self) -> None:
+        await asyncio.sleep(self._last_call + LINGER - time.monotonic())
+        self._server.should_exit = True
+        await self._serving
+        self._service.watchers.remove(self._watch)
+        self.status = "closed"
+
+    def _watch(self, call: Call) -> None:
+        if call.ended:
+            self._site.metrics.count_verdict(call.verdict)
+            if not isinstance(call.connection, BrowserConnection):
+                self._last_call = time.monotonic()
+
+    def _configure(self) -> uvicorn.Config:
+        settings, folder = self.settings, self._service.home.path
+        config = uvicorn.Config(
+            build(self._site),
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            ws_max_size=MAX_MESSAGE,
+            ws_per_message_deflate=False,
+            forwarded_allow_ips=list(settings.proxies),
+            ssl_certfile=settings.certificate and folder / settings.certificate,
+            ssl_keyfile=settings.private_key and folder / settings.private_key,
+            timeout_graceful_shutdown=GRACE,
+        )
+        config.load()
+        return config
+
+
+def _listen(settings: WebSettings) -> socket.socket:
+    """Where no address was asked for and the usual port is taken, any other will do."""
+    address = settings.address
+    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+    try:
+        listener = socket.create_server(address, family=family)
+    except OSError as error:
+        if settings.listen is None:
+            return _listen(changed(settings, listen=f"{address.host}:0"))
+        raise LineError(f"cannot serve the web at {address}: {error.strerror}") from None
+    # Else each answer waits 40 ms for an acknowledgement of its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

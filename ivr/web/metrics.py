@@ -1,0 +1,54 @@
+"""What this node has done since it started, for Prometheus. No label names a customer."""
+
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
+
+from ivr.service import Service
+from store import outbox
+from store.calls import Verdict
+
+_SECONDS = 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10
+
+
+class Metrics:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self._verdicts = Counter(
+            "voiceline_verdicts",
+            "Calls and uploaded claims that have ended",
+            ["line", "decision", "reason"],
+            registry=registry,
+        )
+        self._judging = Histogram(
+            "voiceline_judging_seconds", "Time to judge a take", buckets=_SECONDS, registry=registry
+        )
+        self._requests = Counter(
+            "voiceline_http_requests", "Requests answered", ["route", "status"], registry=registry
+        )
+        calls = Gauge("voiceline_calls", "Calls in progress", registry=registry)
+        calls.set_function(lambda: len(service.calls))
+        backlog = Gauge("voiceline_webhook_backlog", "Verdicts yet to deliver", registry=registry)
+        backlog.set_function(self._backlog)
+
+    def count_verdict(self, verdict: Verdict) -> None:
+        self._verdicts.labels(verdict.line, verdict.decision, verdict.reason).inc()
+        if verdict.latency is not None:
+            self._judging.observe(verdict.latency)
+
+    def count_request(self, route: str, status: int) -> None:
+        self._requests.labels(route, status).inc()
+
+    def as_text(self) -> bytes:
+        return generate_latest(self._registry)
+
+    def _backlog(self) -> int:
+        with self._service.home.store.reading() as tx:
+            return outbox.count(tx)

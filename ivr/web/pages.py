@@ -1,0 +1,50 @@
+"""Turns templates into pages, in which every value is escaped."""
+
+from datetime import datetime
+from http import HTTPStatus
+from urllib.parse import urlencode
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.requests import HTTPConnection
+from starlette.responses import HTMLResponse
+
+from ivr.customers import status_of
+from ivr.web import wording
+
+PAGE_SIZE = 50
+
+
+def page(request: HTTPConnection, name: str, status: int = 200, **values: object) -> HTMLResponse:
+    def with_query(**changes: object) -> str:
+        return "?" + urlencode({**request.query_params, **changes})
+
+    html = _TEMPLATES.get_template(name).render(
+        path=request.scope["path"],
+        query=request.query_params,
+        with_query=with_query,
+        token=request.state.token,
+        now=request.app.state.site.home.now(),
+        http_status=HTTPStatus(status).phrase,
+        **values,
+    )
+    return HTMLResponse(html, status)
+
+
+def _local(moment: datetime, form: str = "{0.day} {0:%b %Y, %H:%M}") -> str:
+    return form.format(moment.astimezone())
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("ivr.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.globals |= {"wording": wording, "status_of": status_of}
+_TEMPLATES.filters |= {
+    "local": _local,
+    "number": "{:,}".format,
+    "sentence": lambda text: text[:1].upper() + text[1:],
+}

@@ -1,0 +1,59 @@
+"""How an error is answered: as JSON on the API, and as a page in the console."""
+
+import logging
+import re
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
+from starlette.responses import JSONResponse, RedirectResponse, Response
+
+from dsp.files import AudioError
+from ivr.errors import ConflictError, FaultError, InputError, UnknownCustomerError
+from ivr.web.pages import page
+from store.errors import StoreError
+
+log = logging.getLogger(__name__)
+
+API = re.compile(r"/(api(/.*)?|metrics|healthz)", re.DOTALL)
+STATUSES: dict[type[Exception], int] = {
+    UnknownCustomerError: 404,
+    ConflictError: 409,
+    InputError: 422,
+    AudioError: 422,
+    RequestValidationError: 422,
+    FaultError: 503,
+    StoreError: 503,
+    HTTPException: 400,
+}
+
+
+def refusal(request: HTTPConnection, error: Exception) -> Response:
+    status, message = explained(error)
+    token = request.state.token
+    if status == 503:
+        log.error("a request failed: %s", message)
+        message = message if token else "the service has a fault"
+    headers = getattr(error, "headers", None)
+    if API.fullmatch(request.scope["path"]):
+        return JSONResponse({"error": message}, status, headers)
+    if status == 401:
+        return RedirectResponse("/sign-in", 303)
+    if token and token.scope == "kiosk" and request.scope["path"] == "/":
+        return RedirectResponse("/kiosk", 303)
+    response = page(request, "refusal.html", status, error=message)
+    response.headers.update(headers or {})
+    return response
+
+
+def explained(error: Exception) -> tuple[int, str]:
+    """The status, and the cause in one line."""
+    status = next(status for kind, status in STATUSES.items() if isinstance(error, kind))
+    match error:
+        case HTTPException():
+            return error.status_code, error.detail
+        case RequestValidationError():
+            first = error.errors()[0]
+            field = next(part for part in reversed(first["loc"]) if isinstance(part, str))
+            return status, f"{field!r:.40}: {first['msg']}"
+    return status, str(error)

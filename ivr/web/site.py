@@ -1,0 +1,60 @@
+"""What every route may ask for."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Annotated
+
+from anyio import CapacityLimiter
+from fastapi import Depends
+from starlette.requests import HTTPConnection
+
+from ivr.access import actor_of
+from ivr.customers import Customers
+from ivr.service import Service
+from ivr.web.checkup import Checkup
+from ivr.web.metrics import Metrics
+from ivr.web.settings import WebSettings
+from store.calls import Verdict
+from store.tokens import Token
+
+UPLOAD_WORKERS = 2
+
+
+class Site:
+    """The web's view of a running service."""
+
+    def __init__(
+        self, service: Service, settings: WebSettings, report: Callable[[Verdict], None]
+    ) -> None:
+        """`report` is told the verdicts on uploads, which no watcher of calls sees."""
+        self.service = service
+        self.home = service.home
+        self.settings = settings
+        self.report = report
+        self.metrics = Metrics(service)
+        self.checkup = Checkup(service.home)
+        self.upload_workers = CapacityLimiter(UPLOAD_WORKERS)
+        self.calls_by_token: Counter[str] = Counter()
+        # Browsers share cookies between the ports of a host.
+        self.cookie = f"voiceline-{settings.address.port}"
+
+
+async def _site(request: HTTPConnection) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+async def _token(request: HTTPConnection) -> Token:
+    token: Token = request.state.token
+    return token
+
+
+TheSite = Annotated[Site, Depends(_site)]
+TheToken = Annotated[Token, Depends(_token)]
+
+
+async def _customers(site: TheSite, token: TheToken) -> Customers:
+    return Customers(site.home, actor_of(token))
+
+
+TheCustomers = Annotated[Customers, Depends(_customers)]

@@ -1,0 +1,24 @@
+// What every page of the console does: open its dialogs, and keep its live parts fresh.
+
+import { refresh } from "./refresh.js";
+
+const PERIOD = 1000;
+
+for (const button of document.querySelectorAll("[data-opens]")) {
+  button.onclick = () => document.getElementById(button.dataset.opens).showModal();
+}
+document.querySelector("dialog[data-open]")?.showModal();
+
+// The answer to a form takes the address of its page, so that reloading does not post it again.
+const canonical = document.querySelector("link[rel=canonical]");
+if (canonical) history.replaceState(null, "", canonical.href);
+
+const live = () => [...document.querySelectorAll("[data-refresh]")];
+while (live().length) {
+  await new Promise((resolve) => setTimeout(resolve, PERIOD));
+  if (document.hidden || document.getElementById("pause")?.checked) continue;
+  // A part with the focus is left alone, so that a keyboard does not lose its place.
+  const parts = live().filter((part) => !part.contains(document.activeElement));
+  const answered = await refresh(live()[0].dataset.refresh, parts);
+  document.getElementById("unreachable")?.toggleAttribute("hidden", answered);
+}
