@@ -1,5 +1,7 @@
 """The tones that the service and its callers make."""
 
+from functools import cache
+
 import numpy as np
 
 from dsp.audio import RATE, Samples, silence
@@ -49,5 +51,11 @@ END_TONE = _beep(END_HZ, 0.2)
 
 def is_pitch(frame: Samples, hz: float) -> bool:
     """Whether nearly all of a short frame's energy is at this frequency."""
-    at_pitch = frame @ np.exp(2j * np.pi * hz / RATE * np.arange(len(frame)))
-    return bool(2 * abs(at_pitch) ** 2 > 0.85 * len(frame) * (frame @ frame))
+    cosine, sine = (_quadrature(hz, len(frame)) @ frame).tolist()
+    return bool(2 * (cosine**2 + sine**2) > 0.85 * len(frame) * float(frame @ frame))
+
+
+@cache
+def _quadrature(hz: float, length: int) -> Samples:
+    phase = 2 * np.pi * hz / RATE * np.arange(length)
+    return np.array([np.cos(phase), np.sin(phase)], np.float32)

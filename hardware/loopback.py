@@ -1,5 +1,7 @@
 """A line with a simulated caller at the far end, which runs as fast as it is read."""
 
+from functools import partial
+
 import numpy as np
 
 from dsp.audio import FRAME, Samples
@@ -8,12 +10,14 @@ from hardware.events import HangUp, Played
 from hardware.line import Connection, Event
 from hardware.playout import Playout
 
+CHUNK = 5 * FRAME
+
 
 class Loopback(Connection):
     def __init__(self, caller: Caller) -> None:
         super().__init__("loopback")
         self._caller = caller
-        self._playout = Playout(lambda: self.deliver(Played()))
+        self._playout = Playout(partial(self._inbox.put_nowait, Played()))
         self._sides: list[tuple[Samples, Samples]] = []
 
     @property
@@ -26,7 +30,7 @@ class Loopback(Connection):
             return await super().receive()
         if self._caller.gone:
             return HangUp()
-        played = self._playout.take(FRAME)
+        played = self._playout.take(CHUNK)
         spoken = self._caller.exchange(played)
         self._sides.append((spoken, played))
         return spoken

@@ -8,15 +8,29 @@ from store import fingerprints as fingerprint_queries
 from store import voiceprints as voiceprint_queries
 from store.database import Transaction
 from store.errors import SealError
-from store.schema import codes, customers, installation, metadata, recordings, voiceprints
+from store.schema import (
+    audit,
+    codes,
+    customers,
+    installation,
+    metadata,
+    recordings,
+    tokens,
+    voiceprints,
+)
 from store.vault import Vault
 
 
 def copy(source: Transaction, target: Transaction) -> None:
-    """Make the target hold just what the source does, still sealed under the source's key."""
-    for table in reversed(metadata.sorted_tables):
+    """Make the target hold what the source does, still sealed under the source's key.
+
+    A target with a history keeps its own audit log and tokens, so a revoked token stays revoked.
+    """
+    its_own = (audit, tokens) if target.sql.execute(audit.select().limit(1)).first() else ()
+    tables = [table for table in metadata.sorted_tables if table not in its_own]
+    for table in reversed(tables):
         target.sql.execute(table.delete())
-    for table in metadata.sorted_tables:
+    for table in tables:
         batch = 50 if "sealed" in table.c else 5000
         rows = source.sql.execute(select(table).execution_options(yield_per=batch))
         for some in rows.mappings().partitions():

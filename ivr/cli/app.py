@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ivr.cli import claims, customer, demo, doctor, emulator, evaluate, log, serve, upkeep
+from ivr.cli import claims, customer, demo, doctor, emulator, evaluate, log, serve, token, upkeep
 
 app = typer.Typer(
     help="Checks a caller's identity by voice.",
@@ -36,6 +36,7 @@ def _options(
 for command in (
     demo.demo,
     serve.serve,
+    token.sign_in,
     claims.enrol,
     claims.verify,
     claims.replay,
@@ -56,3 +57,4 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(customer.app, name="customer")
+app.add_typer(token.app, name="token")

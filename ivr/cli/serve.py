@@ -1,5 +1,6 @@
 """`voiceline serve`."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -37,4 +38,5 @@ def serve(
             web=changed(settings.web, listen=web),
         )
         log_to_stderr(as_json=json)
-        asyncio.run(serve_until_stopped(home, lambda verdict: print_verdict(verdict, json)))
+        report = partial(print_verdict, as_json=json)
+        asyncio.run(serve_until_stopped(home, report, invite=not json))
