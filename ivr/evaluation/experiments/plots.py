@@ -37,7 +37,7 @@ def customer_history(history: History, references: Sequence[int]) -> Figure:
 def errors_by_reference(criteria: Mapping[str, Mapping[int, Errors]]) -> Figure:
     """The first criterion is the operational one."""
     figure, panels = _figure("Errors by reference (Rosenberg's Figure 6)", 2)
-    styles = (
+    styles: Sequence[dict[str, Any]] = (
         {"lw": 6, "color": FAINT, "alpha": 0.5},
         {"marker": "o"},
         {"marker": "s", "color": COLOURS[2]},

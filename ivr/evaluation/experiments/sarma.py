@@ -33,7 +33,7 @@ def chapter(speakers: Speakers[Samples]) -> Chapter:
             ]
             for c in cells
         ],
-        f"These are fractions. {np.sum(gaps < 0.005)} of {gaps.size} are within 0.005 of the paper.",
+        f"As fractions. {np.sum(gaps < 0.005)} of {gaps.size} are within 0.005 of the paper.",
         places=4,
     )
     return Chapter("Sarma and Venugopal, 1977", [simulated, _estimates(speakers)], {})
