@@ -8,6 +8,7 @@ long as its tones keep their strength, whatever else is heard.
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ _SLOW_START = 2.05  # a tone's amplitude in the lead-in, over its amplitude now
 _HZ = ROWS_HZ + COLUMNS_HZ
 _TUNING = tune(_HZ)
 _TURNS = tune(_HZ, BLOCK)
-_MOST_SAMPLES = _STRETCH * BLOCK
+_MOST_SAMPLES = (_STRETCH - 1) * BLOCK  # that are sure to fit beside an unfinished block
 
 
 def _background(*frequencies: float) -> tuple[Samples, Phasors]:
@@ -57,9 +58,10 @@ _DIAL_TONE, _DIAL_TONE_PHASORS = _background(350, 440)
 
 _STATE = np.dtype(
     [
-        ("heard", "i8"),  # samples
+        ("dropped", "i8"),  # samples before this stretch
+        ("filled", "i8"),  # samples in it
         # The recent past, and then the stretch in hand.
-        ("samples", "f4", ((_PAST + _STRETCH + 1) * BLOCK,)),
+        ("samples", "f4", ((_PAST + _STRETCH) * BLOCK,)),
         ("phasors", "f4", (_PAST + _STRETCH, 2, FILTERS)),
         ("powers", "f4", (_PAST + _STRETCH, FILTERS)),  # of the glance that ends with each block
         ("window", "f4", (_WINDOW, 2, FILTERS)),  # the phasors under examination
@@ -69,7 +71,9 @@ _STATE = np.dtype(
         ("row_power", "f8"),
         ("column_power", "f8"),
         ("hold", "i8"),
-        ("presses", "i8", (_STRETCH, 2)),  # found in this stretch: which key, and when
+        # The presses just found.
+        ("keys", "i8", (_STRETCH,)),
+        ("starts", "i8", (_STRETCH,)),
     ]
 )
 _State = Any  # a record of `_STATE`
@@ -81,20 +85,24 @@ class Press(NamedTuple):
     """The sample at which the tone started, counted since the decoder began."""
 
 
+_press = partial(tuple.__new__, Press)  # `Press(...)` costs as much as hearing the key
+
+
 class KeyDecoder:
     """Reports each press once, about 35 ms after it starts, however the audio is cut up."""
 
     def __init__(self) -> None:
         # Passed as plain bytes, since numba takes longer to recognise a record than to do a frame.
         self._memory = np.zeros(_STATE.itemsize, np.uint8)
-        self._presses = self._memory.view(_STATE)[0]["presses"]
+        state = self._memory.view(_STATE)[0]
+        self._keys, self._starts = state["keys"].data, state["starts"].data
 
     def feed(self, samples: Samples) -> Sequence[Press]:
         if len(samples) > _MOST_SAMPLES:
             starts = range(0, len(samples), _MOST_SAMPLES)
             return [press for n in starts for press in self.feed(samples[n : n + _MOST_SAMPLES])]
         if count := _listen(self._memory, samples):
-            return [Press(KEYS[key], at) for key, at in self._presses[:count].tolist()]
+            return [_press((KEYS[self._keys[n]], self._starts[n])) for n in range(count)]
         return ()
 
 
@@ -105,25 +113,35 @@ def decode_keys(samples: Samples) -> list[Press]:
 
 @kernel
 def _listen(memory: NDArray[np.uint8], samples: Samples) -> int:
-    """Take in a stretch of audio, and count the presses written to the state."""
+    """Take in up to `_MOST_SAMPLES`, and count the presses written to the state."""
     state = memory.view(_STATE)[0]
-    done, waiting = divmod(state.heard, BLOCK)
-    _copy(samples, state.samples[_PAST * BLOCK + waiting :])
-    state.heard += len(samples)
-    blocks = state.heard // BLOCK - done
-    goertzel(state.samples[_PAST * BLOCK :], _TUNING, state.phasors[_PAST : _PAST + blocks])
-    for now in range(_PAST, _PAST + blocks):
+    if state.filled + len(samples) > _STRETCH * BLOCK:
+        _make_room(state)
+    _copy(samples, state.samples[_PAST * BLOCK + state.filled :])
+    first = _PAST + state.filled // BLOCK
+    state.filled += len(samples)
+    stop = _PAST + state.filled // BLOCK
+    goertzel(state.samples[first * BLOCK :], _TUNING, state.phasors[first:stop])
+    for now in range(first, stop):
         _glance(state, now)
     count = 0
-    for now in range(_PAST, _PAST + blocks):
+    for now in range(first, stop):
         if _is_pressed(state, now):
-            state.presses[count, 0] = 4 * state.row + state.column - 4
-            state.presses[count, 1] = max(0, (done - _PAST) * BLOCK + _onset(state, now))
+            state.keys[count] = 4 * state.row + state.column - 4
+            state.starts[count] = max(0, state.dropped + _onset(state, now) - _PAST * BLOCK)
             count += 1
-    _copy(state.samples[blocks * BLOCK : (blocks + _PAST + 1) * BLOCK], state.samples)
+    return count
+
+
+@kernel
+def _make_room(state: _State) -> None:
+    """Keep only the recent past and the unfinished block."""
+    blocks = state.filled // BLOCK
+    _copy(state.samples[blocks * BLOCK : _PAST * BLOCK + state.filled], state.samples)
     _copy(state.phasors[blocks : blocks + _PAST], state.phasors)
     _copy(state.powers[blocks : blocks + _PAST], state.powers)
-    return count
+    state.filled -= blocks * BLOCK
+    state.dropped += blocks * BLOCK
 
 
 @kernel

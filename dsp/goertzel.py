@@ -75,8 +75,7 @@ def fit_sine(blocks: Phasors, turns: Phasors, k: int) -> Sine:
     )
 
 
-@intrinsic
-def _filter_block(_: Any, block: Any, tuning: Any, phasors: Any) -> Any:
+def _vector_code(_: Any, block: Any, tuning: Any, phasors: Any) -> Any:
     """Run the filters as the lanes of one vector; numba's own loop of eight is ten times slower."""
     if any(
         array.dtype != types.float32 or array.layout != "C" for array in (block, tuning, phasors)
@@ -102,3 +101,6 @@ def _filter_block(_: Any, block: Any, tuning: Any, phasors: Any) -> Any:
         code.store(code.fmul(sine, last), address(2, FILTERS), align=4)
 
     return types.none(block, tuning, phasors), emit
+
+
+_filter_block = intrinsic(_vector_code)
