@@ -1,16 +1,24 @@
 """The `voiceline` command. Each command imports what it needs as it runs, to start quickly."""
 
+import atexit
+import gc
 import os
 import sys
 
 from ivr.errors import FaultError, InputError
 
 NOT_ACCEPTED, REFUSED, FAULT = 1, 2, 3
+BRIEF_COMMANDS = {"audit", "calls", "customer", "dtmf", "enrol", "token", "verify"}
 
 
 def main() -> None:
     # Our matrices are small, and starting a pool of BLAS threads costs more than it gains.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Nearly all that a brief command allocates is imports, and searching those for garbage, as
+    # they load and again at exit, is a quarter of its time.
+    if BRIEF_COMMANDS.intersection(sys.argv[1:2]):
+        gc.disable()
+    atexit.register(gc.freeze)
     from ivr.cli.app import app
 
     try:
