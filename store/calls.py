@@ -38,7 +38,7 @@ class Verdict:
         return self.decision == "accept"
 
     def as_json(self) -> dict[str, Any]:
-        return _columns(self) | {"at": self.at.isoformat(timespec="milliseconds")}
+        return vars(self) | {"at": self.at.isoformat(timespec="milliseconds")}
 
 
 class Brief(NamedTuple):
@@ -119,7 +119,7 @@ def lines(tx: Transaction) -> list[str]:
 
 def briefs(tx: Transaction, since: datetime, until: datetime, limit: int) -> list[Brief]:
     """The newest entries of a period, cut down to what statistics need."""
-    query = select(*calls.c[Brief._fields]).where(calls.c.at >= since, calls.c.at < until)
+    query = select(*calls.c[Brief._fields]).where(calls.c.at.between(since, until))
     return [Brief(*row) for row in tx.sql.execute(query.order_by(*_NEWEST_FIRST).limit(limit))]
 
 

@@ -14,7 +14,7 @@ import httpx
 from ivr.home import Home
 from ivr.web.settings import WebhookSettings
 from store import outbox
-from store.outbox import Parcel
+from store.outbox import LONGEST_WAIT, Parcel
 
 log = logging.getLogger(__name__)
 
@@ -95,10 +95,11 @@ class Webhook:
     def _settle(self, parcels: list[Parcel], failures: list[str | None]) -> None:
         with self._home.store.writing() as tx:
             for parcel, failure in zip(parcels, failures, strict=True):
-                if failure is None:
+                if failure:
+                    wait = min(timedelta(seconds=2 ** min(parcel.attempts - 1, 20)), LONGEST_WAIT)
+                    outbox.postpone(tx, parcel, self._home.now() + wait)
+                else:
                     outbox.remove(tx, parcel)
-                    continue
-                wait = timedelta(seconds=2 ** min(parcel.attempts - 1, 20))
-                outbox.postpone(tx, parcel, self._home.now() + min(wait, outbox.LONGEST_WAIT))
-                fields = {"call": parcel.verdict.call, "attempt": parcel.attempts, "why": failure}
-                log.warning("the webhook will be tried again", extra={"fields": fields})
+        if failed := [failure for failure in failures if failure]:
+            fields = {"verdicts": len(failed), "why": failed[0]}
+            log.warning("the webhook will be tried again", extra={"fields": fields})

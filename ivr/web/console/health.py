@@ -28,7 +28,8 @@ def health(
     start = now - timedelta(hours=PERIODS[period])
     with site.home.store.reading() as tx:
         briefs, backlog = calls.briefs(tx, start, now, SAMPLE), outbox.count(tx)
-    cut_short = len(briefs) == SAMPLE
+    if cut_short := len(briefs) == SAMPLE:
+        start = min(briefs[-1].at, now - timedelta(seconds=1))
     claims = [brief for brief in briefs if brief.kind == "verify" and brief.takes]
     latencies = [1000 * brief.latency for brief in claims if brief.latency is not None]
     return page(
@@ -41,7 +42,7 @@ def health(
         claims=len(claims),
         rates=_rates(claims),
         latency=np.percentile(latencies, [50, 99]).tolist() if latencies else None,
-        chart=traffic_chart(briefs, briefs[-1].at if cut_short else start, now),
+        chart=traffic_chart(briefs, start, now),
         backlog=backlog if site.home.settings.webhook else None,
         lines=site.service.lines,
         checkup=site.checkup,

@@ -1,0 +1,279 @@
+"""The HTTP API, through a real server."""
+
+import io
+import json
+import re
+import socket
+import tempfile
+from datetime import timedelta
+
+import pytest
+import soundfile
+from prometheus_client.parser import text_string_to_metric_families
+
+from ivr.errors import InputError
+from ivr.web.limits import MAX_FORM, MAX_UPLOAD
+from store import calls
+from tests import voices
+from tests.helpers import PATIENCE, on_both_databases
+from tests.web.website import logged, wav, website
+
+
+def operations(web):
+    """Every method and path in the description that needs a token."""
+    paths = web.client().get("/openapi.json").json()["paths"]
+    return [(m.upper(), path) for path in paths for m in paths[path] if path != "/healthz"]
+
+
+def enrol(api, id="007", **query):
+    takes = [("takes", (f"{n}.wav", wav(t))) for n, t in enumerate(voices.synthetic("owner")[:5])]
+    return api.post(f"/api/customers/{id}/enrol", files=takes, params=query)
+
+
+def verify(api, role, number, id="007"):
+    return api.post(
+        f"/api/customers/{id}/verify", files={"take": wav(voices.synthetic(role)[number])}
+    )
+
+
+def status_before_the_body(web, path, headers):
+    """The answer to a request whose body is never sent."""
+    with socket.create_connection(("127.0.0.1", web.client().base_url.port), PATIENCE) as peer:
+        lines = [f"POST {path} HTTP/1.1", "Host: localhost", *map(": ".join, headers.items())]
+        peer.sendall("\r\n".join([*lines, "", ""]).encode())
+        return int(peer.recv(100).split()[1])
+
+
+def test_every_route_answers_401_without_a_valid_token(web):
+    signed_in = web.signed_in()
+    others = "vl_wrong", web.access.add_link("pat"), *signed_in.cookies.values()
+    clients = [web.client(headers={"Authorization": f"Bearer {secret}"}) for secret in others]
+    unknown = [("GET", "/api"), ("PUT", "/api/nothing/here"), ("OPTIONS", "/api/customers")]
+    assert len(operations(web)) >= 13
+    for method, path in operations(web) + unknown:
+        for client in web.client(), signed_in, *clients:
+            answer = client.request(method, path.format(id="007"))
+            assert (answer.status_code, answer.headers["www-authenticate"]) == (401, "Bearer")
+            assert "token" in answer.json()["error"]
+
+
+def test_a_refusal_does_not_wait_for_the_body(web):
+    def status(scope, size, path="/api/customers/007/verify"):
+        token = {"Authorization": web.api(scope).headers["authorization"]} if scope else {}
+        return status_before_the_body(web, path, {"Content-Length": str(size)} | token)
+
+    assert status(None, 1000) == 401
+    assert status("verdicts", 1000) == 403
+    assert status("verify", MAX_UPLOAD + 1) == 413
+    assert status("admin", MAX_FORM + 1, "/api/customers") == 413
+
+
+def test_a_body_of_unstated_length_is_cut_off_at_the_limit(web):
+    body = iter([b" " * MAX_FORM, b'{"id": "1"}'])
+    answer = web.api().post("/api/customers", content=body)
+    assert (answer.status_code, f"{MAX_FORM:,}" in answer.json()["error"]) == (413, True)
+
+
+@pytest.mark.parametrize(
+    ("scope", "allowed"),
+    [
+        ("verdicts", {"/api/calls/{id}", "/api/calls/{id}/decision"}),
+        ("verify", {"/api/customers/{id}/verify"}),
+        ("metrics", {"/metrics"}),
+    ],
+)
+def test_a_scope_reaches_its_own_routes_and_no_others(web, scope, allowed):
+    api = web.api(scope)
+    reached = {
+        path
+        for method, path in operations(web)
+        if api.request(method, path.format(id="007")).status_code != 403
+    }
+    assert reached == allowed
+    assert api.get("/customers").headers["location"] == "/sign-in"
+
+
+def test_a_token_ends_when_it_is_revoked_or_expires_and_is_never_stored(web, clock):
+    secrets = [web.access.add_token("pbx", "admin"), web.access.add_token("brief", "admin", days=1)]
+    pbx, brief = (web.client(headers={"Authorization": f"bearer {s}"}) for s in secrets)
+    assert [api.get("/api/calls").status_code for api in (pbx, brief)] == [200, 200]
+    stored = b"".join(file.read_bytes() for file in web.home.path.iterdir())
+    assert b"brief" in stored
+    assert not any(secret[3:].encode() in stored for secret in secrets)
+
+    clock.advance(days=2)
+    assert [api.get("/api/calls").status_code for api in (pbx, brief)] == [200, 401]
+    web.access.revoke("pbx")
+    assert pbx.get("/api/calls").status_code == 401
+    with pytest.raises(InputError, match="no token"):
+        web.access.revoke("pbx")
+
+
+def test_past_its_rate_a_token_is_refused_and_others_are_not(home):
+    with website(home, requests_per_minute=3) as web:
+        hasty, other = web.api(), web.api()
+        answers = [hasty.get("/api/calls") for _ in range(7)]  # enough, even if a minute turns
+        assert [answer.status_code for answer in answers[:3]] == [200] * 3
+        refused = next(answer for answer in answers if answer.status_code == 429)
+        assert 0 < int(refused.headers["retry-after"]) <= 60
+        assert other.get("/api/calls").status_code == 200
+
+
+@on_both_databases
+def test_a_customer_is_added_changed_and_deleted_and_all_of_it_is_audited(web):
+    api = web.api()
+    added = api.post("/api/customers", json={"id": "007", "name": "Zoë <b>", "note": "front desk"})
+    api.post("/api/customers", json={"id": "7"})
+    assert added.status_code == 201
+    assert re.fullmatch(r"\d{8}", added.json()["code"])
+    assert [found["id"] for found in api.get("/api/customers").json()] == ["007", "7"]
+    assert [found["id"] for found in api.get("/api/customers?offset=1").json()] == ["7"]
+    assert [found["name"] for found in api.get("/api/customers?search=DESK").json()] == ["Zoë <b>"]
+
+    assert api.post("/api/customers/007/code").json()["code"] != added.json()["code"]
+    assert enrol(api).json()["status"] == "enrolled"
+    assert api.post("/api/customers/007/unlock").json()["failures"] == 0
+    assert "code" in api.post("/api/customers/007/reset").json()
+    assert api.get("/api/customers/007").json()["status"] == "not enrolled"
+    assert api.delete("/api/customers/007").status_code == 204
+    assert api.get("/api/customers/007").status_code == 404
+    done = [action for actor, action in web.audited() if actor == "api:a admin token"]
+    assert done == ["add", "add", "code", "enrol", "unlock", "reset", "delete"]
+
+
+def test_uploads_are_judged_by_the_same_verifier_lock_out_included(web):
+    api = web.api()
+    enrol(api)
+    assert (enrol(api).status_code, enrol(api, replace=True).status_code) == (409, 200)
+    accepted = verify(api, "owner", 5).json()
+    assert (accepted["decision"], accepted["line"]) == ("accept", "http")
+    assert web.api("verdicts").get(f"/api/calls/{accepted['call']}").json() == accepted
+
+    assert [verify(api, "stranger", 0).json()["decision"] for _ in range(5)] == ["reject"] * 5
+    assert verify(api, "owner", 6).json()["reason"] == "locked"
+    api.post("/api/customers/007/unlock")
+    assert verify(api, "owner", 6).json()["decision"] == "accept"
+    assert verify(api, "owner", 6).json()["reason"] == "reused"
+
+
+def test_a_large_upload_never_touches_the_disk(web, verifier, monkeypatch):
+    big = io.BytesIO()
+    samples = voices.audio(voices.synthetic("owner")[5]).at(96000)
+    soundfile.write(big, samples[:, None].repeat(2, axis=1), 96000, "FLOAT", format="WAV")
+    assert big.tell() > 1 << 20
+    monkeypatch.setattr(tempfile, "tempdir", str(web.home.path / "missing"))
+    answer = web.api("verify").post("/api/customers/007/verify", files={"take": big.getvalue()})
+    assert answer.json()["decision"] == "accept"
+
+
+@on_both_databases
+def test_bad_input_gets_one_line_that_names_the_cause(web):
+    api, take = web.api(), {"take": wav(voices.synthetic("owner")[0])}
+    api.post("/api/customers", json={"id": "1"})
+    add, claim = "/api/customers", "/api/customers/1/verify"
+    broken = {"Content-Type": "multipart/form-data; boundary=x"}
+    as_json = {"Content-Type": "application/json"}
+    for answer, status, cause in [
+        (api.post(add, json={"id": "1"}), 409, "already exists"),
+        (api.post(add, json={"id": 7}), 422, "string"),
+        (api.post(add, json={"id": "x"}), 422, "digits"),
+        (api.post(add, json={"id": "2", "nmae": ""}), 422, "nmae"),
+        (api.post(add, json={"id": "2", "name": "\0"}), 422, "not text"),
+        (api.post(add, content=rb'{"id": "2", "name": "\ud800"}', headers=as_json), 422, "name"),
+        (api.post(add, content=b"{", headers=as_json), 422, "JSON"),
+        (api.post(add, content=b"[" * 50_000, headers=as_json), 400, "body"),
+        (api.post("/api/customers/2/unlock"), 404, "no customer 2"),
+        (api.post(claim), 422, "take"),
+        (api.post(claim, content=b"nonsense", headers=broken), 400, "multipart"),
+        (api.post(claim, files={"take": ("a.wav", b"")}), 422, "a.wav: is empty"),
+        (api.post(claim, files={"take": ("a.m4a", b"\0\0\0 ftypM4A ")}), 422, "ffmpeg"),
+        (api.post("/api/customers/x/verify", files=take), 422, "digits"),
+        (api.post("/api/customers/1/enrol", files={"takes": take["take"]}), 422, "3 to 20"),
+        (api.get("/api/calls?limit=1001"), 422, "limit"),
+        (api.get("/api/calls?decison=accept"), 422, "decison"),
+        (api.get("/api/calls?since=0001-01-01"), 422, "year"),
+        (api.get(f"/api/calls?before={2**64}"), 422, "before"),
+        (api.get("/api/calls/%00"), 400, "not text"),
+    ]:
+        assert (answer.status_code, list(answer.json())) == (status, ["error"]), answer.text
+        assert cause in answer.json()["error"]
+    assert api.get("/api/calls").json() == []
+
+
+def test_a_fault_of_the_store_is_503_and_never_an_accept(web, verifier):
+    api = web.api()
+    assert web.client().get("/healthz").json() == {"status": "ok"}
+    with web.home.store.writing() as tx:
+        tx.sql.exec_driver_sql("ALTER TABLE calls RENAME TO lost")
+    answers = verify(api, "owner", 5), api.get("/api/calls"), web.client().get("/healthz")
+    assert [answer.status_code for answer in answers] == [503] * 3
+    assert answers[-1].json() == {"status": "fault"}
+
+
+@on_both_databases
+def test_the_log_is_filtered_and_paged_without_gaps_or_repeats(web, clock):
+    then = clock() - timedelta(days=1)
+    for n in range(7):  # all in the same instant
+        logged(web.home, f"c{n}", at=then, customer=str(n % 2), decision="reject", reason="locked")
+    logged(web.home, "new", line="sip", decision="accept", reason="match")
+    api = web.api()
+
+    def found(**query):
+        return [verdict["call"] for verdict in api.get("/api/calls", params=query).json()]
+
+    assert found(line="sip") == found(decision="accept") == found(reason="match") == ["new"]
+    assert found(since=(then + timedelta(hours=1)).isoformat()) == ["new"]
+    assert found(customer="1", until=clock().isoformat()) == ["c5", "c3", "c1"]
+    paged, before = [], ""
+    while page := api.get("/api/calls", params={"limit": 3, "before": before}).json():
+        paged, before = [*paged, *(verdict["call"] for verdict in page)], page[-1]["serial"]
+    assert paged == found() == ["new", *(f"c{n}" for n in range(6, -1, -1))]
+
+
+def test_a_dialplan_gets_one_word_and_never_a_stale_accept(web, clock):
+    api, id = web.api("verdicts"), "0a1b2c3d-0000-4000-8000-00000000abcd"
+    assert api.get(f"/api/calls/{id}/decision").status_code == 404
+    logged(web.home, id, decision="reject")
+    logged(web.home, id, decision="accept")
+    assert api.get(f"/api/calls/{id.upper()}/decision").text == "accept"
+    clock.advance(minutes=16)
+    assert api.get(f"/api/calls/{id}/decision").status_code == 404
+    assert api.get(f"/api/calls/{id}").json()["decision"] == "accept"
+
+
+def test_a_call_in_progress_hides_an_older_verdict_with_its_id(web):
+    with web.socket(web.signed_in()) as page:
+        page.recv(PATIENCE)
+        (call,) = web.service.calls
+        id = logged(web.home, call.verdict.call, decision="accept").call
+        assert web.api().get(f"/api/calls/{id}/decision").text == "incomplete"
+        assert web.api().get(f"/api/calls/{id}").json()["reason"] == "in_progress"
+
+
+@on_both_databases
+def test_saving_a_verdict_never_overwrites_another_call_that_has_its_serial(home):
+    other = logged(home, "other", decision="reject")
+    mine = logged(home, "mine", decision="accept", serial=other.serial)
+    with home.store.reading() as tx:
+        assert (calls.find(tx, "other"), calls.find(tx, "mine")) == (other, mine)
+
+
+def test_metrics_count_verdicts_and_name_no_customer(web, verifier):
+    api = web.api()
+    verify(api, "owner", 5)
+    verify(api, "stranger", 0)
+    families = text_string_to_metric_families(web.api("metrics").get("/metrics").text)
+    samples = [sample for family in families for sample in family.samples]
+    counts = {
+        s.labels["decision"]: s.value for s in samples if s.name == "voiceline_verdicts_total"
+    }
+    assert counts == {"accept": 1, "reject": 1}
+    assert [s.value for s in samples if s.name == "voiceline_judging_seconds_count"] == [2]
+    assert "007" not in json.dumps([sample.labels for sample in samples])
+
+
+def test_the_description_is_open_and_points_to_no_other_host(web):
+    description = web.client().get("/openapi.json")
+    assert "decision" in description.json()["components"]["schemas"]["Verdict"]["properties"]
+    assert "://" not in description.text
+    assert web.signed_in().get("/docs").status_code == 404

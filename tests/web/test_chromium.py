@@ -1,0 +1,138 @@
+"""The console in a real browser, with real speech for its microphone."""
+
+import base64
+import re
+from pathlib import Path
+
+import pytest
+
+from ivr.customers import Customers
+from tests import voices
+from tests.needs import need_module
+from tests.web.chromium import chromium
+from tests.web.website import logged
+
+pytestmark = pytest.mark.realtime
+
+FAKE_MICROPHONE = "--use-fake-device-for-media-stream"
+
+
+def expect(locator):
+    return need_module("playwright.sync_api").expect(locator)
+
+
+@pytest.fixture
+def page():
+    with chromium(FAKE_MICROPHONE, "--use-fake-ui-for-media-stream") as page:
+        page.add_init_script(path=Path(__file__).with_name("microphone.js"))
+        yield page
+
+
+def will_say(page, takes):
+    encoded = [base64.b64encode(voices.audio(take).at(48000)).decode() for take in takes]
+    page.evaluate("queueTakes", encoded)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def hear(page, words):
+    expect(page.locator(".caption")).to_contain_text(words)
+
+
+def result_is(page, title):
+    expect(page.locator(".result strong")).not_to_be_empty()
+    assert page.locator(".result strong").inner_text() == title, page.inner_text(".result")
+
+
+def test_an_operator_adds_a_customer_who_enrols_by_a_call_and_is_told_from_a_stranger(web, page):
+    owner, stranger = voices.real(1), voices.real(2)
+    page.goto(web.link())
+    page.get_by_role("link", name="Customers").click()
+    press(page, "Add a customer")
+    page.get_by_label("ID, in digits").fill("042")
+    press(page, "Add")
+    code = page.locator(".secret").inner_text()
+    page.get_by_role("link", name="Telephone").click()
+
+    def call(keys, takes, title):
+        will_say(page, takes)
+        press(page, "Call")
+        hear(page, "Key your I.D.")
+        page.keyboard.type(keys)
+        if "*" in keys:
+            hear(page, "To agree, press one")
+            press(page, "1")
+        result_is(page, title)
+
+    call(f"*042#{code}#", owner[:5], "Enrolled")
+    call("042#", owner[5:7], "Verified")
+    call("042#", stranger[:2], "Not verified")
+    page.goto(f"{web.url}/customers/042")
+    expect(page.locator("main")).to_contain_text("Given by key press")
+    expect(page.locator("tbody .badge")).to_have_text(["Rejected", "Accepted", "Enrolled"])
+    expect(page.locator(".plot circle")).to_have_count(2)
+
+
+def test_the_guide_takes_a_newcomer_from_the_link_to_being_verified(web, page):
+    page.goto(web.link())
+    will_say(page, voices.real(1)[:7])
+    press(page, "Call and enrol")
+    hear(page, "To agree, press one")
+    page.keyboard.press("1")
+    expect(page.get_by_role("meter")).to_have_attribute("aria-valuenow", re.compile("[1-9]"))
+    result_is(page, "Enrolled")
+    press(page, "Call and be verified")
+    hear(page, "After the tone")
+    result_is(page, "Verified")
+    expect(page.get_by_role("heading", level=1)).to_have_text("It knows your voice")
+
+
+def test_a_kiosk_shows_no_score_and_goes_back_to_idle(web, page):
+    web.service.verifier.enrol("7", [voices.audio(take) for take in voices.real(1)[:5]])
+    page.goto(web.link("kiosk"))
+    will_say(page, voices.real(2)[:2])
+    press(page, "Touch to begin")
+    hear(page, "Key your I.D.")
+    press(page, "7")  # and a pause ends the ID
+    result_is(page, "Not verified")
+    assert page.inner_text(".result").strip() == "Not verified"
+    expect(page.get_by_role("button", name="Touch to begin")).to_be_visible()
+
+
+def test_a_refused_microphone_gets_advice_and_adds_no_customer(web):
+    with chromium(FAKE_MICROPHONE, "--use-fake-ui-for-media-stream=deny") as page:
+        page.goto(web.link())
+        press(page, "Call and enrol")
+        result_is(page, "No microphone")
+        assert "Allow the microphone" in page.inner_text(".result")
+    assert Customers(web.home).search() == []
+
+
+def test_every_page_passes_axe_and_fits_a_phone(web, verifier, page):
+    axe = need_module("axe_playwright_python.sync_playwright").Axe()
+    for decision in "accept", "reject", "retry", "enrolled", "incomplete":
+        logged(web.home, customer="007", decision=decision, score=1.0, threshold=2.0, takes=1)
+    Customers(web.home).add("1" * 20, "W" * 200)
+    page.goto(web.link())
+    paths = "", "live", "customers", "customers/007", "calls", "health", "access", "audit"
+    for path in (*paths, "kiosk", "sign-in", "nothing"):
+        page.goto(f"{web.url}/{path}")
+        for scheme, width in ("light", 1280), ("dark", 340):
+            page.emulate_media(color_scheme=scheme)
+            page.set_viewport_size({"width": width, "height": 800})
+            found = axe.run(page)
+            assert not found.violations_count, f"/{path}: {found.generate_report()}"
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+
+
+def test_live_parts_of_pages_keep_themselves_fresh(web, page):
+    page.goto(web.link())
+    page.goto(f"{web.url}/health")
+    expect(page.locator("#findings .badge").first).to_have_text("OK")
+    page.goto(f"{web.url}/live")
+    logged(web.home, reason="stalled")
+    expect(page.locator("#latest")).to_contain_text("The line went dead")
+    web.access.revoke("pat")
+    expect(page).to_have_url(f"{web.url}/sign-in")

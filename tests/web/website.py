@@ -1,0 +1,130 @@
+"""A real service with its web server on loopback, in a thread so that tests share its clock."""
+
+import asyncio
+import io
+import json
+import threading
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
+
+import httpx
+from websockets.sync.client import connect
+
+from dsp.audio import RATE, Audio, silence, to_pcm16
+from dsp.files import write_audio
+from dsp.tones import key_tones
+from ivr.access import Access
+from ivr.attempt import Attempt
+from ivr.service import Service
+from ivr.settings import changed
+from ivr.web.line import WebLine
+from store import audit, calls
+from tests import voices
+from tests.helpers import PATIENCE
+
+
+class Website:
+    def __init__(self, service, line, stack):
+        self.service, self.home = service, service.home
+        self.access = Access(self.home, "test")
+        scheme = "https" if line.settings.certificate else "http"
+        self.url = f"{scheme}://127.0.0.1:{line.settings.address.port}"
+        self._stack = stack
+
+    def client(self, verify=False, **options):
+        client = httpx.Client(
+            base_url=self.url, timeout=PATIENCE, trust_env=False, verify=verify, **options
+        )
+        return self._stack.enter_context(client)
+
+    def api(self, scope="admin", **options):
+        token = self.access.add_token(f"a {scope} token", scope)
+        return self.client(headers={"Authorization": f"Bearer {token}"}, **options)
+
+    def link(self, scope="console"):
+        return f"{self.url}/sign-in?key={self.access.add_link('pat', scope)}"
+
+    def signed_in(self, scope="console"):
+        client = self.client(headers={"Origin": self.url})
+        client.get(self.link(scope))
+        return client
+
+    def socket(self, client, path="/line", rate=RATE, **options):
+        cookie = "; ".join(f"{name}={value}" for name, value in client.cookies.items())
+        return connect(
+            f"{self.url.replace('http', 'ws')}{path}?rate={rate}",
+            additional_headers={"Cookie": cookie},
+            open_timeout=PATIENCE,
+            proxy=None,
+            **{"origin": self.url} | options,
+        )
+
+    def audited(self):
+        with self.home.store.reading() as tx:
+            return [(entry.actor, entry.action) for entry in audit.recent(tx, 100)][::-1]
+
+
+@contextmanager
+def website(home, **settings):
+    web = changed(home.settings.web, **{"listen": "127.0.0.1:0"} | settings)
+    home.settings = changed(home.settings, web=web)
+    service, started, stop = Service(home), Future(), threading.Event()
+    line = WebLine(service, lambda verdict: None)
+
+    async def serve():
+        try:
+            async with service.running([line]):
+                started.set_result(None)
+                await asyncio.to_thread(stop.wait)
+        except Exception as error:
+            started.set_exception(error)
+
+    thread = threading.Thread(target=asyncio.run, args=[serve()])
+    thread.start()
+    try:
+        started.result(PATIENCE)
+        with ExitStack() as stack:
+            yield Website(service, line, stack)
+    finally:
+        stop.set()
+        thread.join()
+
+
+def wav(take, seed=0):
+    file = io.BytesIO()
+    write_audio(file, voices.audio(take, seed).samples)
+    return file.getvalue()
+
+
+def logged(home, call=None, line="modem", **fields):
+    """Put an entry straight into the call log."""
+    attempt = Attempt.begin(home, line, call)
+    attempt.revise(**fields)
+    with home.store.writing() as tx:
+        attempt.revise(serial=calls.save(tx, attempt.verdict))
+    return attempt.verdict
+
+
+def converse(socket, keys, takes, rate=RATE):
+    """Do what the page does, as fast as the service allows, and give all that it was told."""
+
+    def send(samples):
+        samples, block = Audio(samples, RATE).at(rate), rate // 5
+        for start in range(0, len(samples) - block + 1, block):
+            socket.send(to_pcm16(samples[start : start + block]))
+
+    takes, told, asking = iter(takes), [], None
+    for message in socket:
+        if isinstance(message, str):
+            told.append(json.loads(message))
+            asking = told[-1].get("state", asking)
+            continue
+        socket.send("played")
+        if asking == "id":
+            send(key_tones(keys, off=0.12))
+            send(silence(0.4))
+        elif asking == "phrase":
+            send(voices.audio(next(takes)).samples)
+            send(silence(2))
+        asking = None
+    return told
