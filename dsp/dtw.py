@@ -12,6 +12,7 @@ from dsp.jit import kernel
 Indices = NDArray[np.int64]
 
 _FAR = np.float32(1e30)
+_GROUP, _LANES = 6, 8
 
 
 class Steps(IntEnum):
@@ -26,6 +27,9 @@ class Metric(IntEnum):
     SQUARED = 0
     EUCLIDEAN = 1
     SQUARED_CITY_BLOCK = 2
+
+
+_SQUARED, _CITY_BLOCK = Metric.SQUARED.value, Metric.SQUARED_CITY_BLOCK.value
 
 
 class Alignment(NamedTuple):
@@ -58,8 +62,7 @@ def align(
     reach = len(other) if band is None else band
     if steps is Steps.SLOPE:
         return Alignment(*_slope(_costs(rows, columns, metric.value, reach), reach, slack))
-    reach = max(reach, len(other) // len(guide) + 1)  # or the band would come apart
-    return Alignment(*_symmetric(_costs(rows, columns, metric.value, reach), reach))
+    return Alignment(*align_symmetric(rows, columns, metric.value, reach))
 
 
 @kernel
@@ -73,35 +76,41 @@ def _span(n: int, rows: int, columns: int, band: int) -> tuple[int, int]:
 def _costs(guide: Frames, other: Frames, metric: int, band: int) -> Frames:
     """The distance between each pair of frames; outside the band it is left unset."""
     (rows, size), columns = guide.shape, len(other)
-    across = np.empty((size, columns), np.float32)
+    # Padded with zeros, so that every pass adds `_GROUP` values to whole vectors of `_LANES` costs.
+    groups = -(-size // _GROUP)
+    frame = np.zeros(groups * _GROUP, np.float32)
+    across = np.zeros((groups * _GROUP, columns + _LANES), np.float32)
     for m in range(columns):
         for k in range(size):
             across[k, m] = other[m, k]
-    costs = np.empty((rows, columns), np.float32)
+    costs = np.empty((rows, columns + _LANES), np.float32)
     for n in range(rows):
         low, high = _span(n, rows, columns, band)
-        row = costs[n, low:high]
+        row = costs[n, low : high + (low - high) % _LANES]
         row[:] = 0
         for k in range(size):
-            value, values = guide[n, k], across[k, low:high]
-            if metric == 2:
-                for m in range(len(row)):
-                    row[m] += abs(values[m] - value)
-            else:
-                for m in range(len(row)):
-                    row[m] += (values[m] - value) * (values[m] - value)
-        if metric == 1:
+            frame[k] = guide[n, k]
+        for group in range(groups):
             for m in range(len(row)):
-                row[m] = np.sqrt(row[m])
-        elif metric == 2:
+                total = row[m]
+                for k in range(_GROUP):
+                    gap = across[group * _GROUP + k, np.uint64(low + m)] - frame[group * _GROUP + k]
+                    total += abs(gap) if metric == _CITY_BLOCK else gap * gap
+                row[m] = total
+        if metric != _SQUARED:
             for m in range(len(row)):
-                row[m] *= row[m]
+                row[m] = row[m] * row[m] if metric == _CITY_BLOCK else np.sqrt(row[m])
     return costs
 
 
 @kernel
-def _symmetric(costs: Frames, band: int) -> tuple[float, Indices, Indices]:
-    rows, columns = costs.shape
+def align_symmetric(
+    guide: Frames, other: Frames, metric: int, band: int
+) -> tuple[float, Indices, Indices]:
+    """`align` with `Steps.SYMMETRIC`, for other kernels to call."""
+    rows, columns = len(guide), len(other)
+    band = max(band, columns // rows + 1)  # or the band would come apart
+    costs = _costs(guide, other, metric, band)
     total = np.full((rows + 1, columns + 1), _FAR, np.float32)
     total[0, 0] = 0
     for n in range(rows):
@@ -109,23 +118,23 @@ def _symmetric(costs: Frames, band: int) -> tuple[float, Indices, Indices]:
         cost, above, here, left = costs[n, low:high], total[n, low:], total[n + 1, low + 1 :], _FAR
         for m in range(len(cost)):
             left = here[m] = cost[m] + min(min(above[m] + cost[m], above[m + 1]), left)
-    guide, other = np.empty(rows + columns, np.int64), np.empty(rows + columns, np.int64)
+    path = np.empty((2, rows + columns), np.int64)
     n, m, at = rows - 1, columns - 1, rows + columns
     while n >= 0 and m >= 0:
         at -= 1
-        guide[at], other[at] = n, m
+        path[0, at], path[1, at] = n, m
         if total[n, m] + costs[n, m] <= min(total[n, m + 1], total[n + 1, m]):
             n, m = n - 1, m - 1
         elif total[n, m + 1] < total[n + 1, m]:
             n -= 1
         else:
             m -= 1
-    return total[rows, columns] / (rows + columns), guide[at:], other[at:]
+    return total[rows, columns] / (rows + columns), path[0, at:], path[1, at:]
 
 
 @kernel
 def _slope(costs: Frames, band: int, slack: int) -> tuple[float, Indices, Indices]:
-    rows, columns = costs.shape
+    rows, columns = len(costs), costs.shape[1] - _LANES
     # Totals of the paths that moved on to each cell, and of all paths; two columns of padding.
     moved = np.full((rows, columns + 2), _FAR, np.float32)
     best = np.full((rows, columns + 2), _FAR, np.float32)

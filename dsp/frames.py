@@ -35,3 +35,17 @@ def slopes(frames: Frames, reach: int) -> Frames:
             for k in range(columns):
                 row[k] += weight * (later[k] - earlier[k])
     return out
+
+
+@kernel
+def product(frames: Frames, matrix: Frames) -> Frames:
+    """`frames @ matrix`, which has a multiple of 8 rows. BLAS would wake threads that then spin."""
+    out = np.zeros((len(frames), matrix.shape[1]), np.float32)
+    for t in range(len(frames)):
+        for group in range(len(matrix) // 8):
+            for m in range(matrix.shape[1]):
+                total = out[t, m]
+                for k in range(8):
+                    total += frames[t, 8 * group + k] * matrix[8 * group + k, m]
+                out[t, m] = total
+    return out

@@ -38,13 +38,13 @@ def autocorrelate(frames: Frames, order: int) -> Frames:
 
 def levinson(lags: Frames) -> Prediction:
     """Solve each row of lags 0 to p for a predictor of order p."""
-    predictor, reflection, error = _levinson(np.ascontiguousarray(lags.T, np.float64))
+    predictor, reflection, error = levinson_by_lag(np.ascontiguousarray(lags.T, np.float64))
     return Prediction(_by_frame(predictor), _by_frame(reflection), error.astype(np.float32))
 
 
 def cepstra(predictor: Frames, count: int) -> Frames:
     """Coefficients 1 to `count` of each all-pole model's cepstrum (Atal, 1974)."""
-    return _by_frame(_cepstra(np.ascontiguousarray(predictor.T, np.float32), count))
+    return _by_frame(cepstra_by_lag(np.ascontiguousarray(predictor.T, np.float32), count))
 
 
 def _by_frame(columns: Frames) -> Frames:
@@ -52,7 +52,8 @@ def _by_frame(columns: Frames) -> Frames:
 
 
 @kernel
-def _levinson(lags: Frames) -> tuple[Frames, Frames, Frames]:
+def levinson_by_lag(lags: Frames) -> tuple[Frames, Frames, Frames]:
+    """`levinson` with a column for each frame, for other kernels to call."""
     order, count = len(lags) - 1, lags.shape[1]
     predictor, before = np.zeros((order, count), lags.dtype), np.zeros((order, count), lags.dtype)
     reflection, error = np.zeros((order, count), lags.dtype), np.zeros(count, lags.dtype)
@@ -73,7 +74,8 @@ def _levinson(lags: Frames) -> tuple[Frames, Frames, Frames]:
 
 
 @kernel
-def _cepstra(predictor: Frames, count: int) -> Frames:
+def cepstra_by_lag(predictor: Frames, count: int) -> Frames:
+    """`cepstra` with a column for each frame, for other kernels to call."""
     order, frames = predictor.shape
     out = np.zeros((count, frames), np.float32)
     for n in range(count):
