@@ -9,6 +9,7 @@ import sys
 import threading
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -40,6 +41,14 @@ def voiceline(*args, **options):
     """Run a command in its own process."""
     command = [*COMMAND, *map(str, args)]
     return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, **options)
+
+
+def script(name, *args):
+    """The output of one of the project's scripts, which must succeed."""
+    command, root = [sys.executable, "-m", f"scripts.{name}", *args], Path(__file__).parents[1]
+    done = subprocess.run(command, cwd=root, capture_output=True, text=True, timeout=PATIENCE)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def phone(service, *moves, seed=0):

@@ -12,16 +12,18 @@ import pytest
 from ivr import FaultError, Verifier
 from ivr.service import Service
 from store import database
-from tests.helpers import PATIENCE, dump, phone, voiceline
+from tests.helpers import PATIENCE, dump, phone, script, voiceline
 from tests.voices import audio, saved, synthetic
 
 ROOT = Path(__file__).parents[2]
 
 
 def test_kills_at_random_moments_lose_nothing_and_leave_nothing_half_written():
-    command = [sys.executable, "-m", "scripts.soak_kills", "45"]
-    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=PATIENCE)
-    assert result.stdout.startswith("45 kills lost nothing"), result.stderr
+    assert script("soak_kills", "45").startswith("45 kills lost nothing")
+
+
+def test_a_short_soak_of_calls_leaks_nothing():
+    assert script("soak_calls", "200").endswith("flat, with every verdict right\n")
 
 
 def test_a_full_disk_is_a_fault_and_never_an_accept(verifier, home, tmp_path):

@@ -1,0 +1,33 @@
+"""Write a small home in today's format, which the tests of every later release must open.
+
+    python -m scripts.make_fixture
+
+Its voice is synthetic, so its key guards nothing.
+"""
+
+from pathlib import Path
+
+from ivr import Customers, Home, Settings, Verifier
+from ivr.access import Access
+from ivr.service import Service
+from store.schema import REVISION
+from tests.helpers import phone
+from tests.voices import audio, synthetic
+
+FOLDER = Path(__file__).parents[1] / "tests" / "store" / f"format-{REVISION}"
+
+
+def main() -> None:
+    FOLDER.mkdir()
+    owner = synthetic("owner")
+    for customer, engine in ("001", "aligned"), ("002", "furui"), ("003", "rosenberg"):
+        with Home(FOLDER, Settings(engine=engine)) as home:
+            Verifier(home).enrol(customer, [audio(take) for take in owner[:5]])
+    with Home(FOLDER, Settings(record_calls=True)) as home:
+        assert phone(Service(home), "001#", owner[5]).accepted
+        Customers(home).add("004", "Front desk", "Not yet enrolled")
+        Access(home).add_token("pbx", "verdicts")
+
+
+if __name__ == "__main__":
+    main()
