@@ -27,6 +27,7 @@ MAX_HELD_BYTES = 2**27
 """Of a pipe or an MP3, which is held in memory while it is decoded."""
 
 _UNKNOWN_SIZE = 0x7F00_0000  # and above: what a program that writes to a pipe puts in a header
+_PADDING = 4096  # samples by which a codec's count of them may be out
 _DC_OFFSET = 0.001  # anything less is left alone, so that a clean file is read exactly
 
 # Encoding and rate by extension, as Asterisk and SoX name them.
@@ -86,10 +87,10 @@ def read_channels(
         return [Audio(_centred(channel), sound.samplerate) for channel in frames.T]
 
 
-def read_comment(path: Path) -> str:
+def read_comment(source: Path | BinaryIO) -> str:
     """What `write_audio` stored beside the samples, if anything."""
     try:
-        with _opened(path, "") as sound:
+        with _opened(source, "") as sound:
             return str(sound.comment)
     except AudioError:
         return ""
@@ -117,11 +118,12 @@ class _Sound(soundfile.SoundFile):  # type: ignore[misc]
 @contextmanager
 def _opened(source: Path | BinaryIO, name: str) -> Iterator[_Sound]:
     """Open a recording, and put its name to whatever goes wrong while it is open."""
-    name = name or (str(source) if isinstance(source, str | Path) else "the recording")
+    source = Path(source) if isinstance(source, str) else source
+    name = name or (str(source) if isinstance(source, Path) else "the recording")
     try:
         with ExitStack() as stack:
-            if isinstance(source, str | Path):
-                source = stack.enter_context(Path(source).open("rb"))
+            if isinstance(source, Path):
+                source = stack.enter_context(source.open("rb"))
             yield stack.enter_context(_recognise(source, name))
     except soundfile.LibsndfileError as error:
         raise AudioError(f"{_shown(name)}: is damaged or truncated") from error
@@ -137,12 +139,14 @@ def _recognise(file: BinaryIO, name: str) -> _Sound:
     head = _head(file)
     if not head:
         raise ValueError("is empty")
-    suffix = Path(name).suffix.lower()
     if match := _UNFINISHED_WAV.match(head):
         file = _in_memory(file)
         file.seek(match.end() - 4)
         file.write(_UNKNOWN_SIZE.to_bytes(4, "little"))
+    elif head.startswith(b"OggS") and _ends_within_a_page(file):
+        raise ValueError("is truncated: its last Ogg page is incomplete")
     elif not _HEADER.match(head):
+        suffix = Path(name).suffix.lower()
         if kind := next((kind for start, kind in _FOREIGN.items() if re.match(start, head)), ""):
             raise ValueError(f"is {kind}, which cannot be read; {_conversion(name)}")
         if suffix in _HEADERLESS and not file.tell():
@@ -171,6 +175,13 @@ def _head(file: BinaryIO) -> bytes:
     return head
 
 
+def _ends_within_a_page(ogg: BinaryIO) -> bool:
+    """A page has 26 bytes of header, then a count of segments, their sizes, and the segments."""
+    ogg.seek(max(0, ogg.seek(0, os.SEEK_END) - 2**16))
+    page = b"OggS" + ogg.read().rpartition(b"OggS")[2]
+    return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
+
+
 def _in_memory(file: BinaryIO) -> BinaryIO:
     data = file.read(MAX_HELD_BYTES + 1)
     if len(data) > MAX_HELD_BYTES:
@@ -192,7 +203,7 @@ def _piped(data: bytes) -> int:
     reading, writing = os.pipe()
 
     def pour() -> None:
-        with suppress(OSError), open(writing, "wb") as pipe:
+        with suppress(OSError), os.fdopen(writing, "wb") as pipe:
             pipe.write(data)
 
     threading.Thread(target=pour, daemon=True).start()
@@ -206,20 +217,23 @@ def _decode(sound: _Sound, max_seconds: float) -> Samples:
         raise ValueError(f"has a rate of {rate} Hz; the range is {MIN_RATE} to {MAX_RATE}")
     if channels > MAX_CHANNELS:
         raise ValueError(f"has {channels} channels; the limit is {MAX_CHANNELS}")
-    sizes = _MISSING.search(log := sound.extra_info)
+    sizes = _MISSING.search(sound.extra_info)
     if sizes and int(sizes[2]) + 64 < int(sizes[1]) < _UNKNOWN_SIZE:
         raise ValueError(f"is truncated: it holds {sizes[2]} of its {sizes[1]} bytes of audio")
-    if "Junk after the last page" in log:
-        raise ValueError("is truncated: its last Ogg page is incomplete")
     limit = int(min(max_seconds * rate, MAX_SAMPLES // channels))
     too_long = ValueError(f"is longer than the limit of {limit / rate:.0f} seconds")
     if limit < sound.frames < _UNKNOWN_SIZE:
         raise too_long
     # Pages of the buffer that are never written take no memory.
-    frames: Samples = sound.read(min(sound.frames, limit + 1), "float32", always_2d=True)
+    count = min(sound.frames, limit + 1)
+    frames: Samples
+    if sound.subtype == "PCM_16":  # the usual case, which numpy converts twice as fast
+        frames = sound.read(count, "int16", always_2d=True) * np.float32(1 / 32768)
+    else:
+        frames = sound.read(count, "float32", always_2d=True)
     if len(frames) > limit:
         raise too_long
-    if len(frames) + rate // 10 < sound.frames < _UNKNOWN_SIZE:
+    if len(frames) + _PADDING < sound.frames < _UNKNOWN_SIZE:
         raise ValueError(f"is truncated: it holds {len(frames)} of its {sound.frames} samples")
     peak = np.abs(frames).max(initial=0)
     if not np.isfinite(peak):

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -24,7 +25,7 @@ _SUBTYPES: dict[Codec, str] = {
     "g721": "G721_32",
 }
 _BUTTERWORTH = np.poly(np.exp(1j * np.pi * np.arange(5, 12, 2) / 8)).real  # of the fourth order
-_RINGING = 256  # samples that the filters take to die away
+_TAPS, _EARLY = 128, 24  # of a filter, and how many of them look ahead
 
 
 @dataclass(frozen=True)
@@ -60,25 +61,27 @@ class LineModel:
         self, samples: Samples, rng: np.random.Generator, *, normalise: bool = False
     ) -> Samples:
         """What the far end hears. With `normalise`, speech arrives at `SPEECH_RMS`."""
-        size = 1024 * ((len(samples) + _RINGING) // 1024 + 1)
-        hz = np.fft.rfftfreq(size, 1 / RATE)
-        band = self._band(hz)
-        handset = 10 ** (np.interp(hz, HANDSET_HZ, self.handset_db) / 20)
-        speech = np.fft.irfft(np.fft.rfft(samples, size) * handset * band)[: len(samples)]
+        for_speech, for_noise = self._responses
+        padded = np.pad(samples.astype(np.float32), (_TAPS - 1 - _EARLY, _EARLY + 1))
+        speech = np.convolve(padded, for_speech, "valid")[:-1]
         if normalise and speech.any():
             speech *= SPEECH_RMS / _active_rms(speech)
-        colour = 1 / (1 - self.noise_colour * np.exp(-2j * np.pi * hz / RATE))
-        noise = np.fft.irfft(rng.standard_normal(2 * len(hz)).view(complex) * colour * band)
-        noise *= SPEECH_RMS * 10 ** (-self.snr_db / 20) / noise.std()
-        return transcode((speech + noise[: len(samples)]).astype(np.float32), self.codec)
+        noise = np.convolve(rng.standard_normal(len(padded), np.float32), for_noise, "valid")[:-1]
+        return transcode(speech + noise, self.codec)
 
-    def _band(self, hz: NDArray[np.floating]) -> NDArray[np.complex128]:
-        """The response of a Butterworth filter at each edge, phase and all."""
-        low, high = np.tan(np.pi / RATE * np.array(self.band_hz))
-        s = 1j * np.tan(np.pi / RATE * hz)
-        return (
-            (s / low) ** 4 / np.polyval(_BUTTERWORTH, s / low) / np.polyval(_BUTTERWORTH, s / high)
+    @cached_property
+    def _responses(self) -> NDArray[np.float32]:
+        """The impulse responses that shape the speech, and white noise of unit power."""
+        turns = np.fft.rfftfreq(_TAPS)
+        low, high = (
+            1j * np.tan(np.pi * turns) / np.tan(np.pi * edge / RATE) for edge in self.band_hz
         )
+        band = low**4 / np.polyval(_BUTTERWORTH, low) / np.polyval(_BUTTERWORTH, high)
+        handset = 10 ** (np.interp(turns * RATE, HANDSET_HZ, self.handset_db) / 20)
+        colour = 1 / (1 - self.noise_colour * np.exp(-2j * np.pi * turns))
+        speech, noise = np.roll(np.fft.irfft([band * handset, band * colour]), _EARLY, axis=1)
+        noise *= SPEECH_RMS * 10 ** (-self.snr_db / 20) / np.linalg.norm(noise)
+        return np.array([speech, noise], np.float32)
 
 
 def transcode(samples: Samples, codec: Codec) -> Samples:
@@ -86,14 +89,15 @@ def transcode(samples: Samples, codec: Codec) -> Samples:
     samples = samples.clip(-1, 32767 / 32768)
     if codec == "none" or not len(samples):
         return samples
+    headroom = 2 if codec == "g721" else 1  # libsndfile's decoder wraps round near full scale
     coded = io.BytesIO()
-    soundfile.write(coded, samples, RATE, _SUBTYPES[codec], format="WAV")
+    soundfile.write(coded, samples / headroom, RATE, _SUBTYPES[codec], format="WAV")
     coded.seek(0)
     decoded: Samples = soundfile.read(coded, len(samples), dtype="float32")[0]
-    return decoded
+    return (decoded * headroom).clip(-1, 1)
 
 
-def _active_rms(speech: NDArray[np.float64]) -> float:
+def _active_rms(speech: Samples) -> float:
     """The level from the first loud sample to the last, so that a wait does not lower it."""
     loud = np.flatnonzero(abs(speech) > 0.05 * abs(speech).max())
     return float(np.sqrt(np.mean(speech[loud[0] : loud[-1] + 1] ** 2)))

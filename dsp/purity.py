@@ -15,6 +15,7 @@ _SPACINGS = (31, 19, 38, 12, 26, 7)  # in a frame; a periodic voice can pass at 
 _MOST_IMPURE = 0.28
 _IMPURITY_A_FRAME, _IF_ABRUPT = 0.0035, 0.01
 _ABRUPT = 13  # dB above the sound on either side
+_TUNE = 70  # frames: longer than any vowel stays pure, so a tone even if its pitch moves
 _EDGE = 3  # frames at either end of a tone that hold only part of it
 
 
@@ -39,7 +40,7 @@ def find_tones(samples: Samples, levels: Frames, audible: Mask) -> Mask:
             beside = max(levels[max(0, first - _EDGE)], levels[min(last + _EDGE, len(levels) - 1)])
             abrupt = levels[(first + last) // 2] > beside + _ABRUPT
             allowed = (_IF_ABRUPT if abrupt else _IMPURITY_A_FRAME) * (last + 1 - first) * height
-            if is_pure(lifted[start:stop], min(allowed, _MOST_IMPURE)):
+            if last - first > _TUNE or is_pure(lifted[start:stop], min(allowed, _MOST_IMPURE)):
                 tones[max(0, first - _EDGE) : last + 1 + _EDGE] = True
             first = -1
     return tones

@@ -6,7 +6,8 @@ import numpy as np
 
 from dsp.audio import Samples
 from dsp.endpoints import Mask, Speech, find_speech
-from dsp.frames import HOP, WIDTH, framed
+from dsp.frames import HOP, WIDTH
+from dsp.jit import kernel
 from dsp.lpc import autocorrelate
 from dsp.purity import find_tones, is_pure
 
@@ -21,7 +22,7 @@ _SILENT, _QUIET, _LOUD_NOISE = -70, -46, -34
 # In dB from the noise to the loudest lasting sound, which is some 6 dB above speech as a whole.
 _STEADY, _NOISY = 6, 11
 
-_LEAST_VARIETY = 0.085
+_GLIMPSES, _LEAST_VARIETY = 20, 0.085
 
 
 def flaw_of(samples: Samples) -> Flaw | None:
@@ -37,7 +38,7 @@ def flaw_of(samples: Samples) -> Flaw | None:
         return "silent" if speech.peak < _SILENT else "quiet"
     loud = speech.active & (speech.levels > speech.peak - 20)
     untoned = ~find_tones(samples, speech.levels, loud)
-    if 2 * np.count_nonzero(loud & untoned) < np.count_nonzero(loud):
+    if np.count_nonzero(loud & untoned) < 0.7 * np.count_nonzero(loud):
         return "not_speech"
     if rise < _NOISY:
         return "noisy"
@@ -61,19 +62,33 @@ def _steady_flaw(samples: Samples, speech: Speech) -> Flaw:
     return "not_speech" if find_tones(samples, speech.levels, loud).mean() > 0.5 else "noisy"
 
 
+@kernel
 def _sounds_like_speech(samples: Samples, loud: Mask) -> bool:
     """Speech changes the shape of its spectrum, unlike a buzz or a hiss, and is not a whistle."""
-    frames = framed(samples, 8 * HOP)
-    (at,) = loud[3 : len(frames) + 3].nonzero()
-    if not len(at):
-        return False
-    frames = frames[at[:: len(at) // 24 + 1]]
-    emphasised = frames[:, 1:] - 0.6 * frames[:, :-1]
-    lags = autocorrelate(emphasised - emphasised.mean(), 8)
-    shapes = lags[:, 1:] / lags[:, :1]
-    lifted = frames[::2, WIDTH + 2 : 2 * WIDTH + 2] - frames[::2, WIDTH : 2 * WIDTH]
-    whistled = sum(is_pure(frame, 0.2) for frame in lifted) > 0.75 * len(lifted)
-    return bool(np.square(shapes - shapes.mean(axis=0)).mean() > _LEAST_VARIETY**2) and not whistled
+    (starts,) = loud[3:-3].nonzero()
+    starts = starts[:: len(starts) // _GLIMPSES + 1]
+    glimpses = np.empty((len(starts), 8 * HOP), np.float32)
+    lifted, whistled = np.empty(WIDTH, np.float32), 0
+    for row, start in enumerate(starts):
+        sound, glimpse = samples[start * HOP :], glimpses[row]
+        offset = np.float32(0)
+        for n in range(8 * HOP):
+            glimpse[n] = sound[n + 1] - np.float32(0.6) * sound[n]  # a gentle emphasis
+            offset += glimpse[n] / np.float32(8 * HOP)
+        for n in range(8 * HOP):
+            glimpse[n] -= offset
+        for n in range(WIDTH):
+            lifted[n] = sound[WIDTH + n + 2] - sound[WIDTH + n]
+        whistled += is_pure(lifted, 0.2)
+    lags = autocorrelate(glimpses, 8)
+    variety = 0.0
+    for lag in range(1, 9):
+        total = square = 0.0
+        for row in range(len(lags)):
+            shape = lags[row, lag] / lags[row, 0]
+            total, square = total + shape, square + shape * shape
+        variety += square / len(lags) - (total / len(lags)) ** 2
+    return variety / 8 > _LEAST_VARIETY**2 and whistled <= 0.75 * len(starts)
 
 
 def _is_clipped(speech: Samples, sounding: int) -> bool:
@@ -82,7 +97,7 @@ def _is_clipped(speech: Samples, sounding: int) -> bool:
     peak = size.max()
     return bool(
         np.count_nonzero(size > 0.95 * peak) > 0.025 * sounding
-        or np.count_nonzero(size > 0.7 * peak) > 0.12 * sounding
+        or np.count_nonzero(size > 0.6 * peak) > 0.17 * sounding
     )
 
 

@@ -16,13 +16,13 @@ from dsp.jit import kernel
 
 Words = NDArray[np.uint64]
 
-THRESHOLD = 7.0
+THRESHOLD = 6.5
 """The `resemblance` from which a take counts as a recording."""
 
 _VERSION = b"\x01"
 _POINTS = 16384  # at half the rate: four seconds, and a bin to each quarter of a hertz
 _FIRST_BIN, _BITS = 1229, 6144  # 300 to 1800 Hz, where speech stands highest above the noise
-_REACH = 4  # bins either side that a speck is compared with
+_REACH = 6  # bins either side that a speck is compared with
 _EVEN = 40  # samples at half the rate over which loudness is measured
 _GLANCE = 32  # words: enough to dismiss most pairs
 _SPEEDS = np.linspace(-0.01, 0.01, 65)  # a recording may play this much too fast or too slow

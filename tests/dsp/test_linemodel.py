@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+from dsp.audio import RATE
+from dsp.linemodel import HANDSET_HZ, SPEECH_RMS, LineModel, transcode
+from dsp.tones import tone
+from tests.dsp.takes import joined, over_line, phrase
+
+CODECS = ["mu-law", "a-law", "gsm", "g721", "none"]
+
+
+def db(samples, reference):
+    return 20 * np.log10(samples.std() / reference)
+
+
+def gain_db(hz, **line):
+    sent = tone(hz, 1)
+    return db(over_line(sent, snr_db=90, codec="none", **line)[500:-500], sent.std())
+
+
+@pytest.mark.parametrize("codec", CODECS)
+@pytest.mark.parametrize("length", [0, 1, 333, 8000])
+def test_a_line_keeps_the_length_and_type(codec, length):
+    heard = over_line(phrase()[:length], codec=codec)
+    assert (len(heard), heard.dtype) == (length, np.float32)
+
+
+def test_the_band_is_flat_and_falls_away_at_its_edges():
+    assert gain_db(1000) == pytest.approx(0, abs=0.1)
+    assert [gain_db(200), gain_db(3400)] == pytest.approx([-3, -3], abs=0.5)
+    assert max(gain_db(60), gain_db(3900)) < -30
+
+
+def test_the_handset_shapes_the_spectrum():
+    handset = (0, 6, -6, 3, 0, 0)
+    gains = [gain_db(hz, handset_db=handset) for hz in HANDSET_HZ[:4]]
+    assert gains == pytest.approx(handset[:4], abs=0.7)
+
+
+@pytest.mark.parametrize("colour", [0, 0.9])
+def test_noise_is_there_in_silence_at_its_level_and_colour(colour):
+    noise = over_line(4, snr_db=20, noise_colour=colour)
+    power = abs(np.fft.rfft(noise)) ** 2
+    assert db(noise, SPEECH_RMS) == pytest.approx(-20, abs=0.5)
+    assert (power[: len(power) // 4].sum() > power.sum() / 2) == (colour > 0)
+
+
+def test_a_quiet_take_stays_quiet_unless_it_is_normalised():
+    quiet, rng = joined(3, phrase() / 10), np.random.default_rng(0)
+    for normalise, level in (False, -20), (True, 0):
+        heard = LineModel().carry(quiet, rng, normalise=normalise)
+        assert db(heard[3 * RATE :], SPEECH_RMS) == pytest.approx(level, abs=2.5)
+
+
+@pytest.mark.parametrize("codec", CODECS[:-1])
+def test_a_codec_changes_speech_a_little(codec):
+    assert -45 < db(transcode(phrase(), codec) - phrase(), SPEECH_RMS) < -6
+
+
+@pytest.mark.parametrize("codec", CODECS)
+def test_an_overload_clips_rather_than_wraps(codec):
+    sent = tone(300, 0.5, dbm0=15)
+    assert np.corrcoef(transcode(sent, codec), sent.clip(-1, 1))[0, 1] > 0.9
+
+
+def test_random_lines_differ_but_repeat_with_their_seed():
+    lines = [LineModel.random(np.random.default_rng(seed % 20)) for seed in range(40)]
+    assert len(set(lines)) == 20
+    assert {line.codec for line in lines} == set(CODECS[:-1])
