@@ -38,7 +38,8 @@ def read_list(path: Path, required: Sequence[str], optional: Sequence[str] = ())
     try:
         separator, header_line, header = _find_header(text, required)
     except LookupError:
-        raise InputError(f"{path} has no header with the columns {', '.join(required)}") from None
+        columns = " and ".join(required).replace("customer", "customer (or id)")
+        raise InputError(f"{path} has no header with the columns {columns}") from None
     wanted = [name for name in (*required, *optional) if name in header]
     if twice := [name for name in wanted if header.count(name) > 1]:
         raise InputError(f"{path}, line {header_line}: there are two columns for {twice[0]}")

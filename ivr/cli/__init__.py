@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 
@@ -19,6 +20,8 @@ def main() -> None:
     if BRIEF_COMMANDS.intersection(sys.argv[1:2]):
         gc.disable()
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     from ivr.cli.app import app
 
     try:
