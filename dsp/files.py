@@ -238,8 +238,9 @@ def _decode(sound: _Sound, max_seconds: float) -> Samples:
     peak = np.abs(frames).max(initial=0)
     if not np.isfinite(peak):
         raise ValueError("holds samples that are not numbers")
-    # Floats are sometimes saved on the scale of the integers that they came from.
-    return frames / peak if peak > 2 else frames
+    if peak > 2:  # floats are sometimes saved on the scale of the integers that they came from
+        frames /= peak
+    return frames
 
 
 def _centred(channel: Samples) -> Samples:

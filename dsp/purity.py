@@ -15,6 +15,7 @@ _SPACINGS = (31, 19, 38, 12, 26, 7)  # in a frame; a periodic voice can pass at 
 _MOST_IMPURE = 0.28
 _IMPURITY_A_FRAME, _IF_ABRUPT = 0.0035, 0.01
 _ABRUPT = 13  # dB above the sound on either side
+_ESTABLISHED = 20  # frames: before this, one impure frame is a glitch rather than the next tone
 _TUNE = 70  # frames: longer than any vowel stays pure, so a tone even if its pitch moves
 _EDGE = 3  # frames at either end of a tone that hold only part of it
 
@@ -32,7 +33,7 @@ def find_tones(samples: Samples, levels: Frames, audible: Mask) -> Mask:
     for t in range(len(audible) + 2):
         if t < len(audible) and audible[t] and is_pure(lifted[t * HOP :][:WIDTH], _MOST_IMPURE):
             first, last = t if first < 0 else first, t
-        elif first >= 0 and t > last + 1:
+        elif first >= 0 and (t > last + 1 or last - first > _ESTABLISHED):
             trim = 1 if last - first > 1 else 0
             start, stop = (first + trim) * HOP, (last - trim) * HOP + WIDTH
             # The longer and the higher a sound, the less pure a voice could keep it.

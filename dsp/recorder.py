@@ -64,7 +64,7 @@ def _frames_in(seconds: float) -> int:
 
 
 def _is_convincing(sounds: Sounds, first: int, stop: int) -> bool:
-    return (
+    return bool(
         stop - first >= _CONVINCING_SPAN
         and np.count_nonzero(sounds.voice[first:stop]) >= _CONVINCING_VOICE
         and sounds.levels[first:stop].max() > _CONVINCING_DB
