@@ -33,11 +33,8 @@ _FADED = 0.125  # of a tone's power: 9 dB down
 _MAX_DETUNE = 0.023  # between the 1.5 % to accept and the 3.5 % to reject
 _MIN_TWIST, _MAX_TWIST = -11, 8  # dB, column less row
 
-# Each flaw is divided by its allowance, and a key's flaws must come to less than 1.
-_CLUTTER = 0.51  # the share of the energy that is not in the two tones
-_DETUNE = 0.054  # under a root: speech is seldom exactly in tune
-_TWIST = 27.5
-_SLOW_START = 2.05  # a tone's amplitude in the lead-in, over its amplitude now
+_ALLOWANCES = (0.547, 0.22, 30.2, 1.7)
+"""For each of `_Evidence.flaws`, how much of it alone rules a key out. From scripts/fit_dtmf.py."""
 
 _HZ = ROWS_HZ + COLUMNS_HZ
 _TUNING = tune(_HZ)
@@ -111,6 +108,13 @@ def decode_keys(samples: Samples) -> list[Press]:
     return list(KeyDecoder().feed(samples))
 
 
+class _Evidence(NamedTuple):
+    row_power: float
+    column_power: float
+    in_limits: bool
+    flaws: tuple[float, float, float, float]
+
+
 @kernel
 def _listen(memory: NDArray[np.uint8], samples: Samples) -> int:
     """Take in up to `_MOST_SAMPLES`, and count the presses written to the state."""
@@ -167,8 +171,11 @@ def _is_pressed(state: _State, now: int) -> bool:
     again = row == state.row and column == state.column
     if (again and state.hold > 0) or not _stand_out(state, now, row, column):
         return False
-    is_key, row_power, column_power = _examine(state, now, row, column)
-    if not is_key:
+    row_power, column_power, in_limits, flaws = _examine(state, now, row, column)
+    doubt = 0.0
+    for n in range(len(flaws)):
+        doubt += flaws[n] / _ALLOWANCES[n]
+    if not (in_limits and doubt < 1):
         return False
     faded = row_power + column_power < _FADED * (state.row_power + state.column_power)
     if again and faded and state.hold > -_ECHO:
@@ -224,24 +231,19 @@ def _stand_out(state: _State, now: int, row: int, column: int) -> bool:
 
 
 @kernel
-def _examine(state: _State, now: int, row: int, column: int) -> tuple[bool, float, float]:
-    """Whether the window holds this key, and the powers of its two tones."""
+def _examine(state: _State, now: int, row: int, column: int) -> _Evidence:
+    """Measure how well the window bears out this key."""
     whole = _fill_window(state, now)
     low, high = fit_sine(state.window, _TURNS, row), fit_sine(state.window, _TURNS, column)
     pair, before = low.power + high.power, state.powers[now - _LEAD_IN]
     clutter = 1 - pair / whole
     detune = max(abs(low.offset) / _HZ[row], abs(high.offset) / _HZ[column])
     twist = 10 * math.log10(high.power / low.power)
-    slow_start = min(1, math.sqrt(max(before[row] / low.power, before[column] / high.power)))
-    flaws = (
-        clutter / _CLUTTER
-        + math.sqrt(detune / _DETUNE)
-        + abs(twist) / _TWIST
-        + slow_start / _SLOW_START
-    )
+    slow_start = min(1.0, math.sqrt(max(before[row] / low.power, before[column] / high.power)))
     long_enough = min(low.first + high.first, low.last + high.last) > 0.4 * pair
-    in_limits = detune < _MAX_DETUNE and _MIN_TWIST < twist < _MAX_TWIST
-    return long_enough and in_limits and flaws < 1, low.power, high.power
+    in_limits = long_enough and detune < _MAX_DETUNE and _MIN_TWIST < twist < _MAX_TWIST
+    flaws = clutter, math.sqrt(detune), abs(twist), slow_start  # the root favours exact tuning
+    return _Evidence(low.power, high.power, in_limits, flaws)
 
 
 @kernel
