@@ -103,7 +103,7 @@ def equal_error_threshold(own: ArrayLike, others: ArrayLike) -> float:
     cuts = np.append((cuts[1:] + cuts[:-1]) / 2, cuts[-1])
     rejected = 1 - np.searchsorted(own, cuts) / len(own)
     accepted = np.searchsorted(others, cuts) / len(others)
-    return float(cuts[np.argmin(np.maximum(rejected, accepted))])
+    return float(cuts[np.argmin(abs(rejected - accepted))])
 
 
 def _pack_array(array: np.ndarray) -> tuple[tuple[int, ...], bytes]:

@@ -123,6 +123,6 @@ def test_a_stored_template_scores_the_same_and_a_damaged_one_is_a_fault(engine):
 
 
 def test_the_equal_error_threshold_balances_the_errors_or_splits_the_gap():
-    assert equal_error_threshold([1, 2, 3, 6], [4, 7, 8, 9]) == 3.5
-    assert equal_error_threshold([1, 2, 5, 6], [3, 4, 8, 9]) == 2.5
+    assert equal_error_threshold([1, 2, 3, 6], [4, 7, 8, 9]) == 5
+    assert equal_error_threshold([1, 2, 5, 6], [3, 4, 8, 9]) == 4.5
     assert equal_error_threshold([1, 2], [6, 7]) == 4

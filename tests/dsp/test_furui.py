@@ -45,6 +45,11 @@ def test_a_segment_must_be_an_odd_number_of_frames():
         Analysis(segment_ms=80)
 
 
+def test_the_shipped_weights_are_not_applied_to_other_parameters():
+    with pytest.raises(ValueError, match="needs `weights`"):
+        Furui(Analysis("log-area-ratios"))
+
+
 def test_removing_the_mean_removes_most_of_a_lines_tilt():
     def shift(analysis):
         tilted = signal.lfilter([1, 0.8], 1, TAKES[0]).astype(np.float32)
@@ -66,6 +71,12 @@ def test_free_ends_guided_by_the_shorter_ignore_a_breath_before_the_phrase():
     assert Matching().register(take, reference).distance == 0
     assert Matching(free_ends=False).register(reference, take).distance > 0.1
     assert Matching(guide="input").register(reference, take).distance > 0.1
+
+
+def test_free_ends_cannot_skip_most_of_a_short_phrase():
+    reference, take = curves(0, 30), curves(1, 30)
+    take[0] = reference[-1]
+    assert len(Matching().register(reference, take).guide) >= 20
 
 
 def test_a_reference_is_the_mean_of_its_registered_takes():

@@ -60,7 +60,7 @@ def contrast(contours: Frames) -> float:
 
 
 class Furui(Classic[Reference]):
-    """The options are the paper's experiments. Other parameters or distances need new weights."""
+    """The options are the paper's experiments, and the defaults are those that serve best."""
 
     name = "furui"
     version = 1
@@ -74,15 +74,19 @@ class Furui(Classic[Reference]):
         *,
         threshold: Literal["fixed", "estimated", "guarded"] = "guarded",
         update: Update = "each-then-seventh",
+        weights: Weights | None = None,
         constants: Constants | None = None,
     ) -> None:
         self.analysis, self.matching = analysis or Analysis(), matching or Matching()
+        is_standard = self.analysis == Analysis() and self.matching.distance == Matching().distance
+        if not (is_standard or weights):
+            raise ValueError("another analysis or distance needs `weights`, from Matching.weigh")
         self.threshold, self.update = threshold, update
         self.constants = constants or msgspec.json.decode(FITTED.read_bytes(), type=Constants)
-        self.gates = self.constants.gates
+        self.weights, self.gates = weights or self.constants.weights, self.constants.gates
 
     def analyse(self, samples: Samples) -> Frames:
-        return self.constants.weights.apply(self.analysis.parameters(samples))
+        return self.weights.apply(self.analysis.parameters(samples))
 
     def enrol(self, takes: Sequence[Frames]) -> Reference:
         return Reference(self.matching.average(takes), list(takes[-LATEST:]))

@@ -88,5 +88,7 @@ class Matching:
         return np.asarray(np.mean(squares, axis=0) + 1e-12)
 
     def _align(self, guide: Frames, slave: Frames) -> Alignment:
-        metric, slack = _METRICS[self.distance], SLACK * self.free_ends
+        # Held to a third, or a short phrase would be judged on its best few frames.
+        slack = min(SLACK, len(guide) // 3, len(slave) // 3) if self.free_ends else 0
+        metric = _METRICS[self.distance]
         return align(guide, slave, steps=Steps.SLOPE, metric=metric, band=BAND, slack=slack)

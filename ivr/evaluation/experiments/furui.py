@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from dsp.audio import Samples
@@ -89,9 +88,8 @@ def run(condition: Condition, training: Speakers[Frames], test: Speakers[Frames]
     first = condition.first_test
     design = slice(first - condition.training, first)
     weights = condition.matching.weigh([takes[design] for takes in training], condition.selected)
-    constants = msgspec.structs.replace(Furui().constants, weights=weights)
     update = condition.update or "seventh"
-    engine = Furui(condition.analysis, condition.matching, update=update, constants=constants)
+    engine = Furui(condition.analysis, condition.matching, update=update, weights=weights)
     training, test = ([list(map(weights.apply, t)) for t in side] for side in (training, test))
     enrolled = [engine.enrol(takes[design]) for takes in training]
 
@@ -112,7 +110,7 @@ def run(condition: Condition, training: Speakers[Frames], test: Speakers[Frames]
                 reference = engine.adapt(reference, training[customer][turn], [])
         return History(np.array(distances), np.array(thresholds))
 
-    return Result(list(map(history, range(len(test)))), constants.fixed, weights)
+    return Result(list(map(history, range(len(test)))), engine.constants.fixed, weights)
 
 
 def chapter(results: Mapping[Condition, Result], takes: int, prosody: Sequence[History]) -> Chapter:

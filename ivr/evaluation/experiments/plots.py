@@ -48,7 +48,7 @@ def errors_by_reference(criteria: Mapping[str, Mapping[int, Errors]]) -> Figure:
                 list(rates), [e[kind] for e in rates.values()], label=name.capitalize(), **style
             )
         axes.set(title=title, xlabel="Reference number", xticks=list(rates))
-    panels[0].set(ylabel="Error rate (%)", ylim=(0, None))
+    _from_zero(panels[0], "Error rate (%)")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
@@ -95,7 +95,8 @@ def segment_lengths(rates: Mapping[int, tuple[float, float]]) -> Figure:
     labels = "Estimated thresholds, balanced", "A posteriori thresholds"
     axes.plot(list(rates), list(rates.values()), marker="o", label=labels)
     axes.set_xticks(list(rates), [str(ms or "none") for ms in rates])
-    axes.set(xlabel="Segment (ms)", ylabel="Mean of the two errors (%)", ylim=(0, None))
+    axes.set(xlabel="Segment (ms)")
+    _from_zero(axes, "Mean of the two errors (%)")
     axes.legend()
     return figure
 
@@ -118,7 +119,7 @@ def estimated_thresholds(histories: Sequence[History]) -> Figure:
         label="A perfect estimate",
     )
     axes.set(xlabel="Threshold from equation 12", ylabel="Equal-error threshold")
-    axes.legend()
+    figure.legend(loc="outside lower center", ncols=2)
     return figure
 
 
@@ -138,5 +139,9 @@ def _figure(title: str, panels: int = 1) -> tuple[Figure, Any]:
 def _both_errors(axes: Any, x: Sequence[float], rates: Sequence[Errors]) -> None:
     axes.plot(x, [e.rejected for e in rates], "o-", color=OWNER, label=REJECTED)
     axes.plot(x, [e.accepted for e in rates], "s-", color=STRANGER, label=ACCEPTED)
-    axes.set(ylabel="Error rate (%)", ylim=(0, None))
+    _from_zero(axes, "Error rate (%)")
     axes.legend()
+
+
+def _from_zero(axes: Any, label: str) -> None:
+    axes.set(ylabel=label, ylim=(0, max(1, 1.1 * axes.get_ylim()[1])))
