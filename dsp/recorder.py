@@ -9,8 +9,9 @@ from dsp.utterances import MARGIN, PAUSE, Sounds, find_sounds, phrases
 # In frames of 10 ms. The extra is enough of a word that has just begun to tell it from a click.
 _OVER = PAUSE + 7
 
-# A sound briefer or fainter than this may be a cough or an echo, so the recorder waits for more.
-_CONVINCING_SPAN, _CONVINCING_VOICE, _CONVINCING_DB = 65, 40, -38
+# A sound with less than these may be a cough, an echo or a passer-by, so more is awaited.
+_CONVINCING_SPAN, _CONVINCING_VOICE = 65, 40
+_CONVINCING_DB, _CONVINCING_RISE = -38, 13  # of full scale, and above the pause that follows
 
 
 class Recorder:
@@ -49,7 +50,7 @@ class Recorder:
         for first, stop in begun:
             if _is_convincing(sounds, first, stop):
                 return first, stop, self._end_of(first, stop)
-        first, stop = max(begun, key=lambda phrase: phrase[1] - phrase[0])
+        first, stop = max(begun, key=lambda at: np.sum(10 ** (sounds.levels[slice(*at)] / 20)))
         return first, stop, max(self._wait, self._end_of(*begun[-1]))
 
     def _end_of(self, first: int, stop: int) -> int:
@@ -64,10 +65,12 @@ def _frames_in(seconds: float) -> int:
 
 
 def _is_convincing(sounds: Sounds, first: int, stop: int) -> bool:
+    pause = sounds.levels[stop : stop + PAUSE][~sounds.tone[stop : stop + PAUSE]]
+    loud = max(_CONVINCING_DB, pause.mean() + _CONVINCING_RISE) if len(pause) else _CONVINCING_DB
     return bool(
         stop - first >= _CONVINCING_SPAN
         and np.count_nonzero(sounds.voice[first:stop]) >= _CONVINCING_VOICE
-        and sounds.levels[first:stop].max() > _CONVINCING_DB
+        and sounds.levels[first:stop].max() > loud
     )
 
 

@@ -22,11 +22,12 @@ MARGIN = 30
 """Kept on either side of a phrase: its weakest sounds, and a measure of the noise."""
 
 _CLICK, _SYLLABLE = 6, 15
-_DROPOUT, _INSTANT, _AROUND = 2, 4, 200
+_DROPOUT, _INSTANT, _LULL, _AROUND = 2, 4, 40, 200  # either side of a frame
 
 # All in dB.
 _FAINTEST, _FAINTEST_TONE = -60, -50
-_ABOVE_NOISE, _BELOW_PEAK = 4, 28
+_ABOVE_NOISE = 4
+_NEAR_PEAK, _FAR_FROM_PEAK = 11, 28  # a sound this near it is always voice, and this far never
 
 
 class Sounds(NamedTuple):
@@ -53,14 +54,15 @@ def find_sounds(samples: Samples) -> Sounds:
     samples = np.ascontiguousarray(samples, np.float32)
     levels = frame_levels(samples)
     # The noise is the highest level that the sound stays above for seconds, but for lost packets.
-    noise = _highest(-_highest(-_highest(levels, _DROPOUT), _AROUND), _AROUND)
+    noise = _highest(_lowest(_highest(levels, _DROPOUT), _AROUND), _AROUND)
     audible = levels > np.maximum(noise + _ABOVE_NOISE, _FAINTEST)
     tone = find_tones(samples, levels, audible & (levels > _FAINTEST_TONE))
-    lasting = -_highest(-np.where(tone, np.float32(SILENCE_DB), levels), _INSTANT)
-    peak = _highest(lasting, _AROUND)
-    # A voice stands nearly halfway from the noise to the peak, which background talk seldom does.
-    prominent = levels > np.maximum(peak - _BELOW_PEAK, 0.6 * noise + 0.4 * peak)
-    return Sounds(levels, audible & prominent & ~tone, tone)
+    untoned = np.where(tone, np.float32(SILENCE_DB), levels)
+    peak = _highest(_lowest(untoned, _INSTANT), _AROUND)
+    # Music and other talk are not steady, but show what they can reach in the quietest second.
+    murmur = _lowest(_highest(untoned, _LULL), 3 * _AROUND)
+    least = np.clip(murmur + _ABOVE_NOISE, peak - _FAR_FROM_PEAK, peak - _NEAR_PEAK)
+    return Sounds(levels, audible & (untoned > least), tone)
 
 
 def phrases(voice: Mask) -> list[tuple[int, int]]:
@@ -79,6 +81,10 @@ def runs(mask: Mask) -> list[tuple[int, int]]:
     padded[1:-1] = mask
     edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _lowest(levels: Frames, reach: int) -> Frames:
+    return -_highest(-levels, reach)
 
 
 @kernel

@@ -119,3 +119,11 @@ def test_real_takes_are_recorded_whole_on_field_lines():
         take, _ = record(over_field_line(joined(speech, 2), speaker))
         assert flaw_of(take) is None
         assert seconds(take) == pytest.approx(seconds(speech) + 0.3, abs=0.45)
+
+
+def test_someone_talking_in_the_background_neither_starts_nor_prolongs_a_take():
+    talk = joined(*voices.real(2), *voices.real(3))[: 12 * RATE] / 12
+    speech = voices.real(1)[0]
+    take, when = record(over_line(talk + joined(3, speech, 12)[: len(talk)]))
+    assert seconds(take) == pytest.approx(seconds(speech) + 0.4, abs=0.4)
+    assert when == pytest.approx(3 + seconds(speech) + 1, abs=0.4)
