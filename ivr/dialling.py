@@ -42,7 +42,7 @@ async def _place_calls(emulator: Emulator, scenario: Callable[[Caller], Scenario
             print(f"not dialled: {error}", file=sys.stderr)
             continue
         if moves:
-            print("dialling", file=sys.stderr)
+            print("dialling as soon as the modem is set up", file=sys.stderr)
             call = await emulator.call(scenario(Caller(moves, LineModel())))
             print(f"ended after {call.seconds:.0f} s" if call.seconds else "no answer", flush=True)
 

@@ -19,7 +19,7 @@ _SUBTYPES: dict[CodecName, str] = {
     "signed-8": "PCM_S8",
     "signed-16": "PCM_16",
 }
-_OFFER = re.compile(r'(\d{1,3}) *, *"?([^",]*)"? *(?:, *(\d{1,2})\b)?')
+_OFFER = re.compile(r'(\d{1,3}) *, *"?([^",A-Z]*[A-Z][^",]*)"? *(?:, *(\d{1,2})\b)?', re.I)
 
 
 class Codec:
@@ -32,17 +32,17 @@ class Codec:
         form = {"samplerate": RATE, "format": "RAW", "subtype": _SUBTYPES[name], "endian": "LITTLE"}
         words = io.BytesIO(np.arange(256**self.width, dtype=self._word).tobytes())
         self._samples: Samples = soundfile.read(words, channels=1, dtype="float32", **form)[0]
-        levels = np.arange(65536, dtype=np.uint16).view(np.int16).clip(-32767, 32639)
-        if name.endswith("-8"):
-            levels += 128  # libsndfile rounds down, which would turn a faint hiss into a buzz
+        levels = np.arange(65536, dtype=np.uint16).view(np.int16).clip(min=-32767)
+        if name.endswith("-8"):  # libsndfile rounds down, which would make a faint hiss loud
+            levels = levels.clip(max=32767 - 128) + 128
         soundfile.write(words := io.BytesIO(), levels, **form)
         self._words = np.frombuffer(words.getvalue(), self._word)
 
     def decode(self, data: bytes | bytearray) -> Samples:
-        return self._samples[np.frombuffer(data, self._word)]
+        return self._samples.take(np.frombuffer(data, self._word))
 
     def encode(self, samples: Samples) -> bytes:
-        return self._words[np.frombuffer(to_pcm16(samples), "<u2")].tobytes()
+        return self._words.take(np.frombuffer(to_pcm16(samples), "<u2")).tobytes()
 
 
 codec_named = cache(Codec)
@@ -52,8 +52,9 @@ def offers(listing: Iterable[str]) -> list[tuple[CodecName, int]]:
     """The codecs that we know in a reply to `AT+VSM=?`, with their numbers, best first."""
     found = [
         (name, int(offer[1]))
-        for offer in map(_OFFER.search, listing)
-        if offer and (name := _recognise(offer[2], offer[3]))
+        for line in listing
+        for offer in _OFFER.finditer(line)
+        if (name := _recognise(offer[2], offer[3]))
     ]
     return sorted(found, key=lambda offer: list(_SUBTYPES).index(offer[0]))
 

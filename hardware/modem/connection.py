@@ -8,6 +8,8 @@ recording begins the moment that the start tone ends.
 import asyncio
 import logging
 
+import numpy as np
+
 from dsp.audio import FRAME, RATE, Samples
 from dsp.progress import ProgressTones
 from hardware.events import HangUp, Key, Played
@@ -54,7 +56,7 @@ class ModemConnection(Connection):
             self._waiting = False
 
     def play(self, samples: Samples, caption: str) -> None:
-        self._playout.add(samples)
+        self._playout.add(np.trim_zeros(samples, "b"))  # a closing pause is better spent listening
         self._port.stir()
 
     def hush(self) -> None:

@@ -60,6 +60,7 @@ class ModemLine(Line):
             raise LineError(f"{self.name}: {error}") from None
 
     async def _connect(self) -> None:
+        self._ringing = Ringing()
         self._port = port = Port(self._path, self._settings.baud, self._hear_on_hook)
         try:
             try:

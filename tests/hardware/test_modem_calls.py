@@ -13,6 +13,7 @@ from hardware.modem.emulator.dialects import CONEXANT, USR
 from hardware.modem.emulator.exchange import Scenario
 from hardware.modem.wire import signals
 from ivr.service import Service
+from ivr.settings import changed
 from tests import voices
 from tests.hardware.modem_rig import HastyCaller, rigged, run
 
@@ -100,7 +101,8 @@ def test_m5_a_modem_without_flow_control_plays_every_prompt_whole(phone, service
     _, rig = phone("007#", owner[0], dialect=USR, fault=Fault.NO_FLOW_CONTROL)
     heard, codec = np.concatenate(rig.scenario.heard).tobytes(), rig.modem.codec
     for names in ["welcome", "ask_id"], ["ask_phrase", "phrase"], ["accepted", "goodbye"]:
-        assert codec.decode(codec.encode(service.voice.say(names).samples)).tobytes() in heard
+        prompt = np.trim_zeros(service.voice.say(names).samples)
+        assert codec.decode(codec.encode(prompt)).tobytes() in heard
 
 
 @both_dialects
@@ -178,6 +180,30 @@ def test_what_comes_beside_the_first_replies_does_not_upset_the_call(on_a_modem,
 
     verdict, other_calls = on_a_modem(steps)
     assert (verdict.customer, other_calls) == ("42", 0)
+
+
+@pytest.mark.parametrize(
+    "words", [{"OK": "VCON"}, {"CONNECT": "CONNECT 115200"}, {"OK": "\0OK "}], ids=str
+)
+def test_other_words_for_the_results_are_understood(on_a_modem, words):
+    async def steps(rig):
+        say = rig.modem.say
+        rig.modem.say = lambda *lines: say(*(words.get(line, line) for line in lines))
+        return [(await rig.phone("42#", None)).customer for _ in range(2)]
+
+    assert on_a_modem(steps) == ["42", "42"]
+
+
+def test_a_caller_whom_a_full_service_turns_away_hears_only_ringing(on_a_modem, service):
+    service.home.settings = changed(service.home.settings, max_calls=1)
+
+    async def steps(rig):
+        service.calls.add("a call on another line")
+        unanswered = await rig.emulator.call(Scenario(Caller([]), rings=4))
+        service.calls.clear()
+        return unanswered.seconds, (await rig.phone("42#", None)).customer
+
+    assert on_a_modem(steps) == (0, "42")
 
 
 def test_m16_a_lone_ring_is_never_answered_however_many_come_in_a_day(on_a_modem):

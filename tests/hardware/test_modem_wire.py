@@ -114,6 +114,7 @@ def test_m4_codecs_are_known_by_name_and_mu_law_comes_first(dialect):
         ('0,"SIGNED PCM",16,0,8000,0,0', [("signed-16", 0)]),
         ('128,"8-BIT LINEAR",8000', [("unsigned-8", 128)]),
         ('140,"2 Bit ADPCM",2,0,8000,0,0', []),
+        ('(1,"UNSIGNED PCM",8,0,8000),(4,ULAW,8,0,8000)', [("mu-law", 4), ("unsigned-8", 1)]),
         ("RING", []),
     ],
 )

@@ -44,13 +44,13 @@ class Emulator:
 
     async def __aexit__(self, *_: object) -> None:
         self._task.cancel()
-        self.unplug()
+        self._close_terminal()
 
     async def call(self, scenario: Scenario) -> Scenario:
         """Ring once the host has the modem in voice mode, and return when the call is over."""
         while now() < self._out_until or self.firmware.off_hook or not self.firmware.voice:
             await self._pause()
-        self._exchange = exchange = Exchange(scenario, self.firmware)
+        exchange = self.connect(scenario)
         try:
             while not exchange.over:
                 await self._pause()
@@ -59,14 +59,17 @@ class Emulator:
             self.firmware.refuses = self.firmware.dialect.refuses
         return scenario
 
+    def connect(self, scenario: Scenario) -> Exchange:
+        """Put a caller on the line now, whether or not the host is ready."""
+        self._exchange = Exchange(scenario, self.firmware)
+        return self._exchange
+
     def stall(self, seconds: float = OUTAGE) -> None:
         """Neither hear nor say anything for a while."""
         self._out_until = now() + seconds
 
     def unplug(self, seconds: float = OUTAGE) -> None:
-        if self._terminal:
-            self._terminal.close()
-        self._terminal = None
+        self._close_terminal()
         self.firmware.reset()
         self.firmware.output.clear()
         self.stall(seconds)
@@ -74,6 +77,11 @@ class Emulator:
     @property
     def _fault(self) -> Fault | None:
         return self._exchange.scenario.fault if self._exchange else None
+
+    def _close_terminal(self) -> None:
+        if self._terminal:
+            self._terminal.close()
+        self._terminal = None
 
     async def _pause(self) -> None:
         await asyncio.wait([self._task], timeout=0.1)

@@ -1,0 +1,97 @@
+"""`voiceline serve --modem` in a process of its own, called with real speech."""
+
+import asyncio
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pytest
+
+from dsp.linemodel import LineModel
+from hardware.caller import Caller
+from hardware.modem.emulator.device import Emulator
+from hardware.modem.emulator.dialects import CONEXANT, USR
+from hardware.modem.emulator.exchange import Scenario
+from ivr.customers import Customers
+from ivr.verifier import Verifier
+from tests import voices
+from tests.helpers import COMMAND, PATIENCE, serving, voiceline
+
+pytestmark = pytest.mark.realtime
+
+
+@contextmanager
+def emulating(port, *options):
+    """`voiceline emulator`, once its port exists."""
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([*COMMAND, "emulator", port, *options], text=True, **pipes) as process:
+        try:
+            assert "voiceline serve --modem" in process.stderr.readline()
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("dialect", [CONEXANT, USR], ids=["conexant", "usr"])
+def test_a_customer_enrols_and_is_told_from_a_stranger(home, tmp_path, dialect):
+    owner, stranger = voices.real(1), voices.real(2)
+    code = Customers(home).add("1976").digits
+    calls = [
+        ["*", "1976#", f"{code}#", "1", *owner[:7]],
+        ["1976#", *owner[7:]],
+        ["1976#", *stranger],
+    ]
+    # The emulator's flow control sets the pace, at ten times the clock's.
+    (home.path / "config.toml").write_text("[modem]\nlead_seconds = 60")
+
+    async def main():
+        async with Emulator(tmp_path / "modem", dialect, hurried=True) as emulator:
+            with ExitStack() as stack:
+                service = serving("--modem", emulator.link)
+                server = await asyncio.to_thread(stack.enter_context, service)
+                for moves in calls:
+                    await emulator.call(Scenario(Caller(moves, LineModel())))
+                return [await asyncio.to_thread(server.verdict) for _ in calls]
+
+    verdicts = asyncio.run(asyncio.wait_for(main(), 2 * PATIENCE))
+    assert [verdict["decision"] for verdict in verdicts] == ["enrolled", "accept", "reject"]
+    assert {(verdict["customer"], verdict["caller_id"]) for verdict in verdicts} == {
+        ("1976", "5550100")
+    }
+
+
+def test_a_typed_call_is_verified_in_real_time_with_default_settings(home, tmp_path):
+    port, owner = tmp_path / "modem", voices.real(1)
+    Verifier(home).enrol("1976", [voices.audio(take) for take in owner[:5]])
+    takes = [voices.saved(tmp_path / f"take {n}.wav", take) for n, take in enumerate(owner[7:])]
+    with emulating(port, "--dialect", "usr") as emulator, serving("--modem", port) as server:
+        typed = "1976# missing.wav\n\n1976# " + " ".join(f"'{take}'" for take in takes)
+        printed, complaints = emulator.communicate(typed, timeout=PATIENCE)
+        assert server.verdict()["decision"] == "accept"
+        server.wait_for_log("reopening")
+    assert (emulator.returncode, printed.count("ended after")) == (0, 1)
+    assert "not dialled" in complaints
+
+
+def test_doctor_names_the_modem_and_a_stopped_emulator_takes_its_port_away(home_folder):
+    home_folder.mkdir()
+    port = home_folder / "modem"
+    (home_folder / "config.toml").write_text(f"[modem]\nports = ['{port}']")
+    with emulating(port) as emulator:
+        assert "Emulated Conexant CX93001, with mu-law" in voiceline("doctor").stdout
+        emulator.send_signal(signal.SIGINT)
+        assert emulator.wait(PATIENCE) == 0
+    assert not port.is_symlink()
+    refused = voiceline("serve")
+    assert refused.returncode == 2
+    assert "cannot open the port: no such file" in refused.stderr
+
+
+def test_a_short_soak_finds_nothing_wrong():
+    command = [sys.executable, "-m", "scripts.soak_modem", "--calls", "20"]
+    root = Path(__file__).parents[2]
+    soak = subprocess.run(command, cwd=root, capture_output=True, text=True, timeout=PATIENCE)
+    assert soak.returncode == 0, soak.stdout + soak.stderr
+    assert "line ready" in soak.stdout
