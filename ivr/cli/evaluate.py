@@ -35,7 +35,7 @@ def evaluate(
     ] = False,
     out: Annotated[
         Path, typer.Option(metavar="FILE", help="The report; .json and .csv go beside it.")
-    ] = Path("report.html"),
+    ] = Path("evaluation.html"),
     engine: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="aligned, furui or rosenberg; may be repeated."),
@@ -106,8 +106,9 @@ def compare(
     comparison = compared(contours_of(a, shown(a)), contours_of(b, shown(b)))
     with writing(out):
         draw(comparison, out)
-    here, there = (f"{span.start:.2f} to {span.stop:.2f} s" for span in comparison.worst)
-    print(f"Cepstral distance {comparison.path.distance:.2f}, most at {here} of A, {there} of B")
+    here, there = (f"{start:.2f} to {stop:.2f} s" for start, stop in comparison.worst)
+    mean = comparison.distances.mean()
+    print(f"Cepstral distance {mean:.2f}, greatest from {here} of A and from {there} of B")
     print("Wrote", shown(out), file=sys.stderr)
 
 

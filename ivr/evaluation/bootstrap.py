@@ -40,7 +40,8 @@ class Bootstrap:
         names = sorted({name for trial in trials for name in trial[:2]})
         numbers = {name: number for number, name in enumerate(names)}
         pairs = np.array([(numbers[customer], numbers[speaker]) for customer, speaker, _ in trials])
-        scores, own = np.array([score for *_, score in trials]), pairs[:, 0] == pairs[:, 1]
+        scores = np.array([score for *_, score in trials], np.float64)
+        own = pairs[:, 0] == pairs[:, 1]
         self.owners, self.strangers, self.speakers = scores[own], scores[~own], len(names)
         self._owned, self._pairs = pairs[own, 0], np.ascontiguousarray(pairs[~own].T)
         self._scores, self._seed = Scores(self.owners, self.strangers), seed

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.lib.stride_tricks import sliding_window_view
 
 from dsp import pitch
 from dsp.audio import RATE, Samples
-from dsp.dtw import Alignment, align
+from dsp.dtw import Indices, Steps, align
 from dsp.endpoints import Speech, find_speech
 from dsp.engines.base import NoSpeechError
 from dsp.engines.furui.parameters import Analysis
@@ -28,7 +29,7 @@ LONGEST = 30
 STRETCH = 15
 """Frames over which differences are averaged: about a syllable."""
 
-_HIGHLIGHT = {"color": COLOURS[4], "alpha": 0.3, "linewidth": 0}
+_HIGHLIGHT = "#fbe9bd"
 
 
 class Contours(NamedTuple):
@@ -48,17 +49,19 @@ class Contours(NamedTuple):
 class Comparison(NamedTuple):
     first: Contours
     second: Contours
-    path: Alignment
 
-    differences: Values
-    """For each frame of the first take, the distance to its match, averaged over a `STRETCH`."""
+    matches: Indices
+    """For each frame of the first take, its match in the second."""
+
+    distances: Values
+    """From each frame to its match, averaged over a `STRETCH`."""
 
     @property
-    def worst(self) -> tuple[slice, slice]:
-        """The seconds of each take in which they differ most."""
-        near = abs(self.path.guide - np.argmax(self.differences)) <= STRETCH // 2
-        here, there = self.first.times[self.path.guide], self.second.times[self.path.other]
-        return slice(*here[near][[0, -1]]), slice(*there[near][[0, -1]])
+    def worst(self) -> tuple[Values, Values]:
+        """The seconds between which they differ most, in each take."""
+        middle = np.argmax(self.distances)
+        ends = np.clip([middle - STRETCH // 2, middle + STRETCH // 2], 0, len(self.matches) - 1)
+        return self.first.times[ends], self.second.times[self.matches[ends]]
 
 
 def contours_of(path: Path, name: str) -> Contours:
@@ -79,65 +82,57 @@ def contours_of(path: Path, name: str) -> Contours:
 
 
 def compared(first: Contours, second: Contours) -> Comparison:
-    path = align(first.cepstra, second.cepstra)
-    gaps = np.linalg.norm(first.cepstra[path.guide] - second.cepstra[path.other], axis=1)
-    by_frame = np.bincount(path.guide, gaps) / np.bincount(path.guide)
-    padded = np.pad(by_frame, STRETCH // 2, "reflect")
-    return Comparison(first, second, path, np.convolve(padded, np.ones(STRETCH) / STRETCH, "valid"))
+    matches = align(first.cepstra, second.cepstra, steps=Steps.SLOPE).other
+    gaps = np.linalg.norm(first.cepstra - second.cepstra[matches], axis=1)
+    around = sliding_window_view(np.pad(gaps, STRETCH // 2, "reflect"), STRETCH)
+    return Comparison(first, second, matches, around.mean(axis=1))
 
 
 @styled()
 def draw(comparison: Comparison, out: Path) -> None:
-    first, second, path, differences = comparison
+    first, second, matches, distances = comparison
     figure = Figure(figsize=(12, 8.4))
-    rows = [["A", "A"], ["B", "B"], ["level", "path"], ["pitch", "path"], ["difference", "path"]]
-    axes = figure.subplot_mosaic(rows, width_ratios=(1.25, 1), height_ratios=(3, 3, 4, 4, 4))
-    axes["B"].sharex(axes["A"])
-    axes["B"].set(xlabel="Seconds", xlim=(0, max(len(first.samples), len(second.samples)) / RATE))
-    # Each frame of the first take is shown with the first frame of the second that it matches.
-    matches = path.other[np.searchsorted(path.guide, np.arange(len(first.times)))]
-    sides = zip("AB", (first, second), (slice(None), matches), comparison.worst, strict=True)
-    for (letter, take, frames, worst), colour in zip(sides, COLOURS, strict=False):
-        _draw_wave(axes[letter], take, colour)
-        axes[letter].set_title(f"{letter}: {take.name}")
-        axes[letter].axvspan(worst.start, worst.stop, **_HIGHLIGHT, label="Greatest difference")
-        label = "A" if take is first else "B, warped onto A"
-        axes["level"].plot(*_paused(first, take.levels[frames]), color=colour, label=label)
-        axes["pitch"].plot(*_paused(first, take.hertz[frames]), color=colour)
-    axes["difference"].plot(*_paused(first, differences), color=INK)
+    layout = {"width_ratios": (5, 4), "height_ratios": (3, 3, 4, 4, 4)}
+    a, b, level, path, tone, distance = figure.subplot_mosaic(
+        "AA;BB;LW;PW;DW", gridspec_kw=layout
+    ).values()
+    _draw_wave(a, "A", first, COLOURS[0])
+    _draw_wave(b, "B", second, COLOURS[1])
+    b.sharex(a)
+    b.set(xlabel="Seconds", xlim=(0, max(len(first.samples), len(second.samples)) / RATE))
 
-    titles = (
-        "Level (dB below the peak)",
-        "Pitch (Hz)",
-        f"Cepstral distance, mean {path.distance:.2f}",
+    level.plot(*_paused(first, first.levels), label="A")
+    level.plot(*_paused(first, second.levels[matches]), label="B, warped onto A")
+    level.set(title="Level (dB from the peak)", xlim=first.times[[0, -1]])
+    tone.plot(*_paused(first, first.hertz), *_paused(first, second.hertz[matches]))
+    tone.set(title="Pitch (Hz)", xlim=level.get_xlim())
+    distance.plot(*_paused(first, distances), color=INK)
+    distance.set(title=f"Cepstral distance, mean {distances.mean():.2f}", xlabel="Seconds of A")
+    distance.set(xlim=level.get_xlim(), ylim=(0, 1.1 * distances.max() or 1))
+    path.plot(first.times[[0, -1]], second.times[[0, -1]], color=FAINT, linestyle=":")
+    path.plot(*_paused(first, second.times[matches]), color=INK, linewidth=2)
+    path.set(title="Warp path, against an even pace", xlabel="Seconds of A", ylabel="Seconds of B")
+
+    here, there = comparison.worst
+    for axes in figure.axes:
+        start, stop = there if axes is b else here
+        axes.axvspan(start, stop, facecolor=_HIGHLIGHT, zorder=0, label="Greatest difference")
+    figure.legend(
+        handles=[*level.lines, *a.get_legend_handles_labels()[0]],
+        loc="outside lower center",
+        ncols=4,
     )
-    for name, title in zip(("level", "pitch", "difference"), titles, strict=True):
-        axes[name].set(title=title, xlim=first.times[[0, -1]])
-        axes[name].axvspan(comparison.worst[0].start, comparison.worst[0].stop, **_HIGHLIGHT)
-    axes["difference"].set(xlabel="Seconds of A", ylim=(0, 1.1 * differences.max() or 1))
-    _draw_path(axes["path"], comparison)
-    keys = [axes[name].get_legend_handles_labels()[0] for name in ("level", "A")]
-    figure.legend(handles=[*keys[0], *keys[1]], loc="outside lower center", ncols=4)
     figure.savefig(out)
 
 
-def _draw_wave(axes: Axes, take: Contours, colour: str) -> None:
+def _draw_wave(axes: Axes, letter: str, take: Contours, colour: str) -> None:
     step = len(take.samples) // 2000 + 1
     blocks = take.samples[: len(take.samples) // step * step].reshape(-1, step)
     times = np.arange(len(blocks)) * step / RATE
     axes.fill_between(times, blocks.min(axis=1), blocks.max(axis=1), color=colour, linewidth=0.5)
-    ends = take.speech.span.start / RATE, take.speech.span.stop / RATE
-    across = axes.get_xaxis_transform()
-    axes.vlines(ends, 0, 1, INK, "dashed", "Endpoints", linewidth=1, transform=across)
-    axes.set_yticks([])
-
-
-def _draw_path(axes: Axes, comparison: Comparison) -> None:
-    first, second, path, _ = comparison
-    axes.plot(first.times[[0, -1]], second.times[[0, -1]], color=FAINT, linestyle=":")
-    axes.plot(first.times[path.guide], second.times[path.other], color=INK, linewidth=2)
-    axes.axvspan(comparison.worst[0].start, comparison.worst[0].stop, **_HIGHLIGHT)
-    axes.set(title="Warp path, against an even pace", xlabel="Seconds of A", ylabel="Seconds of B")
+    for end, label in (take.speech.span.start, "Endpoints"), (take.speech.span.stop, None):
+        axes.axvline(end / RATE, color=INK, linestyle="--", linewidth=1, label=label)
+    axes.set(title=f"{letter}: {take.name}", yticks=[])
 
 
 def _paused(take: Contours, values: Values | Frames) -> tuple[Values, Values]:

@@ -88,7 +88,6 @@ def measure(run: Run, target: float) -> tuple[Figures, Bootstrap]:
             f"{run.engine} scored no owner or no stranger: {to_enrol.failed} of {to_enrol.tried} "
             f"enrolments failed (takes refused: {tally(refused) or 'none'})"
         )
-    finals = _bootstrap(run, [(t, t.final == "accept") for t in run.trials if t.final])
 
     engine, curve = engine_named(run.engine), scores.curve
     eers, costs, cuts = scores.resample(
@@ -115,7 +114,7 @@ def measure(run: Run, target: float) -> tuple[Figures, Bootstrap]:
         min_dcf=Estimate.of(curve.min_dcf, costs, len(owners)),
         in_force=settings[run.strictness],
         settings=settings,
-        whole_claims=finals and _without_threshold(*_settings(finals, [1])),
+        whole_claims=_whole_claims(run),
         recommended=recommended if advisable else None,
         recommended_strictness=next(safe, None) if advisable else None,
         failures_to_enrol=to_enrol,
@@ -147,7 +146,11 @@ def _settings(scores: Bootstrap, thresholds: Sequence[float]) -> Iterator[Settin
     return map(Setting, rates, rates, thresholds)
 
 
-def _without_threshold(setting: Setting) -> Errors:
+def _whole_claims(run: Run) -> Errors | None:
+    accepted = [(trial, trial.final == "accept") for trial in run.trials if trial.final]
+    if not (decisions := _bootstrap(run, accepted)):
+        return None
+    [setting] = _settings(decisions, [True])
     return Errors(setting.false_accepts, setting.false_rejects)
 
 

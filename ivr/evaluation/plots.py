@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from ivr.evaluation.rates import Values
 from ivr.evaluation.study import Result
-from ivr.evaluation.style import INK, OWNER, STRANGER, as_svg, deviates, draw_det, styled
+from ivr.evaluation.style import INK, OWNER, STRANGER, as_svg, det_place, draw_det, styled
 
 BINS = 48
 
@@ -17,8 +17,8 @@ def det_plot(results: Sequence[Result]) -> bytes:
     figure = Figure(figsize=(5.6, 5.4))
     axes = figure.subplots()
     draw_det(axes, {result.label: result.scores.curve for result in results})
-    for result, line in zip(results, axes.get_legend_handles_labels()[0], strict=True):
-        point = deviates(np.array(result.scores.curve.at(result.figures.in_force.threshold)))
+    for result, line in zip(results, axes.get_lines(), strict=False):
+        point = det_place(*result.scores.curve.at(result.figures.in_force.threshold))
         axes.plot(*point, "o", color=line.get_color(), markeredgecolor="white", markersize=9)
     return as_svg(figure)
 

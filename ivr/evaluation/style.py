@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from numpy.typing import ArrayLike
 
 from ivr.evaluation.rates import Curve, Values
 
@@ -43,7 +44,8 @@ _STYLE = {
     "ytick.color": FAINT,
     "ytick.labelcolor": INK,
 }
-_DET_PERCENTS = 0.01, 0.1, 0.5, 2, 5, 10, 20, 40, 60
+_ACCEPT_TICKS = 0.01, 0.1, 0.5, 2, 5, 10, 20, 40, 60
+_REJECT_TICKS = 0.1, 0.5, 2, 5, 10, 20, 40, 60, 80
 
 
 @contextmanager
@@ -55,25 +57,27 @@ def styled() -> Iterator[None]:
 
 def draw_det(axes: Axes, curves: Mapping[str, Curve]) -> None:
     """Detection error trade-offs, on axes where normally distributed scores give a line."""
-    ticks, labels = deviates(np.array(_DET_PERCENTS) / 100), [f"{p:g}" for p in _DET_PERCENTS]
-    limits = ticks[0], ticks[-1]
-    axes.plot(limits, limits, color=FAINT, linewidth=0.8, linestyle=":")
     for label, (_, accepts, rejects) in curves.items():
         # Only the corners of the staircase, which are far fewer than its steps.
-        turns = np.diff(np.diff(rejects) > 0, prepend=True, append=True)
-        turns[[0, -1]] = True
-        axes.plot(deviates(accepts[turns]), deviates(rejects[turns]), linewidth=2, label=label)
-    axes.set_xticks(ticks, labels)
-    axes.set_yticks(ticks, labels)
-    axes.set(xlim=limits, ylim=limits, aspect="equal")
-    axes.set(xlabel="Strangers accepted (%)", ylabel="Owners rejected (%)")
+        rises, falls = np.diff(rejects) > 0, np.diff(accepts) < 0
+        corners = np.r_[True, (rises[1:] | rises[:-1]) & (falls[1:] | falls[:-1]), True]
+        axes.plot(*det_place(accepts[corners], rejects[corners]), linewidth=2, label=label)
+    across, up = det_place(np.array(_ACCEPT_TICKS) / 100, np.array(_REJECT_TICKS) / 100)
+    axes.axline((0, 0), slope=1, color=FAINT, linewidth=0.8, linestyle=":")
+    axes.set_xticks(across, [f"{tick:g}" for tick in _ACCEPT_TICKS])
+    axes.set_yticks(up, [f"{tick:g}" for tick in _REJECT_TICKS])
+    axes.set(xlim=(across[0] - 0.1, across[-1]), xlabel="Strangers accepted (%)")
+    axes.set(ylim=(up[0] - 0.1, up[-1]), ylabel="Owners rejected (%)", aspect="equal")
     axes.legend(loc="upper right")
 
 
-def deviates(rates: Values) -> Values:
-    """Where rates lie on a DET axis. A rate of 0 lies on its edge."""
-    lowest = _DET_PERCENTS[0] / 100
-    return np.array([NormalDist().inv_cdf(rate) for rate in rates.clip(lowest, 1 - lowest)])
+def det_place(accepts: ArrayLike, rejects: ArrayLike) -> tuple[Values, Values]:
+    """Where rates lie on those axes. Any below the first tick lie on it."""
+    deviate = np.vectorize(NormalDist().inv_cdf)
+    return (
+        deviate(np.clip(accepts, _ACCEPT_TICKS[0] / 100, 0.999)),
+        deviate(np.clip(rejects, _REJECT_TICKS[0] / 100, 0.999)),
+    )
 
 
 def as_svg(figure: Figure) -> bytes:
