@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from sqlalchemy import bindparam, select, tuple_
 
@@ -39,15 +39,6 @@ class Verdict:
 
     def as_json(self) -> dict[str, Any]:
         return vars(self) | {"at": self.at.isoformat(timespec="milliseconds")}
-
-
-class Brief(NamedTuple):
-    at: datetime
-    kind: str
-    decision: str
-    reason: str
-    takes: int
-    latency: float | None
 
 
 _ADD = calls.insert().returning(calls.c.serial)
@@ -115,12 +106,6 @@ def lines(tx: Transaction) -> list[str]:
     """The lines that recent calls came in on."""
     recent = select(calls.c.line).order_by(*_NEWEST_FIRST).limit(10_000).subquery()
     return sorted(tx.sql.scalars(select(recent.c.line).distinct()))
-
-
-def briefs(tx: Transaction, since: datetime, until: datetime, limit: int) -> list[Brief]:
-    """The newest entries of a period, cut down to what statistics need."""
-    query = select(*calls.c[Brief._fields]).where(calls.c.at.between(since, until))
-    return [Brief(*row) for row in tx.sql.execute(query.order_by(*_NEWEST_FIRST).limit(limit))]
 
 
 def _columns(verdict: Verdict) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 
 from ivr.web import api, console
@@ -21,9 +22,11 @@ def build(site: Site) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers=dict.fromkeys(STATUSES, refusal),
     )
     app.state.site = site
+    app.add_exception_handler(HTTPException, refusal)
+    for kind in STATUSES:
+        app.add_exception_handler(kind, refusal)
     app.add_middleware(Gate, site=site)
     app.include_router(api.api)
     app.include_router(api.probes)

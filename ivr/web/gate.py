@@ -3,7 +3,6 @@
 import logging
 import re
 import time
-from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
@@ -27,7 +26,7 @@ REACH = {
     "verify": r"POST /api/customers/[^/]+/verify",
     "metrics": r"GET /metrics",
     "admin": r".+",
-    "kiosk": r"GET /kiosk(/line)?",
+    "kiosk": r"GET /kiosk|SOCKET /kiosk/line",
     "console": r".+",
 }
 """The requests that each scope allows. Tokens count on the API alone, and cookies only off it."""
@@ -52,6 +51,7 @@ class Gate:
         self._app = app
         self._site = site
         self._rate = limits.RateLimit()
+        self._bodies = limits.Bodies()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, began = HTTPConnection(scope), time.perf_counter()
@@ -70,29 +70,28 @@ class Gate:
                 await self._authorise(request)
             upload = re.fullmatch(UPLOADS, _asked(request))
             limit = limits.MAX_UPLOAD if upload else limits.MAX_FORM
-            receive = limits.bounded(request, receive, limit)
+            with self._bodies.bounded(request, receive, limit) as bounded:
+                await self._app(scope, bounded, answer)
         except (HTTPException, StoreError) as error:
             if scope["type"] == "websocket":
                 await send({"type": "websocket.close"})
             else:
                 await refusal(request, error)(scope, receive, answer)
-        else:
-            await self._app(scope, receive, answer)
 
     def _check_source(self, request: HTTPConnection) -> None:
-        own = self._site.settings.origin
+        settings = self._site.settings
         secure = request.scope["scheme"] in ("https", "wss")
         if not (secure or is_loopback(_address(request))):
             raise HTTPException(403, "beyond loopback, a request must come over TLS")
         host = request.headers.get("host", "").lower()
         name = re.sub(r":\d+$", "", host).strip("[]")
-        if not (is_loopback(name) or name == urlsplit(own).hostname):
+        if not (is_loopback(name) or name == settings.hostname):
             raise HTTPException(400, "this service does not go by that Host: see url under [web]")
         origin = request.headers.get("origin")
         reads = request.scope.get("method") in ("GET", "HEAD")
         if origin is None and (reads or API.fullmatch(request.scope["path"])):
             return
-        if origin not in (own, f"{'https' if secure else 'http'}://{host}"):
+        if origin not in (settings.origin, f"{'https' if secure else 'http'}://{host}"):
             raise HTTPException(403, "the request's Origin is missing, or is another site")
 
     async def _authorise(self, request: HTTPConnection) -> None:
@@ -139,7 +138,7 @@ class Gate:
 
 
 def _asked(request: HTTPConnection) -> str:
-    return f"{request.scope.get('method', 'GET')} {request.scope['path']}"
+    return f"{request.scope.get('method', 'SOCKET')} {request.scope['path']}"
 
 
 def _address(request: HTTPConnection) -> str:

@@ -17,6 +17,7 @@ from ivr.call import Call
 from ivr.service import Service
 from ivr.settings import changed
 from ivr.web.app import build
+from ivr.web.limits import ImpatientHttp
 from ivr.web.settings import WebSettings
 from ivr.web.site import Site
 from store.calls import Verdict
@@ -74,6 +75,7 @@ class WebLine(Line):
         settings, folder = self.settings, self._service.home.path
         config = uvicorn.Config(
             build(self._site),
+            http=ImpatientHttp,
             lifespan="off",
             log_config=None,
             access_log=False,
@@ -96,7 +98,7 @@ def _listen(settings: WebSettings) -> socket.socket:
     try:
         listener = socket.create_server(address, family=family)
     except OSError as error:
-        if settings.listen is None:
+        if not (settings.listen or settings.url):
             return _listen(changed(settings, listen=f"{address.host}:0"))
         raise LineError(f"cannot serve the web at {address}: {error.strerror}") from None
     # Else each answer waits 40 ms for an acknowledgement of its headers.

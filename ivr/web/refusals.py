@@ -24,16 +24,17 @@ STATUSES: dict[type[Exception], int] = {
     RequestValidationError: 422,
     FaultError: 503,
     StoreError: 503,
-    HTTPException: 400,
+    Exception: 500,
 }
 
 
 def refusal(request: HTTPConnection, error: Exception) -> Response:
-    status, message = explained(error)
+    status, message = _explained(error)
     token = request.state.token
-    if status == 503:
+    if status >= 500:
         log.error("a request failed: %s", message)
-        message = message if token else "the service has a fault"
+    if status == 500 or (status == 503 and not token):
+        message = "the service has a fault, which its log explains"
     headers = getattr(error, "headers", None)
     if API.fullmatch(request.scope["path"]):
         return JSONResponse({"error": message}, status, headers)
@@ -46,7 +47,7 @@ def refusal(request: HTTPConnection, error: Exception) -> Response:
     return response
 
 
-def explained(error: Exception) -> tuple[int, str]:
+def _explained(error: Exception) -> tuple[int, str]:
     """The status, and the cause in one line."""
     status = next(status for kind, status in STATUSES.items() if isinstance(error, kind))
     match error:

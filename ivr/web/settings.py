@@ -32,10 +32,11 @@ class WebSettings(Section, frozen=True):
             raise ValueError(f"the console's url cannot have a path, as {self.url} does")
         if self.private_key and not self.certificate:
             raise ValueError("a private_key needs its certificate")
-        if not (is_loopback(host) or self.certificate or self.proxies):
+        beyond = [name for name in (host, self.hostname) if not is_loopback(name)]
+        if beyond and not (self.certificate or self.proxies):
             raise ValueError(
-                f"{host} is beyond loopback, so the web needs TLS: under [web] in config.toml, set"
-                " certificate and private_key, or list the proxies that provide it"
+                f"{beyond[0]} is beyond loopback, so the web needs TLS: under [web] in"
+                " config.toml, set certificate and private_key, or list the proxies that give it"
             )
         if not self.url and (self.proxies or host in ("0.0.0.0", "::")):
             raise ValueError("under [web] in config.toml, set url to the address that people use")
@@ -49,6 +50,10 @@ class WebSettings(Section, frozen=True):
         """Where browsers find the console."""
         scheme = "https" if self.certificate else "http"
         return (self.url or f"{scheme}://{self.address}").rstrip("/").lower()
+
+    @property
+    def hostname(self) -> str:
+        return urlsplit(self.origin).hostname or ""
 
     def link(self, secret: str) -> str:
         return f"{self.origin}/sign-in?key={secret}"

@@ -31,7 +31,7 @@ class CallFilter(BaseModel, extra="forbid"):
     line: str | None = None
     since: Moment | None = None
     until: Moment | None = None
-    before: Count | None = Field(None, description="The last serial of the previous page.")
+    before: Count | None = Field(default=None, description="The last serial of the previous page.")
     limit: PageSize = 50
 
     @model_validator(mode="before")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from typing import Annotated
+from urllib.parse import urlsplit
 
 from anyio import CapacityLimiter
 from fastapi import Depends
@@ -36,7 +37,7 @@ class Site:
         self.upload_workers = CapacityLimiter(UPLOAD_WORKERS)
         self.calls_by_token: Counter[str] = Counter()
         # Browsers share cookies between the ports of a host.
-        self.cookie = f"voiceline-{settings.address.port}"
+        self.cookie = f"voiceline{urlsplit(settings.origin).port or ''}"
 
 
 async def _site(request: HTTPConnection) -> Site:

@@ -55,6 +55,8 @@ class Webhook:
         while parcels := await asyncio.to_thread(self._claim):
             failures = await asyncio.gather(*map(self._post, parcels))
             await asyncio.to_thread(self._settle, parcels, failures)
+            if all(failures):  # the receiver is down, so go gently
+                return
 
     async def _keep_sending(self) -> None:
         last = False

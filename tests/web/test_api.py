@@ -5,6 +5,7 @@ import json
 import re
 import socket
 import tempfile
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
@@ -12,6 +13,7 @@ import soundfile
 from prometheus_client.parser import text_string_to_metric_families
 
 from ivr.errors import InputError
+from ivr.web import limits
 from ivr.web.limits import MAX_FORM, MAX_UPLOAD
 from store import calls
 from tests import voices
@@ -36,9 +38,13 @@ def verify(api, role, number, id="007"):
     )
 
 
+def connected(web):
+    return socket.create_connection(("127.0.0.1", web.client().base_url.port), PATIENCE)
+
+
 def status_before_the_body(web, path, headers):
     """The answer to a request whose body is never sent."""
-    with socket.create_connection(("127.0.0.1", web.client().base_url.port), PATIENCE) as peer:
+    with connected(web) as peer:
         lines = [f"POST {path} HTTP/1.1", "Host: localhost", *map(": ".join, headers.items())]
         peer.sendall("\r\n".join([*lines, "", ""]).encode())
         return int(peer.recv(100).split()[1])
@@ -72,6 +78,29 @@ def test_a_body_of_unstated_length_is_cut_off_at_the_limit(web):
     body = iter([b" " * MAX_FORM, b'{"id": "1"}'])
     answer = web.api().post("/api/customers", content=body)
     assert (answer.status_code, f"{MAX_FORM:,}" in answer.json()["error"]) == (413, True)
+
+
+def test_uploads_cannot_fill_the_memory(web, monkeypatch):
+    api, path = web.api(), "/api/customers/007/verify"
+    monkeypatch.setattr(limits, "MAX_HELD", 300_000)
+    sizes = 200_000, 400_000, 200_000
+    answers = [api.post(path, files={"take": bytes(size)}) for size in sizes]
+    assert [answer.status_code for answer in answers] == [422, 429, 422]
+
+
+@pytest.mark.parametrize("sent", ["", "GET /hea", "GET /healthz HTTP/1.1\r\nHost: x\r\n\r\nGET /"])
+def test_a_peer_that_stops_before_its_request_is_made_is_dropped(web, monkeypatch, sent):
+    monkeypatch.setattr(limits, "STALL", 0.2)
+    with connected(web) as peer, suppress(ConnectionError):  # a reset is a drop too
+        peer.sendall(sent.encode())
+        assert peer.makefile("rb").read().count(b"200 OK") <= 1
+
+
+def test_a_body_that_stops_coming_is_given_up_on(web, monkeypatch):
+    headers = {"Authorization": web.api().headers["authorization"], "Content-Length": "10"}
+    monkeypatch.setattr(limits, "STALL", 0.1)
+    monkeypatch.setattr(limits.ImpatientHttp, "_check", lambda *_: None)  # which might come first
+    assert status_before_the_body(web, "/api/customers", headers) == 408
 
 
 @pytest.mark.parametrize(
@@ -208,6 +237,12 @@ def test_a_fault_of_the_store_is_503_and_never_an_accept(web, verifier):
     answers = verify(api, "owner", 5), api.get("/api/calls"), web.client().get("/healthz")
     assert [answer.status_code for answer in answers] == [503] * 3
     assert answers[-1].json() == {"status": "fault"}
+
+
+def test_an_unforeseen_error_is_json_that_gives_nothing_away(web, monkeypatch):
+    monkeypatch.setattr(calls, "search", None)
+    answer = web.api().get("/api/calls")
+    assert (answer.status_code, "NoneType" in answer.json()["error"]) == (500, False)
 
 
 @on_both_databases

@@ -60,7 +60,7 @@ def test_a_page_cannot_pile_up_audio_without_end():
 def test_a_call_at_a_browsers_rate_is_verified_and_explained(web, verifier, rate):
     told = call(web, "console", "007#", voices.synthetic("owner")[5], rate)
     (result,) = (news["result"] for news in told if "result" in news)
-    assert (result["title"], "score" in result["detail"]) == ("Verified", True)
+    assert (result["title"], "Score" in result["detail"]) == ("Verified", True)
     assert "007" in [news.get("digits") for news in told]
     assert told[-1] == {"caption": "Thank you. Your voice is verified. Goodbye."}
 

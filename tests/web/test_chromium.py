@@ -47,7 +47,7 @@ def result_is(page, title):
 
 
 def test_an_operator_adds_a_customer_who_enrols_by_a_call_and_is_told_from_a_stranger(web, page):
-    owner, stranger = voices.real(1), voices.real(2)
+    owner, stranger = voices.real(1), voices.real(4)
     page.goto(web.link())
     page.get_by_role("link", name="Customers").click()
     press(page, "Add a customer")
@@ -66,9 +66,9 @@ def test_an_operator_adds_a_customer_who_enrols_by_a_call_and_is_told_from_a_str
             press(page, "1")
         result_is(page, title)
 
-    call(f"*042#{code}#", owner[:5], "Enrolled")
-    call("042#", owner[5:7], "Verified")
-    call("042#", stranger[:2], "Not verified")
+    call(f"*042#{code}#", owner[:7], "Enrolled")
+    call("042#", owner[7:], "Verified")
+    call("042#", stranger, "Not verified")
     page.goto(f"{web.url}/customers/042")
     expect(page.locator("main")).to_contain_text("Given by key press")
     expect(page.locator("tbody .badge")).to_have_text(["Rejected", "Accepted", "Enrolled"])
@@ -77,7 +77,7 @@ def test_an_operator_adds_a_customer_who_enrols_by_a_call_and_is_told_from_a_str
 
 def test_the_guide_takes_a_newcomer_from_the_link_to_being_verified(web, page):
     page.goto(web.link())
-    will_say(page, voices.real(1)[:7])
+    will_say(page, voices.real(1))
     press(page, "Call and enrol")
     hear(page, "To agree, press one")
     page.keyboard.press("1")
@@ -92,7 +92,7 @@ def test_the_guide_takes_a_newcomer_from_the_link_to_being_verified(web, page):
 def test_a_kiosk_shows_no_score_and_goes_back_to_idle(web, page):
     web.service.verifier.enrol("7", [voices.audio(take) for take in voices.real(1)[:5]])
     page.goto(web.link("kiosk"))
-    will_say(page, voices.real(2)[:2])
+    will_say(page, voices.real(4))
     press(page, "Touch to begin")
     hear(page, "Key your I.D.")
     press(page, "7")  # and a pause ends the ID

@@ -188,12 +188,14 @@ def test_health_counts_the_claims_of_its_period(web, clock, monkeypatch):
     logged(web.home, decision="incomplete")
     logged(web.home, decision="accept", **claim)
     logged(web.home, decision="accept", **claim | {"takes": 2})
+    clock.advance(hours=1)
     logged(web.home, decision="accept", **claim)
-    logged(web.home, decision="reject", reason="locked", **claim)
+    logged(web.home, decision="reject", reason="locked", **claim | {"latency": 0.5})
     operator = web.signed_in()
     day = words(operator.get("/health"))
-    for figure in "Accepted 75.0%", "retry 25.0%", "Locked out 25.0%", "judge 10 ms", "5 calls":
+    for figure in "Accepted 75.0%", "retry 25.0%", "Locked out 25.0%", "5 calls":
         assert figure in day
+    assert "judge 10 ms 99% within 500 ms" in day
     assert "Accepted 80.0%" in words(operator.get("/health?period=week"))
     monkeypatch.setattr(health, "SAMPLE", 2)
     assert "count the newest 2 calls" in words(operator.get("/health"))

@@ -64,6 +64,7 @@ def test_tokens_come_from_the_command_line_and_no_secret_reaches_the_log(verifie
         ({"listen": "[::]:8427", "url": "https://voice.example"}, "needs TLS"),
         ({"listen": "voice.example:8427"}, "needs TLS"),
         ({"listen": "0.0.0.0:8427", "certificate": "cert.pem"}, "set url"),
+        ({"url": "https://voice.example"}, "needs TLS"),
         ({"proxies": ["127.0.0.1"]}, "set url"),
         ({"proxies": ["*"], "url": "https://voice.example"}, "network"),
         ({"url": "http://voice.example"}, "https://"),

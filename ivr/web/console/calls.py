@@ -1,7 +1,7 @@
 """The calls in progress, and the log."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
@@ -55,6 +55,6 @@ def export_log(site: TheSite, token: TheToken, wanted: Wanted) -> Response:
     return export(site.home, token, "calls", COLUMNS, batches())
 
 
-def _search(home: Home, wanted: CallFilter, **changes: int | None) -> list[Verdict]:
+def _search(home: Home, wanted: CallFilter, **changes: Any) -> list[Verdict]:
     with home.store.reading() as tx:
         return calls.search(tx, **dict(wanted) | changes)

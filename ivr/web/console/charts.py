@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from store.calls import Brief, Verdict
+from store.calls import Verdict
+from store.traffic import Tally
 
 BARS = 24
 STACK = "accept", "reject", "other"
@@ -43,7 +44,7 @@ class _Axis:
         unit = 10 ** math.floor(math.log10(rough))
         step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= rough)
         values = [step * n for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
-        self._low, self._high = values[0], values[-1]
+        self._low, self._high = float(values[0]), float(values[-1])
         self.ticks = {f"{value:g}": self.place(value) for value in values}
 
     def place(self, value: float) -> float:
@@ -69,13 +70,12 @@ def score_chart(verdicts: Sequence[Verdict]) -> Chart | None:
     return Chart(claims, axis.ticks, claims[0].verdict.at, claims[-1].verdict.at)
 
 
-def traffic_chart(briefs: Sequence[Brief], start: datetime, end: datetime) -> Chart:
+def traffic_chart(tallies: Sequence[Tally], start: datetime, end: datetime) -> Chart:
     """Calls in equal spans of time, stacked by how they came out."""
-    span, width = (end - start) / BARS, 100 / BARS
+    width = 100 / BARS
     columns: list[Counter[str]] = [Counter() for _ in range(BARS)]
-    for brief in briefs:
-        column = columns[min((brief.at - start) // span, BARS - 1)]
-        column[brief.decision if brief.decision in STACK else "other"] += 1
+    for tally in tallies:
+        columns[tally.span][tally.decision if tally.decision in STACK else "other"] += tally.calls
     axis, bars = _Axis(0, max(5, *(column.total() for column in columns))), []
     for n, column in enumerate(columns):
         below = 0

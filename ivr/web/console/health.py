@@ -1,21 +1,26 @@
 """How calls have been going, and what `doctor` finds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import Literal
 
-import numpy as np
 from fastapi import APIRouter, Request, Response
 
-from ivr.web.console.charts import traffic_chart
+from ivr.web.console.charts import BARS, traffic_chart
 from ivr.web.pages import page
 from ivr.web.site import TheSite
-from store import calls, outbox
-from store.calls import Brief
+from store import outbox, traffic
+from store.traffic import Tally
 
 router = APIRouter()
 
 PERIODS = {"hour": 1, "day": 24, "week": 7 * 24, "month": 30 * 24}
+RATES: dict[str, Callable[[Tally], bool]] = {
+    "Accepted": lambda claims: claims.decision == "accept",
+    "Rejected": lambda claims: claims.decision == "reject",
+    "Asked to retry": lambda claims: claims.takes > 1 or claims.decision in ("retry", "defer"),
+    "Locked out": lambda claims: claims.reason == "locked",
+}
 SAMPLE = 10_000
 """The most calls that are counted. A busier period is cut short, and the page says so."""
 
@@ -25,24 +30,23 @@ def health(
     request: Request, site: TheSite, period: Literal["hour", "day", "week", "month"] = "day"
 ) -> Response:
     now = site.home.now()
-    start = now - timedelta(hours=PERIODS[period])
+    start = whole = now - timedelta(hours=PERIODS[period])
     with site.home.store.reading() as tx:
-        briefs, backlog = calls.briefs(tx, start, now, SAMPLE), outbox.count(tx)
-    if cut_short := len(briefs) == SAMPLE:
-        start = min(briefs[-1].at, now - timedelta(seconds=1))
-    claims = [brief for brief in briefs if brief.kind == "verify" and brief.takes]
-    latencies = [1000 * brief.latency for brief in claims if brief.latency is not None]
+        start = max(start, traffic.start_of_newest(tx, SAMPLE, now) or start)
+        tallies = traffic.tallies(tx, start, now, BARS)
+        latency, backlog = traffic.latencies(tx, start, now, (0.5, 0.99)), outbox.count(tx)
+    claims = [tally for tally in tallies if tally.kind == "verify" and tally.takes]
     return page(
         request,
         "health.html",
         period=period,
         periods=PERIODS,
-        cut_short=cut_short,
-        calls=len(briefs),
-        claims=len(claims),
-        rates=_rates(claims),
-        latency=np.percentile(latencies, [50, 99]).tolist() if latencies else None,
-        chart=traffic_chart(briefs, start, now),
+        cut_short=start > whole,
+        calls=_total(tallies),
+        claims=_total(claims),
+        rates={name: _total(filter(test, claims)) for name, test in RATES.items()},
+        latency=[1000 * seconds for seconds in latency],
+        chart=traffic_chart(tallies, start, now),
         backlog=backlog if site.home.settings.webhook else None,
         lines=site.service.lines,
         checkup=site.checkup,
@@ -54,10 +58,5 @@ def findings(request: Request, site: TheSite) -> Response:
     return page(request, "findings.html", checkup=site.checkup)
 
 
-def _rates(claims: Sequence[Brief]) -> dict[str, int]:
-    return {
-        "Accepted": sum(claim.decision == "accept" for claim in claims),
-        "Rejected": sum(claim.decision == "reject" for claim in claims),
-        "Asked to retry": sum(c.takes > 1 or c.decision in ("retry", "defer") for c in claims),
-        "Locked out": sum(claim.reason == "locked" for claim in claims),
-    }
+def _total(tallies: Iterable[Tally]) -> int:
+    return sum(tally.calls for tally in tallies)

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Query, Request, Response, WebSocket, WebSocketDis
 
 from hardware.browser import MAX_RATE, MIN_RATE, BrowserConnection
 from hardware.events import HangUp
-from ivr.call import Call
+from ivr.call import Call, Watcher
 from ivr.customers import Customers
 from ivr.dialogue.table import State
 from ivr.errors import ConflictError
@@ -64,21 +64,24 @@ def kiosk(request: Request) -> Response:
 
 @router.websocket("/line")
 async def operators_line(socket: WebSocket, site: TheSite, token: TheToken, rate: Rate) -> None:
-    await _carry(socket, site, token, BrowserConnection("browser", token.name, rate))
+    line = BrowserConnection("browser", token.name, rate)
+    await _carry(socket, site, token, line, _Display(line, explains=True).watch)
 
 
 @router.websocket("/kiosk/line")
 async def kiosks_line(socket: WebSocket, site: TheSite, token: TheToken, rate: Rate) -> None:
-    await _carry(socket, site, token, BrowserConnection("web kiosk", token.name, rate))
+    line = BrowserConnection("web kiosk", token.name, rate)
+    await _carry(socket, site, token, line, _Display(line, explains=False).watch)
 
 
-async def _carry(socket: WebSocket, site: Site, token: Token, line: BrowserConnection) -> None:
+async def _carry(
+    socket: WebSocket, site: Site, token: Token, line: BrowserConnection, watch: Watcher
+) -> None:
     await socket.accept()
     if site.calls_by_token[token.id] >= CALLS_PER_SIGN_IN:
         return await socket.close(1013, "too many calls at once")
-    display = _Display(line, explains=line.line == "browser")
-    site.calls_by_token.update([token.id])
-    site.service.watchers.append(display.watch)
+    site.calls_by_token[token.id] += 1
+    site.service.watchers.append(watch)
     site.service.ring(line)
     speaker = asyncio.create_task(_speak(socket, line))
     try:
@@ -88,7 +91,7 @@ async def _carry(socket: WebSocket, site: Site, token: Token, line: BrowserConne
     finally:
         line.deliver(HangUp())
         speaker.cancel()
-        site.service.watchers.remove(display.watch)
+        site.service.watchers.remove(watch)
         site.calls_by_token[token.id] -= 1
 
 
@@ -127,5 +130,5 @@ class _Display:
         if self._explains:
             detail = wording.reason(verdict.reason)
             if verdict.score is not None:
-                detail += f": score {verdict.score:.2f}, threshold {verdict.threshold:.2f}"
+                detail += f"\nScore {verdict.score:.2f}, threshold {verdict.threshold:.2f}"
         return {"good": good, "title": done.title() if good else f"Not {done}", "detail": detail}

@@ -22,7 +22,9 @@ document.addEventListener("click", ({ target: { dataset } }) => {
   if ("verify" in dataset) call(() => `${dataset.verify}#`);
 });
 
-telephone.addEventListener("ended", () => {
+telephone.addEventListener("ended", async () => {
   clearTimeout(dialling);
-  refresh("/", [document.getElementById("guide")]);
+  const guide = document.getElementById("guide");
+  await refresh("/", [guide]);
+  if (!guide.isConnected) document.querySelector("#guide button").focus(); // the next step
 });

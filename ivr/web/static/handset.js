@@ -4,7 +4,7 @@ export const KEYS = "123456789*0#";
 const ROWS = [697, 770, 852, 941];
 const COLUMNS = [1209, 1336, 1477];
 const TONE = 0.09;
-const GAP = 0.07;
+const GAP = 0.06;
 
 // Filters made for meetings would change the voice that is to be recognised.
 const MICROPHONE = { echoCancellation: false, noiseSuppression: false, autoGainControl: true };
@@ -16,10 +16,7 @@ export class Handset {
   #meter = new AnalyserNode(this.#audio);
   #microphone;
   #socket;
-  #pieces = Promise.resolve();
-  #playing = new Set();
-  #nextPiece = 0;
-  #nextKey = 0;
+  #tones = Promise.resolve();
 
   /** Throws if there is no microphone to be had. */
   async lift() {
@@ -34,22 +31,26 @@ export class Handset {
     this.#keys.connect(new GainNode(this.#audio, { gain: 0.3 })).connect(this.#audio.destination);
   }
 
-  /** Place the call, and settle when it is over. `hear` is told when a piece has `played`. */
+  /** Place the call, and settle when it is over. `hear` gets the news, and each caption once `said`. */
   call(path, hear) {
     const url = `${location.origin.replace("http", "ws")}${path}?rate=${this.#audio.sampleRate}`;
     this.#socket = new WebSocket(url);
     this.#socket.binaryType = "arraybuffer";
-    let caption = null;
+    let prompts = Promise.resolve();
+    let hush = new AbortController();
+    let news = {};
     this.#socket.onmessage = ({ data }) => {
       if (data instanceof ArrayBuffer) {
-        const played = { played: caption ? "prompt" : "tone" };
-        caption = null;
-        return this.#inTurn(() => this.#play(data, () => hear(played)));
+        const [hushed, said] = [hush.signal, news.caption];
+        prompts = prompts.then(() => this.#prompt(data, hushed, () => hear({ said })));
+        news = {};
+        return;
       }
-      const news = JSON.parse(data);
-      caption = news.caption;
-      if (news.hush) this.#inTurn(() => this.#hush());
-      hear(news);
+      hear((news = JSON.parse(data)));
+      if (news.hush) {
+        hush.abort();
+        hush = new AbortController();
+      }
     };
     return new Promise((resolve) => (this.#socket.onclose = resolve));
   }
@@ -61,15 +62,8 @@ export class Handset {
   }
 
   press(key) {
-    const place = KEYS.indexOf(key);
-    const start = Math.max(this.#audio.currentTime + 0.03, this.#nextKey);
-    this.#nextKey = start + TONE + GAP;
-    for (const frequency of [ROWS[Math.floor(place / 3)], COLUMNS[place % 3]]) {
-      const tone = new OscillatorNode(this.#audio, { frequency });
-      tone.connect(this.#keys);
-      tone.start(start);
-      tone.stop(start + TONE);
-    }
+    const tone = touchTone(key, this.#audio.sampleRate);
+    this.#tones = this.#tones.then(() => this.#sound(tone, this.#keys));
   }
 
   /** The room is sent only while the phrase is wanted, so no key is heard twice by its echo. */
@@ -88,27 +82,30 @@ export class Handset {
     if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(message);
   }
 
-  #inTurn(action) {
-    this.#pieces = this.#pieces.then(action);
-  }
-
-  async #play(wav, played) {
+  async #prompt(wav, hushed, played) {
     const buffer = await this.#audio.decodeAudioData(wav);
-    const piece = new AudioBufferSourceNode(this.#audio, { buffer });
-    const start = Math.max(this.#audio.currentTime, this.#nextPiece);
-    this.#nextPiece = start + buffer.duration;
-    this.#playing.add(piece);
-    piece.onended = () => {
-      this.#playing.delete(piece);
-      this.#send("played");
-      if (!this.#playing.size) played();
-    };
-    piece.connect(this.#audio.destination);
-    piece.start(start);
+    if (!hushed.aborted) await this.#sound(buffer, this.#audio.destination, hushed);
+    this.#send("played");
+    if (!hushed.aborted) played();
   }
 
-  #hush() {
-    this.#nextPiece = 0;
-    for (const piece of this.#playing) piece.stop();
+  /** Sounds wait for one another, not for the clock, so that a slow device cuts none short. */
+  #sound(buffer, destination, hushed) {
+    const source = new AudioBufferSourceNode(this.#audio, { buffer });
+    source.connect(destination);
+    source.start();
+    hushed?.addEventListener("abort", () => source.stop());
+    return new Promise((resolve) => (source.onended = resolve));
   }
+}
+
+function touchTone(key, sampleRate) {
+  const place = KEYS.indexOf(key);
+  const buffer = new AudioBuffer({ length: Math.round((TONE + GAP) * sampleRate), sampleRate });
+  const samples = buffer.getChannelData(0);
+  for (const hz of [ROWS[Math.floor(place / 3)], COLUMNS[place % 3]]) {
+    const step = (2 * Math.PI * hz) / sampleRate;
+    for (let n = 0; n < TONE * sampleRate; n++) samples[n] += Math.sin(step * n);
+  }
+  return buffer;
 }

@@ -28,8 +28,9 @@ export class Telephone extends EventTarget {
     super();
     this.#part("hook").onclick = () => (this.#handset ? this.#hangUp() : this.call());
     for (const key of this.#part("keypad").children) key.onclick = () => this.dial(key.value);
-    document.addEventListener("keydown", ({ key, repeat, ctrlKey, metaKey }) => {
-      if (KEYS.includes(key) && !(repeat || ctrlKey || metaKey)) this.dial(key);
+    document.addEventListener("keydown", ({ key, target, repeat, ctrlKey, metaKey }) => {
+      const meant = key === "Enter" && target === this.#root ? "#" : key;
+      if (KEYS.includes(meant) && !(repeat || ctrlKey || metaKey)) this.dial(meant);
     });
     this.clear();
   }
@@ -39,10 +40,10 @@ export class Telephone extends EventTarget {
     if (this.#handset) return;
     const handset = (this.#handset = new Handset());
     this.#state = null;
-    this.#show("", "");
+    this.#show("");
     this.#phase("lifting");
     this.#root.scrollIntoView({ block: "nearest" });
-    this.#part("hook").focus({ preventScroll: true });
+    this.#root.focus({ preventScroll: true });
     try {
       await handset.lift();
     } catch (error) {
@@ -63,7 +64,7 @@ export class Telephone extends EventTarget {
   }
 
   clear() {
-    this.#show("Press Call, and the service answers.", "");
+    this.#show("Press Call, and the service answers.");
   }
 
   #hangUp() {
@@ -76,12 +77,12 @@ export class Telephone extends EventTarget {
     handset.hangUp();
     if (this.#handset !== handset) return;
     this.#handset = null;
-    if (this.#state !== "done") this.#show("", "", { title, detail });
+    if (this.#state !== "done") this.#show("", { title, detail });
     this.#phase("idle");
     this.dispatchEvent(new Event("ended"));
   }
 
-  #hear({ state, digits, takes, caption, played, result }) {
+  #hear({ state, digits, takes, caption, said, result }) {
     const recording = RECORDING.includes(state ?? this.#state);
     if (state) {
       [this.#state, this.#takes] = [state, takes];
@@ -90,13 +91,13 @@ export class Telephone extends EventTarget {
       this.#phase("connected");
     }
     if (caption) this.#part("caption").textContent = caption;
-    if (played === "prompt" && recording) this.#phase("listening");
-    if (result) this.#show("", "", result);
+    if (said && recording) this.#phase("listening");
+    if (result) this.#show("", result);
   }
 
-  #show(caption, digits, { title = "", detail = "", good = false } = {}) {
+  #show(caption, { title = "", detail = "", good = false } = {}) {
     this.#part("caption").textContent = caption;
-    this.#part("digits").textContent = digits;
+    this.#part("digits").textContent = "";
     const result = this.#part("result");
     [result.firstChild.textContent, result.lastChild.textContent] = [title, detail];
     result.classList.toggle("good", good);

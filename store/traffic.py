@@ -1,0 +1,48 @@
+"""Statistics of the call log. The database does the counting, so that no call waits on it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import case, func, select
+
+from store.database import Transaction
+from store.schema import calls
+
+
+class Tally(NamedTuple):
+    """A number of calls that were alike."""
+
+    span: int
+    kind: str
+    decision: str
+    reason: str
+    takes: int
+    calls: int
+
+
+def start_of_newest(tx: Transaction, count: int, until: datetime) -> datetime | None:
+    """When the last so many calls began, if there have been that many."""
+    newest = select(calls.c.at).where(calls.c.at <= until).order_by(calls.c.at.desc())
+    start: datetime | None = tx.sql.scalar(newest.offset(count - 1).limit(1))
+    return start
+
+
+def tallies(tx: Transaction, start: datetime, end: datetime, spans: int) -> list[Tally]:
+    """Of a period cut into equal spans, which are numbered from 0."""
+    ends = [(calls.c.at < start + (end - start) * (n + 1) / spans, n) for n in range(spans - 1)]
+    span = case(*ends, else_=spans - 1).label("span")
+    alike = select(span, *calls.c["kind", "decision", "reason", "takes"])
+    period = alike.where(calls.c.at.between(start, end)).subquery()
+    return [Tally(*row) for row in tx.sql.execute(select(period, func.count()).group_by(*period.c))]
+
+
+def latencies(
+    tx: Transaction, start: datetime, end: datetime, shares: Sequence[float]
+) -> list[float]:
+    """The seconds within which each share of a period's takes was judged; none if none was."""
+    timed = calls.c.at.between(start, end), calls.c.latency.is_not(None)
+    count = tx.sql.execute(select(func.count()).where(*timed)).scalar_one()
+    slowest = select(calls.c.latency).where(*timed).order_by(calls.c.latency.desc()).limit(1)
+    ranks = [int(count * (1 - share)) for share in shares]
+    return [seconds for rank in ranks for seconds in tx.sql.scalars(slowest.offset(rank))]
