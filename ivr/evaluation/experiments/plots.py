@@ -140,7 +140,7 @@ def _both_errors(axes: Any, x: Sequence[float], rates: Sequence[Errors]) -> None
     axes.plot(x, [e.rejected for e in rates], "o-", color=OWNER, label=REJECTED)
     axes.plot(x, [e.accepted for e in rates], "s-", color=STRANGER, label=ACCEPTED)
     _from_zero(axes, "Error rate (%)")
-    axes.legend()
+    axes.figure.legend(loc="outside lower center", ncols=2)
 
 
 def _from_zero(axes: Any, label: str) -> None:
