@@ -169,6 +169,8 @@ class Call:
     async def _close(self, reason: str) -> None:
         tape, self._tape = self._tape, None
         recording = tape.as_wav(self.verdict) if tape else None
+        if self._attempt.settled and not recording:
+            return  # without queueing for a thread, since the caller is waiting for the verdict
         try:
             await asyncio.to_thread(self._verifier.close, self._attempt, reason, recording)
         except FaultError as error:
@@ -181,5 +183,6 @@ class Call:
             await self.connection.hang_up(accepted=self.verdict.accepted)
         except Exception:
             log.exception("call %s did not hang up cleanly", self.verdict.call)
-        self.ended = True
-        self._watch(self)
+        finally:
+            self.ended = True
+            self._watch(self)

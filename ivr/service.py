@@ -1,6 +1,7 @@
 """Answers calls on any mix of lines."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -21,6 +22,15 @@ log = logging.getLogger(__name__)
 GRACE = 30
 """Seconds that calls get to finish when the service stops."""
 
+PARTING = 3
+"""Seconds more for those that are then cut off to be logged and hang up."""
+
+LAST_WORD = 0.5
+"""Seconds for a PBX to ask for the verdict of the last call to end."""
+
+MOST_REFUSALS = 64
+"""Waiting to be logged. In a flood the rest go unlogged, so that the store is left to the calls."""
+
 
 class Service:
     def __init__(self, home: Home) -> None:
@@ -32,6 +42,7 @@ class Service:
         self.watchers: list[Watcher] = []
         self._tasks: set[asyncio.Task[object]] = set()
         self._stopping = False
+        self._refusals, self._refusal_turn = 0, asyncio.Lock()
         warm_up(home)
 
     @asynccontextmanager
@@ -44,6 +55,7 @@ class Service:
                 self.lines.append(line)
                 log.info("answering %s", line.name)
             stack.push_async_callback(self._drain)
+            gc.freeze()  # or each full collection would hold up every call's audio
             log.info("ready for calls")
             yield
 
@@ -69,8 +81,12 @@ class Service:
             self.home, connection.line, connection.call_id, caller_id=connection.caller_id
         )
         log.warning("turned away a call on %s", connection.line)
-        with suppress(FaultError):
-            await asyncio.to_thread(self.verifier.close, attempt, "busy")
+        if self._refusals < MOST_REFUSALS:
+            self._refusals += 1
+            with suppress(FaultError):
+                async with self._refusal_turn:
+                    await asyncio.to_thread(self.verifier.close, attempt, "busy")
+            self._refusals -= 1
         await connection.refuse()
         return attempt.verdict
 
@@ -83,11 +99,14 @@ class Service:
 
     async def _drain(self) -> None:
         self._stopping = True
-        if self._tasks:
-            await asyncio.wait(self._tasks, timeout=GRACE)
+        if not self._tasks:
+            return
+        await asyncio.wait(self._tasks, timeout=GRACE)
         for call in self.calls:
             call.connection.deliver(HangUp("shut_down"))
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*self._tasks, return_exceptions=True), PARTING)
+        await asyncio.sleep(LAST_WORD)
 
 
 def voice_of(home: Home) -> Voice:

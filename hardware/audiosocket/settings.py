@@ -1,6 +1,8 @@
-from ipaddress import IPv6Address, ip_address, ip_network
+from ipaddress import IPv6Address, ip_network
 
 from hardware.settings import Address, Section
+
+LOOPBACK = "127.0.0.0/8", "::1"
 
 
 class AudioSocketSettings(Section, frozen=True):
@@ -17,8 +19,6 @@ class AudioSocketSettings(Section, frozen=True):
 
     def admits(self, host: str) -> bool:
         """Whether calls are taken from this address: it is loopback, or among the `peers`."""
-        address = ip_address(host)
-        mapped = address.ipv4_mapped if isinstance(address, IPv6Address) else None
-        forms = [address, mapped or address]
-        listed = any(form in ip_network(peer) for form in forms for peer in self.peers)
-        return listed or forms[-1].is_loopback
+        address = IPv6Address(host if ":" in host else f"::ffff:{host}")
+        forms = address, address.ipv4_mapped or address
+        return any(form in ip_network(peer) for form in forms for peer in LOOPBACK + self.peers)

@@ -3,7 +3,6 @@
 import asyncio
 import re
 import struct
-import time
 import uuid
 from contextlib import suppress
 
@@ -22,6 +21,10 @@ def message(kind, payload=b""):
     return struct.pack(">BH", kind, len(payload)) + payload
 
 
+def greeting(call_id=None):
+    return message(0x01, uuid.UUID(call_id or str(uuid.uuid4())).bytes)
+
+
 def port_of(server):
     """That of a `tests.helpers.serving("--audiosocket", "127.0.0.1:0")`."""
     return int(re.search(r"audiosocket \S+:(\d+)", server.wait_for_log("answering audiosocket"))[1])
@@ -36,8 +39,9 @@ class Asterisk:
     def __init__(self, *moves, call_id=None, keys="messages", dtx=False, line=None, seed=0):
         self.call_id = call_id or str(uuid.uuid4())
         self.frames = []
-        """Each frame heard, with the time it came."""
+        """Each frame heard."""
 
+        self.answered = asyncio.Event()
         self.ended = False
         """Whether the service sent the message that lets the dialplan go on."""
 
@@ -46,26 +50,25 @@ class Asterisk:
         self._decoder = KeyDecoder()
         self._tone_frames = 0
 
-    @property
-    def heard(self):
-        return np.concatenate([frame for _, frame in self.frames])
-
     def call(self, port):
         return asyncio.run(self.dial(port))
 
     async def dial(self, port, host="127.0.0.1"):
         """Returns itself once either end has hung up, or the connection is lost."""
         reader, writer = await asyncio.open_connection(host, port)
-        writer.write(message(0x01, uuid.UUID(self.call_id).bytes))
+        writer.write(greeting(self.call_id))
+        return await self.talk(reader, writer)
+
+    async def talk(self, reader, writer):
         try:
             async with asyncio.timeout(PATIENCE):
                 with suppress(asyncio.IncompleteReadError, ConnectionError):
-                    await self.converse(reader, writer)
+                    await self._converse(reader, writer)
         finally:
             writer.close()
         return self
 
-    async def converse(self, reader, writer):
+    async def _converse(self, reader, writer):
         while not self._caller.gone:
             kind, length = struct.unpack(">BH", await reader.readexactly(3))
             if kind == 0x00:
@@ -73,16 +76,14 @@ class Asterisk:
                 return
             assert (kind, length) == (0x10, 320), "Asterisk would drop the call"
             frame = from_pcm16(await reader.readexactly(length))
-            self.frames.append((time.monotonic(), frame))
+            self.frames.append(frame)
+            self.answered.set()
             self._tone_frames += is_pitch(frame, START_HZ)
-            writer.write(self.reply(self._caller.exchange(frame)))
+            writer.write(self._reply(self._caller.exchange(frame)))
 
-    def reply(self, spoken):
+    def _reply(self, spoken):
         presses = self._decoder.feed(spoken) if self._keys != "tones" else []
         data = b"".join(message(0x03, press.key.encode()) for press in presses)
         if self._keys == "messages" and self._tone_frames < TONE_FRAMES:
             spoken = np.zeros_like(spoken)  # until the first tone, a caller only presses keys
-        return data if self._dtx and not spoken.any() else data + self.encode(spoken)
-
-    def encode(self, spoken):
-        return message(0x10, to_pcm16(spoken))
+        return data if self._dtx and not spoken.any() else data + message(0x10, to_pcm16(spoken))

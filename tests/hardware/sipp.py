@@ -84,10 +84,10 @@ def send(*lines, body="", retry=False):
     return f"<send{options}><![CDATA[\n{text}\n]]></send>"
 
 
-def request(method, *headers, body="", number="[cseq]", to="[next_url]", branch="[branch]"):
+def request(method, *headers, body="", number="[cseq]", to="[next_url]"):
     return send(
         f"{method} {to} SIP/2.0",
-        f"Via: SIP/2.0/UDP [local_ip]:[local_port];branch={branch}",
+        "Via: SIP/2.0/UDP [local_ip]:[local_port];branch=[branch]",
         "From: <sip:[call_number]@[local_ip]>;tag=[pid]-[call_number]",
         "To: <sip:[service]@[remote_ip]>[peer_tag_param]",
         "Call-ID: [call_id]",

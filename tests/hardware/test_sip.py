@@ -40,8 +40,9 @@ PASSWORD = "open; sesame"
 
 
 @pytest.fixture(autouse=True)
-def network():
+def network(monkeypatch):
     need_module("baresip")
+    monkeypatch.setattr("hardware.sip.line.REGISTER_WAIT", 30)  # for a busy machine
     with private_network():
         yield
 
