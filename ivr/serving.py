@@ -4,8 +4,8 @@ import asyncio
 import gc
 import logging
 import signal
-from collections.abc import Callable
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 
 from ivr.access import Access
 from ivr.call import Call
@@ -35,16 +35,8 @@ async def serve_until_stopped(
 
         # First to open and so last to close: a PBX asks it about the calls on other lines.
         lines.insert(0, web := WebLine(service, report))
-    stop = asyncio.Event()
-    for signum in signal.SIGINT, signal.SIGTERM:
-        asyncio.get_running_loop().add_signal_handler(signum, stop.set)
-    async with AsyncExitStack() as stack:
-        stack.callback(asyncio.create_task(keep_house(home)).cancel)
-        if home.settings.webhook:
-            from ivr.web.webhook import Webhook
-
-            await stack.enter_async_context(Webhook(home, home.settings.webhook).running())
-        await stack.enter_async_context(service.running(lines))
+    stop = stop_signal()
+    async with chores(home), service.running(lines):
         if web and invite:
             link = web.settings.link(Access(home, "serve").add_link("operator"))
             print(f"Open the console with this one-time link:\n\n    {link}\n", flush=True)
@@ -52,3 +44,22 @@ async def serve_until_stopped(
             log.info("for a link to the console: voiceline sign-in --web %s", web.settings.listen)
         gc.freeze()  # else each full collection stops every call to walk the libraries' objects
         await stop.wait()
+
+
+def stop_signal() -> asyncio.Event:
+    stop = asyncio.Event()
+    for signum in signal.SIGINT, signal.SIGTERM:
+        asyncio.get_running_loop().add_signal_handler(signum, stop.set)
+    return stop
+
+
+@asynccontextmanager
+async def chores(home: Home) -> AsyncIterator[None]:
+    """What goes on beside the calls: expiry, and the webhook."""
+    async with AsyncExitStack() as stack:
+        stack.callback(asyncio.create_task(keep_house(home)).cancel)
+        if home.settings.webhook:
+            from ivr.web.webhook import Webhook
+
+            await stack.enter_async_context(Webhook(home, home.settings.webhook).running())
+        yield

@@ -101,9 +101,12 @@ def addresses(home, entries):
             "/calls",
             f"/calls?before={middle.serial}",
         ),
-        *("/calls?customer=100000&reason=reused", f"/calls?until={middle.at:%Y-%m-%d}"),
-        # These match nothing, so they look through the whole log.
-        *("/calls?reason=reused", "/calls?decision=accept&line=browser"),
+        *(
+            "/calls?customer=100000&decision=accept&reason=reused",
+            f"/calls?until={middle.at:%Y-%m-%d}",
+        ),
+        # These match nothing, or nearly everything.
+        *("/calls?reason=reused", "/calls?decision=accept&line=browser", "/calls?line=sip"),
         *("/healthz", "/metrics", "/api/customers", "/api/calls?limit=1000"),
         f"/api/calls/{middle.call}",
         # Last, because the first visit sets the doctor reading every voiceprint.

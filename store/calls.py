@@ -1,10 +1,11 @@
 """The call log."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import bindparam, select, tuple_
+from sqlalchemy import ColumnElement, bindparam, func, select, tuple_
 
 from store.database import Transaction
 from store.schema import calls, outbox
@@ -47,7 +48,7 @@ _UPDATE = calls.update().where(
     calls.c.serial == bindparam("this"), calls.c.call == bindparam("this_call")
 )
 _FIND = select(calls).where(calls.c.call == bindparam("call")).order_by(calls.c.serial.desc())
-_NEWEST_FIRST = calls.c.at.desc(), calls.c.serial.desc()
+_OUTCOME = calls.c.decision, calls.c.reason, calls.c.line
 
 
 def save(tx: Transaction, verdict: Verdict) -> int:
@@ -78,34 +79,51 @@ def at_serial(tx: Transaction, serial: int) -> Verdict | None:
 def search(
     tx: Transaction,
     *,
+    customer: str | None = None,
+    decision: str | None = None,
+    reason: str | None = None,
+    line: str | None = None,
     since: datetime | None = None,
     until: datetime | None = None,
     before: int | None = None,
     limit: int | None = None,
-    **equal: str | None,
 ) -> list[Verdict]:
-    """Newest first, from the entry after that with the serial `before`.
-
-    `equal` gives the values wanted of other columns, such as `customer`. None means any.
-    """
-    wanted = [calls.c[name] == value for name, value in equal.items() if value is not None]
+    """Newest first, from the entry after that with the serial `before`. None means any."""
+    given = [(n, value) for n, value in enumerate((decision, reason, line)) if value is not None]
+    wanted: list[ColumnElement[bool]] = []
+    if customer is not None:
+        # Adding nothing to a column keeps SQLite off its index, and on the customer's.
+        wanted = [calls.c.customer == customer, *(_OUTCOME[n] + "" == v for n, v in given)]
+    elif given:
+        # With all three named, the index finds even the rarest without a scan of the log.
+        found = [known for known in outcomes(tx) if all(known[n] == v for n, v in given)]
+        if not found:
+            return []
+        wanted = [column.in_({known[n] for known in found}) for n, column in enumerate(_OUTCOME)]
     if since:
         wanted.append(calls.c.at >= since)
-    if until:
+    # Only the tighter end is given, since the index would start from just one of the two.
+    if until and not (before and (previous := at_serial(tx, before)) and previous.at < until):
         wanted.append(calls.c.at < until)
-    if before is not None:
+    elif before is not None:
         last = select(calls.c.at, calls.c.serial).where(calls.c.serial == before).correlate(None)
         wanted.append(tuple_(calls.c.at, calls.c.serial) < last.scalar_subquery())
-    query = select(calls).where(*wanted).order_by(*_NEWEST_FIRST).limit(limit)
-    rows = tx.sql.execute(query)
-    names = list(rows.keys())
+    query = select(calls).where(*wanted).order_by(calls.c.at.desc(), calls.c.serial.desc())
+    names = calls.c.keys()
+    rows = tx.sql.execute(query.limit(limit))
     return [Verdict(**dict(zip(names, row, strict=True))) for row in rows]
 
 
-def lines(tx: Transaction) -> list[str]:
-    """The lines that recent calls came in on."""
-    recent = select(calls.c.line).order_by(*_NEWEST_FIRST).limit(10_000).subquery()
-    return sorted(tx.sql.scalars(select(recent.c.line).distinct()))
+def outcomes(tx: Transaction, *known: str) -> Iterator[tuple[str, ...]]:
+    """Each decision, reason and line that occur together, found by hopping along their index."""
+    if len(known) == len(_OUTCOME):
+        yield known
+        return
+    column, value = _OUTCOME[len(known)], ""
+    under = (earlier == value for earlier, value in zip(_OUTCOME, known, strict=False))
+    following = select(func.min(column)).where(*under, column > bindparam("last"))
+    while value := tx.sql.scalar(following, {"last": value}):
+        yield from outcomes(tx, *known, value)
 
 
 def _columns(verdict: Verdict) -> dict[str, Any]:

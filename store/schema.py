@@ -121,8 +121,8 @@ calls = Table(
     Column("takes", Integer, nullable=False),
     Column("latency", Double),
     Index("calls_by_customer", "customer", "at", "serial"),
-    # It holds all that a search may ask about, so that only matching rows are read.
-    Index("calls_by_time", "at", "serial", "decision", "reason", "line"),
+    Index("calls_by_time", "at", "serial"),
+    Index("calls_by_outcome", "decision", "reason", "line", "at", "serial"),
 )
 
 recordings = Table(

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from ivr.doctor import Finding, examine
 from ivr.home import Home
 
-FRESH = timedelta(minutes=1)
+FRESH = timedelta(minutes=5)
 
 
 class Checkup:

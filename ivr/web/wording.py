@@ -35,7 +35,7 @@ REASONS = {
     "gave_up": "Too many tries",
     "too_long": "The call went on too long",
     "stalled": "The line went dead",
-    "line_lost": "The modem failed",
+    "line_lost": "The modem or sound card failed",
     "garbled": "The line was garbled",
     "busy": "The service was full",
     "shut_down": "The service stopped",

@@ -257,8 +257,13 @@ def test_the_log_is_filtered_and_paged_without_gaps_or_repeats(web, clock):
         return [verdict["call"] for verdict in api.get("/api/calls", params=query).json()]
 
     assert found(line="sip") == found(decision="accept") == found(reason="match") == ["new"]
+    assert found(decision="accept", line="modem") == found(customer="1", reason="match") == []
+    assert found(customer="1", reason="locked", limit=1) == ["c5"]
+    assert found(line="modem", limit=2) == ["c6", "c5"]
     assert found(since=(then + timedelta(hours=1)).isoformat()) == ["new"]
     assert found(customer="1", until=clock().isoformat()) == ["c5", "c3", "c1"]
+    assert found(until=clock().isoformat(), before=3) == ["c1", "c0"]
+    assert found(until=then.isoformat(), before=8) == []
     paged, before = [], ""
     while page := api.get("/api/calls", params={"limit": 3, "before": before}).json():
         paged, before = [*paged, *(verdict["call"] for verdict in page)], page[-1]["serial"]

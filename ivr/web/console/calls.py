@@ -39,7 +39,7 @@ async def live(request: Request, site: TheSite) -> Response:
 def log(request: Request, site: TheSite, wanted: Wanted) -> Response:
     found = _search(site.home, wanted, limit=wanted.limit + 1)
     with site.home.store.reading() as tx:
-        lines = {line: line for line in calls.lines(tx)}
+        lines = {line: line for *_, line in calls.outcomes(tx)}
     shown, more = found[: wanted.limit], len(found) > wanted.limit
     return page(request, "calls.html", verdicts=shown, more=more, lines=lines)
 

@@ -36,8 +36,9 @@ def upgrade() -> None:
     )
     op.create_index("calls_by_customer", "calls", ["customer", "at", "serial"], unique=False)
     op.create_index(
-        "calls_by_time", "calls", ["at", "serial", "decision", "reason", "line"], unique=False
+        "calls_by_outcome", "calls", ["decision", "reason", "line", "at", "serial"], unique=False
     )
+    op.create_index("calls_by_time", "calls", ["at", "serial"], unique=False)
     op.create_index(op.f("ix_calls_call"), "calls", ["call"], unique=False)
     op.create_table(
         "customers",
