@@ -55,7 +55,15 @@ def test_removing_the_mean_removes_most_of_a_lines_tilt():
         tilted = signal.lfilter([1, 0.8], 1, TAKES[0]).astype(np.float32)
         return Matching().register(*map(analysis.parameters, (TAKES[0], tilted))).distance
 
-    assert shift(Analysis()) < shift(Analysis(remove_mean=False)) / 5
+    assert shift(Analysis(floor=0)) < shift(Analysis(floor=0, remove_mean=False)) / 5
+
+
+def test_an_owner_is_accepted_from_studio_takes_as_from_a_line():
+    engine, scores = Furui(), []
+    for speaker in range(1, 31):
+        takes = [engine.analyse(take) for take in voices.real(speaker)]
+        scores += [engine.score(engine.enrol(takes[:5]), [take], []) for take in takes[5:]]
+    assert np.mean(np.array(scores) >= engine.thresholds("standard", 1).accept) > 0.75
 
 
 def test_the_two_distances_are_those_of_equation_10():

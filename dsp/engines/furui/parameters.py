@@ -26,6 +26,9 @@ class Analysis:
     remove_mean: bool = True
     emphasis: float = 0.95
 
+    floor: float = 0.003
+    """White noise, as a share of the mean power. It hides a studio's detail, as a line would."""
+
     rate: Literal[6000, 6700] = 6700
     """The lower is for speech that ends at 2.6 kHz."""
 
@@ -59,8 +62,11 @@ class Analysis:
         wave = wave[1:] - np.float32(self.emphasis) * wave[:-1]
         if self.coefficients == "fft-cepstra":
             spectra = abs(np.fft.rfft(_windowed(wave, FFT_WINDOW, step))) ** 2
-            return np.ascontiguousarray(np.fft.irfft(np.log(spectra + 1e-12))[:, 1 : ORDER + 1])
-        model = levinson(autocorrelate(_windowed(wave, 3 * step, step), ORDER))
+            spectra += self.floor * spectra.mean() + 1e-12
+            return np.ascontiguousarray(np.fft.irfft(np.log(spectra))[:, 1 : ORDER + 1])
+        lags = autocorrelate(_windowed(wave, 3 * step, step), ORDER)
+        lags[:, 0] += self.floor * lags[:, 0].mean()
+        model = levinson(lags)
         if self.coefficients == "log-area-ratios":
             return np.arctanh(model.reflection)
         return cepstra(model.predictor, ORDER)

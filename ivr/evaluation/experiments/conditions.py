@@ -44,7 +44,8 @@ STANDARD = Condition()
 FFT = Condition(Analysis("fft-cepstra"))
 LOG_AREA = Condition(Analysis("log-area-ratios"))
 KINDS = {"LPC cepstra": STANDARD, "FFT cepstra": FFT, "Log area ratios": LOG_AREA}
-SEGMENTS = {ms: Condition(Analysis(segment_ms=ms), tilted=True) for ms in SEGMENTS_MS}
+# The floor comes after the pre-emphasis, so it would turn a tilt into noise.
+SEGMENTS = {ms: Condition(Analysis(segment_ms=ms, floor=0), tilted=True) for ms in SEGMENTS_MS}
 
 _WITH_MEAN = Analysis(remove_mean=False)
 _NARROW = Analysis(rate=6000)
@@ -101,7 +102,9 @@ def experiments(takes: int) -> dict[str, list[Experiment]]:
         ],
         "Test takes without pre-emphasis (Tables XI and XIV)": [
             Experiment("mean removed", SEGMENTS[90], 0.75, 0.14),
-            Experiment("mean kept", Condition(_WITH_MEAN, tilted=True), 11.86, 9.66),
+            Experiment(
+                "mean kept", Condition(replace(_WITH_MEAN, floor=0), tilted=True), 11.86, 9.66
+            ),
             Experiment("no polynomial coefficients", SEGMENTS[0], 1.99, 0.64),
             *(
                 Experiment(f"segments of {ms} ms", SEGMENTS[ms])
