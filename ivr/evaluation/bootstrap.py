@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtr, stdtrit
 
 from ivr.evaluation.rates import Curve, Scores, Values
 
@@ -23,15 +24,6 @@ class Estimate:
     value: float
     low: float
     high: float
-
-    @classmethod
-    def of(cls, value: float, resampled: Values, trials: int) -> "Estimate":
-        low, high = np.quantile(resampled, [0.025, 0.975]).tolist()
-        # No resampling finds an outcome that the trials never had.
-        unseen = min(RULE_OF_THREE / trials, 1)
-        return cls(
-            float(value), min(low, float(value), 1 - unseen), max(high, float(value), unseen)
-        )
 
 
 class Bootstrap:
@@ -50,6 +42,18 @@ class Bootstrap:
     def resample(self, measure: Callable[[Curve], Sequence[float]]) -> Values:
         """A row for each thing measured, with a column for each resampling."""
         return np.array([measure(curve) for curve in self._curves()]).T
+
+    def interval(self, resampled: Values) -> tuple[float, float]:
+        """Percentiles alone are too close for few speakers, so they are widened as by Student."""
+        n = self.speakers
+        tail = ndtr(stdtrit(n - 1, 0.025) * np.sqrt(n / (n - 1)))
+        low, high = np.quantile(resampled, [tail, 1 - tail], method="nearest")
+        return float(low), float(high)
+
+    def estimate(self, value: float, resampled: Values, trials: int) -> Estimate:
+        low, high = self.interval(resampled)
+        unseen = min(RULE_OF_THREE / trials, 1)  # no resampling finds what the trials never had
+        return Estimate(value, min(low, value, 1 - unseen), max(high, value, unseen))
 
     def _curves(self) -> Iterator[Curve]:
         rng, made = np.random.default_rng(self._seed), 0

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import get_args
 
-import numpy as np
-
 from dsp.engines import engine_named
 from dsp.engines.base import Strictness
 from ivr.errors import InputError
@@ -68,7 +66,7 @@ class Figures:
     """Of all trials in which a second take could follow a deferred or unusable one."""
 
     recommended: Setting | None
-    """The lowest threshold that meets the target for false accepts in 39 resamplings of 40."""
+    """The lowest threshold at which the whole interval of false accepts meets the target."""
 
     recommended_strictness: Strictness | None
     failures_to_enrol: Failures
@@ -94,7 +92,7 @@ def measure(run: Run, target: float) -> tuple[Figures, Bootstrap]:
         lambda curve: (curve.equal_error_rate, curve.min_dcf, curve.threshold_for(target))
     )
     thresholds = [engine.thresholds(strictness, 1).accept for strictness in STRICTNESSES]
-    thresholds.append(math.ceil(1000 * np.quantile(cuts, 0.975, method="higher")) / 1000)
+    thresholds.append(math.ceil(1000 * scores.interval(cuts)[1]) / 1000)
     *named, recommended = _settings(scores, thresholds)
     settings = dict(zip(STRICTNESSES, named, strict=True))
     safe = (name for name, setting in settings.items() if setting.false_accepts.high <= target)
@@ -110,8 +108,8 @@ def measure(run: Run, target: float) -> tuple[Figures, Bootstrap]:
         speakers=scores.speakers,
         owner_trials=len(owners),
         stranger_trials=len(strangers),
-        equal_error_rate=Estimate.of(curve.equal_error_rate, eers, len(owners)),
-        min_dcf=Estimate.of(curve.min_dcf, costs, len(owners)),
+        equal_error_rate=scores.estimate(curve.equal_error_rate, eers, len(owners)),
+        min_dcf=scores.estimate(curve.min_dcf, costs, len(owners)),
         in_force=settings[run.strictness],
         settings=settings,
         whole_claims=_whole_claims(run),
@@ -142,7 +140,7 @@ def _settings(scores: Bootstrap, thresholds: Sequence[float]) -> Iterator[Settin
         return [rate for threshold in thresholds for rate in curve.at(threshold)]
 
     trials = [len(scores.strangers), len(scores.owners)] * len(thresholds)
-    rates = map(Estimate.of, errors(scores.curve), scores.resample(errors), trials)
+    rates = map(scores.estimate, errors(scores.curve), scores.resample(errors), trials)
     return map(Setting, rates, rates, thresholds)
 
 

@@ -95,7 +95,7 @@ def run_trials(
 def _workers(trials: int) -> Executor:
     if trials < WORTH_PROCESSES:
         return ThreadPoolExecutor(os.cpu_count())
-    return ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn"))
+    return ProcessPoolExecutor(os.cpu_count(), multiprocessing.get_context("spawn"))
 
 
 def _enrol_all(
