@@ -1,6 +1,6 @@
 """How many real-time AudioSocket calls the service holds, and how fast a simulated call runs.
 
-    python -m scripts.bench_calls [--calls 200] [--seconds 30]
+    python -m scripts.bench_calls [--calls 200 400] [--seconds 20]
 
 Each call is first made alone, over the loopback line. Its caller's side is then played again
 from another process, among all the others, to a service whose store began the same.
@@ -8,7 +8,7 @@ from another process, among all the others, to a service whose store began the s
 
 import argparse
 import gc
-import shutil
+import math
 import socket
 import tempfile
 import time
@@ -67,7 +67,7 @@ def place_calls(port, sides, at_once, seconds):
     while live or not placed:
         elapsed = due - began
         wanted = at_once * min(1, elapsed / RAMP) if elapsed < RAMP + seconds else 0
-        while len(live) < wanted:
+        while waiting and len(live) < wanted:
             placed.append(Dialled(port, *waiting.pop()))
             live.append(placed[-1])
         for call in [call for call in live if not call.beat()]:
@@ -80,7 +80,7 @@ def place_calls(port, sides, at_once, seconds):
 
 def measure(folder, rehearsals, at_once, seconds):
     sides = [to_pcm16(rehearsal.side) for rehearsal in rehearsals]
-    gc.freeze()
+    gc.freeze()  # so that the callers do not stall
     with Measured(folder, audiosocket_line, at_once) as service:
         placed, full = place_calls(service.port, sides, at_once, seconds)
     by_call = {verdict.call: verdict for verdict in service.verdicts}
@@ -107,22 +107,21 @@ def audiosocket_line(max_calls):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--calls", type=int, default=200, help="calls at once")
-    parser.add_argument("--seconds", type=int, default=30, help="time at full load")
+    parser.add_argument("--calls", type=int, nargs="+", default=[200], help="calls at once")
+    parser.add_argument("--seconds", type=int, default=20, help="time at full load")
     options = parser.parse_args()
-    count = round(options.calls * (1.5 + options.seconds / RAMP))
     with tempfile.TemporaryDirectory() as scratch:
-        alone, crowded = Path(scratch, "alone"), Path(scratch, "crowded")
-        enrol_crowd(alone)
-        shutil.copytree(alone, crowded)
-        rehearsals = rehearse(alone, count)
+        enrolled = Path(scratch, "enrolled")
+        enrol_crowd(enrolled)
+        count = math.ceil(max(options.calls) * (1 + options.seconds / RAMP))
+        rehearsals = rehearse(enrolled, count)
         spent = sum(rehearsal.seconds for rehearsal in rehearsals)
         audio = sum(len(rehearsal.side) for rehearsal in rehearsals) / RATE
-        decisions = Counter(f"{r.verdict.decision} ({r.verdict.reason})" for r in rehearsals)
-        print(
-            f"{count} calls alone over loopback: {audio / spent:.0f}x real time; {dict(decisions)}"
-        )
-        measure(crowded, rehearsals, options.calls, options.seconds)
+        reasons = dict(Counter(rehearsal.verdict.reason for rehearsal in rehearsals))
+        print(f"{count} calls alone over loopback: {audio / spent:.0f}x real time; {reasons}")
+        for calls in options.calls:
+            print(flush=True)
+            measure(enrolled, rehearsals, calls, options.seconds)
 
 
 if __name__ == "__main__":

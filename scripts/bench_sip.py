@@ -8,7 +8,6 @@ the keys as RFC 4733 events, to a service whose store began the same.
 
 import argparse
 import asyncio
-import shutil
 import tempfile
 from pathlib import Path
 
@@ -48,11 +47,10 @@ def main():
     calls = parser.parse_args().calls
     with tempfile.TemporaryDirectory() as scratch, private_network():
         folder = Path(scratch)
-        enrol_crowd(folder / "alone")
-        shutil.copytree(folder / "alone", folder / "crowded")
-        rehearsals = rehearse(folder / "alone", calls)
+        enrol_crowd(folder / "enrolled")
+        rehearsals = rehearse(folder / "enrolled", calls)
         steps, pace = list(scenario(folder, rehearsals)), ("-r", str(calls), "-rp", f"{RAMP}s")
-        with Measured(folder / "crowded", sip_line, calls) as service:
+        with Measured(folder / "enrolled", sip_line, calls) as service:
             asyncio.run(sipp(folder, *steps, calls=calls, options=(SERVICE, *pace)))
     by_caller = {verdict.caller_id: verdict for verdict in service.verdicts}
     report_agreement(rehearsals, [by_caller.get(str(n + 1)) for n in range(calls)])

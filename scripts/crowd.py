@@ -2,6 +2,9 @@
 
 import asyncio
 import multiprocessing
+import os
+import shutil
+import tempfile
 import time
 from typing import NamedTuple
 
@@ -62,7 +65,7 @@ def rehearse(folder, count):
     async def calls(service):
         return [await call(service, number) for number in range(count)]
 
-    with Home(folder) as home:
+    with Home(_copy_of(folder)) as home:
         return asyncio.run(calls(Service(home)))
 
 
@@ -84,6 +87,7 @@ class Measured:
     """A service in a process of its own. Its figures are there once the block is left."""
 
     def __init__(self, folder, make_line, calls):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command line does
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
         self._process = context.Process(
@@ -108,6 +112,10 @@ class Measured:
         )
 
 
+def _copy_of(folder):
+    return shutil.copytree(folder, tempfile.mkdtemp(dir=folder.parent), dirs_exist_ok=True)
+
+
 def _serve(folder, make_line, calls, pipe):
     verdicts, judgements, peak, memory = [], [], 0, 0
 
@@ -130,7 +138,7 @@ def _serve(folder, make_line, calls, pipe):
                 await asyncio.sleep(0.5)
         pipe.send((verdicts, judgements, peak, time.process_time() - began, memory))
 
-    with Home(folder) as home:
+    with Home(_copy_of(folder)) as home:
         home.settings = changed(home.settings, max_calls=2 * calls)  # room for those hanging up
         service = Service(home)
         service.watchers.append(watch)
