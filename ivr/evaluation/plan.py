@@ -62,7 +62,7 @@ def plan(counts: Mapping[str, int], protocol: Protocol) -> list[Sitting]:
     if not able:
         raise InputError(
             f"no speaker has {protocol.fewest_takes + 1} takes, "
-            f"{protocol.fewest_takes} to enrol from and one to test"
+            f"{protocol.fewest_takes} to enrol from and one to test: add takes, or lower --takes"
         )
     turns = {speaker: [Split([], list(range(count)))] for speaker, count in counts.items()}
     turns |= {speaker: splits(protocol.method, counts[speaker], protocol.takes) for speaker in able}

@@ -63,7 +63,7 @@ def _cautions(
     material: Material, protocols: Sequence[Protocol], results: Sequence[Result]
 ) -> Iterator[str]:
     def those(worrying: Callable[[Figures], bool]) -> str:
-        return "; ".join(result.label for result in results if worrying(result.figures))
+        return ", ".join({r.figures.engine: None for r in results if worrying(r.figures)})
 
     protocol = protocols[0]
     if any(protocol.method is Method.RESUBSTITUTION for protocol in protocols):
