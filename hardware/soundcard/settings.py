@@ -1,5 +1,14 @@
+from typing import Annotated
+
+from msgspec import Meta
+
 from hardware.settings import Section
 
 
 class SoundcardSettings(Section, frozen=True):
+    """Described in docs/soundcard.md."""
+
     device: str | None = None
+    output: str | None = None
+    rate: Annotated[int, Meta(ge=8000, le=384_000)] | None = None
+    silence_seconds: Annotated[float, Meta(ge=1, le=360)] = 15

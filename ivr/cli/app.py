@@ -4,7 +4,19 @@ from typing import Annotated
 
 import typer
 
-from ivr.cli import claims, customer, demo, doctor, emulator, evaluate, log, serve, token, upkeep
+from ivr.cli import (
+    claims,
+    customer,
+    demo,
+    doctor,
+    emulator,
+    evaluate,
+    kiosk,
+    log,
+    serve,
+    token,
+    upkeep,
+)
 
 app = typer.Typer(
     help="Checks a caller's identity by voice.",
@@ -36,6 +48,7 @@ def _options(
 for command in (
     demo.demo,
     serve.serve,
+    kiosk.kiosk,
     token.sign_in,
     claims.enrol,
     claims.verify,

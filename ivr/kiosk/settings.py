@@ -1,5 +1,15 @@
-from hardware.settings import Section
+from typing import Annotated
+
+from msgspec import Meta
+
+from hardware.soundcard.settings import SoundcardSettings
+from ivr.outcome import Decision
 
 
-class KioskSettings(Section, frozen=True):
-    device: str | None = None
+class KioskSettings(SoundcardSettings, frozen=True):
+    """Described in docs/kiosk.md."""
+
+    title: str = "Voice verification"
+    command: tuple[str, ...] = ()
+    command_on: tuple[Decision, ...] = ("accept",)
+    command_seconds: Annotated[float, Meta(gt=0, le=3600)] = 10

@@ -1,0 +1,66 @@
+"""Whether anybody is there. A sound card has no ring or hook signal to say so."""
+
+import math
+
+import numpy as np
+
+from dsp.audio import RATE, Samples
+from dsp.dtmf import KeyDecoder
+from dsp.endpoints import SILENCE_DB
+from dsp.utterances import find_sounds
+from hardware.soundcard.echo import Recent
+
+PAUSE = 1.5
+"""Seconds that must come before a key or a word for it to be a new caller's."""
+
+GLANCE = RATE // 5  # samples between looks for a voice
+AUDIBLE_DB = -45
+FLAT_DB = 2  # a tone too noisy to be known by its purity still keeps its level within this
+
+# In frames of 10 ms. The newest are passed over, as a tone that has just begun is not yet known.
+_LATELY = slice(-60, -10)
+_SYLLABLE = 18
+
+
+class Presence:
+    def __init__(self) -> None:
+        self.recent = Recent(2)
+        self.quiet = math.inf
+        """Seconds of listening since the last key or voice."""
+
+        self._keyless = math.inf
+        self._keys = KeyDecoder()
+        self._unseen = 0
+
+    def note_key(self) -> bool:
+        """Whether it is a first key: one that does not run on from others, and is not stuck."""
+        first, self._keyless, self.quiet = self._keyless > PAUSE, 0, 0
+        return first
+
+    def hears_first_key(self, samples: Samples) -> bool:
+        self._keyless += len(samples) / RATE
+        return sum(self.note_key() for _ in self._keys.feed(samples)) > 0
+
+    def hears_first_word(self, samples: Samples) -> bool:
+        self.recent.add(samples)
+        self.quiet += len(samples) / RATE
+        self._unseen += len(samples)
+        if self._unseen < GLANCE:
+            return False
+        self._unseen = 0
+        if not _ends_in_voice(self.recent.samples):
+            return False
+        first, self.quiet = self.quiet > PAUSE, 0
+        return first
+
+
+def _ends_in_voice(samples: Samples) -> bool:
+    """Any sound of a syllable's length will do, but no tone, click or steady noise."""
+    levels, voice, _ = find_sounds(samples)
+    voiced = levels[_LATELY][voice[_LATELY] & (levels[_LATELY] > AUDIBLE_DB)]
+    return len(voiced) >= _SYLLABLE and bool(np.ptp(np.percentile(voiced, [25, 75])) > FLAT_DB)
+
+
+def level_of(samples: Samples) -> float:
+    """In dB of full scale."""
+    return max(SILENCE_DB, 10 * math.log10(float(samples.var()) or 1e-30))

@@ -1,0 +1,71 @@
+"""The operator's command, such as one that opens a door."""
+
+import asyncio
+import logging
+import os
+import shutil
+import signal
+from contextlib import suppress
+from subprocess import DEVNULL
+
+from ivr.errors import InputError
+from ivr.kiosk.settings import KioskSettings
+from store.calls import Verdict
+
+log = logging.getLogger(__name__)
+
+LAST_WORDS = 2
+"""Seconds that a command which is past its time gets to lock the door again."""
+
+
+class Command:
+    def __init__(self, settings: KioskSettings) -> None:
+        self._settings = settings
+        self._running: set[asyncio.Task[None]] = set()
+
+    def check(self) -> None:
+        for program in self._settings.command[:1]:
+            if not shutil.which(program):
+                raise InputError(f"the kiosk's command {program!r} is not a program")
+
+    def start(self, verdict: Verdict) -> None:
+        """If this is a verdict that it is set to run on."""
+        if self._settings.command and verdict.decision in self._settings.command_on:
+            self._running.add(task := asyncio.create_task(self._run(verdict)))
+            task.add_done_callback(self._running.discard)
+
+    async def finish(self) -> None:
+        await asyncio.gather(*self._running)
+
+    async def _run(self, verdict: Verdict) -> None:
+        data = {
+            "customer": verdict.customer or "",
+            "decision": verdict.decision,
+            "call": verdict.call,
+        }
+        placeholders = {f"{{{name}}}": value for name, value in data.items()}
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *(placeholders.get(word, word) for word in self._settings.command),
+                env=os.environ | {f"VOICELINE_{name.upper()}": data[name] for name in data},
+                stdin=DEVNULL,
+                stdout=2,
+                start_new_session=True,  # off the terminal, and in a group that can be stopped
+            )
+        except (OSError, ValueError) as error:
+            log.error("the command did not start for call %s: %s", verdict.call, error)
+            return
+        if not await _ends(process, self._settings.command_seconds):
+            log.error("the command ran out of time for call %s", verdict.call)
+            for signum in signal.SIGTERM, signal.SIGKILL:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signum)
+                await _ends(process, LAST_WORDS)
+        elif process.returncode:
+            log.error("the command gave status %d for call %s", process.returncode, verdict.call)
+
+
+async def _ends(process: asyncio.subprocess.Process, seconds: float) -> bool:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(process.wait(), seconds)
+    return process.returncode is not None

@@ -1,0 +1,36 @@
+"""The kiosk's microphone, speaker, keyboard and door, as a line."""
+
+from hardware.events import Key
+from hardware.soundcard.line import SoundcardLine
+from ivr.kiosk.command import Command
+from ivr.kiosk.keyboard import ERASE
+from ivr.kiosk.settings import KioskSettings
+
+
+class KioskLine(SoundcardLine):
+    telephone = False
+
+    def __init__(self, settings: KioskSettings) -> None:
+        super().__init__(settings)
+        self.name = "kiosk"
+        self.command = Command(settings)
+        self._last_key = ""
+
+    async def check(self) -> str:
+        self.command.check()
+        return await super().check()
+
+    def press(self, key: str, *, anew: bool = False) -> None:
+        """With `anew`, the call in progress is only saying goodbye, and gives way to a new one."""
+        if key == ERASE:  # which is `*`, but only after a digit: else it would start an enrolment
+            if anew or not (self.connection and self._last_key.isdigit()):
+                return
+            key = "*"
+        self._last_key = key
+        connection, first = self.connection, self._presence.note_key()
+        if first and self.status == "ready" and (anew or not connection):
+            if connection:
+                connection.end()
+            connection = self._begin()
+        if connection:
+            connection.deliver(Key(key))

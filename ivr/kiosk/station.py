@@ -1,0 +1,114 @@
+"""What `kiosk` runs: the service on one line, with a keyboard and a screen."""
+
+import asyncio
+import os
+import signal
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+from rich.console import Console, ScreenContext
+
+from dsp.audio import RATE
+from dsp.tones import END_TONE
+from ivr.call import Call
+from ivr.dialogue import Spoke, State
+from ivr.home import Home
+from ivr.kiosk.keyboard import Keyboard, captured
+from ivr.kiosk.line import KioskLine
+from ivr.kiosk.scene import IDLE, OUT_OF_ORDER, STARTING, Mood, Scene, scene_of
+from ivr.kiosk.screen import bars_for, draw
+from ivr.outcome import KEPT
+from ivr.service import Service
+from ivr.serving import chores, stop_signal
+
+TERMINAL = 0
+REFRESH = 0.08  # seconds
+REPAINT = 5  # seconds; wipes whatever else has written to the terminal
+LINGER = 2  # seconds that a verdict stays up after its call
+
+
+class Station:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._line = KioskLine(home.settings.kiosk)
+        self._line.command.check()
+        self._keyboard = Keyboard()
+        self._console = Console(force_terminal=True)
+        self._call: Call | None = None
+        self._scene = self._shown = IDLE
+        self._takes_kept = 0
+        self._frozen_until = self._idle_at = 0.0
+
+    async def run(self) -> None:
+        """Until a signal, or until the terminal goes."""
+        loop, self._stop = asyncio.get_running_loop(), stop_signal()
+        loop.add_signal_handler(signal.SIGHUP, self._stop.set)
+        with captured(TERMINAL), self._console.screen() as screen:
+            self._paint(screen, STARTING, 0)
+            service = Service(self._home)
+            service.watchers.append(self._watch)
+            async with chores(self._home), service.running([self._line]):
+                loop.add_reader(TERMINAL, self._read)
+                try:
+                    await self._keep_painting(screen)
+                finally:
+                    loop.remove_reader(TERMINAL)
+                    if connection := self._line.connection:
+                        connection.end("shut_down")
+            await self._line.command.finish()
+
+    def _read(self) -> None:
+        typed = b""
+        with suppress(OSError):
+            typed = os.read(TERMINAL, 1024)
+        if not typed:
+            self._stop.set()
+        for key in self._keyboard.feed(typed, time.monotonic()):
+            self._line.press(key, anew=self._is_current(self._call) and self._shown.is_ending)
+
+    def _is_current(self, call: Call | None) -> bool:
+        return call is not None and call.connection is self._line.connection
+
+    def _watch(self, call: Call) -> None:
+        if call.dialogue.state is State.DONE and not call.ended:
+            self._line.command.start(call.verdict)
+        if call is not self._call and self._is_current(call):
+            self._call, self._takes_kept = call, 0
+        if call is not self._call:
+            return
+        now = time.monotonic()
+        if call.ended:
+            self._idle_at = now + LINGER
+            return
+        self._takes_kept += call.event == KEPT
+        self._scene = scene_of(call.dialogue, call.caption, self._takes_kept)
+        if isinstance(call.event, Spoke):
+            # As the tone does for the ear, this hides how long the judging takes.
+            self._shown, self._frozen_until = self._scene, now + len(END_TONE) / RATE
+
+    def _present_scene(self) -> Scene:
+        call, connection, now = self._call, self._line.connection, time.monotonic()
+        if self._line.status != "ready":
+            return OUT_OF_ORDER
+        if not call or (call.ended and (now > self._idle_at or not self._scene.is_ending)):
+            return IDLE
+        if now < self._frozen_until:
+            return self._shown
+        if self._scene.mood is Mood.PROMPTING and connection and not connection.playing:
+            return replace(self._scene, mood=Mood.LISTENING, heading="Speak now")
+        return self._scene
+
+    async def _keep_painting(self, screen: ScreenContext) -> None:
+        painted = None
+        while not self._stop.is_set():
+            self._shown, bars = self._present_scene(), bars_for(self._line.level)
+            view = self._shown, bars, self._console.size, time.monotonic() // REPAINT
+            if view != painted:
+                # In a thread, so that a slow terminal holds up no call.
+                await asyncio.to_thread(self._paint, screen, self._shown, bars)
+                painted = view
+            await asyncio.sleep(REFRESH)
+
+    def _paint(self, screen: ScreenContext, scene: Scene, bars: int) -> None:
+        screen.update(draw(self._home.settings.kiosk.title, scene, bars, *self._console.size))

@@ -1,0 +1,175 @@
+"""The kiosk's parts: keyboard, line, scenes, screen and command."""
+
+import asyncio
+import io
+import subprocess
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rich.console import Console
+
+from dsp.audio import silence
+from dsp.tones import tone
+from ivr.dialogue import Dialogue, Pressed, Spoke
+from ivr.errors import InputError
+from ivr.kiosk.command import Command
+from ivr.kiosk.keyboard import ERASE, GAP, Keyboard
+from ivr.kiosk.line import KioskLine
+from ivr.kiosk.scene import MASK, scene_of
+from ivr.kiosk.screen import BARS, bars_for, draw
+from ivr.kiosk.settings import KioskSettings
+from ivr.outcome import Outcome
+from ivr.service import Service
+from prompts.texts import TEXTS
+from store.calls import Verdict
+from tests import voices
+from tests.hardware.fake_card import FakeCard, until
+from tests.needs import need_module, need_program
+
+SEQUENCES = ["[A", "[15~", "[1;5C", "[[A", "OP", "O2P", "5", "*", "\r", "\x1b[3~", "[<0;12;34M"]
+MEANINGLESS = [*(f"\x1b{rest}" for rest in SEQUENCES), *"\x03\x04\x13\x1a\x1c q²٣"]
+
+
+@given(st.lists(st.sampled_from([*"0123456789*#", *MEANINGLESS])), st.integers(1, 9))
+def test_only_a_keypads_keys_get_through_however_the_input_is_cut(presses, size):
+    typed, keyboard = "".join(presses).encode(), Keyboard()
+    keys = [key for at in range(0, len(typed), size) for key in keyboard.feed(typed[at:][:size], 0)]
+    assert keys == [press for press in presses if press not in MEANINGLESS]
+
+
+def test_enter_is_hash_and_escape_does_not_swallow_the_next_key():
+    keyboard = Keyboard()
+    assert keyboard.feed(b"\r\x7f\x1b", 0) == ["#", ERASE]
+    assert keyboard.feed(b"7", GAP) == ["7"]
+
+
+def visit(home, monkeypatch, story):
+    card, line, service = FakeCard(), KioskLine(KioskSettings(device="usb")), Service(home)
+    monkeypatch.setitem(sys.modules, "pyaudio", card)
+    monkeypatch.setattr("hardware.soundcard.card.DEAD", 10_000)
+
+    async def main():
+        async with card.running(service, line):
+            await story(card, line)
+
+    asyncio.run(main())
+
+
+def test_talk_in_the_room_starts_no_visit_and_a_hum_ends_none(home, monkeypatch):
+    async def story(card, line):
+        await card.sound(voices.audio(voices.synthetic("owner")[0]).samples, silence(1))
+        assert line.connection is None
+        line.press("1")
+        await card.sound(tone(425, 4))
+        assert line.connection
+
+    visit(home, monkeypatch, story)
+
+
+def test_a_stuck_key_makes_one_call_only(home, monkeypatch):
+    monkeypatch.setattr("hardware.soundcard.presence.PAUSE", 10**6)
+
+    async def story(card, line):
+        for _ in range(30):
+            line.press("1")
+        await until(lambda: line.connection is None)
+        line.press("1")
+        assert line.connection is None
+
+    visit(home, monkeypatch, story)
+
+
+def scene_after(*events):
+    dialogue = Dialogue()
+    for event in events:
+        for step in map(Pressed, event) if isinstance(event, str) else [event]:
+            dialogue.handle(step)
+    return scene_of(dialogue, " ".join(TEXTS[name] for name in dialogue.step.say), 0)
+
+
+def drawn(scene, width, height):
+    console = Console(file=io.StringIO(), width=width, height=height)
+    console.print(draw("[bold]Door", scene, 10, width, height))
+    return console.file.getvalue()
+
+
+def test_an_id_is_shown_and_a_code_is_masked():
+    assert scene_after("*007").digits == "007"
+    assert scene_after("*007#1234").digits == MASK * 4
+
+
+def test_every_rejection_looks_the_same():
+    reasons = "mismatch", "unknown_customer", "not_enrolled", "locked", "reused", "expired"
+    outcomes = (Outcome("reject", reason, score, 0.5) for score, reason in enumerate(reasons))
+    (scene,) = {scene_after("007#", Spoke(silence(1)), outcome) for outcome in outcomes}
+    assert scene.heading == "Not verified"
+
+
+@pytest.mark.parametrize(("width", "height"), [(80, 24), (40, 12), (200, 60)])
+def test_the_longest_id_fits_a_screen_of_any_size(width, height):
+    page = drawn(scene_after("1" * 20), width, height)
+    assert [len(line) for line in page.splitlines()] == [width] * height
+    assert all(words in page for words in ("[bold]Door", "Your I.D.", "■" * 10))
+    assert "1" * 20 in page or page.count("▄█") == 20
+    page.encode("cp437")  # what the Linux console's own font has
+
+
+def test_the_meter_runs_from_silence_to_full_scale():
+    assert [bars_for(level) for level in (-90, -30, 0, 3)] == [0, BARS // 2, BARS, BARS]
+
+
+def run_command(script, decision="accept", customer="007", **settings):
+    words = sys.executable, "-c", script, "{customer}", "$(echo {customer}); *"
+    command = Command(KioskSettings(command=words, **settings))
+
+    async def main():
+        when = datetime.now(UTC)
+        command.start(Verdict(customer=customer, decision=decision, call="c", line="", at=when))
+        await command.finish()
+
+    asyncio.run(main())
+
+
+def test_the_command_gets_the_customer_as_data_and_no_shell(capfd):
+    run_command("import os, sys; print(sys.argv[1:], os.environ['VOICELINE_CUSTOMER'])")
+    assert capfd.readouterr() == ("", "['007', '$(echo {customer}); *'] 007\n")
+
+
+@pytest.mark.parametrize("decision", ["reject", "enrolled", "defer", "retry", "incomplete"])
+def test_only_an_accept_runs_the_command_unless_it_is_set_otherwise(capfd, decision):
+    script = "import os; print(os.environ['VOICELINE_DECISION'])"
+    run_command(script, decision)
+    assert capfd.readouterr().err == ""
+    run_command(script, decision, customer=None, command_on=(decision,))
+    assert capfd.readouterr().err == f"{decision}\n"
+
+
+def test_a_command_past_its_time_is_stopped_even_if_it_resists(monkeypatch, caplog):
+    monkeypatch.setattr("ivr.kiosk.command.LAST_WORDS", 0.5)
+    psutil = need_module("psutil")
+    script = "import signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(77)"
+    run_command(script, command_seconds=1)
+    assert "ran out of time" in caplog.text
+    children = psutil.Process().children()
+    ours = [child for child in children if script in child.cmdline()]
+    assert not psutil.wait_procs(ours, timeout=30)[1]
+
+
+def test_a_failed_command_is_logged_and_a_missing_one_is_refused(caplog):
+    run_command("raise SystemExit(4)")
+    assert "gave status 4" in caplog.text
+    with pytest.raises(InputError, match="'open-sesame --now' is not a program"):
+        Command(KioskSettings(command=("open-sesame --now",))).check()
+
+
+@pytest.mark.parametrize("name", ["voiceline.service", "voiceline-kiosk.service"])
+def test_systemd_finds_no_fault_in_a_unit(tmp_path, name):
+    unit = (Path(__file__).parents[2] / "docs/systemd" / name).read_text()
+    (tmp_path / name).write_text(unit.replace("/opt/voiceline/bin/voiceline", sys.executable))
+    command = [need_program("systemd-analyze"), "verify", tmp_path / name]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, name in done.stderr) == (0, False), done.stderr
