@@ -1,5 +1,7 @@
 """Time every page of the console and every kind of API request against a large store.
 
+    python -m scripts.bench_web
+
 The service runs in its own process. Customers and calls are made up, but each enrolled customer
 has a real voiceprint, and the uploads are the demo's synthetic takes.
 """

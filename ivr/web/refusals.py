@@ -55,6 +55,8 @@ def _explained(error: Exception) -> tuple[int, str]:
             return error.status_code, error.detail
         case RequestValidationError():
             first = error.errors()[0]
+            if first["loc"] == ("body",):
+                return status, "the body must be a JSON object, with Content-Type: application/json"
             field = next(part for part in reversed(first["loc"]) if isinstance(part, str))
             return status, f"{field!r:.40}: {first['msg']}"
     return status, str(error)

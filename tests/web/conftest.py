@@ -1,9 +1,11 @@
 import pytest
 
+from tests.helpers import PATIENCE
 from tests.web.website import website
 
 
 @pytest.fixture
-def web(home):
+def web(home, monkeypatch):
+    monkeypatch.setattr("ivr.call.STALL", PATIENCE)  # a busy machine is not a dead line
     with website(home) as web:
         yield web

@@ -204,6 +204,7 @@ def test_bad_input_gets_one_line_that_names_the_cause(web):
     as_json = {"Content-Type": "application/json"}
     for answer, status, cause in [
         (api.post(add, json={"id": "1"}), 409, "already exists"),
+        (api.post(add, data={"id": "2"}), 422, "Content-Type"),
         (api.post(add, json={"id": 7}), 422, "string"),
         (api.post(add, json={"id": "x"}), 422, "digits"),
         (api.post(add, json={"id": "2", "nmae": ""}), 422, "nmae"),
