@@ -81,7 +81,7 @@ def draw(title: str, scene: Scene, bars: int, width: int, height: int) -> Render
         (Text(scene.hint, "dim"), 2 if roomy else 1),
         (_meter(bars), 1),
     ]
-    page = Table.grid(Column(ratio=1), expand=True)
+    page = Table.grid(Column(width=width - 4))
     for text, lines in rows:
         page.add_row(
             Align.center(text, vertical="top", width=_WIDTH if text.justify else None, height=lines)

@@ -4,6 +4,7 @@ Its clock runs as fast as the call keeps up.
 """
 
 import asyncio
+import threading
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
@@ -26,6 +27,7 @@ class FakeCard:
         self.seconds = 0.0
         self.sounds = Playout(lambda: None)
         self.caller = None
+        self._busy = threading.Lock()
         self.loop_back(0, gain=0)
 
     def loop_back(self, seconds, gain):
@@ -38,9 +40,10 @@ class FakeCard:
         return self
 
     def terminate(self):
+        with self._busy:  # as PortAudio does, wait for a callback that is running
+            self.streams = {}
         for stream in self._opened:
             stream.resampler = None  # else soxr reports it as leaked at exit
-        self.streams = {}
 
     def get_device_count(self):
         return len(self.names)
@@ -75,24 +78,25 @@ class FakeCard:
 
     @asynccontextmanager
     async def running(self, service, line):
-        async def keep_time():
-            while True:
-                await asyncio.sleep(0)
-                if len(streams := dict(self.streams)) < 2 or self.dead:
-                    await asyncio.sleep(0.01)
-                if line.connection and line.connection.backlog:
-                    await asyncio.sleep(0.001)
-                elif len(streams) == 2:
-                    self._exchange(**streams)
-
-        clock = asyncio.create_task(keep_time())
-        try:
+        async with asyncio.TaskGroup() as tasks:
+            clock = tasks.create_task(self._keep_time(line))
             async with service.running([line]):
-                yield
-                if line.connection:
-                    line.connection.end()
-        finally:
+                try:
+                    yield
+                finally:
+                    if line.connection:
+                        line.connection.end()
             clock.cancel()
+
+    async def _keep_time(self, line):
+        while True:
+            with self._busy:
+                flowing = len(self.streams) == 2 and not (
+                    line.connection and line.connection.backlog
+                )
+                if flowing:
+                    self._exchange(**self.streams)
+            await asyncio.sleep(0.01 if self.dead else 0 if flowing else 0.001)
 
     def _exchange(self, input, output):
         played = silence(0.05)
@@ -113,4 +117,4 @@ class FakeCard:
 async def until(condition):
     async with asyncio.timeout(PATIENCE):
         while not condition():  # noqa: ASYNC110
-            await asyncio.sleep(0)
+            await asyncio.sleep(0.001)
