@@ -235,7 +235,7 @@ def _decode(sound: _Sound, max_seconds: float) -> Samples:
         raise too_long
     if len(frames) + _PADDING < sound.frames < _UNKNOWN_SIZE:
         raise ValueError(f"is truncated: it holds {len(frames)} of its {sound.frames} samples")
-    peak = np.abs(frames).max(initial=0)
+    peak = max(frames.max(initial=0), -frames.min(initial=0))
     if not np.isfinite(peak):
         raise ValueError("holds samples that are not numbers")
     if peak > 2:  # floats are sometimes saved on the scale of the integers that they came from

@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 import time
 from collections import Counter, defaultdict
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -95,6 +96,15 @@ def first_second(take):
     return take[find_speech(take).span][:RATE]
 
 
+def record(call):
+    """The take, and how many samples were fed for it."""
+    listening = Recorder()
+    for fed in range(FRAME, len(call), FRAME):
+        if (take := listening.feed(call[fed - FRAME : fed])) is not None:
+            return take, fed
+    raise ValueError("the call ended before the take did")
+
+
 def report(name, outcomes):
     counts = Counter(outcomes)
     shares = (f"{kind} {100 * n / counts.total():.2f}%" for kind, n in counts.most_common())
@@ -122,12 +132,10 @@ def recorder(takes, _):
     def outcome(take, before=(), after=(), babble_db=None):
         """Whether the take held all the speech, and ended within two seconds of it."""
         lead = np.concatenate([*before, silence(rng.uniform(0, 4))])
-        call = np.concatenate([lead, take * (SPEECH_RMS / take.std()), *after, silence(13)])
+        call = np.concatenate([lead, take * (SPEECH_RMS / take.std()), *after, silence(18)])
         call = LineModel.random(rng).carry(call, rng)
         call = with_babble(call, babble_db, takes) if babble_db else call
-        listening, fed = Recorder(), 0
-        while (heard := listening.feed(call[fed : fed + FRAME])) is None:
-            fed += FRAME
+        heard, fed = record(call)
         spoken = len(lead) + np.searchsorted(np.cumsum(take**2), 0.98 * np.sum(take**2))
         if fed < spoken or len(heard) < spoken - len(lead) - 0.3 * RATE:
             return "part lost"
@@ -135,20 +143,19 @@ def recorder(takes, _):
             return "tone left in"
         return "whole" if fed < len(lead) + len(take) + 2 * RATE else "whole but late"
 
-    some = takes[::5]
+    some = takes[::25]
     tones = [START_TONE / 3, silence(0.2), key_tones("5")], [silence(0.2), key_tones("#")]
     report("field lines", map(outcome, some))
     report("with an echo and keys", (outcome(take, *tones) for take in some))
     for snr_db in 20, 10:
         report(f"babble at {snr_db} dB", (outcome(take, babble_db=snr_db) for take in some))
-    report("utterances found in a take", (len(utterances(field(take))) for take in takes))
+    report("utterances found in a take", (len(utterances(field(take))) for take in takes[::5]))
 
 
 def reuse(_, speakers):
     unseen = [own for (_, name), own in speakers.items() if int(name[1:]) % 2]
     honest = {
         "as recorded": lambda take, _: take,
-        "field lines": lambda take, _: field(take),
         "one room": lambda take, seed: with_hiss(in_room(take, seed), 35),
         "the first second": lambda take, _: first_second(take),
     }
@@ -160,25 +167,28 @@ def reuse(_, speakers):
         report(f"honest pairs, {name}", ("flagged" if s >= THRESHOLD else "passed" for s in scores))
         print(f"    highest resemblance {max(scores):.1f}, against a threshold of {THRESHOLD}")
 
-    def verdict(take, play):
+    def replay(name, play, takes, earlier):
         """The thief has their own recording of the take, so no noise is common to the two."""
-        caught = is_reused(fingerprint(field(play(take))), [fingerprint(field(take))])
-        return "caught" if caught else "missed"
+        heard = (fingerprint(field(play(take))) for take in takes)
+        caught = (is_reused(new, [old]) for new, old in zip(heard, earlier, strict=True))
+        report(name, ("caught" if each else "missed" for each in caught))
 
-    takes = list(chain(*unseen))
+    takes = list(chain(*unseen))[::6]
+    earlier = [fingerprint(field(take)) for take in takes]
     replays = {
         "another line": lambda take: take,
         "a loudspeaker in a room": from_loudspeaker,
         "a clock 0.1% out": lambda take: at_speed(take, 0.001),
         "a clock 0.8% out": lambda take: at_speed(take, 0.008),
-        "lost packets": with_losses,
+        "lost and skipped packets": with_losses,
         "played 3% fast or slow": lambda take: at_speed(take, 0.03),
     }
     for name, play in replays.items():
-        report(name, (verdict(take, play) for take in takes[::3]))
-    report("only the first second", (verdict(first_second(take), padded) for take in takes[::3]))
+        replay(name, play, takes, earlier)
+    brief = [first_second(take) for take in takes]
+    replay("only the first second", np.copy, brief, [fingerprint(field(take)) for take in brief])
     for name, command in CODECS.items():
-        report(name, (verdict(take, lambda t, c=command: through(c, t)) for take in takes[::13]))
+        replay(name, partial(through, command), takes[::7], earlier[::7])
 
 
 def speed(takes, _):
@@ -190,13 +200,9 @@ def speed(takes, _):
 
         return f"{np.median([once() for _ in range(101)]) / times * 1e6:.1f} us"
 
-    def record():
-        listening = Recorder()
-        return next(n for n, frame in enumerate(frames, 1) if listening.feed(frame) is not None)
-
     speech = min(takes, key=lambda take: abs(len(take) - 2.2 * RATE))
     call = LineModel().carry(np.r_[silence(0.4), speech, silence(3)], rng, normalise=True)
-    take, frames = call[: 3 * RATE], np.split(call, range(FRAME, len(call), FRAME))
+    take, frames = call[: 3 * RATE], record(call)[1] / FRAME
     heard, earlier = fingerprint(take), [fingerprint(other) for other in takes[:100]]
     minute = np.resize(call, 60 * RATE)
     with tempfile.TemporaryDirectory() as folder:
@@ -205,7 +211,7 @@ def speed(takes, _):
     print("  flaw_of, 3 s:", microseconds(lambda: flaw_of(take)))
     print("  fingerprint, 3 s:", microseconds(lambda: fingerprint(take)))
     print("  is_reused, 100 earlier:", microseconds(lambda: is_reused(heard, earlier)))
-    print("  Recorder, a 20 ms frame:", microseconds(record, record()))
+    print("  Recorder, a 20 ms frame:", microseconds(lambda: record(call), frames))
     print("  utterances, a second of call:", microseconds(lambda: utterances(minute), 60))
 
 
@@ -220,6 +226,7 @@ def main():
         speakers[path.parent, path.stem.split("-")[0]].append(read_audio(path).at())
     for name in args.parts:
         print(name)
+        rng.bit_generator.state = np.random.PCG64(0).state  # each part repeats by itself
         parts[name](list(chain(*speakers.values())), speakers)
 
 

@@ -127,3 +127,10 @@ def test_someone_talking_in_the_background_neither_starts_nor_prolongs_a_take():
     take, when = record(over_line(talk + joined(3, speech, 12)[: len(talk)]))
     assert seconds(take) == pytest.approx(seconds(speech) + 0.4, abs=0.4)
     assert when == pytest.approx(3 + seconds(speech) + 1, abs=0.4)
+
+
+@given(st.lists(st.tuples(st.floats(0.05, 1.5), st.sampled_from([0, 0.01, 0.3])), min_size=1))
+def test_a_take_always_ends_within_the_wait_and_the_limit(bursts):
+    call = np.resize(joined(*(hiss(*burst) for burst in bursts[:8])), 7 * RATE)
+    take, _ = record(call, size=800, wait=3, limit=4)
+    assert seconds(take) <= 4
