@@ -239,12 +239,12 @@ def _decode(sound: _Sound, max_seconds: float) -> Samples:
     if not np.isfinite(peak):
         raise ValueError("holds samples that are not numbers")
     if peak > 2:  # floats are sometimes saved on the scale of the integers that they came from
-        frames /= peak
-    return frames
+        np.divide(frames, peak, out=frames)
+    return np.asarray(frames)
 
 
 def _centred(channel: Samples) -> Samples:
-    offset = channel.sum() / max(1, len(channel))
+    offset = float(channel.sum()) / max(1, len(channel))
     return channel - offset if abs(offset) > _DC_OFFSET else np.ascontiguousarray(channel)
 
 
