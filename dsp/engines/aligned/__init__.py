@@ -1,125 +1,117 @@
-"""The default engine: LPC cepstra under one noise floor, aligned by DTW."""
+"""The default engine. docs/engine.md explains it, and docs/figures.md measures it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from itertools import permutations
+from statistics import fmean
 
 import msgspec
 import numpy as np
 
 from dsp.audio import Samples
-from dsp.dtw import Indices, align
-from dsp.engines.aligned.analysis import ORDER, TO_LAGS, Voice, analyse
+from dsp.engines.aligned.comparison import compare
+from dsp.engines.aligned.model import (
+    COHORT,
+    RIVALS,
+    Model,
+    caution,
+    read_model,
+    terms,
+    weakest_cut,
+    weigh,
+)
+from dsp.engines.aligned.template import Template, adapted, template_of
+from dsp.engines.aligned.voice import COLUMNS, Voice, voice_of
 from dsp.engines.base import Engine, Neighbour, Strictness, TemplateError, Thresholds
-from dsp.engines.classic import _pack_array, _unpack_array
-from dsp.frames import Frames, slopes
-from dsp.lpc import cepstra, levinson
+from dsp.frames import Frames
 
-_LIFTER = np.sqrt(np.arange(1, 15, dtype=np.float32))
-_ANGLES = np.outer(np.pi * (np.arange(64) + 0.5) / 64, range(ORDER + 1))
+ACCEPT: dict[Strictness, float] = {"lenient": 0.5, "standard": 2.3, "strict": 5.0}
+DEFERRAL = 6.0
+"""A take this far below the threshold still earns another."""
 
+ADAPT = 8.0
 
-@dataclass(frozen=True, eq=False)
-class Template:
-    voice: Voice
-    takes: list[Voice]
-    agreement: float
-
-
-def _features(lags: Frames) -> Frames:
-    found = levinson(lags)
-    static = np.column_stack([np.log(found.error) / 4, cepstra(found.predictor, 14) * _LIFTER])
-    return np.hstack([static - static.mean(0), 5 * slopes(static, 2)])
-
-
-def _aligned(one: Voice, other: Voice) -> tuple[Frames, Frames, Indices, Indices]:
-    floor = (np.maximum(one.noise, other.noise) + 0.06) @ TO_LAGS
-    a, b = _features(one.lags + floor), _features(other.lags + floor)
-    _, i, j = align(a, b, band=25)
-    return a[i], b[j], i, j
-
-
-def _compare(one: Voice, other: Voice) -> tuple[float, float]:
-    a, b, i, j = _aligned(one, other)
-    weight = np.minimum(one.energy[i], other.energy[j]) ** 0.3
-    weight /= weight.sum()
-    a, b = a - weight @ a, b - weight @ b
-    gap, *sizes = (weight @ np.linalg.norm(x, axis=1) for x in (a - b, a, b))
-    weight *= np.minimum(one.voicing[i], other.voicing[j]) ** 2
-    pitch = weight @ abs(one.pitch[i] - other.pitch[j]).clip(0, 0.4) / weight.sum()
-    return float(-np.log(gap / sum(sizes) + 1e-3)), float(-np.log(0.04 + pitch))
-
-
-def _merge(guide: Voice, takes: Sequence[Voice]) -> Voice:
-    warped = []
-    for take in takes:
-        *_, i, j = _aligned(guide, take)
-        found = levinson(take.lags + np.eye(1, ORDER + 1) * 0.003)
-        size = found.error[:, None] ** 0.5 / abs(1 - found.predictor @ np.exp(1j * _ANGLES.T[1:]))
-        rows = np.column_stack([size, take.energy**0.5, take.voicing, take.pitch])[j]
-        starts, counts = np.unique_all(i)[1::2]
-        warped.append(np.add.reduceat(rows, starts) / counts[:, None])
-    mean, pitch = np.mean(warped, 0), np.median(warped, 0)[:, -1]
-    lags, noise = mean[:, :64] ** 2 @ np.cos(_ANGLES) / 64, np.mean([t.noise for t in takes], 0)
-    return Voice(*map(np.float32, (lags, mean[:, 64] ** 2, pitch, mean[:, 65], noise)))
+Cohort = Sequence[Neighbour[Template]]
 
 
 class Aligned(Engine[Voice, Template]):
+    """Scores are natural logarithms of the likelihood ratio, owner to stranger."""
+
     name = "aligned"
-    version = 1
-    cohort_size = 4
+    version = 2
+    cohort_size = COHORT
+
+    def __init__(self, model: Model | None = None) -> None:
+        self.model = model or read_model()
+        self._hidden = np.array(self.model.hidden, np.float32)
+        self._output = np.array(self.model.output, np.float32)
+        self._words = np.array(self.model.same_phrase, np.float32)
 
     def analyse(self, samples: Samples) -> Voice:
-        return analyse(samples)
-
-    def _likeness(self, takes: Sequence[Voice]) -> Frames:
-        table = np.zeros((len(takes), len(takes)), np.float32)
-        for a, b in combinations(range(len(takes)), 2):
-            table[a, b] = table[b, a] = _compare(takes[a], takes[b])[0]
-        return table.sum(1) / max(len(takes) - 1, 1)
+        return voice_of(samples)
 
     def odd_take(self, takes: Sequence[Voice]) -> int | None:
-        likeness = self._likeness(takes)
-        odd = len(takes) > 1 and likeness.min() < max(0.36, 0.78 * likeness.max())
-        return int(likeness.argmin()) if odd else None
+        if len(takes) < 2:
+            return None
+        cohesion, odd = self.cohesion(takes)
+        return odd if cohesion < self.model.odd else None
+
+    def cohesion(self, takes: Sequence[Voice]) -> tuple[float, int]:
+        """The `weakest_cut` of two or more takes."""
+        evidence = np.zeros((len(takes), len(takes)))
+        for a, b in permutations(range(len(takes)), 2):
+            evidence[a, b] = self._weigh(compare(takes[a], takes[b], 1)[0])
+        return weakest_cut((evidence + evidence.T) / 2)
 
     def enrol(self, takes: Sequence[Voice]) -> Template:
-        if len(takes) == 1:
-            return Template(takes[0], list(takes), 0.55)
-        likeness = self._likeness(takes)
-        voice = _merge(_merge(takes[likeness.argmax()], takes), takes)
-        return Template(voice, list(takes), float(np.clip(likeness.mean(), 0.45, 0.85)))
+        return template_of(takes)
 
     def kinship(self, one: Template, other: Template) -> float | None:
-        likeness = _compare(one.voice, other.voice)[0]
-        return likeness if 0.27 < likeness < 0.75 else None
+        both_ways = self.measure(one, other.voice), self.measure(other, one.voice)
+        kinship = fmean(map(self._weigh, both_ways))
+        is_kin = self._same_phrase(np.concatenate(both_ways)) and kinship < self.model.same_person
+        return kinship if is_kin else None
 
-    def score(
-        self, template: Template, takes: Sequence[Voice], cohort: Sequence[Neighbour[Template]]
-    ) -> float:
-        scores = []
-        for take in takes:
-            likeness, pitch = _compare(take, template.voice)
-            rivals = sorted(_compare(take, other.template.voice)[0] for other in cohort)[-2:]
-            rival = np.mean(rivals) if len(cohort) > 2 else 0.6
-            scores.append(36 * likeness + 1.3 * pitch - 15 * template.agreement - 25 * rival - 4.5)
-        return float(np.mean(scores))
+    def score(self, template: Template, takes: Sequence[Voice], cohort: Cohort) -> float:
+        ratio = fmean(self._ratio(template, take, cohort[:COHORT]) for take in takes)
+        gain, offset = self.model.second_take
+        return ratio if len(takes) == 1 else gain * ratio + offset
 
     def thresholds(self, strictness: Strictness, takes: int) -> Thresholds:
-        accept = {"lenient": 1.0, "standard": 2.5, "strict": 4.5}[strictness]
-        return Thresholds(accept - 4 if takes == 1 else accept, accept, 8)
+        accept = ACCEPT[strictness]
+        return Thresholds(accept - DEFERRAL if takes == 1 else accept, accept, ADAPT)
 
-    def adapt(
-        self, template: Template, take: Voice, cohort: Sequence[Neighbour[Template]]
-    ) -> Template:
-        takes = [*template.takes[:3], *template.takes[3:][-3:], take]
-        return Template(_merge(template.voice, takes), takes, template.agreement)
+    def adapt(self, template: Template, take: Voice, cohort: Cohort) -> Template:
+        return adapted(template, take)
 
     def dump(self, template: Template) -> bytes:
-        return msgspec.msgpack.encode(template, enc_hook=_pack_array)
+        return msgspec.msgpack.encode(template)
 
     def load(self, data: bytes) -> Template:
         try:
-            return msgspec.msgpack.decode(data, type=Template, dec_hook=_unpack_array)
+            return msgspec.msgpack.decode(data, type=Template)
         except msgspec.DecodeError as error:
             raise TemplateError(f"damaged {self.name} template: {error}") from error
+
+    def measure(self, template: Template, take: Voice) -> Frames:
+        """All that is known of a take beside a template, before anything fitted is used."""
+        return compare(template.voice, take, template.merged)[0]
+
+    def _ratio(self, template: Template, take: Voice, cohort: Cohort) -> float:
+        measures, frames = self.measure(template, take), len(template.current) // COLUMNS
+        rivals = sorted(self._weigh(self.measure(other.template, take)) for other in cohort)
+        found = terms(
+            evidence=self._weigh(measures),
+            rivalry=fmean(rivals[-RIVALS:] or [0]),
+            kinships=[other.kinship for other in cohort],
+            agreement=template.agreement,
+            merged=template.merged,
+            frames=frames,
+        )
+        ratio = float(np.dot(found, self.model.calibration)) - caution(measures, frames)
+        return ratio if self._same_phrase(measures) else min(ratio, 0)
+
+    def _weigh(self, measures: Frames) -> float:
+        return weigh(measures, self._hidden, self._output)
+
+    def _same_phrase(self, measures: Frames) -> bool:
+        return bool(measures.sum(0) @ self._words > 0)

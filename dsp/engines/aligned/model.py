@@ -1,0 +1,112 @@
+"""The constants that scripts/fit_aligned.py finds, and how measures become a likelihood ratio."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from dsp.engines.aligned.comparison import MEASURES, NOISE
+from dsp.frames import Frames, product
+from dsp.jit import kernel
+
+FITTED = Path(__file__).with_name("fitted.json")
+
+HIDDEN = 16
+COHORT = 5
+RIVALS = 2
+"""How many of the cohort count: those whom the take resembles most."""
+
+TERMS = 11
+_FAR, _NEAR = -0.6, -0.12  # kinships
+_USUAL_FRAMES, _BRIEF_FRAMES = 90, 70
+_QUIET = -2.0  # the log of the floor on a good line
+
+Numbers = float | NDArray[np.floating]
+
+
+def _exactly(count: int) -> msgspec.Meta:
+    return msgspec.Meta(min_length=count, max_length=count)
+
+
+class Model(msgspec.Struct, frozen=True):
+    hidden: Annotated[list[Annotated[list[float], _exactly(HIDDEN)]], _exactly(MEASURES)]
+    output: Annotated[list[tuple[float, float]], _exactly(HIDDEN)]
+    """The two layers of the network that `weigh` runs."""
+
+    calibration: Annotated[list[float], _exactly(TERMS)]
+    """The weight of each of `terms` in the log-likelihood ratio."""
+
+    second_take: tuple[float, float]
+    """The gain and offset that turn the mean of two takes' ratios into that of both."""
+
+    same_phrase: Annotated[list[float], _exactly(MEASURES)]
+    """The weight of each measure in a sum that is positive if two voices said the same words."""
+
+    same_person: float
+    """The kinship above which two customers are probably one."""
+
+    odd: float
+    """The `weakest_cut` below which an enrolment's takes are not of one voice and phrase."""
+
+
+def read_model(path: Path = FITTED) -> Model:
+    return msgspec.json.decode(path.read_bytes(), type=Model)
+
+
+@kernel
+def weigh(measures: Frames, hidden: Frames, output: Frames) -> float:
+    """The evidence for one speaker: the network gives each slot a vote, and a say in the result."""
+    units = product(measures, hidden)
+    for slot in range(len(units)):
+        for k in range(HIDDEN):
+            units[slot, k] = max(units[slot, k], 0)
+    votes = total = 0.0
+    for vote, trust in product(units, output):
+        votes, total = votes + math.exp(trust) * vote, total + math.exp(trust)
+    return votes / total
+
+
+def terms(
+    evidence: Numbers,
+    rivalry: Numbers,
+    kinships: Sequence[float],
+    agreement: float,
+    merged: int,
+    frames: int,
+) -> list[Any]:
+    """What calibration weighs, for one claim on a template or for arrays of them.
+
+    `rivalry` is the mean evidence for the `RIVALS`. The cohort counts as far as it is full and
+    near: a lead over few or distant neighbours means little.
+    """
+    share = sum(min(max((kin - _FAR) / (_NEAR - _FAR), 0), 1) for kin in kinships) / COHORT
+    length = math.log(frames / _USUAL_FRAMES)
+    alone = [evidence, agreement, 1 / merged, length, evidence * length, 1]
+    return alone + [share * term for term in (evidence, agreement, 1 / merged, rivalry, 1)]
+
+
+def caution(measures: Frames, frames: int) -> float:
+    """What a brief or noisy phrase forfeits. At equal odds, more strangers get near the threshold
+    when the evidence is thin, and the bound on them must hold whatever the line or phrase."""
+    brevity, noise = math.log(_BRIEF_FRAMES / frames), float(measures[0, NOISE].mean()) - _QUIET
+    return 2 * max(brevity, 0) + 0.25 * max(noise, 0)
+
+
+def weakest_cut(evidence: NDArray[np.floating]) -> tuple[float, int]:
+    """How well takes hold together, from the evidence for each pair; and the one to blame.
+
+    The takes are split in two wherever the sides are least alike, judged against the likeness
+    within the sides. So two people are found out even if each gives half of the takes.
+    """
+    apart, cuts = ~np.eye(len(evidence), dtype=bool), []
+    for nearest in np.argsort(-np.where(apart, evidence, np.inf)):
+        for size in range(1, len(evidence) // 2 + 1):
+            side = np.isin(range(len(evidence)), nearest[:size])
+            across = side != side[:, None]
+            within = evidence[apart & ~across] if len(evidence) > 2 else evidence[across]
+            cuts.append((float(evidence[across].mean() - within.mean() / 2), int(nearest[0])))
+    return min(cuts)

@@ -1,0 +1,105 @@
+"""A customer's takes, merged into one voice that follows them over time."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from dsp.dtw import Indices
+from dsp.engines.aligned.comparison import aligned, compare
+from dsp.engines.aligned.voice import COLUMNS, SPREAD, UNIT, Voice, as_bytes
+from dsp.frames import Frames
+from dsp.jit import kernel
+
+KEPT_TAKES = 5
+
+AGREEMENT = 0.76, 1.3
+"""The range believed of a template's takes: however sloppy they are, the gate opens no wider."""
+
+_USUAL_AGREEMENT = 0.95
+_LEARNING, _ANCHORING = 0.16, 0.08
+
+
+class Template(msgspec.Struct, frozen=True):
+    """The voices are kept as bytes, so that a claim pays only for those that it uses."""
+
+    current: bytes
+    enrolled: bytes
+    enrolment: list[bytes]
+
+    merged: Annotated[int, msgspec.Meta(ge=1, le=KEPT_TAKES)]
+    """The number of takes that the voice is worth."""
+
+    agreement: Annotated[float, msgspec.Meta(ge=AGREEMENT[0], le=AGREEMENT[1])]
+    """The mean likeness among the enrolment's takes."""
+
+    def __post_init__(self) -> None:
+        sizes = [len(rows) for rows in (self.current, self.enrolled, *self.enrolment)]
+        if sizes[0] != sizes[1] or any(size % COLUMNS or size < 2 * COLUMNS for size in sizes):
+            raise ValueError("a voice is not of whole frames")
+
+    @property
+    def voice(self) -> Voice:
+        return _unpack(self.current)
+
+    @property
+    def takes(self) -> list[Voice]:
+        return [_unpack(take) for take in self.enrolment]
+
+
+def template_of(takes: Sequence[Voice]) -> Template:
+    voice, agreement = _merge(takes)
+    kept = [take.tobytes() for take in takes[:KEPT_TAKES]]
+    return Template(voice.tobytes(), voice.tobytes(), kept, len(kept), agreement)
+
+
+def _merge(takes: Sequence[Voice]) -> tuple[Voice, float]:
+    """The mean of the takes, in the timing of the most typical one, and their agreement."""
+    if len(takes) == 1:
+        return takes[0], _USUAL_AGREEMENT
+    likeness = np.zeros((len(takes), len(takes)))
+    for a, b in combinations(range(len(takes)), 2):
+        likeness[a, b] = likeness[b, a] = compare(takes[a], takes[b], 1)[1]
+    voice = takes[likeness.sum(1).argmax()]
+    for _ in range(2):
+        rows, cepstra = zip(*(_in_step(voice, take) for take in takes), strict=True)
+        voice = as_bytes(np.mean(rows, 0))
+    spread = np.pad(np.sqrt(np.var(cepstra, 0, ddof=1).sum(1)), 1, "edge")
+    voice[1:, SPREAD] = as_bytes(UNIT * np.convolve(spread, [0.25, 0.5, 0.25], "valid"))
+    return voice, float(np.clip(likeness.sum() / len(takes) / (len(takes) - 1), *AGREEMENT))
+
+
+def adapted(template: Template, take: Voice) -> Template:
+    """A step towards the take and a step back: a third of the voice is always the enrolment."""
+    voice = template.voice
+    rows = np.float32(1 - _LEARNING - _ANCHORING) * voice
+    rows += np.float32(_ANCHORING) * _unpack(template.enrolled)
+    rows += _LEARNING * _in_step(voice, take)[0]
+    rows[:, SPREAD] = voice[:, SPREAD]
+    merged = min(template.merged + 1, KEPT_TAKES)
+    return msgspec.structs.replace(template, current=as_bytes(rows).tobytes(), merged=merged)
+
+
+def _unpack(data: bytes) -> Voice:
+    return np.frombuffer(bytearray(data), np.uint8).reshape(-1, COLUMNS)
+
+
+def _in_step(guide: Voice, take: Voice) -> tuple[Frames, Frames]:
+    """The take's rows and features in the guide's timing."""
+    _, cepstra, i, j = aligned(guide, take)
+    rows = take.astype(np.float32)
+    return np.concatenate([rows[:1], _warped(rows[1:], i, j)]), _warped(cepstra, i, j)
+
+
+@kernel
+def _warped(frames: Frames, i: Indices, j: Indices) -> Frames:
+    """For each value of i, the mean of the frames j that go with it."""
+    out, count = np.zeros((i[-1] + 1, frames.shape[1]), np.float32), 0
+    for step in range(len(i)):
+        count = count + 1 if step and i[step] == i[step - 1] else 1
+        row, frame = out[i[step]], frames[j[step]]
+        for k in range(len(row)):
+            row[k] += (frame[k] - row[k]) / np.float32(count)
+    return out

@@ -1,0 +1,145 @@
+"""From samples to a voice: the frames of a phrase, with the noise and the handset taken out.
+
+A voice is a matrix of bytes. Every column is on a scale where averaging makes sense, so a template
+is a voice too: the mean of its takes.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dsp.audio import RATE, Samples
+from dsp.endpoints import SILENCE_DB, find_speech
+from dsp.engines.base import NoSpeechError
+from dsp.frames import HOP, Frames, framed, product
+from dsp.jit import kernel
+
+Voice = NDArray[np.uint8]
+"""Row 0 holds the bands of the noise. Each later row is 20 ms of speech, in these columns:"""
+
+BANDS = 32
+"""First, the fourth root of the power in each band, relative to the take's long-term spectrum."""
+
+PITCHES = 32
+"""Then how well the harmonics fit each pitch, from 65 to 450 Hz."""
+
+LOUDNESS = BANDS + PITCHES
+
+SPREAD = LOUDNESS + 1
+"""How much a template's takes differ at this frame; 0 in a take."""
+
+COLUMNS = SPREAD + 1
+
+UNIT = 64
+"""The byte that stands for 1."""
+
+SHORTEST, LONGEST = 5, 750
+"""Frames. Speech after the first 15 s is left out."""
+
+_WIDTH, _STRIDE = 320, 2  # 40 ms of samples, at every second frame of the endpoint detector
+_WINDOW = np.hamming(_WIDTH).astype(np.float32)
+_LOWEST_BIN, _BINS, _HARMONIC_BINS = 10, 128, 64  # from 250 Hz to 3450 Hz, and to 1850 Hz
+_HZ = np.fft.rfftfreq(_WIDTH, 1 / RATE)[_LOWEST_BIN : _LOWEST_BIN + _BINS]
+_COMBS_A_PITCH = 3
+_NOISE_FRAMES = 24
+
+
+def _smoother(hz: NDArray[np.floating], width: float) -> Frames:
+    gap = (hz[:, None] - hz) / width
+    weights = np.cos(np.pi * gap) ** 2 * (abs(gap) < 0.5)
+    return np.asarray(weights / weights.sum(0), np.float32)
+
+
+def _bands() -> Frames:
+    """Triangles on a scale that gives the low frequencies a little more room."""
+    angle = np.pi * (np.arange(_BINS) + 0.5) / _BINS
+    warped = angle + 2 * np.arctan(0.2 * np.sin(angle) / (1 - 0.2 * np.cos(angle)))
+    weights = np.maximum(1 - abs(warped[:, None] * BANDS / np.pi - 0.5 - np.arange(BANDS)), 0)
+    return np.asarray(weights / weights.sum(0), np.float32)
+
+
+def _combs() -> Frames:
+    """A ripple at each pitch's harmonics, blind to the spectrum's envelope."""
+    hz = _HZ[:_HARMONIC_BINS]
+    pitches = np.geomspace(65, 450, PITCHES * _COMBS_A_PITCH)
+    combs = np.cos(2 * np.pi * hz[:, None] / pitches) / np.sqrt(hz[:, None])
+    combs -= _smoother(hz, 500) @ combs
+    return np.asarray(combs / np.linalg.norm(combs, axis=0), np.float32)
+
+
+_TO_BANDS, _COMBS = _bands(), _combs()
+_SMOOTH = _smoother(_HZ @ _TO_BANDS, 1200)
+
+
+def voice_of(samples: Samples) -> Voice:
+    speech = find_speech(samples, above_floor=6, below_peak=27)
+    if speech.active.sum() < _STRIDE * SHORTEST:
+        raise NoSpeechError("there is too little speech to analyse")
+    frames = framed(samples, _WIDTH, _STRIDE * HOP)
+    levels = speech.levels[::_STRIDE][: len(frames)]
+    near_speech = np.convolve(speech.active, np.ones(7), "same")[::_STRIDE][: len(frames)]
+    spoken = near_speech.nonzero()[0][:LONGEST]
+    heard = levels.argsort(kind="stable")[(levels <= SILENCE_DB).sum() :]
+    quiet = heard[: len(heard) // 4 + 1 : len(heard) // (4 * _NOISE_FRAMES) + 1]
+    chosen = frames[np.concatenate([spoken, quiet])] * _WINDOW
+    voice = _describe(np.fft.rfft(chosen, norm="ortho"), len(spoken))
+    if not np.isfinite(voice).all():
+        raise NoSpeechError("the samples are not all numbers")
+    return as_bytes(voice * UNIT)
+
+
+def as_bytes(rows: NDArray[np.floating]) -> Voice:
+    return np.minimum(rows + 0.5, 255).astype(np.uint8)
+
+
+@kernel
+def _describe(spectra: NDArray[np.complex64], spoken: int) -> Frames:
+    """The first `spoken` spectra are of speech, and the rest are of noise."""
+    power = np.empty((len(spectra), _BINS), np.float32)
+    for t in range(len(spectra)):
+        for k in range(_BINS):
+            value = spectra[t, _LOWEST_BIN + k]
+            power[t, k] = value.real * value.real + value.imag * value.imag + np.float32(1e-14)
+    voice = np.zeros((1 + spoken, COLUMNS), np.float32)
+    _describe_envelope(product(power, _TO_BANDS), voice)
+    _describe_pitch(power[:spoken], voice[1:])
+    return voice
+
+
+@kernel
+def _describe_envelope(bands: Frames, voice: Frames) -> None:
+    spoken = len(voice) - 1
+    noise, channel = np.zeros((1, BANDS), np.float32), np.zeros((1, BANDS), np.float32)
+    for t in range(spoken, len(bands)):
+        for k in range(BANDS):
+            noise[0, k] += bands[t, k] / np.float32(len(bands) - spoken)
+    noise, total = product(noise, _SMOOTH), 0.0
+    for t in range(spoken):
+        for k in range(BANDS):
+            bands[t, k] = max(bands[t, k] - noise[0, k], np.float32(0.05) * bands[t, k])
+            channel[0, k] += np.sqrt(bands[t, k]) / np.float32(spoken)
+        voice[1 + t, LOUDNESS] = bands[t].sum()
+        total += voice[1 + t, LOUDNESS]
+    channel = product(channel, _SMOOTH)
+    for t in range(1 + spoken):
+        row = bands[t - 1] if t else noise[0]
+        for k in range(BANDS):
+            voice[t, k] = np.sqrt(np.sqrt(row[k]) / channel[0, k])
+        voice[t, LOUDNESS] = (voice[t, LOUDNESS] * spoken / total) ** 0.3
+
+
+@kernel
+def _describe_pitch(power: Frames, rows: Frames) -> None:
+    flat = np.empty((len(power), _HARMONIC_BINS), np.float32)
+    for t in range(len(power)):
+        size = np.float32(0)
+        for k in range(_HARMONIC_BINS):
+            size += np.sqrt(power[t, k])
+        for k in range(_HARMONIC_BINS):
+            flat[t, k] = np.sqrt(np.sqrt(power[t, k]) / size)
+    fits = product(flat, _COMBS)
+    for t in range(len(fits)):
+        before, now, after = fits[max(t - 1, 0)], fits[t], fits[min(t + 1, len(fits) - 1)]
+        for k in range(len(now)):
+            fit = np.float32(4) * now[k] + np.float32(1.6) * (before[k] + after[k])
+            column = BANDS + k // _COMBS_A_PITCH
+            rows[t, column] = max(rows[t, column], fit)

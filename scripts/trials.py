@@ -1,0 +1,196 @@
+"""Claims judged as the service judges them, each by constants fitted without its two speakers."""
+
+import csv
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+import numpy as np
+from conditions import corpus_of, spoken
+from fit_aligned import fit
+
+from dsp.engines.aligned import Aligned
+from dsp.engines.base import Neighbour
+from dsp.files import read_audio
+from ivr.decision import UnusableError, kinships, nearest, usable_take
+
+PARTS = 5
+SHIPPED = Aligned()
+
+
+class Remembering(Aligned):
+    """Makes each comparison once, whichever constants then weigh it."""
+
+    def __init__(self, model, made):
+        super().__init__(model)
+        self.made = made
+
+    def measure(self, template, take):
+        key = template.current, template.merged, take.tobytes()
+        if key not in self.made:
+            self.made[key] = super().measure(template, take)
+        return self.made[key]
+
+
+class Judges:
+    """An engine for each pair of parts of the speakers, fitted on the other parts."""
+
+    def __init__(self, models, part_of):
+        self.made, self.part_of = {}, part_of
+        self.engines = {parts: Remembering(model, self.made) for parts, model in models.items()}
+
+    def of(self, customer, caller):
+        return self.engines[frozenset(map(self.part_of, (customer, caller)))]
+
+
+def part_of(speaker):
+    return zlib.crc32(speaker.encode()) % PARTS
+
+
+def without_speakers(made, groups):
+    speakers = {speaker for group in groups for speaker in group.callers}
+    models = {}
+    for a, b in combinations_with_replacement(range(PARTS), 2):
+        parts = frozenset({a, b if a != b else (a + 1) % PARTS})
+        if parts not in models:
+            models[parts] = fit(made, groups, {s for s in speakers if part_of(s) in parts})
+        models[frozenset({a, b})] = models[parts]
+    return Judges(models, part_of)
+
+
+def without_corpus(made, groups):
+    speakers = {speaker for group in groups for speaker in group.callers}
+    models = {
+        frozenset({corpus}): fit(made, groups, {s for s in speakers if corpus_of(s) == corpus})
+        for corpus in set(map(corpus_of, speakers))
+    }
+    return Judges(models, corpus_of)
+
+
+def as_shipped():
+    return Judges({frozenset({0}): SHIPPED.model}, lambda speaker: 0)
+
+
+def heard(samples):
+    """The take, or None where the service would ask for another."""
+    with suppress(UnusableError):
+        return usable_take(SHIPPED, samples)
+
+
+@dataclass
+class Installation:
+    enrolments: dict[str, list]
+    claims: dict[tuple[str, str, str], list]
+    """The takes of each (customer, caller, kind), where kind is as in the benchmark's key."""
+
+    @cached_property
+    def templates(self):
+        return {customer: SHIPPED.enrol(takes) for customer, takes in self.enrolments.items()}
+
+
+def benchmark(folder):
+    """The folds of one set that bench.py has built, with their speakers worked out."""
+
+    def rows(fold, name):
+        with (fold / name).open(newline="") as file:
+            corpus = "calls" if folder.name == "calls" else fold.name.split("-")[0]
+            for row in csv.DictReader(file):
+                yield f"{corpus}/{row['customer']}", (fold / row["file"]).resolve(), row.get("kind")
+
+    folds = sorted(folder.iterdir())
+    keys = [row for fold in folds for row in rows(fold, "key.csv")]
+    samples = {path: read_audio(path).at() for path in {path for _, path, _ in keys}}
+    speakers = {path: customer for customer, path, kind in keys if kind == "genuine"}
+    callers = {len(own[0]): caller for caller, own in spoken("calls").items() if len(own) == 1}
+    takes = {path: heard(take) for path, take in samples.items()}
+    for fold in folds:
+        installation = Installation({}, {})
+        for customer, path, _ in rows(fold, "enrol.csv"):
+            take = SHIPPED.analyse(read_audio(path).at())
+            installation.enrolments.setdefault(customer, []).append(take)
+        for customer, path, kind in rows(fold, "key.csv"):
+            caller = speakers.get(path) or callers[len(samples[path])]
+            installation.claims.setdefault((customer, caller, kind), []).append(takes[path])
+        yield installation
+
+
+def halves(people):
+    """From (speaker, enrolment, tests): each half enrols, and the other half are the strangers."""
+    people = [
+        (s, [*map(SHIPPED.analyse, takes)], [*map(heard, tests)]) for s, takes, tests in people
+    ]
+    for customers, strangers in (people[::2], people[1::2]), (people[1::2], people[::2]):
+        claims = {(customer, customer, "genuine"): tests for customer, _, tests in customers}
+        for customer, *_ in customers:
+            claims |= {(customer, caller, "stranger"): tests for caller, _, tests in strangers}
+        yield Installation({customer: takes for customer, takes, _ in customers}, claims)
+
+
+def everyone_else(customer, installation):
+    return {name: other for name, other in installation.templates.items() if name != customer}
+
+
+def cohort_of(engine, template, others):
+    kin = kinships(engine, template, others)
+    return nearest(engine, (Neighbour(others[name], kinship) for name, kinship in kin.items()))
+
+
+class Scores(NamedTuple):
+    """A row for each take. `both` is with the caller's next take; a refused take scores -inf."""
+
+    customer: np.ndarray
+    caller: np.ndarray
+    kind: np.ndarray
+    first: np.ndarray
+    both: np.ndarray
+
+    def accepted(self, strictness="standard"):
+        return self.first >= SHIPPED.thresholds(strictness, 1).accept
+
+    def accepted_in_a_call(self, strictness="standard"):
+        deferred = self.first >= SHIPPED.thresholds(strictness, 1).defer
+        rescued = deferred & (self.both >= SHIPPED.thresholds(strictness, 2).accept)
+        return self.accepted(strictness) | rescued
+
+    def rate(self, accepted, kind):
+        return 100 * accepted[self.kind == kind].mean()
+
+    def interval(self, accepted, kind):
+        """95 %, by resampling speakers: each counts as often as drawn, on either side of a claim."""
+        chosen = self.kind == kind
+        names, index = np.unique([self.customer[chosen], self.caller[chosen]], return_inverse=True)
+        customer, caller = index.reshape(2, -1)
+        draws = np.random.default_rng(0).multinomial(len(names), [1 / len(names)] * len(names), 500)
+        weights = (n[customer] * (n[caller] if kind == "stranger" else 1) for n in draws)
+        return 100 * np.quantile([w @ accepted[chosen] / w.sum() for w in weights], [0.025, 0.975])
+
+    def equal_error_rate(self):
+        owners, strangers = (np.sort(self.first[self.kind == k]) for k in ("genuine", "stranger"))
+        cuts = np.unique(self.first)
+        refused = np.searchsorted(owners, cuts) / len(owners)
+        let_in = 1 - np.searchsorted(strangers, cuts) / len(strangers)
+        return 50 * (refused + let_in)[abs(refused - let_in).argmin()]
+
+
+def judge(judges, installations, company=everyone_else):
+    """Score every claim. `company` names the other templates that a customer is enrolled among."""
+    rows = []
+    for installation in installations:
+        cohorts = {}
+        judges.made.clear()
+        for (customer, caller, kind), takes in installation.claims.items():
+            engine, template = judges.of(customer, caller), installation.templates[customer]
+            if (engine, customer) not in cohorts:
+                others = company(customer, installation)
+                cohorts[engine, customer] = cohort_of(engine, template, others)
+            cohort, usable = cohorts[engine, customer], [t for t in takes if t is not None]
+            rows += [(customer, caller, kind, -np.inf, -np.inf)] * (len(takes) - len(usable))
+            for take, following in zip(usable, usable[1:] + usable[:1], strict=True):
+                first = both = engine.score(template, [take], cohort)
+                if engine.thresholds("lenient", 1).defer <= first and following is not take:
+                    both = engine.score(template, [take, following], cohort)
+                rows.append((customer, caller, kind, first, both))
+    return Scores(*map(np.array, zip(*rows, strict=True)))
