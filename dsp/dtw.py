@@ -111,10 +111,12 @@ def align_symmetric(
     rows, columns = len(guide), len(other)
     band = max(band, columns // rows + 1)  # or the band would come apart
     costs = _costs(guide, other, metric, band)
-    total = np.full((rows + 1, columns + 1), _FAR, np.float32)
-    total[0, 0] = 0
+    total = np.empty((rows + 1, columns + 1), np.float32)
+    total[0, :], total[0, 0], reached = _FAR, 0, columns
     for n in range(rows):
         low, high = _span(n, rows, columns, band)
+        total[n, reached + 1 : high + 1] = total[n + 1, low] = _FAR  # the walls of the band
+        reached = high
         cost, above, here, left = costs[n, low:high], total[n, low:], total[n + 1, low + 1 :], _FAR
         for m in range(len(cost)):
             left = here[m] = cost[m] + min(min(above[m] + cost[m], above[m + 1]), left)

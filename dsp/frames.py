@@ -27,14 +27,18 @@ def framed(samples: Samples, width: int = WIDTH, hop: int = HOP) -> Frames:
 def slopes(frames: Frames, reach: int) -> Frames:
     """Each column's least-squares slope over `reach` frames either side; the ends are held."""
     count, columns = frames.shape
-    out = np.zeros((count, columns), np.float32)
+    held = np.empty((count + 2 * reach, columns), np.float32)
+    for t in range(len(held) if count else 0):
+        source = min(max(t - reach, 0), count - 1)
+        for k in range(columns):
+            held[t, k] = frames[source, k]
+    flat, out = held.ravel(), np.zeros(count * columns, np.float32)  # long rows vectorise best
     for step in range(1, reach + 1):
         weight = np.float32(3 * step / (reach * (reach + 1) * (2 * reach + 1)))
-        for t in range(count):
-            later, earlier, row = frames[min(t + step, count - 1)], frames[max(t - step, 0)], out[t]
-            for k in range(columns):
-                row[k] += weight * (later[k] - earlier[k])
-    return out
+        later, earlier = flat[(reach + step) * columns :], flat[(reach - step) * columns :]
+        for n in range(len(out)):
+            out[n] += weight * (later[n] - earlier[n])
+    return out.reshape(count, columns)
 
 
 @kernel

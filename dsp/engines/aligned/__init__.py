@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from itertools import permutations
+from math import fsum
+from operator import mul
 from statistics import fmean
 
 import msgspec
@@ -14,6 +16,7 @@ from dsp.engines.aligned.model import (
     RIVALS,
     Model,
     caution,
+    is_same_phrase,
     read_model,
     terms,
     weakest_cut,
@@ -68,8 +71,8 @@ class Aligned(Engine[Voice, Template]):
     def kinship(self, one: Template, other: Template) -> float | None:
         both_ways = self.measure(one, other.voice), self.measure(other, one.voice)
         kinship = fmean(map(self._weigh, both_ways))
-        is_kin = self._same_phrase(np.concatenate(both_ways)) and kinship < self.model.same_person
-        return kinship if is_kin else None
+        same_phrase = is_same_phrase(np.concatenate(both_ways), self._words)
+        return kinship if same_phrase and kinship < self.model.same_person else None
 
     def score(self, template: Template, takes: Sequence[Voice], cohort: Cohort) -> float:
         ratio = fmean(self._ratio(template, take, cohort[:COHORT]) for take in takes)
@@ -107,11 +110,8 @@ class Aligned(Engine[Voice, Template]):
             merged=template.merged,
             frames=frames,
         )
-        ratio = float(np.dot(found, self.model.calibration)) - caution(measures, frames)
-        return ratio if self._same_phrase(measures) else min(ratio, 0)
+        ratio = fsum(map(mul, found, self.model.calibration)) - caution(measures, frames)
+        return ratio if is_same_phrase(measures, self._words) else min(ratio, 0)
 
     def _weigh(self, measures: Frames) -> float:
         return weigh(measures, self._hidden, self._output)
-
-    def _same_phrase(self, measures: Frames) -> bool:
-        return bool(measures.sum(0) @ self._words > 0)

@@ -26,6 +26,7 @@ NOISE = slice(-4, -2)
 
 _DEPTH = 0.06  # of the long-term spectrum: detail any deeper is seldom the same twice
 _BAND = 20  # frames either side of the diagonal
+_POWER = (np.arange(256, dtype=np.float32) / UNIT) ** 4
 _EUCLIDEAN = Metric.EUCLIDEAN.value
 _LIFTER = np.sqrt(np.arange(CEPSTRA, dtype=np.float32))
 _ANGLES = np.outer(np.arange(ORDER + 1), np.pi * (np.arange(BANDS) + 0.5) / BANDS)
@@ -34,10 +35,10 @@ _TO_LAGS = np.asarray(np.cos(_ANGLES) / BANDS, np.float32)
 
 @kernel
 def _floor(one: Voice, other: Voice) -> Frames:
-    """The louder noise in each band. Under it, a clean take and a noisy one hide the same detail."""
+    """The louder noise in each band, under which a clean take and a noisy one hide as much."""
     floor = np.empty(BANDS, np.float32)
     for k in range(BANDS):
-        floor[k] = (max(one[0, k], other[0, k]) / UNIT) ** 4 + _DEPTH
+        floor[k] = _POWER[max(one[0, k], other[0, k])] + _DEPTH
     return floor
 
 
@@ -45,16 +46,20 @@ def _floor(one: Voice, other: Voice) -> Frames:
 def _features(voice: Voice, floor: Frames) -> Frames:
     """LPC cepstra less their mean, then their slopes."""
     count = len(voice) - 1
-    power = np.empty((BANDS, count), np.float32)
+    power = np.ones((BANDS, count + -count % 8), np.float32)  # whole vectors run fastest
     for k in range(BANDS):
+        band = voice[1:, k]
         for t in range(count):
-            power[k, t] = (np.float32(voice[1 + t, k]) / np.float32(UNIT)) ** 4 + floor[k]
+            power[k, t] = _POWER[band[t]] + floor[k]
     predictor, _, error = levinson_by_lag(product(_TO_LAGS, power))
     coefficients = cepstra_by_lag(predictor, CEPSTRA - 1)
     static = np.empty((count, CEPSTRA), np.float32)
     for k in range(CEPSTRA):
         column = coefficients[k - 1] if k else np.log(error)
-        mean, scale = column.sum() / np.float32(count), _LIFTER[k] if k else np.float32(0.25)
+        mean, scale = (
+            column[:count].sum() / np.float32(count),
+            _LIFTER[k] if k else np.float32(0.25),
+        )
         for t in range(count):
             static[t, k] = scale * (column[t] - mean)
     return _with_slopes(static, 2, 5)

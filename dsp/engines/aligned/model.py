@@ -70,6 +70,15 @@ def weigh(measures: Frames, hidden: Frames, output: Frames) -> float:
     return votes / total
 
 
+@kernel
+def is_same_phrase(measures: Frames, weights: Frames) -> bool:
+    total = np.float32(0)
+    for slot in measures:
+        for k in range(MEASURES):
+            total += slot[k] * weights[k]
+    return bool(total > 0)
+
+
 def terms(
     evidence: Numbers,
     rivalry: Numbers,
@@ -89,9 +98,9 @@ def terms(
     return alone + [share * term for term in (evidence, agreement, 1 / merged, rivalry, 1)]
 
 
+@kernel
 def caution(measures: Frames, frames: int) -> float:
-    """What a brief or noisy phrase forfeits. At equal odds, more strangers get near the threshold
-    when the evidence is thin, and the bound on them must hold whatever the line or phrase."""
+    """What a brief or noisy phrase forfeits, since thin evidence lets more strangers get near."""
     brevity, noise = math.log(_BRIEF_FRAMES / frames), float(measures[0, NOISE].mean()) - _QUIET
     return 2 * max(brevity, 0) + 0.25 * max(noise, 0)
 

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dsp.audio import RATE, Samples
-from dsp.endpoints import SILENCE_DB, find_speech
+from dsp.dtw import Indices
+from dsp.endpoints import SILENCE_DB, Mask, find_speech
 from dsp.engines.base import NoSpeechError
-from dsp.frames import HOP, Frames, framed, product
+from dsp.frames import HOP, Frames, product
 from dsp.jit import kernel
 
 Voice = NDArray[np.uint8]
@@ -58,9 +59,9 @@ def _bands() -> Frames:
 
 
 def _combs() -> Frames:
-    """A ripple at each pitch's harmonics, blind to the spectrum's envelope."""
+    """A ripple at each pitch's harmonics, blind to the envelope: one for every pitch, thrice."""
     hz = _HZ[:_HARMONIC_BINS]
-    pitches = np.geomspace(65, 450, PITCHES * _COMBS_A_PITCH)
+    pitches = np.geomspace(65, 450, PITCHES * _COMBS_A_PITCH).reshape(PITCHES, -1).T.ravel()
     combs = np.cos(2 * np.pi * hz[:, None] / pitches) / np.sqrt(hz[:, None])
     combs -= _smoother(hz, 500) @ combs
     return np.asarray(combs / np.linalg.norm(combs, axis=0), np.float32)
@@ -72,16 +73,11 @@ _SMOOTH = _smoother(_HZ @ _TO_BANDS, 1200)
 
 def voice_of(samples: Samples) -> Voice:
     speech = find_speech(samples, above_floor=6, below_peak=27)
-    if speech.active.sum() < _STRIDE * SHORTEST:
+    if np.count_nonzero(speech.active) < _STRIDE * SHORTEST:
         raise NoSpeechError("there is too little speech to analyse")
-    frames = framed(samples, _WIDTH, _STRIDE * HOP)
-    levels = speech.levels[::_STRIDE][: len(frames)]
-    near_speech = np.convolve(speech.active, np.ones(7), "same")[::_STRIDE][: len(frames)]
-    spoken = near_speech.nonzero()[0][:LONGEST]
-    heard = levels.argsort(kind="stable")[(levels <= SILENCE_DB).sum() :]
-    quiet = heard[: len(heard) // 4 + 1 : len(heard) // (4 * _NOISE_FRAMES) + 1]
-    chosen = frames[np.concatenate([spoken, quiet])] * _WINDOW
-    voice = _describe(np.fft.rfft(chosen, norm="ortho"), len(spoken))
+    samples = np.ascontiguousarray(samples, np.float32)
+    frames, spoken = _chosen(samples, speech.active, speech.levels, speech.levels.argsort())
+    voice = _describe(np.fft.rfft(frames, norm="ortho"), spoken)
     if not np.isfinite(voice).all():
         raise NoSpeechError("the samples are not all numbers")
     return as_bytes(voice * UNIT)
@@ -89,6 +85,23 @@ def voice_of(samples: Samples) -> Voice:
 
 def as_bytes(rows: NDArray[np.floating]) -> Voice:
     return np.minimum(rows + 0.5, 255).astype(np.uint8)
+
+
+@kernel
+def _chosen(samples: Samples, active: Mask, levels: Frames, order: Indices) -> tuple[Frames, int]:
+    """Windowed frames of speech, then of the quietest quarter; and how many are speech."""
+    last = (len(samples) - _WIDTH) // HOP
+    starts = [t for t in range(0, last + 1, _STRIDE) if active[max(t - 3, 0) : t + 4].any()]
+    starts = starts[:LONGEST]
+    spoken, heard = len(starts), order[(levels <= SILENCE_DB).sum() :]
+    for n in range(_NOISE_FRAMES):
+        starts.append(min(heard[n * len(heard) // (4 * _NOISE_FRAMES)], last))
+    frames = np.empty((len(starts), _WIDTH), np.float32)
+    for t, start in enumerate(starts):
+        frame = samples[start * HOP :]
+        for n in range(_WIDTH):
+            frames[t, n] = frame[n] * _WINDOW[n]
+    return frames, spoken
 
 
 @kernel
@@ -139,7 +152,9 @@ def _describe_pitch(power: Frames, rows: Frames) -> None:
     fits = product(flat, _COMBS)
     for t in range(len(fits)):
         before, now, after = fits[max(t - 1, 0)], fits[t], fits[min(t + 1, len(fits) - 1)]
-        for k in range(len(now)):
-            fit = np.float32(4) * now[k] + np.float32(1.6) * (before[k] + after[k])
-            column = BANDS + k // _COMBS_A_PITCH
-            rows[t, column] = max(rows[t, column], fit)
+        for pitch in range(PITCHES):
+            best = np.float32(0)
+            for comb in range(_COMBS_A_PITCH):
+                k = comb * PITCHES + pitch
+                best = max(best, np.float32(4) * now[k] + np.float32(1.6) * (before[k] + after[k]))
+            rows[t, BANDS + pitch] = best
