@@ -51,7 +51,7 @@ def test_a_call_is_named_by_its_uuid():
     assert call_id_of(greeting(call_id)) == call_id
 
 
-@pytest.mark.parametrize("data", [b"", greeting()[:-1], message(0x10, bytes(16))])
+@pytest.mark.parametrize("data", [b"", message(0x01, bytes(16))[:-1], message(0x10, bytes(16))])
 def test_any_other_first_message_is_refused(data):
     with pytest.raises(GarbledError):
         call_id_of(data)
