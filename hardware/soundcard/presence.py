@@ -14,7 +14,7 @@ PAUSE = 1.5
 """Seconds that must come before a key or a word for it to be a new caller's."""
 
 GLANCE = RATE // 5  # samples between looks for a voice
-AUDIBLE_DB = -45
+AUDIBLE_DB = -56  # the faintest take that can be used peaks 10 dB above this
 FLAT_DB = 2  # a tone too noisy to be known by its purity still keeps its level within this
 
 # In frames of 10 ms. The newest are passed over, as a tone that has just begun is not yet known.

@@ -36,7 +36,7 @@ def wait_until(condition, what="it"):
 class Room:
     def __init__(self, folder, stack):
         self._folder, self._stack = folder, stack
-        self._takes = deque()
+        self._takes, self._ear = deque(), None
         (folder / ".asoundrc").write_text(ALSA)
         self.env = os.environ | {
             "HOME": str(folder),
@@ -67,7 +67,7 @@ class Room:
 
     def speak_after_tones(self, takes):
         """Answer each start tone from now on with the next of these."""
-        if not hasattr(self, "_ear"):
+        if not self._ear:
             self._ear = self._start("parec", "-d", "speaker.monitor", "--latency-msec=50", *RAW)
             listener = threading.Thread(target=self._listen, daemon=True)
             listener.start()

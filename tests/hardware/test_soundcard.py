@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from dsp.audio import RATE, silence
+from dsp.endpoints import frame_levels
 from dsp.linemodel import LineModel
 from dsp.tones import START_TONE, key_tones, tone
 from hardware.caller import Caller
@@ -14,6 +15,7 @@ from hardware.errors import LineError
 from hardware.soundcard import card as card_module
 from hardware.soundcard.echo import TAIL, echo_to_come
 from hardware.soundcard.line import SoundcardLine
+from hardware.soundcard.presence import Presence
 from hardware.soundcard.settings import SoundcardSettings
 from ivr.dialogue import Spoke, State
 from ivr.service import Service
@@ -129,6 +131,13 @@ def test_a_voice_starts_a_call_and_silence_ends_it_before_the_dialogue_would(rig
         assert len(rig.calls) == 1
 
     rig.run(story)
+
+
+def test_the_faintest_usable_voice_is_not_taken_for_silence():
+    take = voices.synthetic("owner")[0]
+    faint = np.concatenate([silence(1), take * 10 ** ((-45 - frame_levels(take).max()) / 20)])
+    presence = Presence()
+    assert any(map(presence.hears_first_word, np.array_split(faint.astype(np.float32), 50)))
 
 
 @pytest.mark.parametrize("name", PROGRESS_TONES)

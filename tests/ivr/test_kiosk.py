@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import socket
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -28,6 +29,7 @@ from prompts.texts import TEXTS
 from store.calls import Verdict
 from tests import voices
 from tests.hardware.fake_card import FakeCard, until
+from tests.helpers import voiceline
 from tests.needs import need_module, need_program
 
 SEQUENCES = ["[A", "[15~", "[1;5C", "[[A", "OP", "O2P", "5", "*", "\r", "\x1b[3~", "[<0;12;34M"]
@@ -164,6 +166,17 @@ def test_a_failed_command_is_logged_and_a_missing_one_is_refused(caplog):
     assert "gave status 4" in caplog.text
     with pytest.raises(InputError, match="'open-sesame --now' is not a program"):
         Command(KioskSettings(command=("open-sesame --now",))).check()
+
+
+def test_doctor_names_a_missing_command_and_a_web_address_in_use(home_folder):
+    home_folder.mkdir()
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        web = f'web.listen = "127.0.0.1:{taken.getsockname()[1]}"'
+        (home_folder / "config.toml").write_text(f'kiosk.command = ["open-sesame"]\n{web}')
+        done = voiceline("doctor")
+    assert done.returncode == 3
+    assert "FAIL  kiosk: the kiosk's command 'open-sesame' is not a program" in done.stdout
+    assert "FAIL  web: cannot serve the web at 127.0.0.1" in done.stdout
 
 
 @pytest.mark.parametrize("name", ["voiceline.service", "voiceline-kiosk.service"])

@@ -17,6 +17,7 @@ from tests import voices
 from tests.hardware.pulse import DEVICE, pulse_room, wait_until
 from tests.helpers import COMMAND, PATIENCE, dump, voiceline
 from tests.needs import need_module, need_program
+from tests.web.test_webhook import SECRET, Receiver
 
 pytestmark = pytest.mark.realtime
 
@@ -31,7 +32,8 @@ class Kiosk:
         command = [sys.executable, "-c", DOOR, str(self.door), "{customer}"]
         settings = {"device": DEVICE, "command": command} | settings
         lines = (f"kiosk.{name} = {json.dumps(value)}\n" for name, value in settings.items())
-        (home.path / "config.toml").write_text("".join(lines))
+        with (home.path / "config.toml").open("a") as config:
+            config.writelines(lines)
 
         self.master, self.terminal = os.openpty()
         termios.tcsetwinsize(self.terminal, (24, 80))
@@ -140,6 +142,16 @@ def test_no_key_stops_or_freezes_it_and_sigterm_restores_the_terminal(home, star
     kiosk.has_shown("\x1b[?1049l")  # the screen that was there before
     call = json.loads(voiceline("calls", "--json").stdout)
     assert (call["customer"], call["reason"], call["line"]) == ("42", "shut_down", "kiosk")
+
+
+def test_its_verdicts_reach_the_webhook(home, start):
+    with Receiver() as receiver:
+        hook = f'webhook.url = "{receiver.url}"\nwebhook.secret = "{SECRET}"\n'
+        (home.path / "config.toml").write_text(hook)
+        start(silence_seconds=1).type("42")
+        receiver.timeout = PATIENCE
+        receiver.handle_request()
+        assert json.loads(receiver.requests.get(timeout=PATIENCE)[1])["line"] == "kiosk"
 
 
 def test_it_says_so_while_its_card_is_gone(room, start):
