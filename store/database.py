@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, select, text
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
+from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from store.errors import StoreError
@@ -26,8 +27,6 @@ PATIENCE = 10
 _READ = "BEGIN", "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
 _WRITE = "BEGIN IMMEDIATE", "SELECT pg_advisory_xact_lock_shared(hashtext('voiceline'))"
 _ALONE = "BEGIN IMMEDIATE", "SELECT pg_advisory_xact_lock(hashtext('voiceline'))"
-
-_KEY_ID = select(installation.c.key_id)
 
 
 @dataclass(frozen=True)
@@ -89,12 +88,13 @@ class Store:
     @contextmanager
     def _begin(self, statements: tuple[str, str]) -> Iterator[Connection]:
         with _as_store_error(), self._engine.connect() as sql:
-            sql.exec_driver_sql(statements[0 if self._sqlite else 1])
+            sql.begin()
+            _directly(sql, statements[0 if self._sqlite else 1])
             yield sql
 
     def _unlocked(self, sql: Connection) -> Transaction:
         """Another process may have changed the key since the last transaction."""
-        key_id, vault = sql.execute(_KEY_ID).scalar_one(), self._vault
+        key_id, vault = _key_id(sql), self._vault
         if key_id != vault.key_id:
             vault = self._vault = self.keys.find(key_id)
         return Transaction(sql, vault)
@@ -102,7 +102,7 @@ class Store:
     def _prepare(self, create: bool) -> Vault:
         with self._begin(_READ) as sql:
             if _revision(sql) == REVISION:
-                return self.keys.find(sql.execute(_KEY_ID).scalar_one())
+                return self.keys.find(_key_id(sql))
 
         from store.migrations import upgrade
 
@@ -114,7 +114,7 @@ class Store:
             if revision is None:  # only a store that has never had a key may be given one
                 first = self.keys.vaults()[-1] if self.keys.path.exists() else self.keys.add()
                 sql.execute(installation.insert().values(key_id=first.key_id))
-            vault = self.keys.find(sql.execute(_KEY_ID).scalar_one())
+            vault = self.keys.find(_key_id(sql))
             sql.commit()
             return vault
 
@@ -152,6 +152,21 @@ def _postgres(url: str) -> Engine:
         connection.commit()
 
     return engine
+
+
+def _directly(sql: Connection, statement: str) -> DBAPICursor:
+    """For what begins every transaction: going through SQLAlchemy adds 5 % to a claim."""
+    cursor = sql.connection.cursor()
+    try:
+        cursor.execute(statement)
+    except sql.dialect.loaded_dbapi.Error as error:
+        raise DBAPIError(statement, None, error) from error
+    return cursor
+
+
+def _key_id(sql: Connection) -> str:
+    rows = _directly(sql, "SELECT key_id FROM installation").fetchall()
+    return str(rows[0][0]) if rows else "none"
 
 
 def _revision(sql: Connection) -> str | None:

@@ -33,12 +33,13 @@ class Vault:
         return nonce + self._cipher.encrypt(nonce, data, f"{table}/{customer}".encode())
 
     def unseal(self, sealed: bytes, table: str, customer: str) -> bytes:
-        from cryptography.exceptions import InvalidTag
-
+        cipher = self._cipher
         try:
-            nonce, body = sealed[:NONCE_BYTES], sealed[NONCE_BYTES:]
-            return self._cipher.decrypt(nonce, body, f"{table}/{customer}".encode())
-        except (InvalidTag, ValueError, TypeError):
+            view = memoryview(sealed)
+            return cipher.decrypt(
+                view[:NONCE_BYTES], view[NONCE_BYTES:], f"{table}/{customer}".encode()
+            )
+        except Exception:  # a wrong tag, or a value too mangled to have one
             raise SealError(f"customer {customer} has a damaged entry in {table}") from None
 
 
