@@ -3,7 +3,7 @@
     python scripts/bench_claim.py [--peer PYTHON]
 
 PYTHON is that of an environment with Resemblyzer, as ../shared/speech/peer.py describes. Every
-claim is by an owner, with a new take: the dearest kind, as it is also fingerprinted and learnt from.
+claim is by an owner, with a new take: the dearest kind, being fingerprinted and learnt from.
 """
 
 import argparse

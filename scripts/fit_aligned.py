@@ -38,7 +38,7 @@ CONDITIONS = (
     Condition("short", anywhere, (3, 5), shortened, shuffled=True),
     Condition("long", anywhere, (1, 3, 5), lengthened, speeds=(1.1, 0.9), shuffled=True),
 )
-CALLS_WEIGHT = 2  # they are few, and the only speech from separate days and real telephones
+CALLS_WEIGHT = 3  # they are few, and the only speech from separate days and real telephones
 
 NEAREST, FARTHEST = -1, 1
 INSTALLATIONS = (*((others, NEAREST) for others in (0, 0, 1, 3, 7, 14, 14, 30)), (14, FARTHEST))
@@ -50,7 +50,7 @@ SHIFT = 0.12
 OTHER_PHRASES_LET_IN, TWINS_LET_IN, HONEST_FOUND_ODD = 0.01, 0.1, 0.008
 
 OF_THE_WORDS = np.isin(range(MEASURES), [*range(18), 24, MEASURES - 1])
-"""The spectral measures, the stalls and the constant: pitch says nothing of which words were said."""
+"""The spectral measures, the stalls and the constant: pitch says nothing of the words."""
 
 
 class Comparisons:

@@ -8,7 +8,7 @@ from dsp.engines.aligned.model import HIDDEN
 STEPS, BATCH, LEARNING_RATE = 1000, 96, 0.015
 DECAY, JITTER = 0.7, 0.15  # with so few speakers, the network must be held back hard
 OWNERS = 0.25
-"""Their share of the weight in every fit: accepting a stranger costs more than refusing an owner."""
+"""Their share of the weight in every fit: to accept a stranger costs more than the reverse."""
 
 _GAIN = 12  # from evidence to log odds, so that decay has a scale to work against
 

@@ -159,7 +159,7 @@ class Scores(NamedTuple):
         return 100 * accepted[self.kind == kind].mean()
 
     def interval(self, accepted, kind):
-        """95 %, by resampling speakers: each counts as often as drawn, on either side of a claim."""
+        """95 %, by resampling speakers, who count as often as drawn on either side of a claim."""
         chosen = self.kind == kind
         names, index = np.unique([self.customer[chosen], self.caller[chosen]], return_inverse=True)
         customer, caller = index.reshape(2, -1)

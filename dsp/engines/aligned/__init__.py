@@ -27,11 +27,18 @@ from dsp.engines.aligned.voice import COLUMNS, Voice, voice_of
 from dsp.engines.base import Engine, Neighbour, Strictness, TemplateError, Thresholds
 from dsp.frames import Frames
 
-ACCEPT: dict[Strictness, float] = {"lenient": 0.5, "standard": 2.3, "strict": 5.0}
+ACCEPT: dict[Strictness, tuple[float, float]] = {
+    "lenient": (0.5, 0.3),
+    "standard": (2.4, 1.9),
+    "strict": (5.0, 4.5),
+}
+"""For one take, and for two together."""
+
 DEFERRAL = 6.0
 """A take this far below the threshold still earns another."""
 
 ADAPT = 8.0
+"""Odds of 3,000 to 1 before a take may change a template."""
 
 Cohort = Sequence[Neighbour[Template]]
 
@@ -80,7 +87,7 @@ class Aligned(Engine[Voice, Template]):
         return ratio if len(takes) == 1 else gain * ratio + offset
 
     def thresholds(self, strictness: Strictness, takes: int) -> Thresholds:
-        accept = ACCEPT[strictness]
+        accept = ACCEPT[strictness][min(takes, 2) - 1]
         return Thresholds(accept - DEFERRAL if takes == 1 else accept, accept, ADAPT)
 
     def adapt(self, template: Template, take: Voice, cohort: Cohort) -> Template:
