@@ -149,6 +149,10 @@ def stressed():
             condition.name,
             [fold for phrase in STRESSED for fold in halves(condition.render(phrase, TESTS))],
         )
+    lines = (field(np.random.default_rng(n)) for n in range(len(STRESSED)))
+    shared = [Condition("one line", lambda rng, call=call: call) for call in lines]
+    said = (condition.render(p, TESTS) for condition, p in zip(shared, STRESSED, strict=True))
+    yield "Everyone on one handset", [fold for people in said for fold in halves(people)]
     people = [list(Condition("codecs", field, tests_on=quiet).render(p, TESTS)) for p in STRESSED]
     for codec in FFMPEG:
         folds = []
@@ -204,23 +208,17 @@ def print_enrolments(judges, folds):
         row(name, 100 * np.mean(refused))
 
 
-def print_abuses(judges, sets):
+def print_sloppy(judges, sets):
     def spoilt(fold):
         """Two of each customer's five takes are the next customer's."""
         own = list(fold.enrolments.items())
         mixed = {name: takes[:3] + own[n - 1][1][:2] for n, (name, takes) in enumerate(own)}
         return replace(fold, enrolments=mixed)
 
-    twins = {id(f): twin.templates for f, twin in zip(sets["field"], sets["quiet"], strict=True)}
-
-    def with_twin(customer, fold):
-        return everyone_else(customer, fold) | {"twin": twins[id(fold)][customer]}
-
     def alone(customer, fold):
         return {}
 
-    table("On field", RATES)
-    row("Also enrolled under another ID", *rates(judge(judges, sets["field"], with_twin)))
+    table("Sloppy enrolments on field, forced through", RATES)
     sloppy = [spoilt(fold) for fold in sets["field"]]
     row("Enrolled with two takes by someone else", *rates(judge(judges, sloppy)))
     row("The same, as the only customer", *rates(judge(judges, sloppy, alone)))
@@ -263,6 +261,20 @@ def print_adaptation(judges, folds):
     print(f"\n100 attempts by the closest stranger moved {sum(moved)} of {len(moved)} templates")
 
 
+def print_twins(judges, folds):
+    """The second ID is enrolled from three later takes, each on its own line."""
+
+    def with_twin(customer, fold):
+        takes = [take for take in own[id(fold)][customer, customer, "genuine"] if take is not None]
+        return everyone_else(customer, fold) | {"twin": SHIPPED.enrol(takes[-3:])}
+
+    early = [replace(f, claims={c: takes[:5] for c, takes in f.claims.items()}) for f in folds]
+    own = {id(short): fold.claims for short, fold in zip(early, folds, strict=True)}
+    table("One person, two IDs", RATES)
+    row("With one ID", *rates(judge(judges, early)))
+    row("With another too", *rates(judge(judges, early, with_twin)))
+
+
 def twenty_takes():
     condition = Condition("twenty takes")
     return [f for p in ("fudan/english", "fudan/mandarin") for f in halves(condition.render(p, 15))]
@@ -283,8 +295,10 @@ def main():
     print_installations(judges, sets)
     print_conditions(judges, stressed())
     print_enrolments(judges, sets["field"])
-    print_abuses(judges, sets)
-    print_adaptation(judges, twenty_takes())
+    print_sloppy(judges, sets)
+    folds = twenty_takes()
+    print_twins(judges, folds)
+    print_adaptation(judges, folds)
 
 
 if __name__ == "__main__":

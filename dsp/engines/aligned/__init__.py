@@ -62,18 +62,18 @@ class Aligned(Engine[Voice, Template]):
     def odd_take(self, takes: Sequence[Voice]) -> int | None:
         if len(takes) < 2:
             return None
-        cohesion, odd = self.cohesion(takes)
-        return odd if cohesion < self.model.odd else None
-
-    def cohesion(self, takes: Sequence[Voice]) -> tuple[float, int]:
-        """The `weakest_cut` of two or more takes."""
         evidence = np.zeros((len(takes), len(takes)))
         for a, b in permutations(range(len(takes)), 2):
             evidence[a, b] = self._weigh(compare(takes[a], takes[b], 1)[0])
-        return weakest_cut((evidence + evidence.T) / 2)
+        cohesion, odd = weakest_cut((evidence + evidence.T) / 2)
+        return odd if cohesion < self.model.odd else None
 
     def enrol(self, takes: Sequence[Voice]) -> Template:
-        return template_of(takes)
+        """From the takes that agree: a blend of two voices would let in everyone between them."""
+        kept = list(takes)
+        while len(kept) > 2 and (odd := self.odd_take(kept)) is not None:
+            del kept[odd]
+        return template_of(kept)
 
     def kinship(self, one: Template, other: Template) -> float | None:
         both_ways = self.measure(one, other.voice), self.measure(other, one.voice)

@@ -117,5 +117,5 @@ def weakest_cut(evidence: NDArray[np.floating]) -> tuple[float, int]:
             side = np.isin(range(len(evidence)), nearest[:size])
             across = side != side[:, None]
             within = evidence[apart & ~across] if len(evidence) > 2 else evidence[across]
-            cuts.append((float(evidence[across].mean() - within.mean() / 2), int(nearest[0])))
+            cuts.append((float(evidence[across].mean() - within.mean() / 4), int(nearest[0])))
     return min(cuts)
