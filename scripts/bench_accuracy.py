@@ -172,7 +172,7 @@ def print_conditions(judges, conditions):
 
 
 def print_enrolments(judges, folds):
-    """Each customer is paired with the next, and with the one who sounds most like them."""
+    """B is the next customer."""
     outcomes = {}
 
     def note(name, engine, takes, odd=None):
@@ -196,6 +196,8 @@ def print_enrolments(judges, folds):
             )
             note("A, A, B, with B named", engine, [*a[:2], b[0]], 2)
             note("Four of A and one of B, with B named", engine, [*a[:4], b[0]], 4)
+            crowd = [a[0], b[0], fold.enrolments[names[names.index(customer) - 1]][0]]
+            note("Three people", engine, crowd)
             note("Three of A and three of B", engine, a[:3] + b[:3])
             note(
                 "A, A, and A with another phrase",

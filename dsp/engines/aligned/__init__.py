@@ -16,11 +16,11 @@ from dsp.engines.aligned.model import (
     RIVALS,
     Model,
     caution,
-    is_same_phrase,
     read_model,
     terms,
     weakest_cut,
     weigh,
+    wording,
 )
 from dsp.engines.aligned.template import Template, adapted, template_of
 from dsp.engines.aligned.voice import COLUMNS, Voice, voice_of
@@ -39,6 +39,9 @@ DEFERRAL = 6.0
 
 ADAPT = 8.0
 """Odds of 3,000 to 1 before a take may change a template."""
+
+OTHER_WORDS = -1.7
+"""The `wording` below which a take, against the rest of its enrolment, is another phrase."""
 
 Cohort = Sequence[Neighbour[Template]]
 
@@ -62,10 +65,14 @@ class Aligned(Engine[Voice, Template]):
     def odd_take(self, takes: Sequence[Voice]) -> int | None:
         if len(takes) < 2:
             return None
-        evidence = np.zeros((len(takes), len(takes)))
+        evidence, words = tables = np.zeros((2, len(takes), len(takes)))
         for a, b in permutations(range(len(takes)), 2):
-            evidence[a, b] = self._weigh(compare(takes[a], takes[b], 1)[0])
-        cohesion, odd = weakest_cut((evidence + evidence.T) / 2)
+            measures, _ = compare(takes[a], takes[b], 1)
+            found = np.array([self._weigh(measures), wording(measures, self._words)])
+            tables[:, [a, b], [b, a]] += found[:, None] / 2
+        if words.sum(1).min() < OTHER_WORDS * (len(takes) - 1):
+            return int(words.sum(1).argmin())
+        cohesion, odd = weakest_cut(evidence)
         return odd if cohesion < self.model.odd else None
 
     def enrol(self, takes: Sequence[Voice]) -> Template:
@@ -78,7 +85,7 @@ class Aligned(Engine[Voice, Template]):
     def kinship(self, one: Template, other: Template) -> float | None:
         both_ways = self.measure(one, other.voice), self.measure(other, one.voice)
         kinship = fmean(map(self._weigh, both_ways))
-        same_phrase = is_same_phrase(np.concatenate(both_ways), self._words)
+        same_phrase = wording(np.concatenate(both_ways), self._words) > 0
         return kinship if same_phrase and kinship < self.model.same_person else None
 
     def score(self, template: Template, takes: Sequence[Voice], cohort: Cohort) -> float:
@@ -118,7 +125,7 @@ class Aligned(Engine[Voice, Template]):
             frames=frames,
         )
         ratio = fsum(map(mul, found, self.model.calibration)) - caution(measures, frames)
-        return ratio if is_same_phrase(measures, self._words) else min(ratio, 0)
+        return ratio if wording(measures, self._words) > 0 else min(ratio, 0)
 
     def _weigh(self, measures: Frames) -> float:
         return weigh(measures, self._hidden, self._output)

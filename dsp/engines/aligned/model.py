@@ -23,6 +23,7 @@ RIVALS = 2
 TERMS = 11
 _FAR, _NEAR = -0.6, -0.12  # kinships
 _USUAL_FRAMES, _BRIEF_FRAMES = 90, 70
+_USUAL_WITHIN = 0.5  # the evidence between two takes by one person
 _QUIET = -2.0  # the log of the floor on a good line
 
 Numbers = float | NDArray[np.floating]
@@ -44,7 +45,7 @@ class Model(msgspec.Struct, frozen=True):
     """The gain and offset that turn the mean of two takes' ratios into that of both."""
 
     same_phrase: Annotated[list[float], _exactly(MEASURES)]
-    """The weight of each measure in a sum that is positive if two voices said the same words."""
+    """The weight of each measure in `wording`."""
 
     same_person: float
     """The kinship above which two customers are probably one."""
@@ -71,12 +72,13 @@ def weigh(measures: Frames, hidden: Frames, output: Frames) -> float:
 
 
 @kernel
-def is_same_phrase(measures: Frames, weights: Frames) -> bool:
+def wording(measures: Frames, weights: Frames) -> float:
+    """Positive if two voices said the same words, whoever they are."""
     total = np.float32(0)
     for slot in measures:
         for k in range(MEASURES):
             total += slot[k] * weights[k]
-    return bool(total > 0)
+    return float(total / len(measures))
 
 
 def terms(
@@ -109,7 +111,8 @@ def weakest_cut(evidence: NDArray[np.floating]) -> tuple[float, int]:
     """How well takes hold together, from the evidence for each pair; and the one to blame.
 
     The takes are split in two wherever the sides are least alike, judged against the likeness
-    within the sides. So two people are found out even if each gives half of the takes.
+    within the sides. So two people are found out even if each gives half of the takes. Nor
+    can takes hold together by being equally unlike.
     """
     apart, cuts = ~np.eye(len(evidence), dtype=bool), []
     for nearest in np.argsort(-np.where(apart, evidence, np.inf)):
@@ -118,4 +121,5 @@ def weakest_cut(evidence: NDArray[np.floating]) -> tuple[float, int]:
             across = side != side[:, None]
             within = evidence[apart & ~across] if len(evidence) > 2 else evidence[across]
             cuts.append((float(evidence[across].mean() - within.mean() / 4), int(nearest[0])))
-    return min(cuts)
+    cohesion, odd = min(cuts)
+    return min(cohesion, float(evidence[apart].mean()) - _USUAL_WITHIN / 4), odd
