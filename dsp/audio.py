@@ -37,7 +37,8 @@ def silence(seconds: float) -> Samples:
 
 def from_pcm16(data: bytes) -> Samples:
     """Decode signed 16-bit little-endian samples."""
-    return np.frombuffer(data, "<i2") * np.float32(1 / 32768)
+    samples: Samples = np.frombuffer(data, "<i2") * np.float32(1 / 32768)
+    return samples
 
 
 def to_pcm16(samples: Samples) -> bytes:

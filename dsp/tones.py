@@ -22,7 +22,7 @@ def amplitude(dbm0: float) -> float:
 
 def tone(hz: float, seconds: float, dbm0: float = -10) -> Samples:
     phase = 2 * np.pi * hz / RATE * np.arange(round(seconds * RATE))
-    return (amplitude(dbm0) * np.sin(phase)).astype(np.float32)
+    return np.asarray(amplitude(dbm0) * np.sin(phase), np.float32)
 
 
 def key_tones(keys: str, on: float = 0.08, off: float = 0.08) -> Samples:

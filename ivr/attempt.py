@@ -32,6 +32,11 @@ class Attempt:
     def begin(cls, home: Home, line: str, call: str | None = None, **known: Any) -> Self:
         return cls(Verdict(call=call or str(uuid4()), line=line, at=home.now(), **known))
 
+    @property
+    def outcome(self) -> Outcome:
+        verdict = self.verdict
+        return Outcome(verdict.decision, verdict.reason, verdict.score, verdict.threshold)
+
     def revise(self, **changes: Any) -> None:
         self.verdict = replace(self.verdict, **changes)
 

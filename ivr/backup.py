@@ -1,5 +1,6 @@
 """Copies of the store, and its key. All of this can be done while calls are running."""
 
+import logging
 import shutil
 from contextlib import closing
 from pathlib import Path
@@ -12,6 +13,8 @@ from store.database import Store
 from store.errors import StoreError
 from store.files import replacing
 
+log = logging.getLogger(__name__)
+
 SQLITE_MAGIC = b"SQLite format 3\0"
 
 
@@ -22,7 +25,7 @@ def back_up(home: Home, file: Path, actor: str = "python") -> None:
     with home.store.writing() as tx:
         audit.note(tx, actor, "backup", str(file))
     with replacing(file) as draft, closing(Store(draft, home.key_file)) as backup:
-        _copy(home.store, backup, replace=True)
+        _copy(home.store, backup, replace=False)
 
 
 def restore(
@@ -65,14 +68,19 @@ def copy_to(home: Home, url: str, actor: str = "python") -> None:
 def rotate_key(home: Home, actor: str = "python") -> None:
     """Seal everything under a new key, which is added to the key file."""
     with home.store.writing(alone=True) as tx:
-        upkeep.reseal(tx, home.store.keys.add())
+        upkeep.reseal(tx.sql, tx.vault, home.store.keys.add())
         audit.note(tx, actor, "rotate key")
     home.store.scrub()
 
 
 def _copy(source: Store, target: Store, *, replace: bool) -> None:
+    """The target keeps its own key, so that restoring an old backup undoes no rotation."""
     with source.reading() as reading, target.writing(alone=True) as writing:
-        if not replace and (count := customers.count(writing)):
-            raise ConflictError(f"that would replace a store of {count} customers")
-        target.keys.add(reading.vault.key)
+        present = customers.count(writing)
+        if present and not replace:
+            raise ConflictError(f"that would replace a store of {present} customers")
         upkeep.copy(reading, writing)
+        for error in upkeep.reseal(writing.sql, reading.vault, writing.vault):
+            if present:
+                raise InputError(f"in the backup, {error}; only a new home will take it")
+            log.warning("%s", error)

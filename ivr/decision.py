@@ -5,10 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from dsp.audio import Audio, Samples
 from dsp.engines import AnyEngine
 from dsp.engines.base import Neighbour, NoSpeechError, Strictness
-from dsp.files import AudioError, read_audio
+from dsp.files import MAX_RATE, MIN_RATE, AudioError, read_audio
 from dsp.quality import flaw_of
 from ivr.errors import FaultError, InputError
 from ivr.outcome import Outcome
@@ -29,6 +31,10 @@ class UnusableError(Exception):
 
 def samples_of(source: Source) -> Samples:
     if isinstance(source, Audio):
+        if source.samples.ndim != 1 or not MIN_RATE <= source.rate <= MAX_RATE:
+            raise InputError(f"an Audio is one row of samples, at {MIN_RATE} to {MAX_RATE} Hz")
+        if source.samples.dtype.kind != "f" or not np.isfinite(source.samples).all():
+            raise InputError("the samples of an Audio are finite floats, with full scale at 1")
         return source.at()
     if not isinstance(source, Path | str):
         raise InputError("a take is a path or an Audio(samples, rate): bare samples have no rate")

@@ -44,7 +44,7 @@ async def examine_line(line: Line) -> Finding:
 
 
 def _store(home: Home) -> str:
-    with home.store.writing(keep=False) as tx:
+    with home.store.for_rehearsal().writing() as tx:
         count = customers.count(tx)
     where = "the configured database" if home.settings.database_url else home.database_file
     return f"{where}, format {REVISION}, {count} customers"

@@ -1,8 +1,7 @@
 """Making a voiceprint: from an operator's files, or by telephone with an operator's code."""
 
 import secrets
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -31,9 +30,8 @@ ODD_TAKE = Outcome("retry", "odd_take")
 
 
 class Enrolment:
-    def __init__(self, home: Home, writing: Callable[..., AbstractContextManager[Transaction]]):
+    def __init__(self, home: Home) -> None:
         self._home = home
-        self._writing = writing
         self._engine = engine_named(home.settings.engine)
 
     def from_files(
@@ -63,7 +61,7 @@ class Enrolment:
             raise InputError(f"{names[odd]} does not sound like the other takes")
 
         voiceprint, kin = self._build(customer, takes)
-        with self._writing(alone=True) as tx:
+        with self._home.store.writing(alone=True) as tx:
             known = customers.hold(tx, customer) and customers.find(tx, customer)
             if not known:
                 customers.add(tx, [person], self._home.now())
@@ -73,10 +71,12 @@ class Enrolment:
                 )
             self._keep(tx, voiceprint, kin, prints, consent="operator")
             audit.note(tx, actor, "enrol", customer)
+        if known and known.enrolled_at:
+            self._home.store.scrub()
 
     def admit(self, attempt: Attempt, customer: str, code: str) -> Outcome:
         """Check a code. A wrong one is a failure against the ID, so codes cannot be guessed."""
-        with self._writing() as tx:
+        with self._home.store.writing() as tx:
             standing, now = customers.hold(tx, customer), self._home.now()
             if standing is None or lockout.is_locked(standing.locked_until, now):
                 return WRONG_CODE
@@ -103,7 +103,7 @@ class Enrolment:
             return ODD_TAKE
 
         voiceprint, kin = self._build(customer, takes)
-        with self._writing(alone=True) as tx:
+        with self._home.store.writing(alone=True) as tx:
             # The code may have been used or withdrawn while the caller spoke.
             if customers.hold(tx, customer) and self._is_valid(tx, customer, attempt.code):
                 self._keep(tx, voiceprint, kin, attempt.fingerprints, consent="key press")

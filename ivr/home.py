@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from ivr.errors import FaultError, InputError
-from ivr.settings import Settings, load_settings
+from ivr.settings import Settings, changed, load_settings
 from store.database import Store
 
 
@@ -23,7 +23,8 @@ class Home:
         self.path = Path(path or os.environ.get("VOICELINE_HOME") or _data_folder()).expanduser()
         if self.path.is_file():
             raise InputError(f"the home {self.path} is a file, not a folder")
-        self.settings = settings or load_settings(self.path / "config.toml")
+        self.config_file = self.path / "config.toml"
+        self.settings = changed(settings) if settings else load_settings(self.config_file)
         self.now = clock
         self.database_file = self.path / "voiceline.sqlite"
         self.key_file = self.path / "key"
@@ -35,6 +36,11 @@ class Home:
         except OSError as error:
             raise FaultError(f"cannot make the home {self.path}: {error.strerror}") from None
         return Store(self.settings.database_url or self.database_file, self.key_file)
+
+    def holds(self, path: Path) -> bool:
+        """Whether this is one of the files that the installation lives in."""
+        own = self.config_file, self.key_file, *self.path.glob(f"{self.database_file.name}*")
+        return path.resolve() in {file.resolve() for file in own}
 
     def close(self) -> None:
         if store := vars(self).pop("store", None):

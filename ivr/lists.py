@@ -19,6 +19,8 @@ _ALIASES = {
     "customerid": "customer",
     "path": "file",
     "filename": "file",
+    "customername": "name",
+    "fullname": "name",
     "notes": "note",
 }
 _FORMULA = re.compile(r"'*[=+\-@\t\r]|'+\d+\Z")
@@ -35,11 +37,10 @@ class Row(NamedTuple):
 def read_list(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
     """The named columns of every row under the header. All values stay text."""
     text = _read_text(path)
-    try:
-        separator, header_line, header = _find_header(text, required)
-    except LookupError:
+    if not (found := _find_header(text, required, optional)):
         columns = " and ".join(required).replace("customer", "customer (or id)")
-        raise InputError(f"{path} has no header with the columns {columns}") from None
+        raise InputError(f"{path} has no header with the columns {columns}")
+    separator, header_line, header = found
     wanted = [name for name in (*required, *optional) if name in header]
     if twice := [name for name in wanted if header.count(name) > 1]:
         raise InputError(f"{path}, line {header_line}: there are two columns for {twice[0]}")
@@ -94,14 +95,17 @@ def _read_text(path: Path) -> str:
     return str(text)
 
 
-def _find_header(text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
-    """The separator, line and column names of the first row that has the required names."""
-    for line, row in enumerate(islice(io.StringIO(text[:100_000], None), MAX_TITLE_ROWS), 1):
-        for separator in SEPARATORS:
-            names = _names(next(csv.reader([row.replace("\0", "")], delimiter=separator), []))
-            if set(required) <= set(names):
-                return separator, line, names
-    raise LookupError
+def _find_header(
+    text: str, required: Sequence[str], optional: Sequence[str]
+) -> tuple[str, int, list[str]] | None:
+    """The separator, line and names of the first row that has most of the columns wanted."""
+    candidates = [
+        (separator, line, _names(next(csv.reader([row], delimiter=separator), [])))
+        for line, row in enumerate(islice(io.StringIO(text[:100_000], None), MAX_TITLE_ROWS), 1)
+        for separator in SEPARATORS
+    ]
+    headers = (header for header in candidates if set(required) <= set(header[2]))
+    return max(headers, key=lambda h: (len({*optional} & {*h[2]}), len(h[2])), default=None)
 
 
 def _rows(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from dsp.audio import FRAME, RATE, Samples
 from dsp.dtmf import Press, decode_keys
 from dsp.files import AudioError, read_channels
 from dsp.frames import HOP
+from dsp.quality import flaw_of
 from dsp.recorder import Recorder
 from dsp.tones import END_HZ, is_pitch
 from dsp.utterances import find_sounds, runs, utterances
@@ -19,14 +21,25 @@ from ivr.tape import Label
 LONGEST_RECORDING = 3600
 """Seconds."""
 
+_NOISES = "silent", "short", "not_speech"
+
 
 class Move(NamedTuple):
     at: int
     event: Pressed | Spoke
 
 
-def callers_side(path: Path) -> tuple[Samples, list[Press]]:
-    """The channel in which the keys are loudest, and those keys."""
+class Cue(NamedTuple):
+    """The stretch from a beep to the next tone."""
+
+    start: int
+    stop: int
+    is_end: bool
+    """Whether the beep was our own second tone, after which it is the service that speaks."""
+
+
+def read_call(path: Path) -> tuple[list[Samples], list[Press]]:
+    """A recording's channels and its keys. The caller's, where the keys are loudest, is first."""
     try:
         channels = [audio.at() for audio in read_channels(path, max_seconds=LONGEST_RECORDING)]
     except AudioError as error:
@@ -36,42 +49,51 @@ def callers_side(path: Path) -> tuple[Samples, list[Press]]:
         samples, presses = side
         return sum(float(samples[press.at : press.at + 2 * FRAME].std()) for press in presses)
 
-    return max(((channel, decode_keys(channel)) for channel in channels), key=loudness)
+    sides = sorted(((each, decode_keys(each)) for each in channels), key=loudness, reverse=True)
+    return [samples for samples, _ in sides], sides[0][1]
 
 
 def labelled_moves(samples: Samples, label: Label) -> list[Move]:
     """The moves in one of our own recordings, with each take cut just as it was in the call."""
-    takes = (
-        Move(at, Spoke(take)) for at in label.takes if (take := _take(samples[at:])) is not None
-    )
-    return [*(Move(0, Pressed(key)) for key in label.customer + "#"), *takes]
+    moves = [Move(0, Pressed(key)) for key in label.customer + "#"]
+    for at in label.takes:
+        if (take := Recorder().feed(samples[at:])) is not None:
+            moves.append(Move(at, Spoke(take)))
+    return moves
 
 
-def heard_moves(samples: Samples, presses: Sequence[Press]) -> list[Move]:
+def heard_moves(channels: Sequence[Samples], presses: Sequence[Press]) -> list[Move]:
     """The moves in a recording made elsewhere."""
     if not presses:
         return []
     keys = [Move(press.at, Pressed(press.key)) for press in presses]
-    takes = [Move(span.start, Spoke(samples[span])) for span in _takes(samples, presses)]
+    cues = max((_cues(samples, presses) for samples in channels), key=len)
+    takes = next(filter(None, (_takes(samples, cues, presses) for samples in channels)), [])
     return sorted(keys + takes, key=lambda move: move.at)
 
 
-def _take(samples: Samples) -> Samples | None:
-    return Recorder().feed(samples)
-
-
-def _takes(samples: Samples, presses: Sequence[Press]) -> list[slice]:
-    """Where both sides are mixed, only speech that answers a beep is the caller's."""
-    spoken = utterances(samples)
-    starts, keyed = [span.start for span in spoken], [press.at for press in presses]
+def _cues(samples: Samples, presses: Sequence[Press]) -> list[Cue]:
+    """The service's beeps, if its side of the call is in this channel."""
+    keyed, cues = [press.at for press in presses], list[Cue]()
     tones = [(first * HOP, stop * HOP) for first, stop in runs(find_sounds(samples).tone)]
-    cued, both_sides = [], False
-    for (start, stop), (following, _) in zip(tones, [*tones[1:], (len(samples), 0)], strict=False):
+    for (start, stop), (following, _) in pairwise([*tones, (len(samples), 0)]):
         is_key = bisect_left(keyed, start - 2 * FRAME) != bisect_left(keyed, stop)
-        if is_key or start < keyed[0] or not 0.1 <= (stop - start) / RATE <= 1.5:
-            continue
-        if is_pitch(samples[(start + stop) // 2 :][:FRAME], END_HZ):
-            both_sides = True
-        else:
-            cued += spoken[bisect_left(starts, start) : bisect_left(starts, following)]
-    return cued if cued or both_sides else spoken
+        if not is_key and start > keyed[0] and 0.1 <= (stop - start) / RATE <= 1.5:
+            is_end = bool(cues) and is_pitch(samples[(start + stop) // 2 :][:FRAME], END_HZ)
+            cues.append(Cue(stop, following, is_end))
+    return cues
+
+
+def _takes(samples: Samples, cues: Sequence[Cue], presses: Sequence[Press]) -> list[Move]:
+    """Prompts may be mixed in or echoed, so where there are beeps only what answers one counts."""
+    takes = [take for cue in cues if not cue.is_end for take in _spoken(samples, *cue[:2])]
+    if not takes and not any(cue.is_end for cue in cues):
+        takes = _spoken(samples, presses[0].at, len(samples))
+    # Coughs and knocks count as takes only where there is nothing better.
+    phrases = [(at, take) for at, take in takes if flaw_of(take) not in _NOISES]
+    return [Move(at, Spoke(take)) for at, take in phrases or takes]
+
+
+def _spoken(samples: Samples, start: int, stop: int) -> list[tuple[int, Samples]]:
+    stretch = samples[start:stop]
+    return [(start + span.start, stretch[span]) for span in utterances(stretch)]

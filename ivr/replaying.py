@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,11 +10,22 @@ from dsp.audio import RATE
 from dsp.files import AUDIO_SUFFIXES
 from dsp.reuse import is_reused
 from ivr.attempt import Attempt
-from ivr.dialogue import AwaitKey, Dialogue, End, Event, Left, Pressed, Question, State, TimedOut
+from ivr.dialogue import (
+    AwaitKey,
+    Dialogue,
+    End,
+    Event,
+    Left,
+    Pressed,
+    Question,
+    Spoke,
+    State,
+    TimedOut,
+)
 from ivr.dialogue.machine import NEXT_KEY_WAIT
 from ivr.errors import InputError
 from ivr.home import Home
-from ivr.recorded import Move, callers_side, heard_moves, labelled_moves
+from ivr.recorded import Move, heard_moves, labelled_moves, read_call
 from ivr.tape import label_of
 from ivr.verifier import Verifier
 from store import calls
@@ -30,15 +41,15 @@ FILE_LINES = ("python", "command", "http")
 def replay(home: Home, path: Path | str) -> Verdict:
     """The verdict that a recorded call would get."""
     path = Path(path)
-    samples, presses = callers_side(path)
+    channels, presses = read_call(path)
     original = None
     if label := label_of(path):
-        moves = labelled_moves(samples, label)
+        moves = labelled_moves(channels[0], label)
         with home.store.reading() as tx:
             logged = calls.at_serial(tx, label.serial)
         original = logged if logged and logged.call == label.call else None
     else:
-        moves = heard_moves(samples, presses)
+        moves = heard_moves(channels, presses)
 
     verifier, dialogue = _Rehearsal(home, original), Dialogue()
     attempt = Attempt.begin(home, "replay", label.call if label else None)
@@ -67,6 +78,7 @@ def recordings_in(paths: Iterable[Path]) -> Iterator[Path]:
 
 def _events(dialogue: Dialogue, moves: Sequence[Move]) -> Iterator[Event]:
     """The caller took no notice of our prompts, so a pause means only what it must."""
+    last_take = max((move.at for move in moves if isinstance(move.event, Spoke)), default=0)
     for move, following in zip(moves, [*moves[1:], None], strict=False):
         if isinstance(move.event, Pressed):
             yield move.event
@@ -75,7 +87,7 @@ def _events(dialogue: Dialogue, moves: Sequence[Move]) -> Iterator[Event]:
             if pause and dialogue.digits and dialogue.state is not State.ID:
                 yield TimedOut()
             continue
-        if dialogue.digits and not _is_digit(following):
+        if dialogue.digits and (move.at == last_take or not _is_digit(following)):
             yield TimedOut()
         if not isinstance(dialogue.step.then, AwaitKey):
             yield move.event
@@ -92,11 +104,10 @@ class _Rehearsal(Verifier):
     """Rolls back all that it does, and does not hold a call's own traces against it."""
 
     def __init__(self, home: Home, original: Verdict | None) -> None:
-        super().__init__(home)
+        rehearsal = copy(home)
+        rehearsal.store = home.store.for_rehearsal()
+        super().__init__(rehearsal)
         self._original = original
-
-    def _writing(self, *, alone: bool = False) -> AbstractContextManager[Transaction]:
-        return self.home.store.writing(keep=False)
 
     def _is_locked(self, attempt: Attempt, standing: Standing) -> bool:
         if self._original:

@@ -77,28 +77,26 @@ def template_from(engine: AnyEngine, takes: Iterable[Samples]) -> Any | None:
 
 
 def score_lists(
-    enrol_list: Path,
-    trial_list: Path,
+    enrol: Path | str,
+    trials: Path | str,
     settings: Settings,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Trial]:
     """Answer a list of trials, in its order. Both lists have the columns customer and file."""
-    engine = engine_named(settings.engine)
-    enrolments, trials = (
-        read_list(path, ("customer", "file")) for path in (enrol_list, trial_list)
-    )
+    engine, enrol_list, trial_list = engine_named(settings.engine), Path(enrol), Path(trials)
+    enrolments, asked = (read_list(path, ("customer", "file")) for path in (enrol_list, trial_list))
     if not enrolments:
         raise InputError(f"{enrol_list} names nobody to enrol")
     takes, claims = defaultdict(list), defaultdict(list)
     for row in enrolments:
         takes[row.cells["customer"]].append(row)
-    for row in trials:
+    for row in asked:
         if row.cells["customer"] not in takes:
             raise InputError(f"{row.where}: {row.cells['customer']} is not in {enrol_list}")
         claims[row.cells["file"]].append(row.cells["customer"])
-    where = {row.cells["file"]: row.where for row in reversed(trials)}
+    where = {row.cells["file"]: row.where for row in reversed(asked)}
 
-    def enrol(customer: str) -> Any | None:
+    def template(customer: str) -> Any | None:
         rows = takes[customer]
         return template_from(engine, (_listed(enrol_list, r.cells["file"], r.where) for r in rows))
 
@@ -107,15 +105,15 @@ def score_lists(
 
     outcomes: dict[tuple[str, str], Outcome] = {}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        templates = zip(takes, pool.map(enrol, takes), strict=True)
+        templates = zip(takes, pool.map(template, takes), strict=True)
         panel = Panel(engine, settings.strictness, {c: t for c, t in templates if t is not None})
         for done, (file, answers) in enumerate(
             zip(claims, pool.map(try_file, claims), strict=True)
         ):
             outcomes |= {(c, file): o for c, o in zip(claims[file], answers, strict=True)}
             progress(done + 1, len(claims))
-    asked = ((row.cells["customer"], row.cells["file"]) for row in trials)
-    return [Trial(customer, file, outcomes[customer, file]) for customer, file in asked]
+    pairs = ((row.cells["customer"], row.cells["file"]) for row in asked)
+    return [Trial(customer, file, outcomes[customer, file]) for customer, file in pairs]
 
 
 def _listed(list_path: Path, file: str, where: str) -> Samples:

@@ -23,6 +23,7 @@ from prompts.texts import DEFAULT_PHRASE
 
 S = TypeVar("S", bound=Section)
 Positive = Annotated[int, Meta(gt=0, le=100_000)]
+_POSTGRES_URL = r"postgres(ql)?(\+psycopg)?://(.*@)?(\[.+\]|[^:/@]*)(:\d+)?([/?].*)?"
 
 
 class Settings(Section, frozen=True):
@@ -51,8 +52,8 @@ class Settings(Section, frozen=True):
     def __post_init__(self) -> None:
         if self.engine not in ENGINES:
             raise InputError(f"engine must be one of {', '.join(ENGINES)}, not {self.engine!r}")
-        if self.database_url and not re.match(r"postgres(ql)?(\+psycopg)?://", self.database_url):
-            raise InputError("database_url must begin with postgresql://")
+        if self.database_url and not re.fullmatch(_POSTGRES_URL, self.database_url):
+            raise InputError("database_url must be postgresql://USER@HOST:PORT/DATABASE")
 
 
 def load_settings(file: Path) -> Settings:
@@ -67,7 +68,7 @@ def load_settings(file: Path) -> Settings:
 
 
 def changed(section: S, **options: object) -> S:
-    """A section of the settings under those options of a command that were given."""
+    """A section of the settings, checked, and under those options that were given."""
     given = {name: value for name, value in options.items() if value not in (None, [])}
     try:
         return msgspec.convert(msgspec.structs.asdict(section) | given, type(section))

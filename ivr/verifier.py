@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -38,7 +38,7 @@ class Verifier:
 
     def __init__(self, home: Home) -> None:
         self.home = home
-        self._enrolment = Enrolment(home, self._writing)
+        self._enrolment = Enrolment(home)
 
     def enrol(
         self,
@@ -89,15 +89,15 @@ class Verifier:
         """Log a call that is over, unless its verdict has been; `reason` is why it ended."""
         if attempt.settled and not recording:
             return
-        with _all_or_nothing(attempt), self._writing() as tx:
+        with _all_or_nothing(attempt), self.home.store.writing() as tx:
             customer = attempt.verdict.customer
             standing = customers.hold(tx, customer) if customer else None
             if not attempt.settled:
-                outcome = _parting_outcome(attempt.verdict, reason)
+                outcome = _parting_outcome(attempt, reason)
                 if customer and standing and _walked_out(attempt, reason):
                     lockout.count_failure(tx, customer, standing, self.home.now())
                 attempt.log(tx, self.home, outcome, last=True)
-            if recording and customer and attempt.verdict.serial:
+            if recording and customer and standing and attempt.verdict.serial:
                 recordings.add(tx, attempt.verdict.serial, customer, recording, self.home.now())
 
     def _enrol(self, attempt: Attempt, question: Admit | Train) -> Outcome:
@@ -115,7 +115,7 @@ class Verifier:
 
     def _judge(self, attempt: Attempt, customer: str, samples: Samples, *, last: bool) -> Outcome:
         began, now = time.perf_counter(), self.home.now()
-        with _all_or_nothing(attempt), self._writing() as tx:
+        with _all_or_nothing(attempt), self.home.store.writing() as tx:
             standing = customers.hold(tx, customer)
             try:
                 outcome, heard = self._weigh(tx, attempt, customer, standing, samples)
@@ -128,7 +128,10 @@ class Verifier:
                 lockout.count_failure(tx, customer, standing, now)
                 attempt.counted = True
             attempt.revise(takes=attempt.verdict.takes + 1, latency=time.perf_counter() - began)
-            attempt.log(tx, self.home, outcome, last=last or outcome.is_final)
+            # An unusable second take leaves the deferral standing.
+            deferred = outcome.decision == "retry" and attempt.verdict.decision == "defer"
+            logged = attempt.outcome if deferred else outcome
+            attempt.log(tx, self.home, logged, last=last or outcome.is_final)
             if heard:
                 fingerprints.add(tx, customer, attempt.verdict.serial, heard)
         return outcome
@@ -167,16 +170,12 @@ class Verifier:
             return outcome, None  # a stranger's voice is not ours to keep
         attempt.takes.append(samples)
         attempt.fingerprints.append(heard)
-        for stale in [old for old in earlier if old.call is not None][: 1 - REMEMBERED_TAKES]:
-            fingerprints.forget(tx, stale.serial)
+        fingerprints.trim(tx, earlier, REMEMBERED_TAKES - 1)
 
         sure = (outcome.score or 0) >= engine.thresholds(settings.strictness, 1).adapt
         if settings.adapt and outcome.decision == "accept" and len(takes) == 1 and sure:
             voiceprints.update(tx, customer, engine.dump(engine.adapt(template, take, cohort)))
         return outcome, heard
-
-    def _writing(self, *, alone: bool = False) -> AbstractContextManager[Transaction]:
-        return self.home.store.writing(alone=alone)
 
     def _is_locked(self, attempt: Attempt, standing: Standing) -> bool:
         """A deferred take is always followed up, even if its own count began the lock-out."""
@@ -201,12 +200,12 @@ def _last_used(standing: Standing, now: datetime) -> datetime:
     return max(filter(None, (standing.enrolled_at, standing.accepted_at)), default=now)
 
 
-def _parting_outcome(verdict: Verdict, reason: str) -> Outcome:
+def _parting_outcome(attempt: Attempt, reason: str) -> Outcome:
     """A deferral or an unusable take stands as the verdict, since it says more than the hang-up."""
-    if reason == "fault" or verdict.decision not in ("defer", "retry"):
+    last = attempt.outcome
+    if reason == "fault" or last.decision not in ("defer", "retry"):
         return Outcome("incomplete", reason)
-    decision = verdict.decision if verdict.kind == "verify" else "incomplete"
-    return Outcome(decision, verdict.reason, verdict.score, verdict.threshold)
+    return last if attempt.verdict.kind == "verify" else Outcome("incomplete", last.reason)
 
 
 def _walked_out(attempt: Attempt, reason: str) -> bool:

@@ -54,7 +54,12 @@ _EVERYONE = (
 )
 _THIS = customers.c.id == bindparam("this")
 _HOLD = (
-    select(*customers.c["failures", "locked_until", "accepted_at"], voiceprints.c.enrolled_at)
+    select(
+        customers.c.failures,
+        customers.c.locked_until,
+        customers.c.accepted_at,
+        voiceprints.c.enrolled_at,
+    )
     .outerjoin_from(customers, voiceprints)
     .where(_THIS)
     .with_for_update(of=customers)

@@ -1,12 +1,15 @@
 """Opening the store, and its transactions."""
 
+import logging
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
 from sqlalchemy.engine.interfaces import DBAPICursor
@@ -19,8 +22,12 @@ from store.vault import KeyFile, Vault
 if TYPE_CHECKING:
     import psycopg
 
+log = logging.getLogger(__name__)
+
 PATIENCE = 10
 """Seconds to wait for another writer."""
+
+POSTGRES_WRITERS = 10
 
 # How a transaction begins, in SQLite and in PostgreSQL. On PostgreSQL writers run side by side and
 # lock the rows they need, unless one is alone: such as a migration or an enrolment.
@@ -44,10 +51,8 @@ class Store:
         """`database` is an SQLite file or a PostgreSQL URL."""
         self.keys = KeyFile(key_file)
         self._sqlite = isinstance(database, Path)
-        # SQLite's own wait for a writer sleeps in long steps, so our threads queue here instead.
-        self._turn: AbstractContextManager[object] = (
-            threading.Lock() if self._sqlite else nullcontext()
-        )
+        self._commits = True
+        self._writers = threading.Semaphore(1 if self._sqlite else POSTGRES_WRITERS)
         with _as_store_error():
             self._engine = _sqlite(database) if isinstance(database, Path) else _postgres(database)
         try:
@@ -63,12 +68,18 @@ class Store:
             yield self._unlocked(sql)
 
     @contextmanager
-    def writing(self, *, keep: bool = True, alone: bool = False) -> Iterator[Transaction]:
-        """All or nothing, and on disk once it returns. Without `keep`, always nothing."""
-        with self._turn, self._begin(_ALONE if alone else _WRITE) as sql:
+    def writing(self, *, alone: bool = False) -> Iterator[Transaction]:
+        """All or nothing, and on disk once it returns."""
+        with self._turn(), self._begin(_ALONE if alone else _WRITE) as sql:
             yield self._unlocked(sql)
-            if keep:
+            if self._commits:
                 sql.commit()
+
+    def for_rehearsal(self) -> Self:
+        """The same store, except that whatever is written is rolled back."""
+        rehearsal = copy(self)
+        rehearsal._commits = False
+        return rehearsal
 
     def scrub(self) -> None:
         """Clear away the copies that the database keeps of what has been deleted."""
@@ -76,14 +87,28 @@ class Store:
             if not self._sqlite:
                 sql.execution_options(isolation_level="AUTOCOMMIT")
                 sql.exec_driver_sql("VACUUM voiceprints, fingerprints, recordings")
-            elif sql.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                raise StoreError(
-                    "deleted, but a long reader keeps a copy in the write-ahead log:"
-                    " run `voiceline expire` once it has finished"
-                )
+                return
+            # In short tries, since a checkpoint that waits for a reader holds up every claim.
+            sql.detach()
+            sql.exec_driver_sql("PRAGMA busy_timeout=50")
+            for _ in range(round(10 * PATIENCE)):
+                if not sql.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                    return
+                time.sleep(0.05)
+        log.warning("a long reader keeps deleted data in the write-ahead log until the next expiry")
 
     def close(self) -> None:
         self._engine.dispose()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Our threads queue here, because SQLite's own wait for a writer sleeps in long steps."""
+        if not self._writers.acquire(timeout=PATIENCE):
+            raise StoreError("the store failed: database is locked")
+        try:
+            yield
+        finally:
+            self._writers.release()
 
     @contextmanager
     def _begin(self, statements: tuple[str, str]) -> Iterator[Connection]:

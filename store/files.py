@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Gives an empty draft, readable by its owner alone, which then takes the path's place."""
+    path = path.resolve()
     with TemporaryDirectory(prefix=".draft-", dir=path.parent) as folder:
         draft = Path(folder, path.name)
         draft.touch(0o600)

@@ -1,5 +1,6 @@
 """Fingerprints of a customer's takes, by which a recording of one is known again."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
@@ -37,8 +38,10 @@ def add(tx: Transaction, customer: str, call: int | None, data: bytes) -> None:
     tx.sql.execute(_ADD, {"customer": customer, "call": call, "sealed": sealed})
 
 
-def forget(tx: Transaction, serial: int) -> None:
-    tx.sql.execute(_FORGET, {"this": serial})
+def trim(tx: Transaction, kept: Sequence[Fingerprint], most: int) -> None:
+    """Of a customer's fingerprints, forget all but the newest, and those of enrolments."""
+    for stale in [old for old in kept if old.call is not None][:-most]:
+        tx.sql.execute(_FORGET, {"this": stale.serial})
 
 
 def forget_all(tx: Transaction, customer: str) -> None:

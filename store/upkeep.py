@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from store import fingerprints as fingerprint_queries
 from store import voiceprints as voiceprint_queries
@@ -41,26 +41,34 @@ def copy(source: Transaction, target: Transaction) -> None:
             target.sql.execute(select(func.setval(sequence, func.max(serial))))
 
 
-def reseal(tx: Transaction, new: Vault) -> None:
-    """Put everything under a new key. What was already damaged stays as it is."""
+def reseal(sql: Connection, old: Vault, new: Vault) -> list[SealError]:
+    """Put everything under a key. What was already damaged stays as it is, and is reported."""
+    damage = []
     for table in (table for table in metadata.sorted_tables if "sealed" in table.c):
         (key,) = table.primary_key
         read = select(table.c.customer, table.c.sealed).where(key == bindparam("this"))
         write = table.update().where(key == bindparam("this"))
-        for this in tx.sql.scalars(select(key)).all():
-            customer, sealed = tx.sql.execute(read, {"this": this}).one()
+        for this in sql.scalars(select(key)).all():
+            customer, sealed = sql.execute(read, {"this": this}).one()
             try:
-                data = tx.vault.unseal(sealed, table.name, customer)
-            except SealError:
+                data = old.unseal(sealed, table.name, customer)
+            except SealError as error:
+                damage.append(error)
                 continue
-            tx.sql.execute(write, {"this": this, "sealed": new.seal(data, table.name, customer)})
-    tx.sql.execute(installation.update().values(key_id=new.key_id))
+            if new.key != old.key:
+                sql.execute(write, {"this": this, "sealed": new.seal(data, table.name, customer)})
+    sql.execute(installation.update().values(key_id=new.key_id))
+    return damage
 
 
 def aged_to(tx: Transaction) -> datetime | None:
     """When expiry last ran or, if it never has, the last enrolment."""
     last: datetime | None = tx.sql.scalar(select(installation.c.aged_to).with_for_update())
     return last or tx.sql.scalar(select(func.max(voiceprints.c.enrolled_at)))
+
+
+def set_aged_to(tx: Transaction, moment: datetime) -> None:
+    tx.sql.execute(installation.update().values(aged_to=moment))
 
 
 def expire(
@@ -78,6 +86,5 @@ def expire(
         voiceprint_queries.delete(tx, customer)
         fingerprint_queries.forget_all(tx, customer)
     erased = tx.sql.execute(recordings.delete().where(recordings.c.at < recorded_before)).rowcount
-    tx.sql.execute(codes.delete().where(codes.c.expires_at < now, ~codes.c.begun))
-    tx.sql.execute(installation.update().values(aged_to=now))
+    tx.sql.execute(codes.delete().where(codes.c.expires_at < now))
     return list(idle), erased

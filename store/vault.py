@@ -69,11 +69,9 @@ class KeyFile:
                 return vault
         raise StoreError(f"{self.path} is the wrong key: this store needs key {key_id}")
 
-    def add(self, key: bytes | None = None) -> Vault:
-        """Add a key, by default a new one. It is on disk before anything is sealed with it."""
-        vault = Vault(key or os.urandom(KEY_BYTES))
-        others = [old.key for old in self.vaults()] if self.path.exists() else []
-        if vault.key not in others:
-            with replacing(self.path) as draft:
-                draft.write_text("".join(f"{key.hex()}\n" for key in [*others, vault.key]))
-        return vault
+    def add(self) -> Vault:
+        """Add a new key. It is on disk before anything is sealed with it."""
+        vaults = [*(self.vaults() if self.path.exists() else []), Vault(os.urandom(KEY_BYTES))]
+        with replacing(self.path) as draft:
+            draft.write_text("".join(f"{vault.key.hex()}\n" for vault in vaults))
+        return vaults[-1]

@@ -38,7 +38,7 @@ def complain(error: Exception) -> int:
 
     if os.environ.get("VOICELINE_TRACEBACK"):
         raise error
-    refused = isinstance(error, InputError | AudioError | LineError)
+    refused = isinstance(error, InputError | AudioError | LineError | UnicodeError)
     explained = refused or isinstance(error, FaultError | StoreError | OSError)
     message = " ".join((str(error) if explained else repr(error)).splitlines())
     print(f"voiceline: {'' if refused else 'fault: '}{message}", file=sys.stderr)

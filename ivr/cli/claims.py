@@ -96,7 +96,7 @@ def score(
 
 def dtmf(file: File) -> None:
     """Print the keys in a recording, on one line."""
-    from ivr.recorded import callers_side
+    from ivr.recorded import read_call
 
-    _, presses = callers_side(file)
+    _, presses = read_call(file)
     print("".join(press.key for press in presses))

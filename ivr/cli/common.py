@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import getpass
+import io
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
@@ -93,16 +94,18 @@ def progress(description: str) -> Iterator[Callable[[int, int], None]]:
 
 @contextmanager
 def output_file(path: Path) -> Iterator[TextIO]:
-    """A file that is written only once all of it is ready, so that an error loses nothing."""
-    import io
+    """A file that is replaced only once all of it is ready, so that an error loses nothing."""
+    from store.files import replacing
 
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"cannot write {path}: it is a folder, or its folder does not exist")
+    if open_home().holds(path):
+        raise InputError(f"cannot write {path}: it is part of the home")
     text = io.StringIO()
     yield text
-    with writing(path):
-        path.touch(0o600)
-        path.write_text(text.getvalue(), "utf-8")
+    is_stream = path.exists() and not path.is_file()
+    with writing(path), nullcontext(path) if is_stream else replacing(path) as target:
+        target.write_text(text.getvalue(), "utf-8")
 
 
 @contextmanager

@@ -131,6 +131,11 @@ def test_hanging_up_after_a_take_that_was_not_accepted_is_a_failure(service, hom
     assert Customers(home).show("007").failures == 2
 
 
+@pytest.mark.usefixtures("always_doubtful")
+def test_silence_after_a_deferral_leaves_it_standing(service):
+    assert said(phone(service, "007#", owner()[5])) == ("defer", "doubtful")
+
+
 def test_a_damaged_template_is_announced_as_a_fault(service, home):
     with home.store.writing() as tx:
         tx.sql.execute(text("UPDATE voiceprints SET sealed = x'00'"))

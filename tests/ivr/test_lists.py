@@ -28,6 +28,7 @@ def read(tmp_path, data):
         CLEAN.replace("\n", "\r"),
         "Customers, by ID\n\n" + CLEAN.replace("\n", "\n,\n"),
         "Name , Customer ID ,Desk\nCafé counter , '007 ,1\nGate,8\n",
+        "Customer\nCustomer ID;Customer name;\n007;Café counter;\n8;Gate;",
         '"ID","NAME",\n="007","Café counter",\n"8","Gate",',
     ],
 )

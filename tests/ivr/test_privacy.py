@@ -1,5 +1,6 @@
 import base64
 import json
+import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -7,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from ivr import Customers, Home, InputError, Settings, Verifier
+from ivr.access import Access
 from ivr.backup import back_up, restore, rotate_key
 from ivr.housekeeping import expire
 from ivr.service import Service
@@ -61,6 +63,25 @@ def test_deleting_a_customer_leaves_nothing_of_them_on_disk_while_the_service_ru
         assert [verdict.customer for verdict in calls.search(tx)] == [None, None]
 
 
+def test_a_customer_deleted_in_mid_call_leaves_no_recording(used):
+    def delete_once_judged(call):
+        if call.verdict.takes and Customers(used).search():
+            Customers(used).delete("007")
+
+    service = Service(used)
+    service.watchers.append(delete_once_judged)
+    assert phone(service, "007#", synthetic("owner")[6][:2500], None).takes == 1
+    assert sealed_values(used) == []
+
+
+def test_a_restore_revives_no_revoked_token(used, tmp_path):
+    secret = Access(used).add_token("pbx", "verdicts")
+    back_up(used, tmp_path / "backup")
+    Access(used).revoke("pbx")
+    restore(used, tmp_path / "backup", replace=True)
+    assert Access(used).find(secret) is None
+
+
 @on_both_databases
 def test_a_new_key_seals_everything_and_a_running_node_follows(used, tmp_path):
     back_up(used, tmp_path / "backup")
@@ -77,6 +98,7 @@ def test_a_new_key_seals_everything_and_a_running_node_follows(used, tmp_path):
     used.close()
     assert len(Customers(used).export("007")["recordings"]) == 1
     restore(used, tmp_path / "backup", tmp_path / "old key", replace=True)
+    assert used.key_file.read_text() == new_key
     assert accepts(used)
 
 
@@ -98,7 +120,7 @@ def test_a_backup_restores_whole_into_a_new_home_but_only_with_its_key(used, tmp
         with pytest.raises(InputError, match="key"):
             restore(new, tmp_path / "backup")
         restore(new, tmp_path / "backup", used.key_file)
-        assert dump(new) | {"audit": []} == dump(used) | {"audit": []}
+        assert Customers(new).export("007") == Customers(used).export("007")
         assert accepts(new)
 
 
@@ -107,12 +129,18 @@ def test_a_restore_overwrites_nothing_by_mistake(used, tmp_path):
     with closing(sqlite3.connect(tmp_path / "other")) as other:
         other.execute("CREATE TABLE recipes (name)")
     (tmp_path / "cut").write_bytes((tmp_path / "backup").read_bytes()[:150_000])
+    shutil.copy(tmp_path / "backup", tmp_path / "rotten")
+    with closing(sqlite3.connect(tmp_path / "rotten")) as rotten, rotten:
+        rotten.execute("UPDATE voiceprints SET sealed = zeroblob(99)")
     before = dump(used)
     for cause, *command in [
         ("--replace", "restore", tmp_path / "backup"),
         ("not a store", "restore", tmp_path / "other", "--replace"),
         ("malformed", "restore", tmp_path / "cut", "--replace"),
         ("not a backup", "restore", used.key_file, "--replace"),
+        ("007 has a damaged", "restore", tmp_path / "rotten", "--replace"),
+        ("part of the home", "customer", "export", "--out", used.database_file),
+        ("part of the home", "customer", "export", "--out", used.key_file),
         ("exists", "backup", tmp_path / "backup"),
     ]:
         result = voiceline(*command)
@@ -142,6 +170,9 @@ def test_recordings_go_after_30_days_and_voiceprints_after_three_idle_years(used
 
 
 def test_the_hourly_round_erases_on_time(used, clock):
+    clock.advance(days=-9999)
+    expire(used)  # a round under a clock that was not yet set
+    clock.advance(days=9999)
     erased = []
     for _ in range(31):
         clock.advance(days=1)

@@ -55,14 +55,38 @@ def test_real_owners_are_accepted_and_real_strangers_are_not(home, tmp_path):
         ["007", 45],
         [tone(350, 2) + tone(440, 2), 1, "007#", 1],
         [shipped("goodbye"), 1, "00", 1, shipped("goodbye"), 1, "7", 1],
+        ["007#", *[shipped("goodbye")[:2000], 8] * 3],
+        ["007#", 1, tone(550, 0.3), 0.5],
     ],
-    ids=["no pause", "no hash", "long pauses", "long wait", "dial tone", "muttering"],
+    ids=[
+        "no pause",
+        "no hash",
+        "long pauses",
+        "long wait",
+        "dial tone",
+        "muttering",
+        "coughs",
+        "beep",
+    ],
 )
 def test_a_recording_made_elsewhere_need_take_no_notice_of_the_prompts(
     verifier, home, tmp_path, before
 ):
     verdict = replay(home, record(tmp_path / "call.wav", *before, synthetic("owner")[5]))
     assert (verdict.customer, verdict.decision) == ("007", "accept")
+
+
+def test_a_key_after_the_phrase_is_no_part_of_the_id(verifier, home, tmp_path):
+    path = record(tmp_path / "call.wav", "007", 1, synthetic("owner")[5], 1, "1")
+    assert replay(home, path).accepted
+
+
+def test_the_keys_and_the_phrase_may_be_in_different_channels(verifier, home, tmp_path):
+    keys, take = np.r_[key_tones("007#"), silence(1)], audio(synthetic("owner")[5]).samples
+    soundfile.write(
+        tmp_path / "call.wav", np.c_[np.r_[keys, 0 * take], np.r_[0 * keys, take]], RATE
+    )
+    assert replay(home, tmp_path / "call.wav").accepted
 
 
 @pytest.mark.parametrize(("parts", "customer"), [([3], None), (["007", 2], "007")])

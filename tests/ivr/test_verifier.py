@@ -65,6 +65,20 @@ def test_samples_without_a_rate_are_refused_and_another_rate_is_converted(verifi
     assert verifier.verify("007", Audio(owner(5).at(44_100), 44_100)).accepted
 
 
+@pytest.mark.parametrize(
+    "bad",
+    [
+        Audio(np.zeros((RATE, 2)), RATE),
+        Audio(np.zeros(RATE), 0),
+        Audio(np.zeros(RATE, np.int16), RATE),
+        Audio(np.full(RATE, np.nan), RATE),
+    ],
+)
+def test_an_audio_that_is_not_mono_floats_at_a_real_rate_is_refused(home, bad):
+    with pytest.raises(InputError, match="an Audio"):
+        Verifier(home).verify("007", bad)
+
+
 @pytest.mark.parametrize("samples", [0, 1, 320, 3200])
 def test_a_scrap_of_speech_is_a_retry_and_no_failure(verifier, home, samples):
     verdict = verifier.verify("007", Audio(synthetic("owner")[5][2000:][:samples], RATE))

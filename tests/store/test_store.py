@@ -35,7 +35,7 @@ def test_the_migrations_arrive_at_the_schema(home):
 def test_a_transaction_is_all_or_nothing(home):
     with pytest.raises(StoreError), home.store.writing() as tx:
         add(tx, home, "1", "2", "1")
-    with home.store.writing(keep=False) as tx:
+    with home.store.for_rehearsal().writing() as tx:
         add(tx, home, "3")
     assert Customers(home).search() == []
 
