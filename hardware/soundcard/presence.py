@@ -14,8 +14,7 @@ PAUSE = 1.5
 """Seconds that must come before a key or a word for it to be a new caller's."""
 
 GLANCE = RATE // 5  # samples between looks for a voice
-AUDIBLE_DB = -56  # the faintest take that can be used peaks 10 dB above this
-FLAT_DB = 2  # a tone too noisy to be known by its purity still keeps its level within this
+FLAT_DB = 3  # a tone too noisy or coded to be known by its purity still keeps its level within this
 
 # In frames of 10 ms. The newest are passed over, as a tone that has just begun is not yet known.
 _LATELY = slice(-60, -10)
@@ -57,7 +56,7 @@ class Presence:
 def _ends_in_voice(samples: Samples) -> bool:
     """Any sound of a syllable's length will do, but no tone, click or steady noise."""
     levels, voice, _ = find_sounds(samples)
-    voiced = levels[_LATELY][voice[_LATELY] & (levels[_LATELY] > AUDIBLE_DB)]
+    voiced = levels[_LATELY][voice[_LATELY]]
     return len(voiced) >= _SYLLABLE and bool(np.ptp(np.percentile(voiced, [25, 75])) > FLAT_DB)
 
 

@@ -37,6 +37,7 @@ class Room:
     def __init__(self, folder, stack):
         self._folder, self._stack = folder, stack
         self._takes, self._ear = deque(), None
+        self.tones = 0
         (folder / ".asoundrc").write_text(ALSA)
         self.env = os.environ | {
             "HOME": str(folder),
@@ -67,20 +68,21 @@ class Room:
 
     def speak_after_tones(self, takes):
         """Answer each start tone from now on with the next of these."""
-        if not self._ear:
+        if not self._ear or self._ear.poll() is not None:
             self._ear = self._start("parec", "-d", "speaker.monitor", "--latency-msec=50", *RAW)
-            listener = threading.Thread(target=self._listen, daemon=True)
+            listener = threading.Thread(target=self._listen, args=[self._ear], daemon=True)
             listener.start()
             self._stack.callback(listener.join, PATIENCE)
             self._stack.callback(self._ear.kill)
         self._takes = deque(takes)
 
-    def _listen(self):
+    def _listen(self, ear):
         tone = after = 0
-        while len(data := self._ear.stdout.read(2 * FRAME)) == 2 * FRAME:
+        while len(data := ear.stdout.read(2 * FRAME)) == 2 * FRAME:
             if is_pitch(from_pcm16(data), START_HZ):
                 tone, after = tone + 1, 0
             elif (after := after + 1) == 10:
+                self.tones += tone >= 5
                 if tone >= 5 and self._takes:
                     self.say(voices.audio(self._takes.popleft()).samples)
                 tone = 0

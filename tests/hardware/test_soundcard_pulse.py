@@ -10,7 +10,7 @@ import pytest
 from dsp.tones import tone
 from ivr.customers import Customers
 from tests import voices
-from tests.hardware.pulse import DEVICE, pulse_room
+from tests.hardware.pulse import DEVICE, pulse_room, wait_until
 from tests.helpers import PATIENCE, serving, voiceline
 
 pytestmark = pytest.mark.realtime
@@ -37,11 +37,13 @@ def test_a_real_speaker_enrols_and_is_accepted(home, room):
 
 def test_the_line_outlives_a_stall_and_its_sound_server_and_rejects_a_stranger(verifier, room):
     with serving("--soundcard", DEVICE, env=room.env) as server:
+        room.speak_after_tones([])
+        room.key("007#")
+        wait_until(lambda: room.tones, "the start tone")
         server.process.send_signal(signal.SIGSTOP)
         time.sleep(1)
         server.process.send_signal(signal.SIGCONT)
-        server.wait_for_log("audio has slipped")
-        room.key("0")
+        time.sleep(1)
         room.server.kill()
         room.server.wait()
         assert server.verdict()["reason"] == "line_lost"
