@@ -45,6 +45,9 @@ class Call:
         self.caption = ""
         """What is being said at this step."""
 
+        self.heard = 0
+        """Samples received, which are the call's clock."""
+
         self.ended = False
         self._verifier, self._voice, self._watch = verifier, voice, watch
         self._attempt = Attempt.begin(
@@ -52,9 +55,6 @@ class Call:
         )
         self._keypad = Keypad()
         self._tape = Tape() if verifier.home.settings.record_calls else None
-        self.heard = 0
-        """Samples received, which are the call's clock."""
-
         self._playing = 0  # pieces of audio that have not yet gone out
         self._deaf_for = 0.0  # seconds for which a half-duplex line may rightly deliver nothing
         self._received = 0
@@ -136,7 +136,8 @@ class Call:
                 self._keypad.report(key)
             case Played():
                 self._playing -= 1
-                self._deaf_for *= bool(self._playing)
+                if not self._playing:
+                    self._deaf_for = 0
             case HangUp(reason):
                 self._left = Left(reason)
         return None
