@@ -16,6 +16,9 @@ log = logging.getLogger(__name__)
 MOST_BYTES, MOST_MESSAGES = 8192, 128
 """Read in one beat: a frame at the highest rate, or 25 at the usual. TCP holds back the rest."""
 
+JITTER = 1.0
+"""Seconds by which a peer's audio may be ahead of the clock, though it keeps to real time."""
+
 LINGER = 50
 """Beats to wait for the peer to close its end."""
 
@@ -29,6 +32,8 @@ class AudioSocketConnection(PacedConnection):
         self._parser = Parser()
         self._resamplers: dict[int, soxr.ResampleStream] = {}
         self._warned = False
+        self._now = asyncio.get_running_loop().time
+        self._heard_until = self._now()
 
     async def hang_up(self, *, accepted: bool) -> None:
         self._ticker.remove(self)
@@ -66,10 +71,18 @@ class AudioSocketConnection(PacedConnection):
         for kind, payload in messages:
             if kind in RATES:
                 self._hear(self._decode(payload, RATES[kind]))
+                self._keep_up(len(payload) / 2 / RATES[kind])
             elif kind == KEY:
                 self._press(payload.decode("ascii", "replace"))
             else:
                 self._lose("hung_up" if kind == END else "garbled")
+
+    def _keep_up(self, seconds: float) -> None:
+        """Answer a fast peer at its own pace, or it would speak over the prompts and go unheard."""
+        self._heard_until += seconds
+        frames = max(0, int((self._heard_until - self._now() - JITTER) / PERIOD))
+        self._heard_until -= frames * PERIOD
+        self._write(frames)
 
     def _decode(self, payload: bytes, rate: int) -> Samples:
         samples = from_pcm16(payload)

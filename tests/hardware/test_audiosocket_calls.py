@@ -9,8 +9,8 @@ from uuid import uuid4
 import numpy as np
 import pytest
 
-from dsp.audio import FRAME, RATE, Audio, to_pcm16
-from dsp.tones import tone
+from dsp.audio import FRAME, RATE, Audio, silence, to_pcm16
+from dsp.tones import key_tones, tone
 from hardware.audiosocket.connection import AudioSocketConnection
 from hardware.paced import PERIOD, Ticker
 from ivr.service import GRACE, Service
@@ -80,6 +80,26 @@ def test_the_verdict_is_stored_under_the_uuid_before_the_dialplan_goes_on(servic
     assert (verdict.customer, verdict.decision, verdict.line) == ("007", "accept", "audiosocket")
 
 
+@pytest.mark.parametrize("speed", [1, 4, 2000])
+def test_a_scripted_call_ends_the_same_however_fast_it_is_sent(service, speed):
+    script = key_tones("007#"), silence(7), voices.audio(OWNER[0]).samples, silence(3)
+    pcm = to_pcm16(np.concatenate(script))
+
+    async def send():
+        connection, reader, writer = await connect()
+        ended = asyncio.gather(service.answer(connection), reader.read())
+        for start in range(0, len(pcm), 2 * FRAME):
+            writer.write(message(0x10, pcm[start : start + 2 * FRAME]))
+            await asyncio.sleep(PERIOD / speed)
+        verdict, _ = await ended
+        writer.close()
+        return verdict
+
+    verdict = run(send())
+
+    assert (verdict.decision, verdict.takes) == ("accept", 1)
+
+
 async def silent(reader, writer):
     await reader.read()
 
@@ -122,7 +142,7 @@ async def tiny_messages(reader, writer):
         (silent, "gave_up"),
         (slow, "gave_up"),
         (garbled, "garbled"),
-        (hasty, "too_long"),
+        (hasty, "gave_up"),
         (deaf, "stalled"),
         (keys_without_end, "garbled"),
         (tiny_messages, "garbled"),
