@@ -181,9 +181,11 @@ async def _verdict(site: Site, id: str) -> Verdict:
         with site.home.store.reading() as tx:
             return calls.find(tx, id)
 
+    # Before the log is read, since a call may be logged and gone by the time that it has been.
+    going = [call for call in site.service.calls if call.verdict.call == id]
     logged = await run_in_threadpool(find)
-    for live in (call.verdict for call in site.service.calls):
-        if live.call == id and not (logged and logged.serial == live.serial):
+    for live in (call.verdict for call in going):
+        if not (logged and logged.serial == live.serial):
             return Verdict(call=id, line=live.line, at=live.at, reason="in_progress")
     if logged is None:
         raise HTTPException(404, "no call has that ID")

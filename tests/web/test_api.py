@@ -5,6 +5,7 @@ import json
 import re
 import socket
 import tempfile
+import threading
 from contextlib import suppress
 from datetime import timedelta
 
@@ -289,6 +290,24 @@ def test_a_call_in_progress_hides_an_older_verdict_with_its_id(web):
         id = logged(web.home, call.verdict.call, decision="accept").call
         assert web.api().get(f"/api/calls/{id}/decision").text == "incomplete"
         assert web.api().get(f"/api/calls/{id}").json()["reason"] == "in_progress"
+
+
+def test_a_call_that_ends_while_its_id_is_looked_up_still_hides_an_older_verdict(web, monkeypatch):
+    api, find, ended = web.api(), calls.find, threading.Event()
+
+    def find_as_the_call_ends(tx, id):
+        found = find(tx, id)
+        page.close()
+        ended.wait(PATIENCE)
+        return found
+
+    with web.socket(web.signed_in()) as page:
+        page.recv(PATIENCE)
+        (call,) = web.service.calls
+        id = logged(web.home, call.verdict.call, decision="accept").call
+        web.service.watchers.append(lambda call: call.ended and ended.set())
+        monkeypatch.setattr(calls, "find", find_as_the_call_ends)
+        assert api.get(f"/api/calls/{id}/decision").text == "incomplete"
 
 
 @on_both_databases
