@@ -174,7 +174,7 @@ async def show_decision(id: str, site: TheSite) -> str:
 
 
 async def _verdict(site: Site, id: str) -> Verdict:
-    """A call in progress hides any older one that had its ID."""
+    """A call in progress, or one that could not be logged, hides any older one that had its ID."""
     id = id.lower() if _UUID.fullmatch(id) else id
 
     def find() -> Verdict | None:
@@ -187,6 +187,9 @@ async def _verdict(site: Site, id: str) -> Verdict:
     for live in (call.verdict for call in going):
         if not (logged and logged.serial == live.serial):
             return Verdict(call=id, line=live.line, at=live.at, reason="in_progress")
+    for lost in reversed(site.unlogged):
+        if lost.call == id and not (logged and logged.at > lost.at):
+            return lost
     if logged is None:
         raise HTTPException(404, "no call has that ID")
     return logged

@@ -68,6 +68,8 @@ class WebLine(Line):
     def _watch(self, call: Call) -> None:
         if call.ended:
             self._site.metrics.count_verdict(call.verdict)
+            if call.verdict.serial is None:
+                self._site.unlogged.append(call.verdict)
             if not isinstance(call.connection, BrowserConnection):
                 self._last_call = time.monotonic()
 

@@ -1,6 +1,6 @@
 """What every route may ask for."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -19,6 +19,7 @@ from store.calls import Verdict
 from store.tokens import Token
 
 UPLOAD_WORKERS = 2
+MOST_UNLOGGED = 10_000
 
 
 class Site:
@@ -36,6 +37,9 @@ class Site:
         self.checkup = Checkup(service.home)
         self.upload_workers = CapacityLimiter(UPLOAD_WORKERS)
         self.calls_by_token: Counter[str] = Counter()
+        self.unlogged: deque[Verdict] = deque(maxlen=MOST_UNLOGGED)
+        """The latest calls that ended while the store could not be written to."""
+
         # Browsers share cookies between the ports of a host.
         self.cookie = f"voiceline{urlsplit(settings.origin).port or ''}"
 

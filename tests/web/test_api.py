@@ -8,6 +8,7 @@ import tempfile
 import threading
 from contextlib import suppress
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 import soundfile
@@ -308,6 +309,22 @@ def test_a_call_that_ends_while_its_id_is_looked_up_still_hides_an_older_verdict
         web.service.watchers.append(lambda call: call.ended and ended.set())
         monkeypatch.setattr(calls, "find", find_as_the_call_ends)
         assert api.get(f"/api/calls/{id}/decision").text == "incomplete"
+
+
+def test_a_call_that_could_not_be_logged_hides_an_older_verdict(web, clock, monkeypatch):
+    api, id = web.api("verdicts"), logged(web.home, decision="accept").call
+    ended = threading.Event()
+    web.service.watchers.append(lambda call: call.ended and ended.set())
+    with monkeypatch.context() as patch:
+        patch.setattr("hardware.line.uuid4", lambda: id)
+        patch.setattr(calls, "save", Mock(side_effect=OSError("the disk is full")))
+        with web.socket(web.signed_in()) as page:
+            page.recv(PATIENCE)
+        assert ended.wait(PATIENCE)
+    assert api.get(f"/api/calls/{id}").json()["reason"] == "fault"
+    clock.advance(seconds=1)
+    logged(web.home, id, decision="accept")
+    assert api.get(f"/api/calls/{id}/decision").text == "accept"
 
 
 @on_both_databases
