@@ -3,10 +3,10 @@
 import asyncio
 import logging
 import socket
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from hardware.audiosocket.connection import AudioSocketConnection
-from hardware.audiosocket.protocol import GREETING_SIZE, GarbledError, call_id_of
+from hardware.audiosocket.protocol import ERROR, GREETING_SIZE, GarbledError, call_id_of, pack
 from hardware.audiosocket.settings import AudioSocketSettings
 from hardware.errors import LineError
 from hardware.line import Line, Ring
@@ -78,6 +78,9 @@ class AudioSocketLine(Line):
                 return
             if call_id in self._ticker.connections:
                 log.warning("refused %s: call %s is already in progress", host, call_id)
+                # A plain close would let the dialplan go on, to read the other caller's verdict.
+                with suppress(OSError):
+                    peer.send(pack(ERROR))
                 return
             unless_answered.pop_all()
         ring(AudioSocketConnection(self._ticker, peer, call_id))

@@ -70,18 +70,19 @@ def test_idle_connections_make_way_for_a_call(monkeypatch):
     assert asyncio.run(run(line_on())) == (b"", True)
 
 
-def test_a_uuid_is_refused_while_its_call_lasts():
+def test_a_uuid_is_refused_with_an_error_while_its_call_lasts():
     call_id = str(uuid4())
 
     async def run(line):
         async with opened(line) as rings:
             async with connected(line, greeting(call_id)):
                 first = await rings.get()
-                during = await is_taken(line, rings, greeting(call_id))
+                async with connected(line, greeting(call_id)) as second:
+                    during = await second.read()
             await first.hang_up(accepted=False)
             return first.call_id, during, await is_taken(line, rings, greeting(call_id))
 
-    assert asyncio.run(run(line_on())) == (call_id, False, True)
+    assert asyncio.run(run(line_on())) == (call_id, message(0xFF), True)
 
 
 @pytest.mark.parametrize(("peers", "taken"), [((), False), (("192.0.2.0/24",), True)])
