@@ -1,7 +1,6 @@
 """What `serve` runs, from its start to the signal that stops it."""
 
 import asyncio
-import gc
 import logging
 import signal
 from collections.abc import AsyncIterator, Callable
@@ -42,7 +41,6 @@ async def serve_until_stopped(
             print(f"Open the console with this one-time link:\n\n    {link}\n", flush=True)
         elif web:
             log.info("for a link to the console: voiceline sign-in --web %s", web.settings.listen)
-        gc.freeze()  # else each full collection stops every call to walk the libraries' objects
         await stop.wait()
 
 
