@@ -55,8 +55,10 @@ def _explained(error: Exception) -> tuple[int, str]:
             return error.status_code, error.detail
         case RequestValidationError():
             first = error.errors()[0]
-            if first["loc"] == ("body",):
+            if first["loc"] == ("body",) or first["type"] == "json_invalid":
                 return status, "the body must be a JSON object, with Content-Type: application/json"
             field = next(part for part in reversed(first["loc"]) if isinstance(part, str))
+            if "Expected UploadFile" in first["msg"]:
+                return status, f"{field!r} must be a file, as from curl -F {field}=@FILE"
             return status, f"{field!r:.40}: {first['msg']}"
     return status, str(error)

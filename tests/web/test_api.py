@@ -273,6 +273,14 @@ def test_the_log_is_filtered_and_paged_without_gaps_or_repeats(web, clock):
     assert paged == found() == ["new", *(f"c{n}" for n in range(6, -1, -1))]
 
 
+def test_the_usual_slips_with_curl_are_explained(web):
+    api, as_json = web.api(), {"Content-Type": "application/json"}
+    without_the_at = api.post("/api/customers/007/verify", files={"take": (None, "one.wav")})
+    misquoted = api.post("/api/customers", content="{id: 007}", headers=as_json)
+    assert without_the_at.json()["error"] == "'take' must be a file, as from curl -F take=@FILE"
+    assert misquoted.json()["error"].startswith("the body must be a JSON object")
+
+
 def test_a_dialplan_gets_one_word_and_never_a_stale_accept(web, clock):
     api, id = web.api("verdicts"), "0a1b2c3d-0000-4000-8000-00000000abcd"
     assert api.get(f"/api/calls/{id}/decision").status_code == 404
