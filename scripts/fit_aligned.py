@@ -47,7 +47,7 @@ INSTALLATIONS = (*((others, NEAREST) for others in (0, 0, 1, 3, 7, 14, 14, 30)),
 SHIFT = 0.12
 """Another phrase or language moves all evidence up or down by about this. A cohort cancels it."""
 
-OTHER_PHRASES_LET_IN, TWINS_LET_IN, HONEST_FOUND_ODD = 0.01, 0.1, 0.02
+OTHER_PHRASES_LET_IN, TWINS_LET_IN, HONEST_FOUND_ODD = 0.01, 0.1, 0.025
 """Shares over all `CONDITIONS`, most of which are harsher than a usual enrolment."""
 
 OF_THE_WORDS = np.isin(range(MEASURES), [*range(18), 24, MEASURES - 1])

@@ -27,12 +27,7 @@ from dsp.engines.aligned.voice import COLUMNS, Voice, voice_of
 from dsp.engines.base import Engine, Neighbour, Strictness, TemplateError, Thresholds
 from dsp.frames import Frames
 
-ACCEPT: dict[Strictness, tuple[float, float]] = {
-    "lenient": (0.5, 0.3),
-    "standard": (2.4, 1.9),
-    "strict": (5.0, 4.5),
-}
-"""For one take, and for two together."""
+ACCEPT: dict[Strictness, float] = {"lenient": 0.5, "standard": 2.3, "strict": 5.0}
 
 DEFERRAL = 6.0
 """A take this far below the threshold still earns another."""
@@ -89,12 +84,13 @@ class Aligned(Engine[Voice, Template]):
         return kinship if same_phrase and kinship < self.model.same_person else None
 
     def score(self, template: Template, takes: Sequence[Voice], cohort: Cohort) -> float:
-        ratio = fmean(self._ratio(template, take, cohort[:COHORT]) for take in takes)
+        cohort = cohort[:COHORT] if len(cohort) > RIVALS else ()  # too few to choose rivals from
+        ratio = fmean(self._ratio(template, take, cohort) for take in takes)
         gain, offset = self.model.second_take
         return ratio if len(takes) == 1 else gain * ratio + offset
 
     def thresholds(self, strictness: Strictness, takes: int) -> Thresholds:
-        accept = ACCEPT[strictness][min(takes, 2) - 1]
+        accept = ACCEPT[strictness]
         return Thresholds(accept - DEFERRAL if takes == 1 else accept, accept, ADAPT)
 
     def adapt(self, template: Template, take: Voice, cohort: Cohort) -> Template:

@@ -94,7 +94,8 @@ def terms(
     `rivalry` is the mean evidence for the `RIVALS`. The cohort counts as far as it is full and
     near: a lead over few or distant neighbours means little.
     """
-    share = sum(min(max((kin - _FAR) / (_NEAR - _FAR), 0), 1) for kin in kinships) / COHORT
+    nearness = (min(max((kin - _FAR) / (_NEAR - _FAR), 0), 1) for kin in kinships)
+    share = sum(nearness) / COHORT
     length = math.log(frames / _USUAL_FRAMES)
     alone = [evidence, agreement, 1 / merged, length, evidence * length, 1]
     return alone + [share * term for term in (evidence, agreement, 1 / merged, rivalry, 1)]
@@ -104,7 +105,7 @@ def terms(
 def caution(measures: Frames, frames: int) -> float:
     """What a brief or noisy phrase forfeits, since thin evidence lets more strangers get near."""
     brevity, noise = math.log(_BRIEF_FRAMES / frames), float(measures[0, NOISE].mean()) - _QUIET
-    return 2 * max(brevity, 0) + 0.25 * max(noise, 0)
+    return 2.5 * max(brevity, 0) + 0.7 * min(max(noise, 0), 1)
 
 
 def weakest_cut(evidence: NDArray[np.floating]) -> tuple[float, int]:

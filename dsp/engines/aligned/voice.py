@@ -105,7 +105,7 @@ def _chosen(samples: Samples, active: Mask, levels: Frames, order: Indices) -> t
 
 
 @kernel
-def _describe(spectra: NDArray[np.complex64], spoken: int) -> Frames:
+def _describe(spectra: NDArray[np.complexfloating], spoken: int) -> Frames:
     """The first `spoken` spectra are of speech, and the rest are of noise."""
     power = np.empty((len(spectra), _BINS), np.float32)
     for t in range(len(spectra)):

@@ -1,0 +1,145 @@
+import json
+import math
+import pickle
+
+import msgspec
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from dsp.audio import RATE, silence
+from dsp.engines import engine_named
+from dsp.engines.aligned.model import FITTED, read_model, weakest_cut
+from dsp.engines.aligned.voice import COLUMNS, LONGEST
+from dsp.engines.base import Neighbour, NoSpeechError, TemplateError
+from dsp.frames import product
+from dsp.tones import tone
+from ivr.templates import template_of
+from store.voiceprints import Voiceprint
+from tests.voices import audio, synthetic
+
+ENGINE = engine_named("aligned")
+voices = arrays(np.uint8, st.tuples(st.integers(2, 60), st.just(COLUMNS)))
+
+
+@pytest.fixture(scope="module")
+def owner():
+    return [ENGINE.analyse(audio(take).samples) for take in synthetic("owner")]
+
+
+@pytest.fixture(scope="module")
+def template(owner):
+    return ENGINE.enrol(owner[:5])
+
+
+@pytest.mark.parametrize(
+    "samples", [silence(0), silence(1 / RATE), silence(2), tone(440, 0.04), tone(440, 2)]
+)
+def test_a_recording_without_speech_is_refused(samples):
+    with pytest.raises(NoSpeechError):
+        ENGINE.analyse(samples)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_samples_that_are_not_numbers_are_refused(value):
+    samples = audio(synthetic("owner")[0]).samples.copy()
+    samples[RATE] = value
+    with pytest.raises(NoSpeechError), np.errstate(invalid="ignore"):
+        ENGINE.analyse(samples)
+
+
+@pytest.mark.parametrize("gain", [0.1, 1, 3])
+def test_neither_level_nor_a_long_wait_matters(template, owner, gain):
+    late = audio(np.concatenate([silence(20), synthetic("owner")[5]])).samples
+    expected = ENGINE.score(template, [owner[5]], [])
+    assert ENGINE.score(template, [ENGINE.analyse(gain * late)], []) == pytest.approx(
+        expected, abs=2
+    )
+
+
+def test_a_very_long_take_costs_no_more_than_a_long_one():
+    assert len(ENGINE.analyse(np.tile(audio(synthetic("owner")[0]).samples, 30))) == 1 + LONGEST
+
+
+@given(st.lists(voices, min_size=1, max_size=3), voices)
+def test_any_voices_give_a_finite_score(takes, claim):
+    enrolled = ENGINE.adapt(ENGINE.enrol(takes), claim, [])
+    cohort = [Neighbour(ENGINE.enrol([claim]), 0.0)]
+    assert math.isfinite(ENGINE.score(ENGINE.load(ENGINE.dump(enrolled)), [claim], cohort))
+
+
+def test_kinship_is_the_same_either_way_round_and_none_with_oneself(template, owner):
+    stranger = ENGINE.enrol([ENGINE.analyse(audio(take).samples) for take in synthetic("stranger")])
+    assert ENGINE.kinship(template, stranger) == ENGINE.kinship(stranger, template)
+    assert ENGINE.kinship(template, ENGINE.enrol(owner[5:])) is None
+
+
+def test_a_template_keeps_its_size_and_its_owner_whatever_it_learns(template, owner):
+    stranger, taught = ENGINE.analyse(audio(synthetic("stranger")[0]).samples), template
+    for _ in range(100):
+        taught = ENGINE.adapt(taught, stranger, [])
+    assert len(ENGINE.dump(taught)) == len(ENGINE.dump(template)) < 60_000
+    for _ in range(15):
+        taught = ENGINE.adapt(taught, owner[5], [])
+    assert ENGINE.score(taught, [stranger], []) < 0 < ENGINE.score(taught, [owner[6]], [])
+
+
+def test_a_template_gives_back_its_takes_and_can_be_pickled(template, owner):
+    copy = pickle.loads(pickle.dumps(ENGINE.load(ENGINE.dump(template))))
+    assert ENGINE.enrol(copy.takes) == template
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"current": b""},
+        {"current": bytes(COLUMNS), "enrolled": bytes(COLUMNS)},
+        {"enrolment": [bytes(3 * COLUMNS + 1)]},
+        {"merged": 0},
+        {"agreement": math.nan},
+        {"agreement": -5.0},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_a_damaged_template_is_refused(template, change):
+    with pytest.raises(TemplateError):
+        ENGINE.load(msgspec.msgpack.encode(msgspec.structs.asdict(template) | change))
+
+
+@pytest.mark.parametrize("length", [0, 1, 5000])
+def test_a_truncated_template_is_refused(template, length):
+    with pytest.raises(TemplateError):
+        ENGINE.load(ENGINE.dump(template)[:length])
+
+
+def test_a_template_from_another_front_end_is_refused(template):
+    """Row 15 of the field reports."""
+    with pytest.raises(TemplateError, match="unknown format"):
+        template_of(Voiceprint("1", ENGINE.name, ENGINE.version - 1, ENGINE.dump(template)))
+
+
+def test_missing_or_damaged_constants_raise(tmp_path):
+    """Row 16 of the field reports."""
+    path, constants = tmp_path / "fitted.json", json.loads(FITTED.read_text())
+    with pytest.raises(FileNotFoundError):
+        read_model(path)
+    for text in "", "{}", json.dumps(constants | {"hidden": constants["hidden"][1:]}):
+        path.write_text(text)
+        with pytest.raises(msgspec.DecodeError):
+            read_model(path)
+
+
+def test_the_weakest_cut_parts_two_voices_and_blames_the_fewer():
+    voice = np.array([0, 0, 1, 0, 1])
+    cohesion, odd = weakest_cut(np.where(voice == voice[:, None], 0.6, -0.4))
+    assert cohesion == pytest.approx(-0.55)
+    assert voice[odd] == 1
+
+
+@given(st.integers(0, 9), st.integers(1, 4), st.integers(1, 40))
+def test_the_product_is_numpys(rows, groups, columns):
+    rng = np.random.default_rng(rows)
+    a, b = rng.random((rows, 8 * groups), np.float32), rng.random((8 * groups, columns), np.float32)
+    np.testing.assert_allclose(product(a, b), a @ b, rtol=1e-5)
