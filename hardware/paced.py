@@ -22,6 +22,9 @@ CATCH_UP = 5
 QUIET_FRAMES = 25
 """A gap this long is no longer jitter, but a peer that sends nothing in silence."""
 
+MOST_EARLY = 100
+"""Frames. Audio that comes in a batch lasts its length, up to this, before a gap begins."""
+
 MOST_KEYS = 200
 """In one call. An enrolment with every retry takes fewer."""
 
@@ -63,7 +66,7 @@ class PacedConnection(Connection):
         self.gone = False
         self._ticker = ticker
         self._playout = Playout(lambda: self.deliver(Played()))
-        self._gap = 0  # frames since audio last came
+        self._gap = 0  # frames since the audio that came ran out; negative until it has
         self._filled = 0  # how many of them have been delivered as silence
         self._keys = 0
         ticker.add(self)
@@ -93,7 +96,8 @@ class PacedConnection(Connection):
 
     def _hear(self, samples: Samples) -> None:
         if len(samples):
-            self._gap = self._filled = 0
+            self._gap = max(min(self._gap, 0) - len(samples) // FRAME, -MOST_EARLY)
+            self._filled = 0
             self.deliver(samples)
 
     def _press(self, key: str) -> None:

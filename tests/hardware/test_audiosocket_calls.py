@@ -193,6 +193,21 @@ def test_audio_of_any_rate_and_frame_size_arrives_at_8_khz(kind, rate, size):
     assert audio[400:1600] == pytest.approx(sound[400:1600], abs=0.002)
 
 
+@pytest.mark.parametrize("size", [2 * FRAME, 2 * RATE])
+def test_audio_that_comes_a_second_at_a_time_gets_no_silence_put_into_it(size):
+    second = b"".join(message(0x10, b"\x01" * size) for _ in range(2 * RATE // size))
+
+    async def send():
+        connection, _, writer = await connect()
+        for _ in range(5):
+            writer.write(second)
+            await asyncio.sleep(1)
+        writer.close()
+        return await listen(connection)
+
+    assert run(send()).audio.tolist() == [0x0101 / 32768] * 5 * RATE
+
+
 def test_frames_of_160_bytes_get_one_warning_that_names_the_remedy(caplog):
     delivered_from(message(0x10, bytes(160)) * 5)
 
