@@ -84,7 +84,7 @@ class Aligned(Engine[Voice, Template]):
         return kinship if same_phrase and kinship < self.model.same_person else None
 
     def score(self, template: Template, takes: Sequence[Voice], cohort: Cohort) -> float:
-        cohort = cohort[:COHORT] if len(cohort) > RIVALS else ()  # too few to choose rivals from
+        cohort = cohort[:COHORT] if len(cohort) >= RIVALS else ()  # one neighbour proves nothing
         ratio = fmean(self._ratio(template, take, cohort) for take in takes)
         gain, offset = self.model.second_take
         return ratio if len(takes) == 1 else gain * ratio + offset

@@ -24,7 +24,7 @@ TERMS = 11
 _FAR, _NEAR = -0.6, -0.12  # kinships
 _USUAL_FRAMES, _BRIEF_FRAMES = 90, 70
 _USUAL_WITHIN = 0.5  # the evidence between two takes by one person
-_QUIET = -2.0  # the log of the floor on a good line
+_QUIET = -1.8  # the log of the floor on a good line
 
 Numbers = float | NDArray[np.floating]
 
@@ -105,7 +105,7 @@ def terms(
 def caution(measures: Frames, frames: int) -> float:
     """What a brief or noisy phrase forfeits, since thin evidence lets more strangers get near."""
     brevity, noise = math.log(_BRIEF_FRAMES / frames), float(measures[0, NOISE].mean()) - _QUIET
-    return 2.5 * max(brevity, 0) + 0.7 * min(max(noise, 0), 1)
+    return 2.5 * max(brevity, 0) + 0.8 * min(max(noise, 0), 1)
 
 
 def weakest_cut(evidence: NDArray[np.floating]) -> tuple[float, int]:
