@@ -1,5 +1,6 @@
 """What the settings of every line share. Settings modules import nothing slow."""
 
+import socket
 from typing import NamedTuple, Self
 
 from msgspec import Struct
@@ -20,6 +21,10 @@ class Address(NamedTuple):
         if not (port.isascii() and port.isdigit()) or int(port) > 65535:
             raise ValueError(f"an address is host:port, not {text!r}")
         return cls(host.strip("[]") or "127.0.0.1", int(port))
+
+    @property
+    def family(self) -> socket.AddressFamily:
+        return socket.AF_INET6 if ":" in self.host else socket.AF_INET
 
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"

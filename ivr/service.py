@@ -25,9 +25,6 @@ GRACE = 30
 PARTING = 3
 """Seconds more for those that are then cut off to be logged and hang up."""
 
-LAST_WORD = 0.5
-"""Seconds for a PBX to ask for the verdict of the last call to end."""
-
 MOST_REFUSALS = 64
 """Waiting to be logged. In a flood the rest go unlogged, so that the store is left to the calls."""
 
@@ -106,7 +103,6 @@ class Service:
             call.connection.deliver(HangUp("shut_down"))
         with suppress(TimeoutError):
             await asyncio.wait_for(asyncio.gather(*self._tasks, return_exceptions=True), PARTING)
-        await asyncio.sleep(LAST_WORD)
 
 
 def voice_of(home: Home) -> Voice:

@@ -31,9 +31,10 @@ class AudioSocketLine(Line):
         self._waiting: list[asyncio.Task[None]] = []
 
     async def open(self, ring: Ring) -> None:
-        family = socket.AF_INET6 if ":" in self.address.host else socket.AF_INET
         try:
-            self._listener = socket.create_server(self.address, family=family, backlog=MOST_WAITING)
+            self._listener = socket.create_server(
+                self.address, family=self.address.family, backlog=MOST_WAITING
+            )
         except OSError as error:
             raise LineError(f"cannot listen on {self.name}: {error.strerror}") from None
         self._listener.setblocking(False)

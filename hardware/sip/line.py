@@ -132,7 +132,6 @@ class SipLine(Line):
 
 def _claimable(address: Address) -> Address:
     """The address in numbers, once it is known to be ours and free, which the stack never says."""
-    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
-    with socket.socket(family, socket.SOCK_DGRAM) as probe:
+    with socket.socket(address.family, socket.SOCK_DGRAM) as probe:
         probe.bind(address)
         return Address(*probe.getsockname()[:2])

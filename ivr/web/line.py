@@ -96,9 +96,8 @@ class WebLine(Line):
 def _listen(settings: WebSettings) -> socket.socket:
     """Where no address was asked for and the usual port is taken, any other will do."""
     address = settings.address
-    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
     try:
-        listener = socket.create_server(address, family=family)
+        listener = socket.create_server(address, family=address.family)
     except OSError as error:
         if not (settings.listen or settings.url):
             return _listen(changed(settings, listen=f"{address.host}:0"))
