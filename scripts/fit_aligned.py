@@ -1,6 +1,6 @@
 """Fit every constant of the aligned engine, and write dsp/engines/aligned/fitted.json.
 
-    python scripts/fit_aligned.py        # about three minutes
+    python scripts/fit_aligned.py        # about 90 s
 
 The speakers are those of ../shared/speech, over lines drawn here, not the benchmark's own.
 """
