@@ -1,7 +1,7 @@
 """Print the accuracy figures of docs/figures.md.
 
     python ../shared/speech/bench.py build BENCH
-    python scripts/bench_accuracy.py BENCH [--peer PYTHON]        # about ten minutes
+    python -m scripts.bench_accuracy BENCH [--peer PYTHON]        # about ten minutes
 
 PYTHON is that of an environment with Resemblyzer, as ../shared/speech/peer.py describes.
 """
@@ -13,7 +13,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from conditions import (
+
+from dsp.engines.aligned import ACCEPT
+from scripts.conditions import (
     FFMPEG,
     SPEECH,
     Call,
@@ -26,8 +28,8 @@ from conditions import (
     shortened,
     through_ffmpeg,
 )
-from fit_aligned import gather
-from trials import (
+from scripts.fit_aligned import gather
+from scripts.trials import (
     SHIPPED,
     as_shipped,
     benchmark,
@@ -38,8 +40,6 @@ from trials import (
     without_corpus,
     without_speakers,
 )
-
-from dsp.engines.aligned import ACCEPT
 
 SETS = "quiet", "field", "calls"
 STRESSED, TESTS = ("arabic/a", "arabic/c", "fudan/english", "fudan/mandarin"), 3

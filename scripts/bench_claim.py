@@ -1,6 +1,6 @@
 """The CPU that a claim takes from file to verdict, beside Resemblyzer's on the same files.
 
-    python scripts/bench_claim.py [--peer PYTHON]
+    python -m scripts.bench_claim [--peer PYTHON]
 
 PYTHON is that of an environment with Resemblyzer, as ../shared/speech/peer.py describes. Every
 claim is by an owner, with a new take: the dearest kind, being fingerprinted and learnt from.
@@ -16,10 +16,10 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-from conditions import SPEECH, quiet, spoken
 
 from dsp.files import write_audio
 from ivr import Home, Verifier
+from scripts.conditions import SPEECH, quiet, spoken
 from store import customers, voiceprints
 
 PHRASE, CLAIMANTS, ENROLMENT = "fudan/english", 10, 5

@@ -1,7 +1,7 @@
 """The DTW kernel beside dtaidistance's C code, on 200 x 200 frames of 18 values.
 
     pip install dtaidistance
-    python scripts/bench_dtw.py
+    python -m scripts.bench_dtw
 
 Ours also finds the path, which the peer's `distance_fast` does not.
 """

@@ -3,7 +3,7 @@
 The large corpus is 30 real speakers, each played at seven speeds to make 210. Its error rates
 mean nothing, as the same people stand on both sides.
 
-    python scripts/bench_evaluate.py [ENGINE...]
+    python -m scripts.bench_evaluate [ENGINE...]
 """
 
 import json

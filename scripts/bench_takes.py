@@ -1,6 +1,6 @@
 """Measures the handling of takes: their flaws, the recorder, the reuse check, and speed.
 
-    python scripts/bench_takes.py [--speech ../shared/speech] [flaws] [recorder] [reuse] [speed]
+    python -m scripts.bench_takes [--speech ../shared/speech] [flaws] [recorder] [reuse] [speed]
 
 The reuse check was tuned on the even-numbered speakers, so it is measured on the odd ones.
 Babble is made of other takes, and rooms are simulated. The low-rate codecs need FFmpeg and SoX.

@@ -1,6 +1,6 @@
 """Fit every constant of the aligned engine, and write dsp/engines/aligned/fitted.json.
 
-    python scripts/fit_aligned.py        # about 90 s
+    python -m scripts.fit_aligned        # about 90 s
 
 The speakers are those of ../shared/speech, over lines drawn here, not the benchmark's own.
 """
@@ -10,7 +10,12 @@ from itertools import permutations
 
 import msgspec
 import numpy as np
-from conditions import (
+
+from dsp.engines.aligned.comparison import MEASURES, SLOTS, compare
+from dsp.engines.aligned.model import COHORT, FITTED, RIVALS, Model, terms, weakest_cut
+from dsp.engines.aligned.template import template_of
+from dsp.engines.aligned.voice import voice_of
+from scripts.conditions import (
     PHRASES,
     Condition,
     anywhere,
@@ -23,12 +28,7 @@ from conditions import (
     shortened,
     spoken,
 )
-from network_fitting import forward, regress, train
-
-from dsp.engines.aligned.comparison import MEASURES, SLOTS, compare
-from dsp.engines.aligned.model import COHORT, FITTED, RIVALS, Model, terms, weakest_cut
-from dsp.engines.aligned.template import template_of
-from dsp.engines.aligned.voice import voice_of
+from scripts.network_fitting import forward, regress, train
 
 TESTS = 3
 CONDITIONS = (

@@ -4,13 +4,13 @@
 from itertools import combinations
 
 import numpy as np
-from classic_fitting import ENROLMENT, UNFITTED, fit_gates, phrases, save, strangers
 from msgspec.structs import replace
 
 from dsp.engines.classic import equal_error_threshold
 from dsp.engines.furui import FITTED, Constants, Furui, contrast
 from dsp.engines.furui.matching import Matching
 from dsp.engines.furui.parameters import Analysis
+from scripts.classic_fitting import ENROLMENT, UNFITTED, fit_gates, phrases, save, strangers
 
 
 def fit_thresholds(engine, corpus):

@@ -4,11 +4,11 @@
 import math
 
 import numpy as np
-from classic_fitting import ENROLMENT, UNFITTED, fit_gates, phrases, save
 from msgspec.structs import replace
 
 from dsp.engines.rosenberg import FITTED, Constants, Rosenberg
 from dsp.engines.rosenberg.contours import average, contours, differences
+from scripts.classic_fitting import ENROLMENT, UNFITTED, fit_gates, phrases, save
 
 
 def typical_variances(corpus):

@@ -1,7 +1,7 @@
 """Record the prompts and the demo's callers with Piper.
 
     pip install piper-tts huggingface-hub
-    python scripts/record_prompts.py
+    python -m scripts.record_prompts
 
 All three voices are synthetic, and were trained on public-domain recordings.
 """

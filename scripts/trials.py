@@ -9,13 +9,13 @@ from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
-from conditions import corpus_of, spoken
-from fit_aligned import fit
 
 from dsp.engines.aligned import Aligned
 from dsp.engines.base import Neighbour
 from dsp.files import read_audio
 from ivr.decision import UnusableError, kinships, nearest, usable_take
+from scripts.conditions import corpus_of, spoken
+from scripts.fit_aligned import fit
 
 PARTS = 5
 SHIPPED = Aligned()
