@@ -32,8 +32,8 @@ ACCEPT: dict[Strictness, float] = {"lenient": 0.5, "standard": 2.3, "strict": 5.
 DEFERRAL = 6.0
 """A take this far below the threshold still earns another."""
 
-ADAPT = 8.0
-"""Odds of 3,000 to 1 before a take may change a template."""
+ADAPT = 9.0
+"""Odds of 8,000 to 1 before a take may change a template."""
 
 OTHER_WORDS = -1.7
 """The `wording` below which a take, against the rest of its enrolment, is another phrase."""
