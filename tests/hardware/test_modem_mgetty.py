@@ -1,6 +1,7 @@
 """The emulator, as judged by a client that we did not write: `vm`, of Debian's mgetty-voice."""
 
 import asyncio
+import os
 import subprocess
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from hardware.modem.emulator.dialects import CONEXANT
 from hardware.modem.emulator.exchange import Scenario
 from hardware.playout import Playout
 from tests.helpers import PATIENCE
-from tests.needs import need_program
+from tests.needs import need, need_program
 
 pytestmark = pytest.mark.realtime
 
@@ -44,6 +45,7 @@ class Talker(Caller):
 
 def vm(folder, action, *options, caller, dialect=UNBRANDED):
     """What it printed, and the audio that reached the caller."""
+    need(os.geteuid() == 0, "root, to run vm")
     program, scenario = need_program("vm"), Scenario(caller, rings=0)
 
     async def main():

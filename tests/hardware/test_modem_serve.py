@@ -3,9 +3,7 @@
 import asyncio
 import signal
 import subprocess
-import sys
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 import pytest
 
@@ -17,7 +15,7 @@ from hardware.modem.emulator.exchange import Scenario
 from ivr.customers import Customers
 from ivr.verifier import Verifier
 from tests import voices
-from tests.helpers import COMMAND, PATIENCE, serving, voiceline
+from tests.helpers import COMMAND, PATIENCE, script, serving, voiceline
 
 pytestmark = pytest.mark.realtime
 
@@ -90,8 +88,4 @@ def test_doctor_names_the_modem_and_a_stopped_emulator_takes_its_port_away(home_
 
 
 def test_a_short_soak_finds_nothing_wrong():
-    command = [sys.executable, "-m", "scripts.soak_modem", "--calls", "20"]
-    root = Path(__file__).parents[2]
-    soak = subprocess.run(command, cwd=root, capture_output=True, text=True, timeout=PATIENCE)
-    assert soak.returncode == 0, soak.stdout + soak.stderr
-    assert "line ready" in soak.stdout
+    assert "line ready" in script("soak_modem", "--calls", "20")
