@@ -53,6 +53,7 @@ class Service:
                 log.info("answering %s", line.name)
             stack.push_async_callback(self._drain)
             gc.freeze()  # or each full collection would hold up every call's audio
+            stack.callback(gc.unfreeze)
             log.info("ready for calls")
             yield
 

@@ -19,7 +19,7 @@ def main() -> None:
     # they load and again at exit, is a quarter of its time.
     if BRIEF_COMMANDS.intersection(sys.argv[1:2]):
         gc.disable()
-    atexit.register(gc.freeze)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     from ivr.cli.app import app
