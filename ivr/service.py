@@ -51,9 +51,9 @@ class Service:
                 stack.push_async_callback(line.close)
                 self.lines.append(line)
                 log.info("answering %s", line.name)
-            stack.push_async_callback(self._drain)
             gc.freeze()  # or each full collection would hold up every call's audio
             stack.callback(gc.unfreeze)
+            stack.push_async_callback(self._drain)
             log.info("ready for calls")
             yield
 
