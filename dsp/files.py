@@ -16,7 +16,7 @@ from typing import BinaryIO
 import numpy as np
 import soundfile
 
-from dsp.audio import FRAME, RATE, Audio, Samples, to_pcm16
+from voiceline.dsp.audio import FRAME, RATE, Audio, Samples, to_pcm16
 
 MIN_RATE, MAX_RATE = 4000, 384_000
 MAX_CHANNELS = 8

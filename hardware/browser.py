@@ -12,11 +12,11 @@ from collections.abc import AsyncIterator
 
 import soxr
 
-from dsp.audio import RATE, Samples, from_pcm16
-from dsp.files import write_audio
-from dsp.tones import END_TONE
-from hardware.events import HangUp, Played
-from hardware.line import Connection
+from voiceline.dsp.audio import RATE, Samples, from_pcm16
+from voiceline.dsp.files import write_audio
+from voiceline.dsp.signalling.tones import END_TONE
+from voiceline.hardware.events import HangUp, Played
+from voiceline.hardware.line import Connection
 
 MIN_RATE, MAX_RATE = RATE, 384_000
 SHORTEST, LONGEST = 0.01, 0.25

@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from uuid import uuid4
 
-from dsp.audio import Samples
-from hardware.events import HangUp, Key, Played
+from voiceline.dsp.audio import Samples
+from voiceline.hardware.events import HangUp, Key, Played
 
 Event = Samples | Key | Played | HangUp
 

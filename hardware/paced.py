@@ -6,11 +6,11 @@ from abc import abstractmethod
 
 import numpy as np
 
-from dsp.audio import FRAME, RATE, Samples
-from dsp.tones import KEYS
-from hardware.events import HangUp, Key, Played
-from hardware.line import Connection
-from hardware.playout import Playout
+from voiceline.dsp.audio import FRAME, RATE, Samples
+from voiceline.dsp.signalling.tones import KEYS
+from voiceline.hardware.events import HangUp, Key, Played
+from voiceline.hardware.line import Connection
+from voiceline.hardware.playout import Playout
 
 log = logging.getLogger(__name__)
 

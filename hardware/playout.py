@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dsp.audio import Samples
+from voiceline.dsp.audio import Samples
 
 
 class Playout:

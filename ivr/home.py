@@ -5,11 +5,14 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from ivr.errors import FaultError, InputError
-from ivr.settings import Settings, changed, load_settings
-from store.database import Store
+from voiceline.ivr.errors import FaultError, InputError
+from voiceline.ivr.settings import Settings, changed, load_settings
+from voiceline.store.database import Store
+
+if TYPE_CHECKING:
+    from voiceline.prompts.catalogue import Prompts
 
 
 class Home:
@@ -36,6 +39,12 @@ class Home:
         except OSError as error:
             raise FaultError(f"cannot make the home {self.path}: {error.strerror}") from None
         return Store(self.settings.database_url or self.database_file, self.key_file)
+
+    def prompts(self) -> "Prompts":
+        from voiceline.prompts.catalogue import Prompts
+
+        folder = self.settings.prompts
+        return Prompts(self.settings.phrase, self.path / folder if folder else None)
 
     def holds(self, path: Path) -> bool:
         """Whether this is one of the files that the installation lives in."""

@@ -1,6 +1,6 @@
 """Customer IDs: strings of digits, so that 007 is not 7."""
 
-from ivr.errors import InputError
+from voiceline.ivr.errors import InputError
 
 MAX_DIGITS = 20
 

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from ivr.errors import InputError
+from voiceline.ivr.errors import InputError
 
 MAX_BYTES = 256 << 20
 MAX_TITLE_ROWS = 30

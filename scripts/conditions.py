@@ -17,12 +17,12 @@ import numpy as np
 import soxr
 from scipy import signal
 
-from dsp.audio import RATE
-from dsp.dtw import align
-from dsp.files import read_audio
-from dsp.frames import HOP, framed
-from dsp.linemodel import SPEECH_RMS, LineModel, transcode
-from dsp.lpc import autocorrelate, cepstra, levinson
+from voiceline.dsp.audio import RATE
+from voiceline.dsp.files import read_audio
+from voiceline.dsp.simulation.linemodel import SPEECH_RMS, LineModel, transcode
+from voiceline.dsp.speech.dtw import align
+from voiceline.dsp.speech.frames import HOP, framed
+from voiceline.dsp.speech.lpc import autocorrelate, cepstra, levinson
 
 SPEECH = Path(__file__).parents[2] / "shared/speech"
 ASTERISK = Path("/usr/share/asterisk")

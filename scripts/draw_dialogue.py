@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from ivr.dialogue.table import TRANSITIONS
+from voiceline.ivr.dialogue.table import TRANSITIONS
 
 
 def diagram() -> str:

@@ -7,12 +7,12 @@ Its voice is synthetic, so its key guards nothing.
 
 from pathlib import Path
 
-from ivr import Customers, Home, Settings, Verifier
-from ivr.access import Access
-from ivr.service import Service
-from store.schema import REVISION
 from tests.helpers import phone
 from tests.voices import audio, synthetic
+from voiceline import Customers, Home, Settings, Verifier
+from voiceline.ivr.admin.access import Access
+from voiceline.ivr.calls.service import Service
+from voiceline.store.schema import REVISION
 
 FOLDER = Path(__file__).parents[1] / "tests" / "store" / f"format-{REVISION}"
 

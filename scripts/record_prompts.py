@@ -13,11 +13,11 @@ import soundfile
 from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
-from dsp.audio import RATE, Audio
-from prompts.texts import DEFAULT_PHRASE, TEXTS
-from prompts.voice import RECORDINGS
+from voiceline.dsp.audio import RATE, Audio
+from voiceline.ivr.simulation.synthetic import VOICES
+from voiceline.prompts.catalogue import RECORDINGS
+from voiceline.prompts.texts import DEFAULT_PHRASE, TEXTS
 
-DEMO_VOICES = Path(__file__).parents[1] / "ivr" / "demo" / "voices"
 LEVEL = 0.08  # root mean square: about -16 dBm0
 SPOKEN_AS = {"I.D.,": "eye dee,", "I.D.": "eye dee", "enrolment": "enrollment", "enrol,": "enroll,"}
 
@@ -55,7 +55,7 @@ def main() -> None:
         for take in range(1, takes + 1):
             # Piper draws fresh noise for each take, so no two are the same recording.
             style = SynthesisConfig(length_scale=1.2 + 0.05 * (take % 3))
-            record(voice, DEFAULT_PHRASE + ".", DEMO_VOICES / f"{role}-{take}.wav", style)
+            record(voice, DEFAULT_PHRASE + ".", VOICES / f"{role}-{take}.wav", style)
 
 
 if __name__ == "__main__":

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dsp.engines.aligned import Aligned
-from dsp.engines.base import Neighbour
-from dsp.files import read_audio
-from ivr.decision import UnusableError, kinships, nearest, usable_take
 from scripts.conditions import corpus_of, spoken
-from scripts.fit_aligned import fit
+from scripts.fit.aligned import fit
+from voiceline.dsp.engines.aligned import Aligned
+from voiceline.dsp.engines.base import Neighbour
+from voiceline.dsp.files import read_audio
+from voiceline.ivr.verification.decision import UnusableError, kinships, nearest, usable_take
 
 PARTS = 5
 SHIPPED = Aligned()

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from store.database import Transaction
-from store.schema import audit
+from voiceline.store.database import Transaction
+from voiceline.store.schema import audit
 
 
 class Action(NamedTuple):

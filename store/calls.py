@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, bindparam, func, select, tuple_
 
-from store.database import Transaction
-from store.schema import calls, outbox
+from voiceline.store.database import Transaction
+from voiceline.store.schema import calls, outbox
 
 
 @dataclass(frozen=True, kw_only=True)

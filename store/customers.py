@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, bindparam, func, or_, select
 
-from store.database import Transaction
-from store.schema import calls, codes, customers, recordings, voiceprints
+from voiceline.store.database import Transaction
+from voiceline.store.schema import calls, codes, customers, recordings, voiceprints
 
 
 class Customer(NamedTuple):

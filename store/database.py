@@ -15,9 +15,9 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, 
 from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
-from store.errors import StoreError
-from store.schema import REVISION, installation
-from store.vault import KeyFile, Vault
+from voiceline.store.errors import StoreError
+from voiceline.store.schema import REVISION, installation
+from voiceline.store.vault import KeyFile, Vault
 
 if TYPE_CHECKING:
     import psycopg
@@ -129,7 +129,7 @@ class Store:
             if _revision(sql) == REVISION:
                 return self.keys.find(_key_id(sql))
 
-        from store.migrations import upgrade
+        from voiceline.store.migrations import upgrade
 
         with self._begin(_ALONE) as sql:
             revision = _revision(sql)

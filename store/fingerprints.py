@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
 
-from store.database import Transaction
-from store.schema import fingerprints
+from voiceline.store.database import Transaction
+from voiceline.store.schema import fingerprints
 
 
 class Fingerprint(NamedTuple):

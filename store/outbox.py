@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, func, or_, select
 
-from store import calls
-from store.calls import Verdict
-from store.database import Transaction
-from store.schema import outbox
+from voiceline.store import calls
+from voiceline.store.calls import Verdict
+from voiceline.store.database import Transaction
+from voiceline.store.schema import outbox
 
 LONGEST_WAIT = timedelta(minutes=5)
 

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from store.database import Transaction
-from store.schema import recordings
+from voiceline.store.database import Transaction
+from voiceline.store.schema import recordings
 
 
 def add(tx: Transaction, call: int, customer: str, wav: bytes, now: datetime) -> None:

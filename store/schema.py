@@ -49,7 +49,7 @@ installation = Table(
     "installation",
     metadata,
     Column("key_id", Text, primary_key=True),
-    Column("aged_to", Moment),  # how far expiry has got; see ivr/housekeeping.py
+    Column("aged_to", Moment),  # how far expiry has got; see ivr/admin/expiry.py
 )
 
 customers = Table(

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, or_, select
 
-from store.database import Transaction
-from store.schema import tokens
+from voiceline.store.database import Transaction
+from voiceline.store.schema import tokens
 
 
 class Token(NamedTuple):

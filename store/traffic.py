@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import case, func, select
 
-from store.database import Transaction
-from store.schema import calls
+from voiceline.store.database import Transaction
+from voiceline.store.schema import calls
 
 
 class Tally(NamedTuple):

@@ -4,11 +4,11 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from store import fingerprints as fingerprint_queries
-from store import voiceprints as voiceprint_queries
-from store.database import Transaction
-from store.errors import SealError
-from store.schema import (
+from voiceline.store import fingerprints as fingerprint_queries
+from voiceline.store import voiceprints as voiceprint_queries
+from voiceline.store.database import Transaction
+from voiceline.store.errors import SealError
+from voiceline.store.schema import (
     audit,
     codes,
     customers,
@@ -18,7 +18,7 @@ from store.schema import (
     tokens,
     voiceprints,
 )
-from store.vault import Vault
+from voiceline.store.vault import Vault
 
 
 def copy(source: Transaction, target: Transaction) -> None:

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from store.errors import SealError, StoreError
-from store.files import replacing
+from voiceline.store.errors import SealError, StoreError
+from voiceline.store.files import replacing
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, func, select, tuple_
 
-from store.database import Transaction
-from store.errors import SealError
-from store.schema import neighbours, voiceprints
+from voiceline.store.database import Transaction
+from voiceline.store.errors import SealError
+from voiceline.store.schema import neighbours, voiceprints
 
 log = logging.getLogger(__name__)
 

@@ -3,11 +3,11 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from ivr.home import Home
-from ivr.verifier import Verifier
 from tests import voices
 from tests.helpers import Clock
 from tests.postgres import postgres_server
+from voiceline.ivr.home import Home
+from voiceline.ivr.verification.verifier import Verifier
 
 settings.register_profile(
     "seeded",

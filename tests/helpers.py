@@ -13,12 +13,12 @@ from pathlib import Path
 
 import pytest
 
-from dsp.linemodel import LineModel
-from hardware.caller import Caller
-from hardware.loopback import Loopback
-from store.schema import metadata
+from voiceline.dsp.simulation.linemodel import LineModel
+from voiceline.hardware.simulation.caller import Caller
+from voiceline.hardware.simulation.loopback import Loopback
+from voiceline.store.schema import metadata
 
-COMMAND = [sys.executable, "-m", "ivr"]
+COMMAND = [sys.executable, "-m", "voiceline"]
 PATIENCE = 240  # seconds; a first run compiles the kernels on a busy machine
 
 on_both_databases = pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)

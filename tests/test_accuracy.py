@@ -1,4 +1,4 @@
-"""The default engine on real speech: a quick, fixed subset of scripts/bench_accuracy.py.
+"""The default engine on real speech: a quick, fixed subset of scripts/bench/accuracy.py.
 
 The shipped constants were fitted on these speakers, so the limits here guard against slips and are
 no estimate of accuracy. Rows are those of the field reports on speaker verification.
@@ -10,11 +10,11 @@ from itertools import product
 import numpy as np
 import pytest
 
-from dsp.engines import engine_named
-from dsp.linemodel import LineModel
-from ivr.decision import decide
-from ivr.scoring import Panel
 from tests.voices import real
+from voiceline.dsp.engines import engine_named
+from voiceline.dsp.simulation.linemodel import LineModel
+from voiceline.ivr.evaluation.blind import Panel
+from voiceline.ivr.verification.decision import decide
 
 ENGINE = engine_named("aligned")
 STANDARD = ENGINE.thresholds("standard", 1)

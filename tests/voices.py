@@ -5,17 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-import ivr.demo
-from dsp.audio import RATE, Audio, silence
-from dsp.files import read_audio, write_audio
-from dsp.linemodel import LineModel
 from tests.needs import need_speech
+from voiceline.dsp.audio import RATE, Audio, silence
+from voiceline.dsp.files import read_audio, write_audio
+from voiceline.dsp.simulation.linemodel import LineModel
+from voiceline.ivr.simulation.synthetic import phrase_takes
 
 
 @cache
 def synthetic(role):
     """The demo's voices, which need no corpus: 8 takes of "owner", or 2 of "stranger"."""
-    return [read_audio(path).at() for path in sorted(ivr.demo.VOICES.glob(f"{role}-*.wav"))]
+    return phrase_takes(role)
 
 
 @cache

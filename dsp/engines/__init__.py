@@ -4,12 +4,12 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
-from dsp.engines.base import Engine
+from voiceline.dsp.engines.base import Engine
 
 ENGINES = {
-    "aligned": "dsp.engines.aligned:Aligned",
-    "furui": "dsp.engines.furui:Furui",
-    "rosenberg": "dsp.engines.rosenberg:Rosenberg",
+    "aligned": "voiceline.dsp.engines.aligned:Aligned",
+    "furui": "voiceline.dsp.engines.furui:Furui",
+    "rosenberg": "voiceline.dsp.engines.rosenberg:Rosenberg",
 }
 
 AnyEngine = Engine[Any, Any]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 if TYPE_CHECKING:  # the settings name engines, and must load without numpy
-    from dsp.audio import Samples
+    from voiceline.dsp.audio import Samples
 
 Take = TypeVar("Take")
 Template = TypeVar("Template")

@@ -9,8 +9,8 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dsp.engines.base import Engine, Strictness, TemplateError, Thresholds
-from dsp.frames import Frames
+from voiceline.dsp.engines.base import Engine, Strictness, TemplateError, Thresholds
+from voiceline.dsp.speech.frames import Frames
 
 FEWEST_NEIGHBOURS = 3
 """A smaller cohort says too little of impostors to set a threshold by."""

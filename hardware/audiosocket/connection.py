@@ -7,9 +7,17 @@ from contextlib import suppress
 
 import soxr
 
-from dsp.audio import FRAME, RATE, Samples, from_pcm16, to_pcm16
-from hardware.audiosocket.protocol import AUDIO, END, KEY, RATES, GarbledError, Parser, pack
-from hardware.paced import PERIOD, PacedConnection, Ticker
+from voiceline.dsp.audio import FRAME, RATE, Samples, from_pcm16, to_pcm16
+from voiceline.hardware.audiosocket.protocol import (
+    AUDIO,
+    END,
+    KEY,
+    RATES,
+    GarbledError,
+    Parser,
+    pack,
+)
+from voiceline.hardware.paced import PERIOD, PacedConnection, Ticker
 
 log = logging.getLogger(__name__)
 

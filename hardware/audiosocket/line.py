@@ -5,13 +5,19 @@ import logging
 import socket
 from contextlib import ExitStack, suppress
 
-from hardware.audiosocket.connection import AudioSocketConnection
-from hardware.audiosocket.protocol import ERROR, GREETING_SIZE, GarbledError, call_id_of, pack
-from hardware.audiosocket.settings import AudioSocketSettings
-from hardware.errors import LineError
-from hardware.line import Line, Ring
-from hardware.paced import Ticker
-from hardware.settings import Address
+from voiceline.hardware.audiosocket.connection import AudioSocketConnection
+from voiceline.hardware.audiosocket.protocol import (
+    ERROR,
+    GREETING_SIZE,
+    GarbledError,
+    call_id_of,
+    pack,
+)
+from voiceline.hardware.audiosocket.settings import AudioSocketSettings
+from voiceline.hardware.errors import LineError
+from voiceline.hardware.line import Line, Ring
+from voiceline.hardware.paced import Ticker
+from voiceline.hardware.settings import Address
 
 log = logging.getLogger(__name__)
 

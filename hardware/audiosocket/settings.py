@@ -1,6 +1,6 @@
 from ipaddress import IPv6Address, ip_network
 
-from hardware.settings import Address, Section
+from voiceline.hardware.settings import Address, Section
 
 LOOPBACK = "127.0.0.0/8", "::1"
 

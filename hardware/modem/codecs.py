@@ -8,8 +8,8 @@ from functools import cache
 import numpy as np
 import soundfile
 
-from dsp.audio import RATE, Samples, to_pcm16
-from hardware.modem.settings import CodecName
+from voiceline.dsp.audio import RATE, Samples, to_pcm16
+from voiceline.hardware.modem.settings import CodecName
 
 # Best first. Sixteen bits come last, as they need more than the usual rate of a serial port.
 _SUBTYPES: dict[CodecName, str] = {

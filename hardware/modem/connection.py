@@ -10,14 +10,14 @@ import logging
 
 import numpy as np
 
-from dsp.audio import FRAME, RATE, Samples
-from dsp.progress import ProgressTones
-from hardware.events import HangUp, Key, Played
-from hardware.line import Connection, Event
-from hardware.modem.handset import Handset
-from hardware.modem.port import NO_CALL, Port, now
-from hardware.modem.wire import Heard, Signal
-from hardware.playout import Playout
+from voiceline.dsp.audio import FRAME, RATE, Samples
+from voiceline.dsp.signalling.progress import ProgressTones
+from voiceline.hardware.events import HangUp, Key, Played
+from voiceline.hardware.line import Connection, Event
+from voiceline.hardware.modem.handset import Handset
+from voiceline.hardware.modem.port import NO_CALL, Port, now
+from voiceline.hardware.modem.wire import Heard, Signal
+from voiceline.hardware.playout import Playout
 
 log = logging.getLogger(__name__)
 

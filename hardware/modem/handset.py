@@ -3,11 +3,11 @@
 import asyncio
 from typing import Literal
 
-from dsp.audio import RATE, Samples
-from hardware.errors import LineError
-from hardware.modem.codecs import Codec
-from hardware.modem.port import PATIENCE, Port, now
-from hardware.modem.wire import CAN, ETX, shield, signals
+from voiceline.dsp.audio import RATE, Samples
+from voiceline.hardware.errors import LineError
+from voiceline.hardware.modem.codecs import Codec
+from voiceline.hardware.modem.port import PATIENCE, Port, now
+from voiceline.hardware.modem.wire import CAN, ETX, shield, signals
 
 LAST_WORD = 0.25  # seconds to wait for the OK after a recording, which some modems leave out
 

@@ -4,18 +4,18 @@ import asyncio
 import logging
 from contextlib import closing
 
-from dsp.audio import RATE, silence
-from dsp.progress import ProgressTones
-from hardware.errors import LineError
-from hardware.line import Line, Ring
-from hardware.modem.codecs import Codec
-from hardware.modem.connection import ModemConnection
-from hardware.modem.handset import Handset
-from hardware.modem.port import Port, now
-from hardware.modem.ringing import Ringing
-from hardware.modem.settings import ModemSettings
-from hardware.modem.setup import identify, prepare, recover
-from hardware.modem.wire import Heard
+from voiceline.dsp.audio import RATE, silence
+from voiceline.dsp.signalling.progress import ProgressTones
+from voiceline.hardware.errors import LineError
+from voiceline.hardware.line import Line, Ring
+from voiceline.hardware.modem.codecs import Codec
+from voiceline.hardware.modem.connection import ModemConnection
+from voiceline.hardware.modem.handset import Handset
+from voiceline.hardware.modem.port import Port, now
+from voiceline.hardware.modem.ringing import Ringing
+from voiceline.hardware.modem.settings import ModemSettings
+from voiceline.hardware.modem.setup import identify, prepare, recover
+from voiceline.hardware.modem.wire import Heard
 
 log = logging.getLogger(__name__)
 

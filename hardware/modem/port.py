@@ -10,8 +10,8 @@ from contextlib import suppress
 
 import serial
 
-from hardware.errors import LineError
-from hardware.modem.wire import Heard, Parser
+from voiceline.hardware.errors import LineError
+from voiceline.hardware.modem.wire import Heard, Parser
 
 log = logging.getLogger(__name__)
 

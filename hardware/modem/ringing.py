@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from hardware.modem.wire import Heard, Signal
+from voiceline.hardware.modem.wire import Heard, Signal
 
 LAPSE = 9.0
 """Seconds without a ring after which the caller has gone. The slowest cadences take six."""

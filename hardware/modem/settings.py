@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from hardware.settings import Section
+from voiceline.hardware.settings import Section
 
 CodecName = Literal["mu-law", "a-law", "unsigned-8", "signed-8", "signed-16"]
 Byte = Annotated[int, Meta(ge=0, le=255)]

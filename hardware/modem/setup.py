@@ -4,12 +4,12 @@ import asyncio
 import re
 from contextlib import suppress
 
-from dsp.audio import RATE
-from hardware.errors import LineError
-from hardware.modem.codecs import Codec, codec_named, offers
-from hardware.modem.port import Port
-from hardware.modem.settings import ModemSettings
-from hardware.modem.wire import CAN, ETX, Parser, signals
+from voiceline.dsp.audio import RATE
+from voiceline.hardware.errors import LineError
+from voiceline.hardware.modem.codecs import Codec, codec_named, offers
+from voiceline.hardware.modem.port import Port
+from voiceline.hardware.modem.settings import ModemSettings
+from voiceline.hardware.modem.wire import CAN, ETX, Parser, signals
 
 SETTLE = 0.3  # seconds for a modem to stop streaming, and for what it says to that to arrive
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dsp.tones import KEYS
-from hardware.events import Key
+from voiceline.dsp.signalling.tones import KEYS
+from voiceline.hardware.events import Key
 
 DLE = b"\x10"
 ETX, CAN, SUB = "\x03", "\x18", "\x1a"

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from baresip import AudioNotActive, AudioRestarted, BaresipError, Call, Event, StackEvent
 
-from dsp.audio import FRAME, from_pcm16, silence, to_pcm16
-from hardware.paced import CATCH_UP, PERIOD, PacedConnection, Ticker
+from voiceline.dsp.audio import FRAME, from_pcm16, silence, to_pcm16
+from voiceline.hardware.paced import CATCH_UP, PERIOD, PacedConnection, Ticker
 
 log = logging.getLogger(__name__)
 

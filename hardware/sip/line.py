@@ -4,17 +4,17 @@ import logging
 import socket
 from contextlib import AsyncExitStack, suppress
 
-from hardware.errors import LineError
-from hardware.line import Line, Ring
-from hardware.paced import Ticker
-from hardware.settings import Address
-from hardware.sip.fence import fence
-from hardware.sip.settings import SipSettings
+from voiceline.hardware.errors import LineError
+from voiceline.hardware.line import Line, Ring
+from voiceline.hardware.paced import Ticker
+from voiceline.hardware.settings import Address
+from voiceline.hardware.sip.fence import fence
+from voiceline.hardware.sip.settings import SipSettings
 
 try:
     import baresip
 
-    from hardware.sip.connection import SipConnection
+    from voiceline.hardware.sip.connection import SipConnection
 except ImportError as error:
     MISSING = f"SIP needs the sip extra, pip install 'voiceline[sip]': {error}"
 else:

@@ -1,6 +1,6 @@
 import re
 
-from hardware.settings import Address, Section
+from voiceline.hardware.settings import Address, Section
 
 
 class SipSettings(Section, frozen=True):

@@ -5,10 +5,10 @@ import logging
 from collections.abc import Callable
 from functools import partial
 
-from dsp.audio import Samples
-from hardware.errors import LineError
-from hardware.soundcard.settings import SoundcardSettings
-from hardware.soundcard.streams import SIDES, Streams
+from voiceline.dsp.audio import Samples
+from voiceline.hardware.errors import LineError
+from voiceline.hardware.soundcard.settings import SoundcardSettings
+from voiceline.hardware.soundcard.streams import SIDES, Streams
 
 log = logging.getLogger(__name__)
 

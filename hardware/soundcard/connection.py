@@ -10,11 +10,11 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from dsp.audio import FRAME, RATE, Samples
-from hardware.events import HangUp, Played
-from hardware.line import Connection
-from hardware.playout import Playout
-from hardware.soundcard.echo import Recent, echo_to_come
+from voiceline.dsp.audio import FRAME, RATE, Samples
+from voiceline.hardware.events import HangUp, Played
+from voiceline.hardware.line import Connection
+from voiceline.hardware.playout import Playout
+from voiceline.hardware.soundcard.echo import Recent, echo_to_come
 
 
 @dataclass

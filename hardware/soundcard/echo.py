@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dsp.audio import RATE, Samples, silence
+from voiceline.dsp.audio import RATE, Samples, silence
 
 MEMORY = 4.0
 """Seconds of either side that are compared."""

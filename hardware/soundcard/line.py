@@ -4,14 +4,14 @@ import asyncio
 
 import numpy as np
 
-from dsp.audio import RATE, Samples, silence
-from dsp.endpoints import SILENCE_DB
-from dsp.progress import ProgressTones
-from hardware.line import Line, Ring
-from hardware.soundcard.card import Card
-from hardware.soundcard.connection import CardConnection
-from hardware.soundcard.presence import Presence, level_of
-from hardware.soundcard.settings import SoundcardSettings
+from voiceline.dsp.audio import RATE, Samples, silence
+from voiceline.dsp.signalling.progress import ProgressTones
+from voiceline.dsp.speech.endpoints import SILENCE_DB
+from voiceline.hardware.line import Line, Ring
+from voiceline.hardware.soundcard.card import Card
+from voiceline.hardware.soundcard.connection import CardConnection
+from voiceline.hardware.soundcard.presence import Presence, level_of
+from voiceline.hardware.soundcard.settings import SoundcardSettings
 
 LEAD_IN = RATE // 4
 """Samples from before a call that it is given, so that it hears the key which started it."""

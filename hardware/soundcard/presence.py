@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from dsp.audio import RATE, Samples
-from dsp.dtmf import KeyDecoder
-from dsp.endpoints import SILENCE_DB
-from dsp.utterances import find_sounds
-from hardware.soundcard.echo import Recent
+from voiceline.dsp.audio import RATE, Samples
+from voiceline.dsp.signalling.dtmf import KeyDecoder
+from voiceline.dsp.speech.endpoints import SILENCE_DB
+from voiceline.dsp.takes.utterances import find_sounds
+from voiceline.hardware.soundcard.echo import Recent
 
 PAUSE = 1.5
 """Seconds that must come before a key or a word for it to be a new caller's."""

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from hardware.settings import Section
+from voiceline.hardware.settings import Section
 
 
 class SoundcardSettings(Section, frozen=True):

@@ -12,10 +12,10 @@ from typing import Any, Literal
 import numpy as np
 import soxr
 
-from dsp.audio import FRAME, RATE, Samples, from_pcm16, silence, to_pcm16
-from hardware.errors import LineError
-from hardware.soundcard.chatter import without_chatter
-from hardware.soundcard.settings import SoundcardSettings
+from voiceline.dsp.audio import FRAME, RATE, Samples, from_pcm16, silence, to_pcm16
+from voiceline.hardware.errors import LineError
+from voiceline.hardware.soundcard.chatter import without_chatter
+from voiceline.hardware.soundcard.settings import SoundcardSettings
 
 BUFFER = 0.05  # seconds; shorter ones slip on a busy machine
 USUAL_RATES = 48_000, 44_100, 32_000, 16_000, 8000, 96_000

@@ -6,7 +6,7 @@ import io
 import os
 import sys
 
-from ivr.errors import FaultError, InputError
+from voiceline.ivr.errors import FaultError, InputError
 
 NOT_ACCEPTED, REFUSED, FAULT = 1, 2, 3
 BRIEF_COMMANDS = {"audit", "calls", "customer", "dtmf", "enrol", "token", "verify"}
@@ -22,7 +22,7 @@ def main() -> None:
         atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    from ivr.cli.app import app
+    from voiceline.ivr.cli.app import app
 
     try:
         app(prog_name="voiceline")
@@ -32,9 +32,9 @@ def main() -> None:
 
 def complain(error: Exception) -> int:
     """Name the cause in one line, and give the exit status that it deserves."""
-    from dsp.files import AudioError
-    from hardware.errors import LineError
-    from store.errors import StoreError
+    from voiceline.dsp.files import AudioError
+    from voiceline.hardware.errors import LineError
+    from voiceline.store.errors import StoreError
 
     if os.environ.get("VOICELINE_TRACEBACK"):
         raise error

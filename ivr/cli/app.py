@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ivr.cli import (
+from voiceline.ivr.cli import (
     claims,
     customer,
     demo,

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ivr.cli import FAULT, NOT_ACCEPTED, complain
-from ivr.cli.common import (
+from voiceline.ivr.cli import FAULT, NOT_ACCEPTED, complain
+from voiceline.ivr.cli.common import (
     EngineName,
     Id,
     Json,
@@ -16,7 +16,7 @@ from ivr.cli.common import (
     print_verdict,
     progress,
 )
-from ivr.errors import InputError
+from voiceline.ivr.errors import InputError
 
 File = Annotated[Path, typer.Argument(metavar="FILE", readable=False)]
 
@@ -28,7 +28,7 @@ def enrol(
     engine: EngineName = None,
 ) -> None:
     """Enrol from three or more files, adding the customer if new."""
-    from ivr.verifier import Verifier
+    from voiceline.ivr.verification.verifier import Verifier
 
     with open_home(engine=engine) as home:
         Verifier(home).enrol(id, files, replace=replace, actor=actor())
@@ -45,7 +45,7 @@ def verify(
     json: Json = False,
 ) -> None:
     """Make one real claim: logged, counted and adapted to."""
-    from ivr.verifier import Verifier
+    from voiceline.ivr.verification.verifier import Verifier
 
     with open_home() as home:
         verdict = Verifier(home).verify(id, file, second, line="command")
@@ -58,7 +58,7 @@ def replay(
     json: Json = False,
 ) -> None:
     """Run recorded calls through the dialogue, changing nothing."""
-    from ivr import replaying
+    from voiceline.ivr.replay import driver as replaying
 
     status = 0
     with open_home() as home:
@@ -82,8 +82,8 @@ def score(
     strictness: Annotated[str | None, typer.Option(help="lenient, standard or strict.")] = None,
 ) -> None:
     """Answer a blind list of trials, leaving the store alone."""
-    from ivr.lists import write_list
-    from ivr.scoring import score_lists
+    from voiceline.ivr.evaluation.blind import score_lists
+    from voiceline.ivr.lists import write_list
 
     settings = open_home(engine=engine, strictness=strictness).settings
     if out.exists() and any(path.exists() and out.samefile(path) for path in (enrol, trials)):
@@ -96,7 +96,7 @@ def score(
 
 def dtmf(file: File) -> None:
     """Print the keys in a recording, on one line."""
-    from ivr.recorded import read_call
+    from voiceline.ivr.replay.actions import read_call
 
     _, presses = read_call(file)
     print("".join(press.key for press in presses))

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
-from ivr.errors import InputError
+from voiceline.ivr.errors import InputError
 
 if TYPE_CHECKING:
-    from ivr.home import Home
-    from store.calls import Verdict
+    from voiceline.ivr.home import Home
+    from voiceline.store.calls import Verdict
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="The customer's ID: a string of digits.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
@@ -28,8 +28,8 @@ EngineName = Annotated[
 
 def open_home(**options: object) -> Home:
     """The home, with any of its settings that the command's options override."""
-    from ivr.home import Home
-    from ivr.settings import changed
+    from voiceline.ivr.home import Home
+    from voiceline.ivr.settings import changed
 
     home = Home()
     home.settings = changed(home.settings, **options)
@@ -95,7 +95,7 @@ def progress(description: str) -> Iterator[Callable[[int, int], None]]:
 @contextmanager
 def output_file(path: Path) -> Iterator[TextIO]:
     """A file that is replaced only once all of it is ready, so that an error loses nothing."""
-    from store.files import replacing
+    from voiceline.store.files import replacing
 
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"cannot write {path}: it is a folder, or its folder does not exist")

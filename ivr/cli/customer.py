@@ -12,19 +12,28 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ivr.cli.common import Id, Json, actor, open_home, output_file, print_json, print_table, shown
-from ivr.errors import InputError
+from voiceline.ivr.cli.common import (
+    Id,
+    Json,
+    actor,
+    open_home,
+    output_file,
+    print_json,
+    print_table,
+    shown,
+)
+from voiceline.ivr.errors import InputError
 
 if TYPE_CHECKING:
-    from ivr.customers import Customers
-    from store.customers import Code
+    from voiceline.ivr.admin.customers import Customers
+    from voiceline.store.customers import Code
 
 app = typer.Typer(help="Add, inspect and remove customers.", no_args_is_help=True)
 
 
 @contextmanager
 def _customers() -> Iterator[Customers]:
-    from ivr.customers import Customers
+    from voiceline.ivr.admin.customers import Customers
 
     with open_home() as home:
         yield Customers(home, actor())
@@ -50,7 +59,7 @@ def list_(
     as_json: Json = False,
 ) -> None:
     """List customers."""
-    from ivr.customers import describe, status_of
+    from voiceline.ivr.admin.customers import describe, status_of
 
     with _customers() as customers:
         found, now = customers.search(words), datetime.now(UTC)
@@ -65,7 +74,7 @@ def list_(
 @app.command()
 def show(id: Id, as_json: Json = False) -> None:
     """Show one customer."""
-    from ivr.customers import describe
+    from voiceline.ivr.admin.customers import describe
 
     with _customers() as customers:
         fields = describe(customers.show(id), datetime.now(UTC))
@@ -109,8 +118,8 @@ def delete(id: Id) -> None:
 @app.command("import")
 def import_(file: Annotated[Path, typer.Argument(readable=False)]) -> None:
     """Add all the customers of a list with the columns id, name and note, or none."""
-    from ivr.customers import Person
-    from ivr.lists import read_list
+    from voiceline.ivr.admin.customers import Person
+    from voiceline.ivr.lists import read_list
 
     rows = read_list(file, ("customer",), ("name", "note"))
     if not rows:
@@ -128,7 +137,7 @@ def export(
     out: Annotated[Path | None, typer.Option(help="A file, else stdout.")] = None,
 ) -> None:
     """Write the list of customers as CSV, or all of one customer's data as JSON."""
-    from ivr.lists import write_list
+    from voiceline.ivr.lists import write_list
 
     with _customers() as customers, output_file(out) if out else nullcontext(sys.stdout) as file:
         if id is None:

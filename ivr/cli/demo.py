@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ivr.cli.common import EngineName, writing
+from voiceline.ivr.cli.common import EngineName, writing
 
 COLOURS = {"service": "cyan", "caller": "yellow", "verifier": "magenta"}
 
@@ -20,9 +20,9 @@ def demo(
     from rich.console import Console
     from rich.table import Table
 
-    from dsp.files import write_audio
-    from ivr.demo import perform
-    from ivr.settings import Settings, changed
+    from voiceline.dsp.files import write_audio
+    from voiceline.ivr.demo import perform
+    from voiceline.ivr.settings import Settings, changed
 
     settings = changed(Settings(), engine=engine)
     if save:
@@ -33,15 +33,15 @@ def demo(
         f"The voices are synthetic and the line is simulated. Every verdict comes from the real"
         f" engine, {settings.engine}. A first run spends half a minute compiling it."
     )
-    for number, scene in enumerate(perform(settings.engine), 1):
-        console.print(f"\n{number}. {scene.title}", style="bold")
+    for number, call in enumerate(perform(settings.engine), 1):
+        console.print(f"\n{number}. {call.title}", style="bold")
         table = Table(show_header=False, box=None, padding=(0, 0, 0, 3))
-        for who, text in scene.remarks:
+        for who, text in call.remarks:
             table.add_row(who, text, style=COLOURS[who])
-        table.add_row("verdict", scene.verdict.decision, style="bold")
+        table.add_row("verdict", call.verdict.decision, style="bold")
         console.print(table)
         if save:
-            path = save / f"{number}-{scene.name}.wav"
+            path = save / f"{number}-{call.name}.wav"
             with writing(path):
-                write_audio(path, scene.sides.sum(axis=1))
+                write_audio(path, call.sides.sum(axis=1))
             console.print(f"   saved as {path}")

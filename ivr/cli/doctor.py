@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from ivr.cli import FAULT
-from ivr.cli.common import open_home, shown
+from voiceline.ivr.cli import FAULT
+from voiceline.ivr.cli.common import open_home, shown
 
 if TYPE_CHECKING:
-    from ivr.doctor import Finding
-    from ivr.home import Home
+    from voiceline.ivr.admin.doctor import Finding
+    from voiceline.ivr.home import Home
 
 
 def doctor() -> None:
@@ -28,11 +28,11 @@ def doctor() -> None:
 def _findings(home: Home) -> Iterator[Finding]:
     import asyncio
 
-    from ivr.doctor import examine, examine_line
-    from ivr.kiosk.line import KioskLine
-    from ivr.kiosk.settings import KioskSettings
-    from ivr.lines import telephone_lines
-    from ivr.service import Service
+    from voiceline.ivr.admin.doctor import examine, examine_line
+    from voiceline.ivr.calls.lines import telephone_lines
+    from voiceline.ivr.calls.service import Service
+    from voiceline.ivr.kiosk.line import KioskLine
+    from voiceline.ivr.settings.kiosk import KioskSettings
 
     settings, can_serve = home.settings, True
     for finding in examine(home):
@@ -42,7 +42,7 @@ def _findings(home: Home) -> Iterator[Finding]:
     if settings.kiosk != KioskSettings():
         lines.append(KioskLine(settings.kiosk))
     if settings.web.listen and can_serve:
-        from ivr.web.line import WebLine
+        from voiceline.ivr.web.line import WebLine
 
         lines.append(WebLine(Service(home), lambda verdict: None))
     for line in lines:

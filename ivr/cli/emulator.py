@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hardware.modem.emulator.choices import Fault, Keys, Maker, Sign
+from voiceline.hardware.simulation.modem.choices import Fault, Keys, Maker, Sign
 
 
 def emulator(
@@ -27,10 +27,10 @@ def emulator(
     import asyncio
     from functools import partial
 
-    from hardware.modem.emulator.device import Emulator
-    from hardware.modem.emulator.dialects import DIALECTS
-    from hardware.modem.emulator.exchange import Scenario
-    from ivr.dialling import place_typed_calls
+    from voiceline.hardware.simulation.modem.device import Emulator
+    from voiceline.hardware.simulation.modem.dialects import DIALECTS
+    from voiceline.hardware.simulation.modem.exchange import Scenario
+    from voiceline.ivr.simulation.typed_calls import place_typed_calls
 
     scenario = partial(Scenario, keys=keys, sign=hang_up, fault=fault, fault_at=fault_at)
     asyncio.run(place_typed_calls(Emulator(port, DIALECTS[dialect]), scenario))

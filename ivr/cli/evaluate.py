@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ivr.cli.common import open_home, output_file, print_table, progress, shown, writing
-from ivr.errors import InputError
-from ivr.evaluation.splits import Method
+from voiceline.ivr.cli.common import open_home, output_file, print_table, progress, shown, writing
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.evaluation.splits import Method
 
 if TYPE_CHECKING:
-    from ivr.evaluation.study import Study
+    from voiceline.ivr.evaluation.study import Study
 
 PICTURES = ".png", ".svg", ".pdf"
 
@@ -59,11 +59,11 @@ def evaluate(
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="For all that is drawn.")] = 0,
 ) -> None:
     """Measure error rates on labelled speech, and write a report."""
-    from ivr.evaluation import report
-    from ivr.evaluation.plan import Protocol
-    from ivr.evaluation.study import study
-    from ivr.evaluation.takes import from_calls, from_corpus, from_templates
-    from ivr.settings import changed
+    from voiceline.ivr.evaluation import report
+    from voiceline.ivr.evaluation.plan import Protocol
+    from voiceline.ivr.evaluation.study import study
+    from voiceline.ivr.evaluation.takes import from_calls, from_corpus, from_templates
+    from voiceline.ivr.settings import changed
 
     if bool(corpus) + stored + recorded != 1:
         raise InputError("name one source: a folder or list, --stored or --recorded")
@@ -99,7 +99,7 @@ def compare(
     ] = Path("comparison.png"),
 ) -> None:
     """Plot two takes: endpoints, contours, the warp path and where they differ."""
-    from ivr.evaluation.comparison import compared, contours_of, draw
+    from voiceline.ivr.evaluation.comparison import compared, contours_of, draw
 
     if out.suffix.lower() not in PICTURES:
         raise InputError(f"{out} should end in one of {', '.join(PICTURES)}")
@@ -124,7 +124,7 @@ def _report_files(out: Path, corpus: Path | None) -> list[Path]:
 
 
 def _print_summary(study: Study) -> None:
-    from ivr.evaluation.report import percent
+    from voiceline.ivr.evaluation.report import percent
 
     rows = (
         (

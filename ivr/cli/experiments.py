@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ivr.cli.common import progress, writing
+from voiceline.ivr.cli.common import progress, writing
 
 
 def experiments(
@@ -24,7 +24,7 @@ def experiments(
     ] = False,
 ) -> None:
     """Rerun the experiments of the three papers on a corpus."""
-    from ivr.evaluation.experiments import rerun
+    from voiceline.ivr.evaluation.experiments import rerun
 
     with writing(out), progress("Experimenting") as advance:
         print(rerun(corpus, out, over_line=over_line, progress=advance))

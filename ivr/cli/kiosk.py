@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from ivr.cli.common import open_home
-from ivr.errors import InputError
+from voiceline.ivr.cli.common import open_home
+from voiceline.ivr.errors import InputError
 
 
 def kiosk(
@@ -23,9 +23,9 @@ def kiosk(
     """Run the unattended station, until SIGTERM: no key stops it."""
     import asyncio
 
-    from ivr.kiosk.station import Station
-    from ivr.logs import log_to_stderr
-    from ivr.settings import changed
+    from voiceline.ivr.kiosk.station import Station
+    from voiceline.ivr.logs import log_to_stderr
+    from voiceline.ivr.settings import changed
 
     if not (os.isatty(0) and os.isatty(1)):
         raise InputError("the kiosk needs a terminal for its keyboard and screen")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ivr.cli.common import Json, actor, open_home, print_json, print_table, writing
+from voiceline.ivr.cli.common import Json, actor, open_home, print_json, print_table, writing
 
 Customer = Annotated[str | None, typer.Option(metavar="ID", help="Only this customer's.")]
 Limit = Annotated[int, typer.Option(min=1, max=10**9, help="The most entries to show.")]
@@ -13,7 +13,7 @@ Limit = Annotated[int, typer.Option(min=1, max=10**9, help="The most entries to 
 
 def calls(customer: Customer = None, limit: Limit = 20, json: Json = False) -> None:
     """Show the call log, newest first."""
-    from store import calls
+    from voiceline.store import calls
 
     with open_home() as home, home.store.reading() as tx:
         found = calls.search(tx, customer=customer, limit=limit)
@@ -27,7 +27,7 @@ def calls(customer: Customer = None, limit: Limit = 20, json: Json = False) -> N
 
 def recordings(folder: Path, customer: Customer = None) -> None:
     """Decrypt the kept recordings of calls into a folder, ready for replay."""
-    from store import audit, recordings
+    from voiceline.store import audit, recordings
 
     with open_home() as home:
         with home.store.writing() as tx:
@@ -43,7 +43,7 @@ def recordings(folder: Path, customer: Customer = None) -> None:
 
 def audit(limit: Limit = 20) -> None:
     """Show what operators have done, newest first."""
-    from store import audit
+    from voiceline.store import audit
 
     with open_home() as home, home.store.reading() as tx:
         rows = [action[1:] for action in audit.recent(tx, limit)]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ivr.cli.common import Json, open_home, print_verdict
+from voiceline.ivr.cli.common import Json, open_home, print_verdict
 
 
 def _line(metavar: str, help: str) -> object:
@@ -23,9 +23,9 @@ def serve(
     """Answer calls on any mix of lines; with none, serve the web console."""
     import asyncio
 
-    from ivr.logs import log_to_stderr
-    from ivr.serving import serve_until_stopped
-    from ivr.settings import changed
+    from voiceline.ivr.cli.server import serve_until_stopped
+    from voiceline.ivr.logs import log_to_stderr
+    from voiceline.ivr.settings import changed
 
     with open_home() as home:
         settings = home.settings

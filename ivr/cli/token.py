@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ivr.cli.common import actor, open_home, print_table, shown
+from voiceline.ivr.cli.common import actor, open_home, print_table, shown
 
 app = typer.Typer(help="Make and revoke API tokens and sign-ins.", no_args_is_help=True)
 
@@ -19,7 +19,7 @@ def add(
     days: Annotated[int | None, typer.Option(min=1, max=36500, help="Else it lasts.")] = None,
 ) -> None:
     """Make an API token, and print it this once."""
-    from ivr.access import API_SCOPES, Access
+    from voiceline.ivr.admin.access import API_SCOPES, Access
 
     with open_home() as home:
         print(Access(home, actor()).add_token(name, scope, days))
@@ -29,7 +29,7 @@ def add(
 @app.command("list")
 def list_() -> None:
     """List the tokens, links and sign-ins that are valid."""
-    from ivr.access import Access
+    from voiceline.ivr.admin.access import Access
 
     with open_home() as home:
         rows = [(t.id, t.name, t.scope, t.issued_at, t.expires_at) for t in Access(home).valid()]
@@ -39,7 +39,7 @@ def list_() -> None:
 @app.command()
 def revoke(which: Annotated[str, typer.Argument(metavar="ID_OR_NAME")]) -> None:
     """End one token or sign-in by its ID, or all that have a name."""
-    from ivr.access import Access
+    from voiceline.ivr.admin.access import Access
 
     with open_home() as home:
         for token in Access(home, actor()).revoke(which):
@@ -52,8 +52,8 @@ def sign_in(
     web: Annotated[str | None, typer.Option(metavar="ADDR", help="As given to serve.")] = None,
 ) -> None:
     """Print a one-time link that signs a browser in to the web console."""
-    from ivr.access import Access
-    from ivr.settings import changed
+    from voiceline.ivr.admin.access import Access
+    from voiceline.ivr.settings import changed
 
     with open_home() as home:
         site = changed(home.settings.web, listen=web)

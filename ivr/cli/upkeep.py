@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from ivr.cli.common import actor, open_home
-from ivr.errors import ConflictError
+from voiceline.ivr.cli.common import actor, open_home
+from voiceline.ivr.errors import ConflictError
 
 
 def backup(file: Annotated[Path, typer.Argument(readable=False)]) -> None:
     """Write the store to one file, even while calls are running."""
-    from ivr.backup import back_up
+    from voiceline.ivr.admin.backup import back_up
 
     with open_home() as home:
         back_up(home, file, actor())
@@ -24,7 +24,7 @@ def restore(
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite customers.")] = False,
 ) -> None:
     """Put a backup in the store's place."""
-    from ivr.backup import restore
+    from voiceline.ivr.admin.backup import restore
 
     with open_home() as home:
         try:
@@ -36,8 +36,8 @@ def restore(
 
 def copy_to(url: Annotated[str, typer.Argument(help="postgresql://USER@HOST/DATABASE")]) -> None:
     """Copy the store into an empty PostgreSQL database."""
-    from ivr.backup import copy_to
-    from ivr.settings import changed
+    from voiceline.ivr.admin.backup import copy_to
+    from voiceline.ivr.settings import changed
 
     with open_home() as home:
         changed(home.settings, database_url=url)  # refuses what the setting would
@@ -47,7 +47,7 @@ def copy_to(url: Annotated[str, typer.Argument(help="postgresql://USER@HOST/DATA
 
 def rotate_key() -> None:
     """Encrypt the store under a new key."""
-    from ivr.backup import rotate_key
+    from voiceline.ivr.admin.backup import rotate_key
 
     with open_home() as home:
         rotate_key(home, actor())
@@ -56,7 +56,7 @@ def rotate_key() -> None:
 
 def expire() -> None:
     """Erase idle voiceprints and old recordings now."""
-    from ivr.housekeeping import expire
+    from voiceline.ivr.admin.expiry import expire
 
     with open_home() as home:
         voiceprints, recordings = expire(home, actor(), trust_clock=True)

@@ -1,7 +1,7 @@
 """The transaction as a state machine: events in, steps out, with no I/O and no clock."""
 
-from ivr.dialogue.machine import Dialogue
-from ivr.dialogue.messages import (
+from voiceline.ivr.dialogue.machine import Dialogue
+from voiceline.ivr.dialogue.messages import (
     Admit,
     AwaitKey,
     End,
@@ -16,7 +16,7 @@ from ivr.dialogue.messages import (
     TimedOut,
     Train,
 )
-from ivr.dialogue.table import State
+from voiceline.ivr.dialogue.table import State
 
 __all__ = [
     "Admit",

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Literal
 
-from ivr.dialogue.messages import (
+from voiceline.ivr.dialogue.messages import (
     Admit,
     AwaitKey,
     End,
@@ -18,10 +18,10 @@ from ivr.dialogue.messages import (
     TimedOut,
     Train,
 )
-from ivr.dialogue.table import ADVICE, FROM_ANY_STATE, GREETING, TRANSITIONS, Cue, State
-from ivr.ids import MAX_DIGITS
-from ivr.outcome import ADMITTED, KEPT, Outcome
-from prompts.texts import TEXTS
+from voiceline.ivr.dialogue.table import ADVICE, FROM_ANY_STATE, GREETING, TRANSITIONS, Cue, State
+from voiceline.ivr.ids import MAX_DIGITS
+from voiceline.ivr.outcome import ADMITTED, KEPT, Outcome
+from voiceline.prompts.texts import TEXTS
 
 FIRST_KEY_WAIT = 8.0
 NEXT_KEY_WAIT = 3.0

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from dsp.audio import Samples
-from ivr.outcome import Outcome
+from voiceline.dsp.audio import Samples
+from voiceline.ivr.outcome import Outcome
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from ivr.evaluation.rates import Curve, Scores, Values
+from voiceline.ivr.evaluation.rates import Curve, Scores, Values
 
 RESAMPLES = 500
 

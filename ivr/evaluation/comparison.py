@@ -11,17 +11,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.lib.stride_tricks import sliding_window_view
 
-from dsp import pitch
-from dsp.audio import RATE, Samples
-from dsp.dtw import Indices, Steps, align
-from dsp.endpoints import Speech, find_speech
-from dsp.engines.base import NoSpeechError
-from dsp.engines.furui.parameters import Analysis
-from dsp.frames import HOP, WIDTH, Frames
-from ivr.decision import samples_of
-from ivr.errors import InputError
-from ivr.evaluation.rates import Values
-from ivr.evaluation.style import COLOURS, FAINT, INK, styled
+from voiceline.dsp.audio import RATE, Samples
+from voiceline.dsp.engines.base import NoSpeechError
+from voiceline.dsp.engines.furui.parameters import Analysis
+from voiceline.dsp.speech import pitch
+from voiceline.dsp.speech.dtw import Indices, Steps, align
+from voiceline.dsp.speech.endpoints import Speech, find_speech
+from voiceline.dsp.speech.frames import HOP, WIDTH, Frames
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.evaluation.rates import Values
+from voiceline.ivr.evaluation.style import COLOURS, FAINT, INK, styled
+from voiceline.ivr.verification.decision import samples_of
 
 LONGEST = 30
 """Seconds of speech, since every frame of one take is compared with every frame of the other."""

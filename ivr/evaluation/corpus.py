@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from ivr.errors import InputError
-from ivr.lists import listed_file, read_list
-from ivr.replaying import recordings_in
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.lists import listed_file, read_list
+from voiceline.ivr.replay.driver import recordings_in
 
 _SPEAKER_TAKE = re.compile(r"(.*[^-_ ])[-_ ]+[^-_ ]+")
 

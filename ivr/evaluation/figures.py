@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import get_args
 
-from dsp.engines import engine_named
-from dsp.engines.base import Strictness
-from ivr.errors import InputError
-from ivr.evaluation.bootstrap import RULE_OF_THREE, Bootstrap, Estimate
-from ivr.evaluation.rates import Curve
-from ivr.evaluation.splits import Method
-from ivr.evaluation.trials import Run, Trial
+from voiceline.dsp.engines import engine_named
+from voiceline.dsp.engines.base import Strictness
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.evaluation.bootstrap import RULE_OF_THREE, Bootstrap, Estimate
+from voiceline.ivr.evaluation.rates import Curve
+from voiceline.ivr.evaluation.splits import Method
+from voiceline.ivr.evaluation.trials import Run, Trial
 
 STRICTNESSES: tuple[Strictness, ...] = get_args(Strictness)
 HARDEST = 6

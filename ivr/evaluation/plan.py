@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ivr.enrolment import FEWEST_TAKES, TAKES_BY_TELEPHONE
-from ivr.errors import InputError
-from ivr.evaluation.splits import Method, Split, splits
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.evaluation.splits import Method, Split, splits
+from voiceline.ivr.verification.enrolment import FEWEST_TAKES, TAKES_BY_TELEPHONE
 
 LARGEST_GROUP = 100
 """Enough to fill a cohort, while the cost of enrolment grows only in step with the corpus."""

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from ivr.evaluation.rates import Values
-from ivr.evaluation.study import Result
-from ivr.evaluation.style import INK, OWNER, STRANGER, as_svg, det_place, draw_det, styled
+from voiceline.ivr.evaluation.rates import Values
+from voiceline.ivr.evaluation.study import Result
+from voiceline.ivr.evaluation.style import INK, OWNER, STRANGER, as_svg, det_place, draw_det, styled
 
 BINS = 48
 

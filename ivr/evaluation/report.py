@@ -7,12 +7,12 @@ from pathlib import Path
 import jinja2
 import msgspec
 
-from ivr.evaluation.bootstrap import RESAMPLES
-from ivr.evaluation.figures import tally
-from ivr.evaluation.plots import det_plot, score_plot
-from ivr.evaluation.study import Study
-from ivr.evaluation.trials import Trial
-from ivr.lists import write_list
+from voiceline.ivr.evaluation.bootstrap import RESAMPLES
+from voiceline.ivr.evaluation.figures import tally
+from voiceline.ivr.evaluation.plots import det_plot, score_plot
+from voiceline.ivr.evaluation.study import Study
+from voiceline.ivr.evaluation.trials import Trial
+from voiceline.ivr.lists import write_list
 
 
 def as_html(study: Study) -> str:

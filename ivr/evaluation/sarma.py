@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
-from ivr.evaluation.rates import Values
-from ivr.evaluation.splits import Method, splits
+from voiceline.ivr.evaluation.rates import Values
+from voiceline.ivr.evaluation.splits import Method, splits
 
 SAMPLES_PER_FEATURE = 3
 """Foley's rule for each class."""

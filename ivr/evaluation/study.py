@@ -5,14 +5,14 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from dsp.engines.base import Strictness
-from ivr.enrolment import FEWEST_TAKES
-from ivr.evaluation.bootstrap import Bootstrap
-from ivr.evaluation.figures import Figures, measure
-from ivr.evaluation.plan import Protocol
-from ivr.evaluation.splits import Method
-from ivr.evaluation.takes import Material, Progress, some
-from ivr.evaluation.trials import Trial, run_trials
+from voiceline.dsp.engines.base import Strictness
+from voiceline.ivr.evaluation.bootstrap import Bootstrap
+from voiceline.ivr.evaluation.figures import Figures, measure
+from voiceline.ivr.evaluation.plan import Protocol
+from voiceline.ivr.evaluation.splits import Method
+from voiceline.ivr.evaluation.takes import Material, Progress, some
+from voiceline.ivr.evaluation.trials import Trial, run_trials
+from voiceline.ivr.verification.enrolment import FEWEST_TAKES
 
 FEW_SPEAKERS = 20
 FEW_ERRORS = 30

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike
 
-from ivr.evaluation.rates import Curve, Values
+from voiceline.ivr.evaluation.rates import Curve, Values
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"

@@ -9,19 +9,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from dsp.audio import Samples
-from dsp.engines import engine_named
-from dsp.files import read_audio
-from dsp.reuse import fingerprint, is_reused
-from ivr.decision import UnusableError, samples_of, usable_take
-from ivr.dialogue import Spoke
-from ivr.errors import InputError
-from ivr.evaluation.corpus import read_corpus
-from ivr.home import Home
-from ivr.recorded import LONGEST_RECORDING, labelled_moves
-from ivr.tape import label_of
-from ivr.templates import readable
-from store import calls, recordings, voiceprints
+from voiceline.dsp.audio import Samples
+from voiceline.dsp.engines import engine_named
+from voiceline.dsp.files import read_audio
+from voiceline.dsp.takes.reuse import fingerprint, is_reused
+from voiceline.ivr.calls.recording import label_of
+from voiceline.ivr.dialogue import Spoke
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.evaluation.corpus import read_corpus
+from voiceline.ivr.home import Home
+from voiceline.ivr.replay.actions import LONGEST_RECORDING, labelled_moves
+from voiceline.ivr.verification.decision import UnusableError, samples_of, usable_take
+from voiceline.ivr.verification.templates import readable
+from voiceline.store import calls, recordings, voiceprints
 
 Progress = Callable[[int, int], None]
 Recording = TypeVar("Recording")

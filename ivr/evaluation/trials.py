@@ -11,12 +11,12 @@ from multiprocessing.process import BaseProcess
 from threading import Thread
 from typing import Any, NamedTuple
 
-from dsp.engines import AnyEngine, engine_named
-from dsp.engines.base import Strictness
-from ivr.evaluation.plan import Protocol, Sitting, plan
-from ivr.evaluation.takes import Progress, Speakers, Take
-from ivr.outcome import Outcome
-from ivr.scoring import Panel
+from voiceline.dsp.engines import AnyEngine, engine_named
+from voiceline.dsp.engines.base import Strictness
+from voiceline.ivr.evaluation.blind import Panel
+from voiceline.ivr.evaluation.plan import Protocol, Sitting, plan
+from voiceline.ivr.evaluation.takes import Progress, Speakers, Take
+from voiceline.ivr.outcome import Outcome
 
 BATCH = 1000
 """Trials that a worker is given at once."""

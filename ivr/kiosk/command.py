@@ -8,9 +8,9 @@ import signal
 from contextlib import suppress
 from subprocess import DEVNULL
 
-from ivr.errors import InputError
-from ivr.kiosk.settings import KioskSettings
-from store.calls import Verdict
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.settings.kiosk import KioskSettings
+from voiceline.store.calls import Verdict
 
 log = logging.getLogger(__name__)
 

@@ -1,10 +1,10 @@
 """The kiosk's microphone, speaker, keyboard and door, as a line."""
 
-from hardware.events import Key
-from hardware.soundcard.line import SoundcardLine
-from ivr.kiosk.command import Command
-from ivr.kiosk.keyboard import ERASE
-from ivr.kiosk.settings import KioskSettings
+from voiceline.hardware.events import Key
+from voiceline.hardware.soundcard.line import SoundcardLine
+from voiceline.ivr.kiosk.command import Command
+from voiceline.ivr.kiosk.keyboard import ERASE
+from voiceline.ivr.settings.kiosk import KioskSettings
 
 
 class KioskLine(SoundcardLine):

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from ivr.dialogue import Dialogue, State
-from ivr.enrolment import TAKES_BY_TELEPHONE
+from voiceline.ivr.dialogue import Dialogue, State
+from voiceline.ivr.verification.enrolment import TAKES_BY_TELEPHONE
 
 
 class Mood(Enum):

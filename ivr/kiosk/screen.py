@@ -9,7 +9,7 @@ from rich.panel import Panel
 from rich.table import Column, Table
 from rich.text import Text
 
-from ivr.kiosk.scene import MASK, Mood, Scene
+from voiceline.ivr.kiosk.scene import MASK, Mood, Scene
 
 BARS = 30
 _FAINTEST_DB, _GOOD_DB, _LOUD_DB = -60, -40, -10

@@ -9,18 +9,18 @@ from dataclasses import replace
 
 from rich.console import Console, ScreenContext
 
-from dsp.audio import RATE
-from dsp.tones import END_TONE
-from ivr.call import Call
-from ivr.dialogue import Spoke, State
-from ivr.home import Home
-from ivr.kiosk.keyboard import Keyboard, captured
-from ivr.kiosk.line import KioskLine
-from ivr.kiosk.scene import IDLE, OUT_OF_ORDER, STARTING, Mood, Scene, scene_of
-from ivr.kiosk.screen import bars_for, draw
-from ivr.outcome import KEPT
-from ivr.service import Service
-from ivr.serving import chores, stop_signal
+from voiceline.dsp.audio import RATE
+from voiceline.dsp.signalling.tones import END_TONE
+from voiceline.ivr.calls.call import Call
+from voiceline.ivr.calls.chores import chores, stop_signal
+from voiceline.ivr.calls.service import Service
+from voiceline.ivr.dialogue import Spoke, State
+from voiceline.ivr.home import Home
+from voiceline.ivr.kiosk.keyboard import Keyboard, captured
+from voiceline.ivr.kiosk.line import KioskLine
+from voiceline.ivr.kiosk.scene import IDLE, OUT_OF_ORDER, STARTING, Mood, Scene, scene_of
+from voiceline.ivr.kiosk.screen import bars_for, draw
+from voiceline.ivr.outcome import KEPT
 
 TERMINAL = 0
 REFRESH = 0.08  # seconds

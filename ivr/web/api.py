@@ -11,13 +11,13 @@ from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.concurrency import run_in_threadpool
 
-from dsp.audio import RATE, Audio
-from dsp.files import read_audio
-from ivr.access import actor_of
-from ivr.customers import describe
-from ivr.enrolment import MOST_TAKES
-from ivr.errors import InputError
-from ivr.web.shapes import (
+from voiceline.dsp.audio import RATE, Audio
+from voiceline.dsp.files import read_audio
+from voiceline.ivr.admin.access import actor_of
+from voiceline.ivr.admin.customers import describe
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.verification.enrolment import MOST_TAKES
+from voiceline.ivr.web.shapes import (
     CallFilter,
     Count,
     Customer,
@@ -27,10 +27,10 @@ from ivr.web.shapes import (
     Refusal,
     Words,
 )
-from ivr.web.site import Site, TheCustomers, TheSite, TheToken
-from store import calls
-from store.calls import Verdict
-from store.errors import StoreError
+from voiceline.ivr.web.site import Site, TheCustomers, TheSite, TheToken
+from voiceline.store import calls
+from voiceline.store.calls import Verdict
+from voiceline.store.errors import StoreError
 
 FRESH = timedelta(minutes=15)
 """How long after a call begins a dialplan may act on it."""

@@ -6,10 +6,10 @@ from fastapi import FastAPI
 from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 
-from ivr.web import api, console
-from ivr.web.gate import Gate
-from ivr.web.refusals import STATUSES, refusal
-from ivr.web.site import Site
+from voiceline.ivr.web import api, console
+from voiceline.ivr.web.gate import Gate
+from voiceline.ivr.web.refusals import STATUSES, refusal
+from voiceline.ivr.web.site import Site
 
 
 def build(site: Site) -> FastAPI:
@@ -32,5 +32,5 @@ def build(site: Site) -> FastAPI:
     app.include_router(api.probes)
     for router in console.ROUTERS:
         app.include_router(router, include_in_schema=False)
-    app.mount("/static", StaticFiles(packages=[("ivr.web", "static")]))
+    app.mount("/static", StaticFiles(packages=[("voiceline.ivr.web", "static")]))
     return app

@@ -3,8 +3,8 @@
 import threading
 from datetime import datetime, timedelta
 
-from ivr.doctor import Finding, examine
-from ivr.home import Home
+from voiceline.ivr.admin.doctor import Finding, examine
+from voiceline.ivr.home import Home
 
 FRESH = timedelta(minutes=5)
 

@@ -10,13 +10,13 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ivr.access import API_SCOPES, BROWSER_SCOPES, Access
-from ivr.web import limits
-from ivr.web.refusals import API, refusal
-from ivr.web.settings import is_loopback
-from ivr.web.site import Site
-from store.errors import StoreError
-from store.tokens import Token
+from voiceline.ivr.admin.access import API_SCOPES, BROWSER_SCOPES, Access
+from voiceline.ivr.settings.web import is_loopback
+from voiceline.ivr.web import limits
+from voiceline.ivr.web.refusals import API, refusal
+from voiceline.ivr.web.site import Site
+from voiceline.store.errors import StoreError
+from voiceline.store.tokens import Token
 
 log = logging.getLogger(__name__)
 

@@ -9,18 +9,18 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from hardware.browser import MAX_MESSAGE, BrowserConnection
-from hardware.errors import LineError
-from hardware.line import Line, Ring
-from hardware.settings import Address
-from ivr.call import Call
-from ivr.service import Service
-from ivr.settings import changed
-from ivr.web.app import build
-from ivr.web.limits import ImpatientHttp
-from ivr.web.settings import WebSettings
-from ivr.web.site import Site
-from store.calls import Verdict
+from voiceline.hardware.browser import MAX_MESSAGE, BrowserConnection
+from voiceline.hardware.errors import LineError
+from voiceline.hardware.line import Line, Ring
+from voiceline.hardware.settings import Address
+from voiceline.ivr.calls.call import Call
+from voiceline.ivr.calls.service import Service
+from voiceline.ivr.settings import changed
+from voiceline.ivr.settings.web import WebSettings
+from voiceline.ivr.web.app import build
+from voiceline.ivr.web.limits import ImpatientHttp
+from voiceline.ivr.web.site import Site
+from voiceline.store.calls import Verdict
 
 LINGER = 2
 """Seconds after the last call for which a stopping service can still be asked for its verdict."""

@@ -9,9 +9,9 @@ from prometheus_client import (
     generate_latest,
 )
 
-from ivr.service import Service
-from store import outbox
-from store.calls import Verdict
+from voiceline.ivr.calls.service import Service
+from voiceline.store import outbox
+from voiceline.store.calls import Verdict
 
 _SECONDS = 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10
 

@@ -8,8 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse
 
-from ivr.customers import status_of
-from ivr.web import wording
+from voiceline.ivr.admin.customers import status_of
+from voiceline.ivr.web import wording
 
 PAGE_SIZE = 50
 
@@ -35,7 +35,7 @@ def _local(moment: datetime, form: str = "{0.day} {0:%b %Y, %H:%M}") -> str:
 
 
 _TEMPLATES = Environment(
-    loader=PackageLoader("ivr.web"),
+    loader=PackageLoader("voiceline.ivr.web"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

@@ -8,10 +8,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
-from dsp.files import AudioError
-from ivr.errors import ConflictError, FaultError, InputError, UnknownCustomerError
-from ivr.web.pages import page
-from store.errors import StoreError
+from voiceline.dsp.files import AudioError
+from voiceline.ivr.errors import ConflictError, FaultError, InputError, UnknownCustomerError
+from voiceline.ivr.web.pages import page
+from voiceline.store.errors import StoreError
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from ivr.outcome import Decision
-from store import customers
+from voiceline.ivr.outcome import Decision
+from voiceline.store import customers
 
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 PageSize = Annotated[int, Field(ge=1, le=1000)]

@@ -9,14 +9,14 @@ from anyio import CapacityLimiter
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
-from ivr.access import actor_of
-from ivr.customers import Customers
-from ivr.service import Service
-from ivr.web.checkup import Checkup
-from ivr.web.metrics import Metrics
-from ivr.web.settings import WebSettings
-from store.calls import Verdict
-from store.tokens import Token
+from voiceline.ivr.admin.access import actor_of
+from voiceline.ivr.admin.customers import Customers
+from voiceline.ivr.calls.service import Service
+from voiceline.ivr.settings.web import WebSettings
+from voiceline.ivr.web.checkup import Checkup
+from voiceline.ivr.web.metrics import Metrics
+from voiceline.store.calls import Verdict
+from voiceline.store.tokens import Token
 
 UPLOAD_WORKERS = 2
 MOST_UNLOGGED = 10_000

@@ -1,6 +1,6 @@
 """The console's words for what the log and the dialogue record."""
 
-from ivr.dialogue.table import State
+from voiceline.ivr.dialogue.table import State
 
 DECISIONS = {
     "accept": "Accepted",

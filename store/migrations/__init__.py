@@ -7,7 +7,7 @@ from alembic.config import Config
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
-from store.errors import StoreError
+from voiceline.store.errors import StoreError
 
 
 def upgrade(sql: Connection, revision: str | None) -> None:

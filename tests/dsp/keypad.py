@@ -1,4 +1,4 @@
-"""Keys as imperfect telephones and lines deliver them; shared with scripts/bench_dtmf.py."""
+"""Keys as imperfect telephones and lines deliver them; shared with scripts/bench/dtmf.py."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from dsp.audio import RATE, silence
-from dsp.files import read_audio
-from dsp.linemodel import transcode
-from dsp.tones import COLUMNS_HZ, KEYS, ROWS_HZ, amplitude, tone
+from voiceline.dsp.audio import RATE, silence
+from voiceline.dsp.files import read_audio
+from voiceline.dsp.signalling.tones import COLUMNS_HZ, KEYS, ROWS_HZ, amplitude, tone
+from voiceline.dsp.simulation.linemodel import transcode
 
 SOUNDS = Path("/usr/share/asterisk")
 """Where Debian's asterisk-core-sounds and asterisk-moh packages put their speech and music."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from dsp.audio import silence
-from dsp.linemodel import SPEECH_RMS, LineModel
 from tests import voices
+from voiceline.dsp.audio import silence
+from voiceline.dsp.simulation.linemodel import SPEECH_RMS, LineModel
 
 
 def phrase(number=0):

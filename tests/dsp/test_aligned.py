@@ -9,16 +9,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from dsp.audio import RATE, silence
-from dsp.engines import engine_named
-from dsp.engines.aligned.model import FITTED, read_model, weakest_cut
-from dsp.engines.aligned.voice import COLUMNS, LONGEST
-from dsp.engines.base import Neighbour, NoSpeechError, TemplateError
-from dsp.frames import product
-from dsp.tones import tone
-from ivr.templates import template_of
-from store.voiceprints import Voiceprint
 from tests.voices import audio, synthetic
+from voiceline.dsp.audio import RATE, silence
+from voiceline.dsp.engines import engine_named
+from voiceline.dsp.engines.aligned.model import FITTED, read_model, weakest_cut
+from voiceline.dsp.engines.aligned.voice import COLUMNS, LONGEST
+from voiceline.dsp.engines.base import Neighbour, NoSpeechError, TemplateError
+from voiceline.dsp.signalling.tones import tone
+from voiceline.dsp.speech.frames import product
+from voiceline.ivr.verification.templates import template_of
+from voiceline.store.voiceprints import Voiceprint
 
 ENGINE = engine_named("aligned")
 voices = arrays(np.uint8, st.tuples(st.integers(2, 60), st.just(COLUMNS)))

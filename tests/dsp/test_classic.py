@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dsp.audio import RATE, silence
-from dsp.engines import engine_named
-from dsp.engines.base import Neighbour, NoSpeechError, TemplateError
-from dsp.engines.classic import equal_error_threshold
-from dsp.linemodel import LineModel
-from dsp.tones import key_tones, tone
 from tests import voices
+from voiceline.dsp.audio import RATE, silence
+from voiceline.dsp.engines import engine_named
+from voiceline.dsp.engines.base import Neighbour, NoSpeechError, TemplateError
+from voiceline.dsp.engines.classic import equal_error_threshold
+from voiceline.dsp.signalling.tones import key_tones, tone
+from voiceline.dsp.simulation.linemodel import LineModel
 
 SPEAKERS = range(1, 13)
 

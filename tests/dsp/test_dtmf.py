@@ -5,9 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsp.audio import FRAME, RATE, silence
-from dsp.dtmf import KeyDecoder, decode_keys
-from dsp.tones import END_TONE, KEYS, START_TONE, key_tones, tone
 from tests.dsp.keypad import (
     MOSTLY_DECODE,
     MUST_DECODE,
@@ -20,6 +17,9 @@ from tests.dsp.keypad import (
     recordings,
 )
 from tests.needs import need, need_speech
+from voiceline.dsp.audio import FRAME, RATE, silence
+from voiceline.dsp.signalling.dtmf import KeyDecoder, decode_keys
+from voiceline.dsp.signalling.tones import END_TONE, KEYS, START_TONE, key_tones, tone
 
 EACH_TWICE = "".join(key * 2 for key in KEYS) * 5
 MS = RATE // 1000

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsp.dtw import Metric, Steps, align
+from voiceline.dsp.speech.dtw import Metric, Steps, align
 
 DISTANCES = {
     Metric.SQUARED: lambda gap: (gap**2).sum(-1),

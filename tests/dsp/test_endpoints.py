@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from dsp.audio import RATE, silence
-from dsp.endpoints import find_speech
-from dsp.tones import tone
+from voiceline.dsp.audio import RATE, silence
+from voiceline.dsp.signalling.tones import tone
+from voiceline.dsp.speech.endpoints import find_speech
 
 WORDS = np.concatenate([tone(500, 0.5, -15), silence(0.2), tone(900, 0.8, -25)])
 

@@ -14,8 +14,10 @@ import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dsp.audio import RATE, from_pcm16, silence, to_pcm16
-from dsp.files import (
+from tests import voices
+from tests.needs import need_program
+from voiceline.dsp.audio import RATE, from_pcm16, silence, to_pcm16
+from voiceline.dsp.files import (
     AUDIO_SUFFIXES,
     AudioError,
     read_audio,
@@ -23,8 +25,6 @@ from dsp.files import (
     read_comment,
     write_audio,
 )
-from tests import voices
-from tests.needs import need_program
 
 
 @pytest.fixture(scope="module")

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from dsp.engines.base import Neighbour
-from dsp.engines.furui import Furui
-from dsp.engines.furui.matching import Matching
-from dsp.engines.furui.parameters import Analysis
 from tests import voices
+from voiceline.dsp.engines.base import Neighbour
+from voiceline.dsp.engines.furui import Furui
+from voiceline.dsp.engines.furui.matching import Matching
+from voiceline.dsp.engines.furui.parameters import Analysis
 
 TAKES = [voices.audio(take).samples for take in voices.synthetic("owner")]
 

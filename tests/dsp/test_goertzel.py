@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsp.audio import RATE
-from dsp.goertzel import BLOCK, FILTERS, fit_sine, goertzel, tune
-from dsp.tones import amplitude, tone
+from voiceline.dsp.audio import RATE
+from voiceline.dsp.signalling.goertzel import BLOCK, FILTERS, fit_sine, goertzel, tune
+from voiceline.dsp.signalling.tones import amplitude, tone
 
 
 def filtered(samples, frequencies):

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from dsp.audio import RATE
-from dsp.linemodel import HANDSET_HZ, SPEECH_RMS, LineModel, transcode
-from dsp.tones import tone
 from tests.dsp.takes import joined, over_line, phrase
+from voiceline.dsp.audio import RATE
+from voiceline.dsp.signalling.tones import tone
+from voiceline.dsp.simulation.linemodel import HANDSET_HZ, SPEECH_RMS, LineModel, transcode
 
 CODECS = ["mu-law", "a-law", "gsm", "g721", "none"]
 

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import linalg, signal
 
-from dsp.frames import framed, slopes
-from dsp.lpc import autocorrelate, cepstra, levinson
-from dsp.tones import tone
+from voiceline.dsp.signalling.tones import tone
+from voiceline.dsp.speech.frames import framed, slopes
+from voiceline.dsp.speech.lpc import autocorrelate, cepstra, levinson
 
 seeds, orders = st.integers(0, 2**32 - 1), st.integers(1, 16)
 

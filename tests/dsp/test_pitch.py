@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal
 
-from dsp import pitch
-from dsp.audio import RATE, silence
-from dsp.files import read_audio
 from tests.needs import need_module, need_speech
+from voiceline.dsp.audio import RATE, silence
+from voiceline.dsp.files import read_audio
+from voiceline.dsp.speech import pitch
 
 
 def vowel(hz, lowest=0):

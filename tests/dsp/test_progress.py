@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsp.audio import FRAME, RATE, silence
-from dsp.progress import ProgressTones
-from dsp.tones import END_TONE, KEYS, START_TONE, key_tones, tone
 from tests.dsp.keypad import LEVEL, SOUNDS, codec, noise, offset, recordings
 from tests.needs import need, need_speech
+from voiceline.dsp.audio import FRAME, RATE, silence
+from voiceline.dsp.signalling.progress import ProgressTones
+from voiceline.dsp.signalling.tones import END_TONE, KEYS, START_TONE, key_tones, tone
 
 SIGNALS = {
     "North American busy": ((480, 620), 0.5, 0.5),

@@ -4,13 +4,13 @@ import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsp.audio import RATE, silence
-from dsp.files import read_audio
-from dsp.quality import flaw_of
-from dsp.tones import START_TONE, key_tones, tone
 from tests import voices
 from tests.dsp.takes import hiss, joined, over_field_line, over_line, phrase
 from tests.needs import need_speech
+from voiceline.dsp.audio import RATE, silence
+from voiceline.dsp.files import read_audio
+from voiceline.dsp.signalling.tones import START_TONE, key_tones, tone
+from voiceline.dsp.takes.quality import flaw_of
 
 TIME = np.arange(2 * RATE, dtype=np.float32) / RATE
 NOT_SPEECH = {

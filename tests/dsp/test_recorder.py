@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dsp.audio import FRAME, RATE
-from dsp.dtmf import decode_keys
-from dsp.quality import flaw_of
-from dsp.recorder import Recorder
-from dsp.tones import START_HZ, START_TONE, key_tones, tone
 from tests import voices
 from tests.dsp.takes import hiss, joined, over_field_line, over_line, phrase
+from voiceline.dsp.audio import FRAME, RATE
+from voiceline.dsp.signalling.dtmf import decode_keys
+from voiceline.dsp.signalling.tones import START_HZ, START_TONE, key_tones, tone
+from voiceline.dsp.takes.quality import flaw_of
+from voiceline.dsp.takes.recorder import Recorder
 
 
 def record(call, size=FRAME, **settings):

@@ -4,11 +4,11 @@ import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsp.audio import RATE, silence
-from dsp.reuse import fingerprint, is_reused
-from dsp.tones import END_TONE, START_TONE
 from tests import voices
 from tests.dsp.takes import hiss, joined, over_field_line, over_line, phrase
+from voiceline.dsp.audio import RATE, silence
+from voiceline.dsp.signalling.tones import END_TONE, START_TONE
+from voiceline.dsp.takes.reuse import fingerprint, is_reused
 
 
 def in_room(take):

@@ -3,12 +3,18 @@ from functools import cache
 import numpy as np
 import pytest
 
-from dsp.audio import RATE, Audio
-from dsp.engines.base import Neighbour, NoSpeechError
-from dsp.engines.rosenberg import ALL, Criterion, Rosenberg, best_measurements
-from dsp.engines.rosenberg.contours import MEASUREMENTS, POINTS, contours, differences, register
-from dsp.linemodel import LineModel
 from tests import voices
+from voiceline.dsp.audio import RATE, Audio
+from voiceline.dsp.engines.base import Neighbour, NoSpeechError
+from voiceline.dsp.engines.rosenberg import ALL, Criterion, Rosenberg, best_measurements
+from voiceline.dsp.engines.rosenberg.contours import (
+    MEASUREMENTS,
+    POINTS,
+    contours,
+    differences,
+    register,
+)
+from voiceline.dsp.simulation.linemodel import LineModel
 
 ENGINE = Rosenberg()
 SPEECH = voices.audio(voices.synthetic("owner")[0]).samples

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from dsp import pitch
-from dsp.audio import RATE, silence
-from dsp.frames import framed
-from dsp.tones import tone
-from dsp.transmission import TRANSMISSIONS, adpcm, clear, lpc_vocoder
 from tests import voices
+from voiceline.dsp.audio import RATE, silence
+from voiceline.dsp.signalling.tones import tone
+from voiceline.dsp.simulation.transmission import TRANSMISSIONS, adpcm, clear, lpc_vocoder
+from voiceline.dsp.speech import pitch
+from voiceline.dsp.speech.frames import framed
 
 SPEECH = voices.audio(voices.synthetic("owner")[0]).samples
 

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsp.audio import RATE
-from dsp.tones import END_TONE, START_TONE, key_tones, tone
-from dsp.utterances import find_sounds, utterances
 from tests import voices
 from tests.dsp.takes import hiss, joined, over_field_line, over_line, phrase
+from voiceline.dsp.audio import RATE
+from voiceline.dsp.signalling.tones import END_TONE, START_TONE, key_tones, tone
+from voiceline.dsp.takes.utterances import find_sounds, utterances
 
 TONES = {
     "keys": key_tones("147*2580369#"),

@@ -8,11 +8,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from dsp.audio import from_pcm16, to_pcm16
-from dsp.dtmf import KeyDecoder
-from dsp.linemodel import LineModel
-from dsp.tones import START_HZ, is_pitch
-from hardware.caller import TONE_FRAMES, Caller
+from voiceline.dsp.audio import from_pcm16, to_pcm16
+from voiceline.dsp.signalling.dtmf import KeyDecoder
+from voiceline.dsp.signalling.tones import START_HZ, is_pitch
+from voiceline.dsp.simulation.linemodel import LineModel
+from voiceline.hardware.simulation.caller import TONE_FRAMES, Caller
 
 PATIENCE = 80  # seconds for a whole call
 

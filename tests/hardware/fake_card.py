@@ -11,9 +11,9 @@ from types import SimpleNamespace
 import numpy as np
 import soxr
 
-from dsp.audio import RATE, from_pcm16, silence, to_pcm16
-from hardware.playout import Playout
 from tests.helpers import PATIENCE
+from voiceline.dsp.audio import RATE, from_pcm16, silence, to_pcm16
+from voiceline.hardware.playout import Playout
 
 INPUT_OVERFLOW = 2
 

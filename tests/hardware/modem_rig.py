@@ -10,14 +10,14 @@ from contextlib import asynccontextmanager
 
 import numpy as np
 
-from dsp.linemodel import LineModel
-from dsp.tones import key_tones
-from hardware.caller import Caller
-from hardware.modem.emulator.device import Emulator
-from hardware.modem.emulator.dialects import CONEXANT
-from hardware.modem.emulator.exchange import Scenario
-from hardware.modem.line import ModemLine
-from hardware.modem.settings import ModemSettings
+from voiceline.dsp.signalling.tones import key_tones
+from voiceline.dsp.simulation.linemodel import LineModel
+from voiceline.hardware.modem.line import ModemLine
+from voiceline.hardware.modem.settings import ModemSettings
+from voiceline.hardware.simulation.caller import Caller
+from voiceline.hardware.simulation.modem.device import Emulator
+from voiceline.hardware.simulation.modem.dialects import CONEXANT
+from voiceline.hardware.simulation.modem.exchange import Scenario
 
 
 class SkippingSelector(selectors.PollSelector):

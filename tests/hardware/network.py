@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from dsp.audio import Samples, silence
-from hardware.events import HangUp, Key, Played
 from tests.needs import need, need_program
+from voiceline.dsp.audio import Samples, silence
+from voiceline.hardware.events import HangUp, Key, Played
 
 PATIENCE = 80  # seconds for a whole call
 OTHER_HOST = "192.0.2.1"

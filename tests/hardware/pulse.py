@@ -9,11 +9,11 @@ from collections import deque
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from dsp.audio import FRAME, from_pcm16, to_pcm16
-from dsp.tones import START_HZ, is_pitch, key_tones
 from tests import voices
 from tests.helpers import PATIENCE
 from tests.needs import need_module, need_program
+from voiceline.dsp.audio import FRAME, from_pcm16, to_pcm16
+from voiceline.dsp.signalling.tones import START_HZ, is_pitch, key_tones
 
 DEVICE = "line"
 ALSA = """pcm.line { type asym

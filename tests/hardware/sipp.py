@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 import soundfile
 
-from dsp.audio import FRAME, RATE
-from dsp.dtmf import decode_keys
 from tests.needs import need_program
+from voiceline.dsp.audio import FRAME, RATE
+from voiceline.dsp.signalling.dtmf import decode_keys
 
 SERVICE = "127.0.0.1:5070"
 LAWS = {"ULAW": 0, "ALAW": 8}

@@ -9,17 +9,17 @@ from uuid import uuid4
 import numpy as np
 import pytest
 
-from dsp.audio import FRAME, RATE, Audio, silence, to_pcm16
-from dsp.tones import key_tones, tone
-from hardware.audiosocket.connection import AudioSocketConnection
-from hardware.paced import PERIOD, Ticker
-from ivr.service import GRACE, Service
-from ivr.settings import changed
-from store import calls
 from tests import voices
 from tests.hardware import modem_rig
 from tests.hardware.asterisk import Asterisk, message
 from tests.hardware.network import listen
+from voiceline.dsp.audio import FRAME, RATE, Audio, silence, to_pcm16
+from voiceline.dsp.signalling.tones import key_tones, tone
+from voiceline.hardware.audiosocket.connection import AudioSocketConnection
+from voiceline.hardware.paced import PERIOD, Ticker
+from voiceline.ivr.calls.service import GRACE, Service
+from voiceline.ivr.settings import changed
+from voiceline.store import calls
 
 OWNER, STRANGER = voices.synthetic("owner")[5:], voices.synthetic("stranger")
 SILENCE = message(0x10, bytes(2 * FRAME))

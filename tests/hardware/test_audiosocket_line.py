@@ -7,11 +7,11 @@ from uuid import uuid4
 
 import pytest
 
-from hardware.audiosocket.line import AudioSocketLine
-from hardware.audiosocket.settings import AudioSocketSettings
-from hardware.errors import LineError
 from tests.hardware.asterisk import greeting, message
 from tests.hardware.network import OTHER_HOST, opened, private_network
+from voiceline.hardware.audiosocket.line import AudioSocketLine
+from voiceline.hardware.audiosocket.settings import AudioSocketSettings
+from voiceline.hardware.errors import LineError
 
 SILENCE = message(0x10, bytes(320))
 
@@ -54,14 +54,14 @@ def test_silence_is_sent_as_soon_as_a_call_is_named_and_to_nothing_else():
 
 
 def test_a_peer_that_names_no_call_in_time_is_dropped(monkeypatch):
-    monkeypatch.setattr("hardware.audiosocket.line.GREETING_WAIT", 0.1)
+    monkeypatch.setattr("voiceline.hardware.audiosocket.line.GREETING_WAIT", 0.1)
 
     assert tried(line_on(), b"", greeting()[:9]) == [False, False]
 
 
 def test_idle_connections_make_way_for_a_call(monkeypatch):
-    monkeypatch.setattr("hardware.audiosocket.line.MOST_WAITING", 1)
-    monkeypatch.setattr("hardware.audiosocket.line.GREETING_WAIT", 3600)
+    monkeypatch.setattr("voiceline.hardware.audiosocket.line.MOST_WAITING", 1)
+    monkeypatch.setattr("voiceline.hardware.audiosocket.line.GREETING_WAIT", 3600)
 
     async def run(line):
         async with opened(line) as rings, connected(line, b"") as oldest, connected(line, b""):

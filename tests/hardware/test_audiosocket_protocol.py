@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hardware.audiosocket.protocol import GarbledError, Parser, call_id_of
-from hardware.audiosocket.settings import AudioSocketSettings
 from tests.hardware.asterisk import greeting, message
+from voiceline.hardware.audiosocket.protocol import GarbledError, Parser, call_id_of
+from voiceline.hardware.audiosocket.settings import AudioSocketSettings
 
 MESSAGES = st.lists(
     st.tuples(st.integers(0x10, 0x18), st.binary(max_size=20).map(lambda half: half * 2))

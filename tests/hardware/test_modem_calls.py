@@ -5,17 +5,17 @@ import asyncio
 import numpy as np
 import pytest
 
-from dsp.audio import FRAME, RATE, silence
-from dsp.tones import START_HZ, is_pitch
-from hardware.caller import Caller
-from hardware.modem.emulator.choices import Fault, Keys, Sign
-from hardware.modem.emulator.dialects import CONEXANT, USR
-from hardware.modem.emulator.exchange import Scenario
-from hardware.modem.wire import signals
-from ivr.service import Service
-from ivr.settings import changed
 from tests import voices
 from tests.hardware.modem_rig import HastyCaller, rigged, run
+from voiceline.dsp.audio import FRAME, RATE, silence
+from voiceline.dsp.signalling.tones import START_HZ, is_pitch
+from voiceline.hardware.modem.wire import signals
+from voiceline.hardware.simulation.caller import Caller
+from voiceline.hardware.simulation.modem.choices import Fault, Keys, Sign
+from voiceline.hardware.simulation.modem.dialects import CONEXANT, USR
+from voiceline.hardware.simulation.modem.exchange import Scenario
+from voiceline.ivr.calls.service import Service
+from voiceline.ivr.settings import changed
 
 both_dialects = pytest.mark.parametrize("dialect", [CONEXANT, USR], ids=["conexant", "usr"])
 
@@ -101,7 +101,7 @@ def test_m5_a_modem_without_flow_control_plays_every_prompt_whole(phone, service
     _, rig = phone("007#", owner[0], dialect=USR, fault=Fault.NO_FLOW_CONTROL)
     heard, codec = np.concatenate(rig.scenario.heard).tobytes(), rig.modem.codec
     for names in ["welcome", "ask_id"], ["ask_phrase", "phrase"], ["accepted", "goodbye"]:
-        prompt = np.trim_zeros(service.voice.say(names).samples)
+        prompt = np.trim_zeros(service.prompts.say(names).samples)
         assert codec.decode(codec.encode(prompt)).tobytes() in heard
 
 
@@ -117,7 +117,7 @@ def test_d8_a_press_counts_once_however_it_arrives(phone, dialect, keys):
 def test_keys_cut_the_greeting_short_and_none_is_lost(phone, service, dialect, held):
     verdict, rig = phone(caller=HastyCaller("0007#", [None], on=held), dialect=dialect)
     assert verdict.customer == "0007"
-    assert len(service.voice.say(["welcome", "ask_id"]).samples) > 3 * RATE
+    assert len(service.prompts.say(["welcome", "ask_id"]).samples) > 3 * RATE
     just_after_the_first_key = np.concatenate(rig.scenario.heard)[RATE * 12 // 10 :][: RATE // 3]
     assert not just_after_the_first_key.any()
 

@@ -8,15 +8,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dsp.tones import key_tones
-from hardware.caller import Caller
-from hardware.modem.codecs import codec_named
-from hardware.modem.emulator.device import Emulator
-from hardware.modem.emulator.dialects import CONEXANT
-from hardware.modem.emulator.exchange import Scenario
-from hardware.playout import Playout
 from tests.helpers import PATIENCE
 from tests.needs import need, need_program
+from voiceline.dsp.signalling.tones import key_tones
+from voiceline.hardware.modem.codecs import codec_named
+from voiceline.hardware.playout import Playout
+from voiceline.hardware.simulation.caller import Caller
+from voiceline.hardware.simulation.modem.device import Emulator
+from voiceline.hardware.simulation.modem.dialects import CONEXANT
+from voiceline.hardware.simulation.modem.exchange import Scenario
 
 pytestmark = pytest.mark.realtime
 

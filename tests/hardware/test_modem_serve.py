@@ -7,15 +7,15 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from dsp.linemodel import LineModel
-from hardware.caller import Caller
-from hardware.modem.emulator.device import Emulator
-from hardware.modem.emulator.dialects import CONEXANT, USR
-from hardware.modem.emulator.exchange import Scenario
-from ivr.customers import Customers
-from ivr.verifier import Verifier
 from tests import voices
 from tests.helpers import COMMAND, PATIENCE, script, serving, voiceline
+from voiceline.dsp.simulation.linemodel import LineModel
+from voiceline.hardware.simulation.caller import Caller
+from voiceline.hardware.simulation.modem.device import Emulator
+from voiceline.hardware.simulation.modem.dialects import CONEXANT, USR
+from voiceline.hardware.simulation.modem.exchange import Scenario
+from voiceline.ivr.admin.customers import Customers
+from voiceline.ivr.verification.verifier import Verifier
 
 pytestmark = pytest.mark.realtime
 
@@ -88,4 +88,4 @@ def test_doctor_names_the_modem_and_a_stopped_emulator_takes_its_port_away(home_
 
 
 def test_a_short_soak_finds_nothing_wrong():
-    assert "line ready" in script("soak_modem", "--calls", "20")
+    assert "line ready" in script("soak.modem", "--calls", "20")

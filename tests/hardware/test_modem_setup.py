@@ -6,12 +6,12 @@ import msgspec
 import psutil
 import pytest
 
-from hardware.errors import LineError
-from hardware.modem.emulator.device import Emulator
-from hardware.modem.emulator.dialects import CONEXANT, USR, Offer
-from hardware.modem.line import ModemLine
-from hardware.modem.settings import ModemSettings
 from tests.hardware.modem_rig import run
+from voiceline.hardware.errors import LineError
+from voiceline.hardware.modem.line import ModemLine
+from voiceline.hardware.modem.settings import ModemSettings
+from voiceline.hardware.simulation.modem.device import Emulator
+from voiceline.hardware.simulation.modem.dialects import CONEXANT, USR, Offer
 
 
 @pytest.fixture

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsp.tones import tone
-from hardware.events import Key
-from hardware.modem.codecs import codec_named, offers
-from hardware.modem.emulator.dialects import CONEXANT, USR
-from hardware.modem.emulator.firmware import BUFFER, Firmware
-from hardware.modem.ringing import Ringing
-from hardware.modem.wire import ETX, LONGEST_TEXT, Parser, Signal, shield
+from voiceline.dsp.signalling.tones import tone
+from voiceline.hardware.events import Key
+from voiceline.hardware.modem.codecs import codec_named, offers
+from voiceline.hardware.modem.ringing import Ringing
+from voiceline.hardware.modem.wire import ETX, LONGEST_TEXT, Parser, Signal, shield
+from voiceline.hardware.simulation.modem.dialects import CONEXANT, USR
+from voiceline.hardware.simulation.modem.firmware import BUFFER, Firmware
 
 WORDS = [b"\x10", b"\x10\x10", b"\x10\x03", b"\x10X", b"\x10.", b"\x10/", b"\x105", b"\x10~"]
 WORDS += [b"\x10\x1a", b"\r", b"\n", b"CONNECT\r", b"OK", b"RING", b"NMBR=", b"\x80" * 200]

@@ -9,11 +9,6 @@ import struct
 import numpy as np
 import pytest
 
-from dsp.audio import FRAME, RATE, silence
-from dsp.tones import tone
-from hardware.errors import LineError
-from hardware.sip.line import SipLine
-from hardware.sip.settings import SipSettings
 from tests.hardware.network import OTHER_HOST, listen, opened, private_network
 from tests.hardware.sipp import (
     SERVICE,
@@ -32,6 +27,11 @@ from tests.hardware.sipp import (
 )
 from tests.helpers import voiceline
 from tests.needs import need_module
+from voiceline.dsp.audio import FRAME, RATE, silence
+from voiceline.dsp.signalling.tones import tone
+from voiceline.hardware.errors import LineError
+from voiceline.hardware.sip.line import SipLine
+from voiceline.hardware.sip.settings import SipSettings
 
 pytestmark = pytest.mark.realtime
 
@@ -42,7 +42,7 @@ PASSWORD = "open; sesame"
 @pytest.fixture(autouse=True)
 def network(monkeypatch):
     need_module("baresip")
-    monkeypatch.setattr("hardware.sip.line.REGISTER_WAIT", 30)  # for a busy machine
+    monkeypatch.setattr("voiceline.hardware.sip.line.REGISTER_WAIT", 30)  # for a busy machine
     with private_network():
         yield
 
@@ -230,7 +230,7 @@ def test_a_wrong_password_stops_the_line_and_is_never_shown(tmp_path, caplog, ca
 
 
 def test_a_registrar_that_is_away_fails_the_check(monkeypatch):
-    monkeypatch.setattr("hardware.sip.line.REGISTER_WAIT", 0.2)
+    monkeypatch.setattr("voiceline.hardware.sip.line.REGISTER_WAIT", 0.2)
 
     with pytest.raises(LineError, match=f"not registered with {REGISTRAR}"):
         asyncio.run(line(registrar=REGISTRAR).check())

@@ -10,11 +10,6 @@ import pytest
 import soundfile
 from scipy.signal import correlate
 
-from dsp.audio import RATE, silence
-from dsp.tones import START_TONE, key_tones
-from ivr.access import Access
-from ivr.dialogue.table import ASK_PHRASE
-from prompts.voice import Voice, shipped
 from tests import voices
 from tests.hardware.asterisk import Asterisk
 from tests.hardware.network import PATIENCE, private_network
@@ -30,6 +25,11 @@ from tests.hardware.sipp import (
 )
 from tests.helpers import serving
 from tests.needs import need_module, need_program
+from voiceline.dsp.audio import RATE, silence
+from voiceline.dsp.signalling.tones import START_TONE, key_tones
+from voiceline.ivr.admin.access import Access
+from voiceline.ivr.dialogue.table import ASK_PHRASE
+from voiceline.prompts.catalogue import Prompts, shipped
 
 pytestmark = pytest.mark.realtime
 
@@ -47,7 +47,7 @@ def network(verifier):
 
 def blind_side(take):
     """A caller who cannot listen keys over the greeting, and speaks well inside the time given."""
-    prompt = len(Voice().say(ASK_PHRASE).samples) + len(START_TONE)
+    prompt = len(Prompts().say(ASK_PHRASE).samples) + len(START_TONE)
     wait = silence(prompt / RATE + 3)
     parts = silence(2), key_tones("007#"), wait, voices.audio(take).samples, silence(30)
     return np.concatenate(parts)

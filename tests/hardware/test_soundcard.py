@@ -6,23 +6,23 @@ import sys
 import numpy as np
 import pytest
 
-from dsp.audio import RATE, silence
-from dsp.endpoints import frame_levels
-from dsp.linemodel import LineModel
-from dsp.tones import START_TONE, key_tones, tone
-from hardware.caller import Caller
-from hardware.errors import LineError
-from hardware.soundcard import card as card_module
-from hardware.soundcard.echo import TAIL, echo_to_come
-from hardware.soundcard.line import SoundcardLine
-from hardware.soundcard.presence import Presence
-from hardware.soundcard.settings import SoundcardSettings
-from ivr.dialogue import Spoke, State
-from ivr.service import Service
-from prompts.texts import TEXTS
-from prompts.voice import shipped
 from tests import voices
 from tests.hardware.fake_card import INPUT_OVERFLOW, FakeCard, until
+from voiceline.dsp.audio import RATE, silence
+from voiceline.dsp.signalling.tones import START_TONE, key_tones, tone
+from voiceline.dsp.simulation.linemodel import LineModel
+from voiceline.dsp.speech.endpoints import frame_levels
+from voiceline.hardware.errors import LineError
+from voiceline.hardware.simulation.caller import Caller
+from voiceline.hardware.soundcard import card as card_module
+from voiceline.hardware.soundcard.echo import TAIL, echo_to_come
+from voiceline.hardware.soundcard.line import SoundcardLine
+from voiceline.hardware.soundcard.presence import Presence
+from voiceline.hardware.soundcard.settings import SoundcardSettings
+from voiceline.ivr.calls.service import Service
+from voiceline.ivr.dialogue import Spoke, State
+from voiceline.prompts.catalogue import shipped
+from voiceline.prompts.texts import TEXTS
 
 PROGRESS_TONES = {
     "North American busy": ((480, 620), 0.5, 0.5),
@@ -178,7 +178,9 @@ def test_the_tail_of_a_call_starts_no_other(rig):
 @pytest.mark.parametrize(("delay", "gain"), [(0, 1), (0.3, 0.1), (0.7, 1), (1.2, 0.5)])
 def test_no_prompt_or_tone_is_in_a_take_however_late_the_echo(rig, monkeypatch, delay, gain):
     recorded = []
-    monkeypatch.setattr("dsp.recorder.Recorder.feed", lambda _, samples: recorded.append(samples))
+    monkeypatch.setattr(
+        "voiceline.dsp.takes.recorder.Recorder.feed", lambda _, samples: recorded.append(samples)
+    )
 
     async def story(card):
         card.loop_back(delay, gain)

@@ -7,11 +7,11 @@ import time
 
 import pytest
 
-from dsp.tones import tone
-from ivr.customers import Customers
 from tests import voices
 from tests.hardware.pulse import DEVICE, pulse_room, wait_until
 from tests.helpers import PATIENCE, serving, voiceline
+from voiceline.dsp.signalling.tones import tone
+from voiceline.ivr.admin.customers import Customers
 
 pytestmark = pytest.mark.realtime
 

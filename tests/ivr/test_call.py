@@ -4,19 +4,19 @@ import numpy as np
 import pytest
 from sqlalchemy import text
 
-from dsp.audio import FRAME, silence
-from dsp.engines import engine_named
-from dsp.engines.base import Thresholds
-from dsp.linemodel import LineModel
-from dsp.tones import key_tones
-from hardware.caller import Caller
-from hardware.loopback import Loopback
-from ivr import Customers
-from ivr.keypad import Keypad
-from ivr.service import Service
-from store import calls
 from tests.helpers import phone
 from tests.voices import audio, synthetic
+from voiceline import Customers
+from voiceline.dsp.audio import FRAME, silence
+from voiceline.dsp.engines import engine_named
+from voiceline.dsp.engines.base import Thresholds
+from voiceline.dsp.signalling.tones import key_tones
+from voiceline.dsp.simulation.linemodel import LineModel
+from voiceline.hardware.simulation.caller import Caller
+from voiceline.hardware.simulation.loopback import Loopback
+from voiceline.ivr.calls.keypad import Keypad
+from voiceline.ivr.calls.service import Service
+from voiceline.store import calls
 
 
 @pytest.fixture

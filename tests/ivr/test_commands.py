@@ -5,12 +5,12 @@ import sys
 import pytest
 import soundfile
 
-from dsp.audio import RATE, silence
-from dsp.files import write_audio
-from dsp.tones import key_tones
-from ivr import Customers, replay
 from tests.helpers import dump, voiceline
 from tests.voices import saved, synthetic
+from voiceline import Customers, replay
+from voiceline.dsp.audio import RATE, silence
+from voiceline.dsp.files import write_audio
+from voiceline.dsp.signalling.tones import key_tones
 
 
 @pytest.fixture
@@ -152,7 +152,7 @@ def test_dtmf_prints_the_keys_of_either_channel(tmp_path):
 def test_the_quick_commands_import_nothing_slow(home):
     Customers(home).add("1")
     for command in ["--help"], ["customer", "list"]:
-        run = [sys.executable, "-X", "importtime", "-m", "ivr", *command]
+        run = [sys.executable, "-X", "importtime", "-m", "voiceline", *command]
         report = subprocess.run(run, capture_output=True, text=True, check=True).stderr
         imported = {line.split("|")[-1].strip() for line in report.splitlines()}
         assert "typer" in imported

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dsp.audio import silence
-from dsp.quality import Flaw
-from ivr.dialogue import (
+from scripts.draw_dialogue import diagram
+from voiceline.dsp.audio import silence
+from voiceline.dsp.takes.quality import Flaw
+from voiceline.ivr.dialogue import (
     Admit,
     AwaitKey,
     Dialogue,
@@ -21,10 +22,9 @@ from ivr.dialogue import (
     TimedOut,
     Train,
 )
-from ivr.dialogue.table import ADVICE, FROM_ANY_STATE, GREETING, TRANSITIONS, Cue
-from ivr.outcome import ADMITTED, FAULT, KEPT, Outcome
-from prompts.texts import TEXTS
-from scripts.draw_dialogue import diagram
+from voiceline.ivr.dialogue.table import ADVICE, FROM_ANY_STATE, GREETING, TRANSITIONS, Cue
+from voiceline.ivr.outcome import ADMITTED, FAULT, KEPT, Outcome
+from voiceline.prompts.texts import TEXTS
 
 TAKE = Spoke(silence(1))
 ACCEPT, REJECT = Outcome("accept", "match"), Outcome("reject", "mismatch")

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from dsp.engines.rosenberg.contours import contours
-from ivr.evaluation.experiments import rosenberg
-from ivr.evaluation.experiments.trials import History, balanced, claims, deferring, errors
 from tests import voices
 from tests.helpers import voiceline
 from tests.needs import need_speech
+from voiceline.dsp.engines.rosenberg.contours import contours
+from voiceline.ivr.evaluation.experiments import rosenberg
+from voiceline.ivr.evaluation.experiments.trials import History, balanced, claims, deferring, errors
 
 
 def corpus(folder, speakers, takes):

@@ -9,21 +9,21 @@ from pathlib import Path
 
 import pytest
 
-from ivr import FaultError, Verifier
-from ivr.service import Service
-from store import database
 from tests.helpers import PATIENCE, dump, phone, script, voiceline
 from tests.voices import audio, saved, synthetic
+from voiceline import FaultError, Verifier
+from voiceline.ivr.calls.service import Service
+from voiceline.store import database
 
 ROOT = Path(__file__).parents[2]
 
 
 def test_kills_at_random_moments_lose_nothing_and_leave_nothing_half_written():
-    assert script("soak_kills", "45").startswith("45 kills lost nothing")
+    assert script("soak.kills", "45").startswith("45 kills lost nothing")
 
 
 def test_a_short_soak_of_calls_leaks_nothing():
-    assert script("soak_calls", "200").endswith("flat, with every verdict right\n")
+    assert script("soak.calls", "200").endswith("flat, with every verdict right\n")
 
 
 def test_a_full_disk_is_a_fault_and_never_an_accept(verifier, home, tmp_path):
@@ -61,10 +61,15 @@ def test_a_clock_that_was_never_set_enrols_nobody(home, clock):
 
 def test_an_install_with_nowhere_to_cache_its_kernels_still_works(tmp_path):
     # Even root cannot make a folder where a file is.
-    shutil.copytree(ROOT / "dsp", tmp_path / "dsp", ignore=shutil.ignore_patterns("__pycache__"))
-    (blocked := tmp_path / "dsp" / "__pycache__").touch()
+    shutil.copytree(
+        ROOT / "dsp", tmp_path / "voiceline/dsp", ignore=shutil.ignore_patterns("__py*")
+    )
+    (tmp_path / "voiceline/__init__.py").touch()
+    for package in list(tmp_path.rglob("__init__.py")):
+        (blocked := package.with_name("__pycache__")).touch()
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
-    program = "from dsp import dtmf, tones; print(dtmf.decode_keys(tones.key_tones('7'))[0].key)"
+    program = "from voiceline.dsp.signalling import dtmf, tones\n"
+    program += "print(dtmf.decode_keys(tones.key_tones('7'))[0].key)"
     output = subprocess.check_output(
         [sys.executable, "-c", program], cwd=tmp_path, env=os.environ | nowhere, timeout=PATIENCE
     )

@@ -13,24 +13,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 
-from dsp.audio import silence
-from dsp.tones import tone
-from ivr.dialogue import Dialogue, Pressed, Spoke
-from ivr.errors import InputError
-from ivr.kiosk.command import Command
-from ivr.kiosk.keyboard import ERASE, GAP, Keyboard
-from ivr.kiosk.line import KioskLine
-from ivr.kiosk.scene import MASK, scene_of
-from ivr.kiosk.screen import BARS, bars_for, draw
-from ivr.kiosk.settings import KioskSettings
-from ivr.outcome import Outcome
-from ivr.service import Service
-from prompts.texts import TEXTS
-from store.calls import Verdict
 from tests import voices
 from tests.hardware.fake_card import FakeCard, until
 from tests.helpers import voiceline
 from tests.needs import need_module, need_program
+from voiceline.dsp.audio import silence
+from voiceline.dsp.signalling.tones import tone
+from voiceline.ivr.calls.service import Service
+from voiceline.ivr.dialogue import Dialogue, Pressed, Spoke
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.kiosk.command import Command
+from voiceline.ivr.kiosk.keyboard import ERASE, GAP, Keyboard
+from voiceline.ivr.kiosk.line import KioskLine
+from voiceline.ivr.kiosk.scene import MASK, scene_of
+from voiceline.ivr.kiosk.screen import BARS, bars_for, draw
+from voiceline.ivr.outcome import Outcome
+from voiceline.ivr.settings.kiosk import KioskSettings
+from voiceline.prompts.texts import TEXTS
+from voiceline.store.calls import Verdict
 
 SEQUENCES = ["[A", "[15~", "[1;5C", "[[A", "OP", "O2P", "5", "*", "\r", "\x1b[3~", "[<0;12;34M"]
 MEANINGLESS = [*(f"\x1b{rest}" for rest in SEQUENCES), *"\x03\x04\x13\x1a\x1c q²٣"]
@@ -52,7 +52,7 @@ def test_enter_is_hash_and_escape_does_not_swallow_the_next_key():
 def visit(home, monkeypatch, story):
     card, line, service = FakeCard(), KioskLine(KioskSettings(device="usb")), Service(home)
     monkeypatch.setitem(sys.modules, "pyaudio", card)
-    monkeypatch.setattr("hardware.soundcard.card.DEAD", 10_000)
+    monkeypatch.setattr("voiceline.hardware.soundcard.card.DEAD", 10_000)
 
     async def main():
         async with card.running(service, line):
@@ -73,7 +73,7 @@ def test_talk_in_the_room_starts_no_visit_and_a_hum_ends_none(home, monkeypatch)
 
 
 def test_a_stuck_key_makes_one_call_only(home, monkeypatch):
-    monkeypatch.setattr("hardware.soundcard.presence.PAUSE", 10**6)
+    monkeypatch.setattr("voiceline.hardware.soundcard.presence.PAUSE", 10**6)
 
     async def story(card, line):
         for _ in range(30):
@@ -151,7 +151,7 @@ def test_only_an_accept_runs_the_command_unless_it_is_set_otherwise(capfd, decis
 
 
 def test_a_command_past_its_time_is_stopped_even_if_it_resists(monkeypatch, caplog):
-    monkeypatch.setattr("ivr.kiosk.command.LAST_WORDS", 0.5)
+    monkeypatch.setattr("voiceline.ivr.kiosk.command.LAST_WORDS", 0.5)
     psutil = need_module("psutil")
     script = "import signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(77)"
     run_command(script, command_seconds=1)

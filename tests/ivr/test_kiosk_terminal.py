@@ -12,12 +12,12 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
-from ivr.customers import Customers
 from tests import voices
 from tests.hardware.pulse import DEVICE, pulse_room, wait_until
 from tests.helpers import COMMAND, PATIENCE, dump, voiceline
 from tests.needs import need_module, need_program
 from tests.web.test_webhook import SECRET, Receiver
+from voiceline.ivr.admin.customers import Customers
 
 pytestmark = pytest.mark.realtime
 

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ivr import InputError, lists
-from ivr.lists import read_list, write_list
+from voiceline import InputError
+from voiceline.ivr import lists
+from voiceline.ivr.lists import read_list, write_list
 
 CLEAN = "id,name\n007,Café counter\n8,Gate\n"
 reusing_tmp_path = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

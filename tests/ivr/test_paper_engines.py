@@ -1,10 +1,10 @@
 import pytest
 
-from ivr.customers import Customers
-from ivr.home import Home
-from ivr.service import Service
 from tests import voices
 from tests.helpers import phone
+from voiceline.ivr.admin.customers import Customers
+from voiceline.ivr.calls.service import Service
+from voiceline.ivr.home import Home
 
 
 @pytest.mark.parametrize("engine", ["furui", "rosenberg"])

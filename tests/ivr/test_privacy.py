@@ -7,16 +7,16 @@ from contextlib import closing
 
 import pytest
 
-from ivr import Customers, Home, InputError, Settings, Verifier
-from ivr.access import Access
-from ivr.backup import back_up, restore, rotate_key
-from ivr.housekeeping import expire
-from ivr.service import Service
-from ivr.settings import changed
-from store import calls
-from store.schema import metadata
 from tests.helpers import dump, on_both_databases, phone, voiceline
 from tests.voices import audio, synthetic
+from voiceline import Customers, Home, InputError, Settings, Verifier
+from voiceline.ivr.admin.access import Access
+from voiceline.ivr.admin.backup import back_up, restore, rotate_key
+from voiceline.ivr.admin.expiry import expire
+from voiceline.ivr.calls.service import Service
+from voiceline.ivr.settings import changed
+from voiceline.store import calls
+from voiceline.store.schema import metadata
 
 
 @pytest.fixture

@@ -5,18 +5,18 @@ import numpy as np
 import pytest
 import soundfile
 
-from dsp.audio import RATE, silence
-from dsp.files import write_audio
-from dsp.linemodel import LineModel
-from dsp.tones import key_tones, tone
-from hardware.caller import Caller
-from hardware.loopback import Loopback
-from ivr import Customers, Verifier, replay
-from ivr.service import Service
-from ivr.settings import changed
-from prompts.voice import shipped
 from tests.helpers import dump, phone, voiceline
 from tests.voices import audio, real, synthetic
+from voiceline import Customers, Verifier, replay
+from voiceline.dsp.audio import RATE, silence
+from voiceline.dsp.files import write_audio
+from voiceline.dsp.signalling.tones import key_tones, tone
+from voiceline.dsp.simulation.linemodel import LineModel
+from voiceline.hardware.simulation.caller import Caller
+from voiceline.hardware.simulation.loopback import Loopback
+from voiceline.ivr.calls.service import Service
+from voiceline.ivr.settings import changed
+from voiceline.prompts.catalogue import shipped
 
 
 def record(path, *parts, seed=0):

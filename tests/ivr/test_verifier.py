@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 from sqlalchemy import text
 
-from dsp.audio import RATE, Audio, silence
-from dsp.engines import engine_named
-from dsp.linemodel import LineModel
-from dsp.tones import tone
-from ivr import Customers, FaultError, Home, InputError, Settings, Verifier
-from ivr import verifier as module
-from ivr.errors import ConflictError
-from store import calls, fingerprints, voiceprints
 from tests.helpers import on_both_databases
 from tests.voices import audio, real, synthetic
+from voiceline import Customers, FaultError, Home, InputError, Settings, Verifier
+from voiceline.dsp.audio import RATE, Audio, silence
+from voiceline.dsp.engines import engine_named
+from voiceline.dsp.signalling.tones import tone
+from voiceline.dsp.simulation.linemodel import LineModel
+from voiceline.ivr.errors import ConflictError
+from voiceline.ivr.verification import verifier as module
+from voiceline.store import calls, fingerprints, voiceprints
 
 
 def owner(take):

@@ -9,12 +9,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from ivr import Customers, Home, StoreError, Verifier
-from store import customers, voiceprints
-from store.schema import REVISION, metadata, neighbours
-from store.voiceprints import Voiceprint
 from tests.helpers import dump, on_both_databases
 from tests.voices import audio, synthetic
+from voiceline import Customers, Home, StoreError, Verifier
+from voiceline.store import customers, voiceprints
+from voiceline.store.schema import REVISION, metadata, neighbours
+from voiceline.store.voiceprints import Voiceprint
 
 
 def add(tx, home, *ids):

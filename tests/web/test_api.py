@@ -14,13 +14,13 @@ import pytest
 import soundfile
 from prometheus_client.parser import text_string_to_metric_families
 
-from ivr.errors import InputError
-from ivr.web import limits
-from ivr.web.limits import MAX_FORM, MAX_UPLOAD
-from store import calls
 from tests import voices
 from tests.helpers import PATIENCE, on_both_databases
 from tests.web.website import logged, wav, website
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.web import limits
+from voiceline.ivr.web.limits import MAX_FORM, MAX_UPLOAD
+from voiceline.store import calls
 
 
 def operations(web):
@@ -324,7 +324,7 @@ def test_a_call_that_could_not_be_logged_hides_an_older_verdict(web, clock, monk
     ended = threading.Event()
     web.service.watchers.append(lambda call: call.ended and ended.set())
     with monkeypatch.context() as patch:
-        patch.setattr("hardware.line.uuid4", lambda: id)
+        patch.setattr("voiceline.hardware.line.uuid4", lambda: id)
         patch.setattr(calls, "save", Mock(side_effect=OSError("the disk is full")))
         with web.socket(web.signed_in()) as page:
             page.recv(PATIENCE)

@@ -10,13 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from websockets import ConnectionClosed
 
-from dsp.audio import RATE, silence
-from hardware.browser import MAX_BACKLOG, MAX_MESSAGE, BrowserConnection
-from hardware.events import HangUp, Played
-from ivr.web.console.telephone import CALLS_PER_SIGN_IN
 from tests import voices
 from tests.helpers import PATIENCE
 from tests.web.website import converse
+from voiceline.dsp.audio import RATE, silence
+from voiceline.hardware.browser import MAX_BACKLOG, MAX_MESSAGE, BrowserConnection
+from voiceline.hardware.events import HangUp, Played
+from voiceline.ivr.web.console.telephone import CALLS_PER_SIGN_IN
 
 MESSAGES = st.one_of(
     st.text(max_size=8),

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from ivr.customers import Customers
 from tests import voices
 from tests.needs import need_module
 from tests.web.chromium import chromium
 from tests.web.website import logged
+from voiceline.ivr.admin.customers import Customers
 
 pytestmark = pytest.mark.realtime
 

@@ -9,13 +9,13 @@ from datetime import timedelta
 import pytest
 from websockets import InvalidStatus
 
-from ivr.customers import Customers
-from ivr.web import console
-from ivr.web.console import calls as call_pages
-from ivr.web.console import health
-from ivr.web.console.charts import score_chart
 from tests.helpers import on_both_databases
 from tests.web.website import logged
+from voiceline.ivr.admin.customers import Customers
+from voiceline.ivr.web import console
+from voiceline.ivr.web.console import calls as call_pages
+from voiceline.ivr.web.console import health
+from voiceline.ivr.web.console.charts import score_chart
 
 MARKUP = '"><script>alert(1)</script>'
 FORMULA = "=1+2"

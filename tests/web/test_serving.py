@@ -11,14 +11,14 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from hardware.errors import LineError
-from ivr.errors import InputError
-from ivr.settings import changed
-from ivr.web.settings import WebSettings
 from tests import voices
 from tests.helpers import COMMAND, PATIENCE, serving, voiceline
 from tests.needs import need_program
 from tests.web.website import wav, website
+from voiceline.hardware.errors import LineError
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.settings import changed
+from voiceline.ivr.settings.web import WebSettings
 
 
 def test_a_bare_serve_prints_a_link_that_signs_in_even_if_its_usual_port_is_taken():

@@ -9,15 +9,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from ivr.attempt import Attempt
-from ivr.settings import changed
-from ivr.verifier import Verifier
-from ivr.web import webhook
-from ivr.web.settings import WebhookSettings
-from ivr.web.webhook import Webhook
-from store import outbox
 from tests import voices
 from tests.helpers import PATIENCE, on_both_databases, serving
+from voiceline.ivr.admin import webhook
+from voiceline.ivr.admin.webhook import Webhook
+from voiceline.ivr.settings import changed
+from voiceline.ivr.settings.web import WebhookSettings
+from voiceline.ivr.verification.attempt import Attempt
+from voiceline.ivr.verification.verifier import Verifier
+from voiceline.store import outbox
 
 SECRET = "sixteen or more characters"
 

@@ -10,17 +10,17 @@ from contextlib import ExitStack, contextmanager
 import httpx
 from websockets.sync.client import connect
 
-from dsp.audio import RATE, Audio, silence, to_pcm16
-from dsp.files import write_audio
-from dsp.tones import key_tones
-from ivr.access import Access
-from ivr.attempt import Attempt
-from ivr.service import Service
-from ivr.settings import changed
-from ivr.web.line import WebLine
-from store import audit, calls
 from tests import voices
 from tests.helpers import PATIENCE
+from voiceline.dsp.audio import RATE, Audio, silence, to_pcm16
+from voiceline.dsp.files import write_audio
+from voiceline.dsp.signalling.tones import key_tones
+from voiceline.ivr.admin.access import Access
+from voiceline.ivr.calls.service import Service
+from voiceline.ivr.settings import changed
+from voiceline.ivr.verification.attempt import Attempt
+from voiceline.ivr.web.line import WebLine
+from voiceline.store import audit, calls
 
 
 class Website:

@@ -9,9 +9,9 @@ from statistics import fmean
 import msgspec
 import numpy as np
 
-from dsp.audio import Samples
-from dsp.engines.aligned.comparison import compare
-from dsp.engines.aligned.model import (
+from voiceline.dsp.audio import Samples
+from voiceline.dsp.engines.aligned.comparison import compare
+from voiceline.dsp.engines.aligned.model import (
     COHORT,
     RIVALS,
     Model,
@@ -22,10 +22,10 @@ from dsp.engines.aligned.model import (
     weigh,
     wording,
 )
-from dsp.engines.aligned.template import Template, adapted, template_of
-from dsp.engines.aligned.voice import COLUMNS, Voice, voice_of
-from dsp.engines.base import Engine, Neighbour, Strictness, TemplateError, Thresholds
-from dsp.frames import Frames
+from voiceline.dsp.engines.aligned.template import Template, adapted, template_of
+from voiceline.dsp.engines.aligned.voice import COLUMNS, Voice, voice_of
+from voiceline.dsp.engines.base import Engine, Neighbour, Strictness, TemplateError, Thresholds
+from voiceline.dsp.speech.frames import Frames
 
 ACCEPT: dict[Strictness, float] = {"lenient": 0.5, "standard": 2.3, "strict": 5.0}
 

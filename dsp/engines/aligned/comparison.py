@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from dsp.dtw import Indices, Metric, align_symmetric
-from dsp.engines.aligned.voice import BANDS, LOUDNESS, PITCHES, SPREAD, UNIT, Voice
-from dsp.frames import Frames, product, slopes
-from dsp.jit import kernel
-from dsp.lpc import cepstra_by_lag, levinson_by_lag
+from voiceline.dsp.engines.aligned.voice import BANDS, LOUDNESS, PITCHES, SPREAD, UNIT, Voice
+from voiceline.dsp.jit import kernel
+from voiceline.dsp.speech.dtw import Indices, Metric, align_symmetric
+from voiceline.dsp.speech.frames import Frames, product, slopes
+from voiceline.dsp.speech.lpc import cepstra_by_lag, levinson_by_lag
 
 ORDER = 12
 CEPSTRA = 15

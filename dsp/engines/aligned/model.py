@@ -1,4 +1,4 @@
-"""The constants that scripts/fit_aligned.py finds, and how measures become a likelihood ratio."""
+"""The constants that scripts/fit/aligned.py finds, and how measures become a likelihood ratio."""
 
 import math
 from collections.abc import Sequence
@@ -9,9 +9,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from dsp.engines.aligned.comparison import MEASURES, NOISE
-from dsp.frames import Frames, product
-from dsp.jit import kernel
+from voiceline.dsp.engines.aligned.comparison import MEASURES, NOISE
+from voiceline.dsp.jit import kernel
+from voiceline.dsp.speech.frames import Frames, product
 
 FITTED = Path(__file__).with_name("fitted.json")
 

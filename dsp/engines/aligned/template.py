@@ -7,11 +7,11 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from dsp.dtw import Indices
-from dsp.engines.aligned.comparison import aligned, compare
-from dsp.engines.aligned.voice import COLUMNS, SPREAD, UNIT, Voice, as_bytes
-from dsp.frames import Frames
-from dsp.jit import kernel
+from voiceline.dsp.engines.aligned.comparison import aligned, compare
+from voiceline.dsp.engines.aligned.voice import COLUMNS, SPREAD, UNIT, Voice, as_bytes
+from voiceline.dsp.jit import kernel
+from voiceline.dsp.speech.dtw import Indices
+from voiceline.dsp.speech.frames import Frames
 
 KEPT_TAKES = 5
 

@@ -7,12 +7,12 @@ is a voice too: the mean of its takes.
 import numpy as np
 from numpy.typing import NDArray
 
-from dsp.audio import RATE, Samples
-from dsp.dtw import Indices
-from dsp.endpoints import SILENCE_DB, Mask, find_speech
-from dsp.engines.base import NoSpeechError
-from dsp.frames import HOP, Frames, product
-from dsp.jit import kernel
+from voiceline.dsp.audio import RATE, Samples
+from voiceline.dsp.engines.base import NoSpeechError
+from voiceline.dsp.jit import kernel
+from voiceline.dsp.speech.dtw import Indices
+from voiceline.dsp.speech.endpoints import SILENCE_DB, Mask, find_speech
+from voiceline.dsp.speech.frames import HOP, Frames, product
 
 Voice = NDArray[np.uint8]
 """Row 0 holds the bands of the noise. Each later row is 20 ms of speech, in these columns:"""

@@ -12,12 +12,12 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from dsp.audio import Samples
-from dsp.engines.base import Neighbour
-from dsp.engines.classic import FEWEST_NEIGHBOURS, Classic, Gates, margin
-from dsp.engines.furui.matching import Matching, Weights
-from dsp.engines.furui.parameters import Analysis
-from dsp.frames import Frames
+from voiceline.dsp.audio import Samples
+from voiceline.dsp.engines.base import Neighbour
+from voiceline.dsp.engines.classic import FEWEST_NEIGHBOURS, Classic, Gates, margin
+from voiceline.dsp.engines.furui.matching import Matching, Weights
+from voiceline.dsp.engines.furui.parameters import Analysis
+from voiceline.dsp.speech.frames import Frames
 
 Update = Literal["seventh", "each", "each-then-seventh"]
 
@@ -30,7 +30,7 @@ FADING = 0.7  # as noise flattens speech, strangers' distances fall with this po
 
 
 class Constants(msgspec.Struct, frozen=True):
-    """What scripts/fit_furui.py finds."""
+    """What scripts/fit/furui.py finds."""
 
     weights: Weights
 

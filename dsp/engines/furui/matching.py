@@ -8,8 +8,8 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from dsp.dtw import Alignment, Metric, Steps, align
-from dsp.frames import Frames
+from voiceline.dsp.speech.dtw import Alignment, Metric, Steps, align
+from voiceline.dsp.speech.frames import Frames
 
 SELECTED = 18
 

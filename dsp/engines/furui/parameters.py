@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from dsp import pitch
-from dsp.audio import RATE, Audio, Samples
-from dsp.endpoints import find_speech
-from dsp.engines.base import NoSpeechError
-from dsp.frames import Frames, framed, slopes
-from dsp.lpc import autocorrelate, cepstra, levinson
+from voiceline.dsp.audio import RATE, Audio, Samples
+from voiceline.dsp.engines.base import NoSpeechError
+from voiceline.dsp.speech import pitch
+from voiceline.dsp.speech.endpoints import find_speech
+from voiceline.dsp.speech.frames import Frames, framed, slopes
+from voiceline.dsp.speech.lpc import autocorrelate, cepstra, levinson
 
 ORDER = 10
 FFT_WINDOW = 256  # samples

@@ -11,11 +11,23 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from dsp.audio import Samples
-from dsp.engines.base import Neighbour
-from dsp.engines.classic import FEWEST_NEIGHBOURS, Classic, Gates, equal_error_threshold, margin
-from dsp.engines.rosenberg.contours import MEASUREMENTS, Contours, average, contours, differences
-from dsp.frames import Frames
+from voiceline.dsp.audio import Samples
+from voiceline.dsp.engines.base import Neighbour
+from voiceline.dsp.engines.classic import (
+    FEWEST_NEIGHBOURS,
+    Classic,
+    Gates,
+    equal_error_threshold,
+    margin,
+)
+from voiceline.dsp.engines.rosenberg.contours import (
+    MEASUREMENTS,
+    Contours,
+    average,
+    contours,
+    differences,
+)
+from voiceline.dsp.speech.frames import Frames
 
 FITTED = Path(__file__).with_name("fitted.json")
 
@@ -41,7 +53,7 @@ TABLE_II = (Stage(1.5, 5), Stage(1.5, 5), Stage(1.3, 10), Stage(1.0, 10))
 
 
 class Constants(msgspec.Struct, frozen=True):
-    """What scripts/fit_rosenberg.py finds."""
+    """What scripts/fit/rosenberg.py finds."""
 
     variances: list[float]
     """Of each measurement, for a typical speaker."""

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dsp import pitch
-from dsp.audio import Samples
-from dsp.dtw import Indices, Metric, Steps, align
-from dsp.endpoints import find_speech
-from dsp.engines.base import NoSpeechError
-from dsp.frames import Frames
+from voiceline.dsp.audio import Samples
+from voiceline.dsp.engines.base import NoSpeechError
+from voiceline.dsp.speech import pitch
+from voiceline.dsp.speech.dtw import Indices, Metric, Steps, align
+from voiceline.dsp.speech.endpoints import find_speech
+from voiceline.dsp.speech.frames import Frames
 
 Contours = Frames
 """Two rows of `POINTS`: relative intensity, then the logarithm of the pitch period."""

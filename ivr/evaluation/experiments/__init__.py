@@ -6,17 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from dsp.audio import RATE, Samples
-from dsp.engines import engine_named
-from dsp.engines.rosenberg.contours import Contours
-from dsp.linemodel import LineModel
-from dsp.reuse import fingerprint, is_reused
-from ivr.decision import UnusableError, samples_of, usable_take
-from ivr.errors import InputError
-from ivr.evaluation.corpus import read_corpus
-from ivr.evaluation.experiments import furui, report, rosenberg, sarma
-from ivr.evaluation.experiments.trials import IMPOSTORS, TRAINING
-from ivr.evaluation.style import styled
+from voiceline.dsp.audio import RATE, Samples
+from voiceline.dsp.engines import engine_named
+from voiceline.dsp.engines.rosenberg.contours import Contours
+from voiceline.dsp.simulation.linemodel import LineModel
+from voiceline.dsp.takes.reuse import fingerprint, is_reused
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.evaluation.corpus import read_corpus
+from voiceline.ivr.evaluation.experiments import furui, report, rosenberg, sarma
+from voiceline.ivr.evaluation.experiments.trials import IMPOSTORS, TRAINING
+from voiceline.ivr.evaluation.style import styled
+from voiceline.ivr.verification.decision import UnusableError, samples_of, usable_take
 
 FEWEST_SPEAKERS, FEWEST_TAKES = 4, TRAINING + 2
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
-from dsp.engines.furui import Update
-from dsp.engines.furui.matching import SELECTED, Matching
-from dsp.engines.furui.parameters import Analysis
-from dsp.transmission import TRANSMISSIONS
-from ivr.evaluation.experiments.trials import TRAINING
+from voiceline.dsp.engines.furui import Update
+from voiceline.dsp.engines.furui.matching import SELECTED, Matching
+from voiceline.dsp.engines.furui.parameters import Analysis
+from voiceline.dsp.simulation.transmission import TRANSMISSIONS
+from voiceline.ivr.evaluation.experiments.trials import TRAINING
 
 SEGMENTS_MS = 0, 50, 90, 130, 170, 210
 

@@ -9,16 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dsp.audio import Samples
-from dsp.engines.furui import Furui, Reference
-from dsp.engines.furui.matching import Weights
-from dsp.engines.furui.parameters import ORDER, Analysis
-from dsp.frames import Frames
-from dsp.transmission import TRANSMISSIONS
-from ivr.evaluation.experiments import plots, trials
-from ivr.evaluation.experiments.conditions import KINDS, SEGMENTS, STANDARD, Condition, experiments
-from ivr.evaluation.experiments.report import Chapter, Table
-from ivr.evaluation.experiments.trials import History, Speakers, errors
+from voiceline.dsp.audio import Samples
+from voiceline.dsp.engines.furui import Furui, Reference
+from voiceline.dsp.engines.furui.matching import Weights
+from voiceline.dsp.engines.furui.parameters import ORDER, Analysis
+from voiceline.dsp.simulation.transmission import TRANSMISSIONS
+from voiceline.dsp.speech.frames import Frames
+from voiceline.ivr.evaluation.experiments import plots, trials
+from voiceline.ivr.evaluation.experiments.conditions import (
+    KINDS,
+    SEGMENTS,
+    STANDARD,
+    Condition,
+    experiments,
+)
+from voiceline.ivr.evaluation.experiments.report import Chapter, Table
+from voiceline.ivr.evaluation.experiments.trials import History, Speakers, errors
 
 WITHHOLDING = 0, 0.025, 0.05, 0.1, 0.15, 0.2  # fractions of the threshold
 

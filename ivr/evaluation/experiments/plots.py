@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from dsp.engines.classic import equal_error_threshold
-from ivr.evaluation.experiments.trials import Errors, History, errors
-from ivr.evaluation.rates import Values
-from ivr.evaluation.style import COLOURS, FAINT, INK, OWNER, STRANGER
+from voiceline.dsp.engines.classic import equal_error_threshold
+from voiceline.ivr.evaluation.experiments.trials import Errors, History, errors
+from voiceline.ivr.evaluation.rates import Values
+from voiceline.ivr.evaluation.style import COLOURS, FAINT, INK, OWNER, STRANGER
 
 REJECTED, ACCEPTED = "Customers rejected", "Impostors accepted"
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dsp.engines.base import Neighbour
-from dsp.engines.rosenberg import TABLE_II, Reference, Rosenberg
-from dsp.engines.rosenberg.contours import Contours
-from ivr.evaluation.experiments import plots
-from ivr.evaluation.experiments.report import Cell, Chapter, Table
-from ivr.evaluation.experiments.trials import (
+from voiceline.dsp.engines.base import Neighbour
+from voiceline.dsp.engines.rosenberg import TABLE_II, Reference, Rosenberg
+from voiceline.dsp.engines.rosenberg.contours import Contours
+from voiceline.ivr.evaluation.experiments import plots
+from voiceline.ivr.evaluation.experiments.report import Cell, Chapter, Table
+from voiceline.ivr.evaluation.experiments.trials import (
     TRAINING,
     History,
     Speakers,

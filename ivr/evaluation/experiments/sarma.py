@@ -4,12 +4,12 @@ import warnings
 
 import numpy as np
 
-from dsp.audio import Samples
-from dsp.engines.furui.parameters import Analysis
-from ivr.evaluation.experiments.report import Cell, Chapter, Table
-from ivr.evaluation.experiments.trials import Speakers
-from ivr.evaluation.sarma import SampleSizeWarning, speaker_errors, table_one
-from ivr.evaluation.splits import Method
+from voiceline.dsp.audio import Samples
+from voiceline.dsp.engines.furui.parameters import Analysis
+from voiceline.ivr.evaluation.experiments.report import Cell, Chapter, Table
+from voiceline.ivr.evaluation.experiments.trials import Speakers
+from voiceline.ivr.evaluation.sarma import SampleSizeWarning, speaker_errors, table_one
+from voiceline.ivr.evaluation.splits import Method
 
 SPEAKERS, TAKES = 5, 8  # the paper's example
 FEATURES = 1, 4, 8

@@ -5,8 +5,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from dsp.engines.classic import equal_error_threshold
-from ivr.evaluation.rates import Values, equal_error_rate
+from voiceline.dsp.engines.classic import equal_error_threshold
+from voiceline.ivr.evaluation.rates import Values, equal_error_rate
 
 T = TypeVar("T")
 

@@ -5,12 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request
 from fastapi.responses import RedirectResponse, Response
 
-from ivr.access import API_SCOPES, BROWSER_SCOPES, LINK_MINUTES, Access, actor_of
-from ivr.errors import InputError
-from ivr.web.pages import PAGE_SIZE, page
-from ivr.web.shapes import Count
-from ivr.web.site import Site, TheSite, TheToken
-from store import audit
+from voiceline.ivr.admin.access import API_SCOPES, BROWSER_SCOPES, LINK_MINUTES, Access, actor_of
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.web.pages import PAGE_SIZE, page
+from voiceline.ivr.web.shapes import Count
+from voiceline.ivr.web.site import Site, TheSite, TheToken
+from voiceline.store import audit
 
 router = APIRouter()
 Field = Annotated[str, Form()]

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from ivr.home import Home
-from ivr.web.console.export import Rows, export
-from ivr.web.pages import page
-from ivr.web.shapes import CallFilter
-from ivr.web.site import TheSite, TheToken
-from store import calls
-from store.calls import Verdict
+from voiceline.ivr.home import Home
+from voiceline.ivr.web.console.export import Rows, export
+from voiceline.ivr.web.pages import page
+from voiceline.ivr.web.shapes import CallFilter
+from voiceline.ivr.web.site import TheSite, TheToken
+from voiceline.store import calls
+from voiceline.store.calls import Verdict
 
 router = APIRouter()
 Wanted = Annotated[CallFilter, Query()]

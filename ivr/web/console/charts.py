@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from store.calls import Verdict
-from store.traffic import Tally
+from voiceline.store.calls import Verdict
+from voiceline.store.traffic import Tally
 
 BARS = 24
 STACK = "accept", "reject", "other"

@@ -5,15 +5,15 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request
 from fastapi.responses import RedirectResponse, Response
 
-from ivr.customers import Customers, Person
-from ivr.errors import InputError
-from ivr.web.console.charts import score_chart
-from ivr.web.console.export import export
-from ivr.web.pages import PAGE_SIZE, page
-from ivr.web.shapes import Count, NewCustomer, Words
-from ivr.web.site import Site, TheCustomers, TheSite, TheToken
-from store import calls
-from store.customers import Code
+from voiceline.ivr.admin.customers import Customers, Person
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.web.console.charts import score_chart
+from voiceline.ivr.web.console.export import export
+from voiceline.ivr.web.pages import PAGE_SIZE, page
+from voiceline.ivr.web.shapes import Count, NewCustomer, Words
+from voiceline.ivr.web.site import Site, TheCustomers, TheSite, TheToken
+from voiceline.store import calls
+from voiceline.store.customers import Code
 
 router = APIRouter()
 

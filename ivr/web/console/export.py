@@ -7,11 +7,11 @@ from itertools import chain
 
 from fastapi.responses import StreamingResponse
 
-from ivr.access import actor_of
-from ivr.home import Home
-from ivr.lists import protected
-from store import audit
-from store.tokens import Token
+from voiceline.ivr.admin.access import actor_of
+from voiceline.ivr.home import Home
+from voiceline.ivr.lists import protected
+from voiceline.store import audit
+from voiceline.store.tokens import Token
 
 Rows = Iterable[Iterable[object]]
 

@@ -6,11 +6,11 @@ from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 
-from ivr.web.console.charts import BARS, traffic_chart
-from ivr.web.pages import page
-from ivr.web.site import TheSite
-from store import outbox, traffic
-from store.traffic import Tally
+from voiceline.ivr.web.console.charts import BARS, traffic_chart
+from voiceline.ivr.web.pages import page
+from voiceline.ivr.web.site import TheSite
+from voiceline.store import outbox, traffic
+from voiceline.store.traffic import Tally
 
 router = APIRouter()
 

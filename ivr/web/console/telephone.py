@@ -8,20 +8,20 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response, WebSocket, WebSocketDisconnect
 
-from hardware.browser import MAX_RATE, MIN_RATE, BrowserConnection
-from hardware.events import HangUp
-from ivr.call import Call, Watcher
-from ivr.customers import Customers
-from ivr.dialogue.table import State
-from ivr.errors import ConflictError
-from ivr.outcome import KEPT
-from ivr.web import wording
-from ivr.web.pages import page
-from ivr.web.shapes import EnrolmentCode
-from ivr.web.site import Site, TheCustomers, TheSite, TheToken
-from store.calls import Verdict
-from store.customers import Customer
-from store.tokens import Token
+from voiceline.hardware.browser import MAX_RATE, MIN_RATE, BrowserConnection
+from voiceline.hardware.events import HangUp
+from voiceline.ivr.admin.customers import Customers
+from voiceline.ivr.calls.call import Call, Watcher
+from voiceline.ivr.dialogue.table import State
+from voiceline.ivr.errors import ConflictError
+from voiceline.ivr.outcome import KEPT
+from voiceline.ivr.web import wording
+from voiceline.ivr.web.pages import page
+from voiceline.ivr.web.shapes import EnrolmentCode
+from voiceline.ivr.web.site import Site, TheCustomers, TheSite, TheToken
+from voiceline.store.calls import Verdict
+from voiceline.store.customers import Customer
+from voiceline.store.tokens import Token
 
 router = APIRouter()
 Rate = Annotated[int, Query(ge=MIN_RATE, le=MAX_RATE)]

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from dsp.audio import RATE, silence
-from dsp.files import write_audio
-from ivr.errors import InputError
-from ivr.evaluation.comparison import compared, contours_of
 from tests import voices
 from tests.helpers import voiceline
+from voiceline.dsp.audio import RATE, silence
+from voiceline.dsp.files import write_audio
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.evaluation.comparison import compared, contours_of
 
 
 def contours(path, samples):

@@ -1,7 +1,7 @@
 import pytest
 
-from ivr.errors import InputError
-from ivr.evaluation.corpus import read_corpus
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.evaluation.corpus import read_corpus
 
 
 def folder_of(root, *names):

@@ -7,20 +7,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dsp.audio import silence
-from dsp.files import write_audio
-from ivr.decision import samples_of
-from ivr.errors import InputError
-from ivr.evaluation import report, trials
-from ivr.evaluation.plan import Protocol, plan
-from ivr.evaluation.splits import Method
-from ivr.evaluation.study import study
-from ivr.evaluation.takes import from_calls, from_corpus, from_templates
-from ivr.service import Service
-from ivr.settings import changed
-from ivr.verifier import Verifier
 from tests import voices
 from tests.helpers import phone, voiceline
+from voiceline.dsp.audio import silence
+from voiceline.dsp.files import write_audio
+from voiceline.ivr.calls.service import Service
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.evaluation import report, trials
+from voiceline.ivr.evaluation.plan import Protocol, plan
+from voiceline.ivr.evaluation.splits import Method
+from voiceline.ivr.evaluation.study import study
+from voiceline.ivr.evaluation.takes import from_calls, from_corpus, from_templates
+from voiceline.ivr.settings import changed
+from voiceline.ivr.verification.decision import samples_of
+from voiceline.ivr.verification.verifier import Verifier
 
 MARKUP, FORMULA = "<b>$x^$ & 声", "=1+1"
 
@@ -85,8 +85,8 @@ def test_the_command_writes_a_page_and_figures_that_its_trials_bear_out(corpus, 
 
 @pytest.mark.parametrize("engine", ["aligned", "furui"])
 def test_each_trial_is_judged_as_verify_judges_it(original, home, engine, monkeypatch):
-    monkeypatch.setattr("ivr.lockout.is_locked", lambda *_: False)
-    monkeypatch.setattr("ivr.verifier.is_reused", lambda *_: False)
+    monkeypatch.setattr("voiceline.ivr.verification.lockout.is_locked", lambda *_: False)
+    monkeypatch.setattr("voiceline.ivr.verification.verifier.is_reused", lambda *_: False)
     home.settings = changed(home.settings, engine=engine, adapt=False)
     speakers = from_corpus(original, [engine], quietly).by_engine[engine]
     run = trials.run_trials(engine, speakers, Protocol(), "standard", quietly)

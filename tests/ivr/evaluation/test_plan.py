@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ivr.errors import InputError
-from ivr.evaluation.plan import LARGEST_GROUP, Protocol, plan
-from ivr.evaluation.splits import Method
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.evaluation.plan import LARGEST_GROUP, Protocol, plan
+from voiceline.ivr.evaluation.splits import Method
 
 corpora = st.lists(st.integers(1, 12), min_size=1, max_size=8).map(
     lambda counts: {f"s{n}": count for n, count in enumerate([4, *counts])}

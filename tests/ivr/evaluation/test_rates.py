@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from ivr.evaluation.bootstrap import Bootstrap, Estimate
-from ivr.evaluation.rates import Scores, equal_error_rate
+from voiceline.ivr.evaluation.bootstrap import Bootstrap, Estimate
+from voiceline.ivr.evaluation.rates import Scores, equal_error_rate
 
 scores = st.lists(st.integers(-5, 5), min_size=1, max_size=20)
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import mahalanobis
 from scipy.stats import f_oneway, multivariate_normal, norm
 
-from ivr.evaluation import sarma
-from ivr.evaluation.splits import Method, splits
+from voiceline.ivr.evaluation import sarma
+from voiceline.ivr.evaluation.splits import Method, splits
 
 MISPRINT = 0.2, 1, (8, 32)
 HONEST = Method.HOLD_OUT, Method.ROTATION, Method.LEAVE_ONE_OUT

@@ -1,0 +1,1 @@
+"""Tones: Touch-Tone keys, call progress, and the beeps around a take."""

@@ -1,0 +1,1 @@
+"""What handsets, codecs and lines do to speech."""

@@ -1,0 +1,1 @@
+"""Measuring speech: frames, endpoints, LPC, pitch and time warping."""

@@ -1,0 +1,170 @@
+"""Dynamic time warping, with the steps of Sakoe and Chiba (1978) or of Furui (1981, II-C)."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voiceline.dsp.jit import kernel
+from voiceline.dsp.speech.frames import Frames
+
+Indices = NDArray[np.int64]
+
+_FAR = np.float32(1e30)
+_GROUP, _LANES = 6, 8
+
+
+class Steps(IntEnum):
+    SYMMETRIC = 0
+    """Either side may wait for the other; a diagonal step counts twice. The ends are fixed."""
+
+    SLOPE = 1
+    """For each guide frame the other side moves by 0, 1 or 2, and never by 0 twice running."""
+
+
+class Metric(IntEnum):
+    SQUARED = 0
+    EUCLIDEAN = 1
+    SQUARED_CITY_BLOCK = 2
+
+
+_SQUARED, _CITY_BLOCK = Metric.SQUARED.value, Metric.SQUARED_CITY_BLOCK.value
+
+
+class Alignment(NamedTuple):
+    """Frame `guide[k]` goes with frame `other[k]`."""
+
+    distance: float
+    """The mean along the path, so that it does not grow with length."""
+
+    guide: Indices
+    other: Indices
+
+
+def align(
+    guide: Frames,
+    other: Frames,
+    *,
+    steps: Steps = Steps.SYMMETRIC,
+    metric: Metric = Metric.EUCLIDEAN,
+    band: int | None = None,
+    slack: int = 0,
+) -> Alignment:
+    """The cheapest path through two sequences of frames, within `band` frames of the diagonal.
+
+    Under `Steps.SLOPE` the path may skip `slack` frames at either end of `other`, or reach its end
+    `slack` guide frames early. If no path obeys the rule, the diagonal is taken.
+    """
+    if not (guide.size and other.size and guide.shape[1:] == other.shape[1:]):
+        raise ValueError(f"cannot align frames of shapes {guide.shape} and {other.shape}")
+    rows, columns = np.ascontiguousarray(guide, np.float32), np.ascontiguousarray(other, np.float32)
+    reach = len(other) if band is None else band
+    if steps is Steps.SLOPE:
+        return Alignment(*_slope(_costs(rows, columns, metric.value, reach), reach, slack))
+    return Alignment(*align_symmetric(rows, columns, metric.value, reach))
+
+
+@kernel
+def _span(n: int, rows: int, columns: int, band: int) -> tuple[int, int]:
+    """The columns of row n that lie in the band."""
+    middle = n * (columns - 1) // max(rows - 1, 1)
+    return max(0, middle - band), min(columns, middle + band + 1)
+
+
+@kernel
+def _costs(guide: Frames, other: Frames, metric: int, band: int) -> Frames:
+    """The distance between each pair of frames; outside the band it is left unset."""
+    (rows, size), columns = guide.shape, len(other)
+    # Padded with zeros, so that every pass adds `_GROUP` values to whole vectors of `_LANES` costs.
+    groups = -(-size // _GROUP)
+    frame = np.zeros(groups * _GROUP, np.float32)
+    across = np.zeros((groups * _GROUP, columns + _LANES), np.float32)
+    for m in range(columns):
+        for k in range(size):
+            across[k, m] = other[m, k]
+    costs = np.empty((rows, columns + _LANES), np.float32)
+    for n in range(rows):
+        low, high = _span(n, rows, columns, band)
+        row = costs[n, low : high + (low - high) % _LANES]
+        row[:] = 0
+        for k in range(size):
+            frame[k] = guide[n, k]
+        for group in range(groups):
+            for m in range(len(row)):
+                total = row[m]
+                for k in range(_GROUP):
+                    gap = across[group * _GROUP + k, np.uint64(low + m)] - frame[group * _GROUP + k]
+                    total += abs(gap) if metric == _CITY_BLOCK else gap * gap
+                row[m] = total
+        if metric != _SQUARED:
+            for m in range(len(row)):
+                row[m] = row[m] * row[m] if metric == _CITY_BLOCK else np.sqrt(row[m])
+    return costs
+
+
+@kernel
+def align_symmetric(
+    guide: Frames, other: Frames, metric: int, band: int
+) -> tuple[float, Indices, Indices]:
+    """`align` with `Steps.SYMMETRIC`, for other kernels to call."""
+    rows, columns = len(guide), len(other)
+    band = max(band, columns // rows + 1)  # or the band would come apart
+    costs = _costs(guide, other, metric, band)
+    total = np.empty((rows + 1, columns + 1), np.float32)
+    total[0, :], total[0, 0], reached = _FAR, 0, columns
+    for n in range(rows):
+        low, high = _span(n, rows, columns, band)
+        total[n, reached + 1 : high + 1] = total[n + 1, low] = _FAR  # the walls of the band
+        reached = high
+        cost, above, here, left = costs[n, low:high], total[n, low:], total[n + 1, low + 1 :], _FAR
+        for m in range(len(cost)):
+            left = here[m] = cost[m] + min(min(above[m] + cost[m], above[m + 1]), left)
+    path = np.empty((2, rows + columns), np.int64)
+    n, m, at = rows - 1, columns - 1, rows + columns
+    while n >= 0 and m >= 0:
+        at -= 1
+        path[0, at], path[1, at] = n, m
+        if total[n, m] + costs[n, m] <= min(total[n, m + 1], total[n + 1, m]):
+            n, m = n - 1, m - 1
+        elif total[n, m + 1] < total[n + 1, m]:
+            n -= 1
+        else:
+            m -= 1
+    return total[rows, columns] / (rows + columns), path[0, at:], path[1, at:]
+
+
+@kernel
+def _slope(costs: Frames, band: int, slack: int) -> tuple[float, Indices, Indices]:
+    rows, columns = len(costs), costs.shape[1] - _LANES
+    # Totals of the paths that moved on to each cell, and of all paths; two columns of padding.
+    moved = np.full((rows, columns + 2), _FAR, np.float32)
+    best = np.full((rows, columns + 2), _FAR, np.float32)
+    for m in range(min(slack + 1, _span(0, rows, columns, band)[1])):
+        moved[0, m + 2] = best[0, m + 2] = costs[0, m]
+    for n in range(1, rows):
+        low, high = _span(n, rows, columns, band)
+        cost, above, stayed = costs[n, low:high], best[n - 1, low:], moved[n - 1, low + 2 :]
+        moving, either = moved[n, low + 2 :], best[n, low + 2 :]
+        for m in range(len(cost)):
+            moving[m] = cost[m] + min(above[m], above[m + 1])
+            either[m] = min(moving[m], cost[m] + stayed[m])
+
+    distance, last, m = np.inf, -1, -1
+    for n in range(max(0, rows - 1 - slack), rows):
+        for end in range(max(0, columns - 1 - slack) if n == rows - 1 else columns - 1, columns):
+            if best[n, end + 2] < _FAR and best[n, end + 2] / (n + 1) < distance:
+                distance, last, m = best[n, end + 2] / (n + 1), n, end
+    if last < 0:
+        other, distance = np.empty(rows, np.int64), 0.0
+        for n in range(rows):
+            other[n] = _span(n, rows, columns, 0)[0]
+            distance += costs[n, other[n]] / rows
+        return distance, np.arange(rows), other
+    other, waited = np.empty(last + 1, np.int64), False
+    for n in range(last, -1, -1):
+        other[n] = m
+        waited = not waited and best[n, m + 2] < moved[n, m + 2]
+        if n and not waited:
+            m -= 1 if best[n - 1, m + 1] <= best[n - 1, m] else 2
+    return distance, np.arange(last + 1), other

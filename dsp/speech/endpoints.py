@@ -1,0 +1,120 @@
+"""Where the speech is in a recording, judged by the level of each frame.
+
+Clicks are too brief to count, digital silence says nothing of the noise, and a wait of any length
+may come first. A steady sound, such as hum or a tone, is its own noise floor and so is not speech.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voiceline.dsp.audio import Samples
+from voiceline.dsp.jit import kernel
+from voiceline.dsp.speech.frames import HOP, WIDTH, Frames
+
+Mask = NDArray[np.bool_]
+
+SILENCE_DB = -90.0
+"""Frames below this hold no signal at all, as when a line sends zeros."""
+
+_SHORTEST = 6  # frames: a click lights three or four
+_STRAY_GAP, _STRAY_SHARE = 50, 0.12  # a sound half a second away, and this brief, is not the phrase
+
+
+class Speech(NamedTuple):
+    """Frame t covers `WIDTH` samples from t * `HOP`. Levels are dB of full scale."""
+
+    levels: Frames
+    floor: float
+    """The level of the noise."""
+
+    peak: float
+    """The level of the loudest sound that lasts."""
+
+    active: Mask
+    """Which frames are speech: none before `first`, none from `stop` on."""
+
+    first: int
+    stop: int
+    """Both 0 if there is no speech."""
+
+    @property
+    def span(self) -> slice:
+        """The samples from the start of the speech to its end."""
+        return slice(self.first * HOP, self.stop and (self.stop - 1) * HOP + WIDTH)
+
+
+def find_speech(samples: Samples, *, above_floor: float = 5, below_peak: float = 35) -> Speech:
+    """Speech lasts, and is `above_floor` dB over the noise and within `below_peak` of the peak."""
+    levels = frame_levels(np.ascontiguousarray(samples, np.float32))
+    heard = np.sort(levels[levels > SILENCE_DB])
+    if len(heard) < _SHORTEST:
+        return Speech(levels, SILENCE_DB, SILENCE_DB, np.zeros(len(levels), np.bool_), 0, 0)
+    floor, peak = float(heard[len(heard) // 12]), _lasting_peak(levels)
+    active = levels > max(floor + above_floor, peak - below_peak)
+    return Speech(levels, floor, peak, active, *_keep_phrase(active))
+
+
+@kernel
+def frame_levels(samples: Samples) -> Frames:
+    """The power of each frame in dB, without the offset and hum below about 200 Hz."""
+    hops = WIDTH // HOP
+    energy = np.zeros(len(samples) // HOP)
+    for block in range(len(energy)):
+        # Removing the mean of every 2.5 ms is a high-pass filter that needs no memory.
+        total = np.float32(0)
+        for start in range(block * HOP, (block + 1) * HOP, HOP // 4):
+            part, mean, square = samples[start : start + HOP // 4], np.float32(0), np.float32(0)
+            for n in range(HOP // 4):
+                mean += part[n]
+            mean /= np.float32(HOP // 4)
+            for n in range(HOP // 4):
+                square += (part[n] - mean) * (part[n] - mean)
+            total += square
+        energy[block] = total
+    levels = np.empty(max(0, len(energy) - hops + 1), np.float32)
+    for t in range(len(levels)):
+        power = 1e-12
+        for block in range(t, t + hops):
+            power += energy[block] / WIDTH
+        levels[t] = 10 * np.log10(power)
+    return levels
+
+
+@kernel
+def _lasting_peak(levels: Frames) -> float:
+    peak = SILENCE_DB
+    for t in range(len(levels) - _SHORTEST + 1):
+        held = levels[t]
+        for later in range(t + 1, t + _SHORTEST):
+            held = min(held, levels[later])
+        peak = max(peak, held)
+    return peak
+
+
+@kernel
+def _keep_phrase(active: Mask) -> tuple[int, int]:
+    """Clear brief sounds and strays at either end, and return the bounds of what is left."""
+    run = total = 0
+    for t in range(len(active) + 1):
+        if t < len(active) and active[t]:
+            run += 1
+            continue
+        if run < _SHORTEST:
+            active[t - run : t] = False
+        else:
+            total += run
+        run = 0
+    first, stop, seen, previous = 0, 0, 0, -_STRAY_GAP - 1
+    for t in range(len(active)):
+        if active[t]:
+            if t - previous > _STRAY_GAP:
+                if seen <= _STRAY_SHARE * total:
+                    first = t
+                elif total - seen <= _STRAY_SHARE * total:
+                    break
+            seen, previous, stop = seen + 1, t, t + 1
+    active[:first] = False
+    active[stop:] = False
+    return first, stop

@@ -1,0 +1,1 @@
+"""A take: recording it, finding its flaws, and knowing it again."""

@@ -1,0 +1,1 @@
+"""What operators do: customers, access, backup, expiry, the webhook and `doctor`."""

@@ -1,0 +1,47 @@
+"""Erases idle voiceprints and old recordings."""
+
+import asyncio
+import logging
+from datetime import timedelta
+
+from voiceline.ivr.home import Home
+from voiceline.store import audit, upkeep
+from voiceline.store.errors import StoreError
+
+log = logging.getLogger(__name__)
+
+INTERVAL = 3600
+"""Seconds between rounds."""
+
+SETTLING = 60
+"""Seconds before the first, in which a clock gets set and a crash loop gets no further."""
+
+STRIDE = timedelta(days=1)
+"""The most that one round believes time has moved, so that a wrong clock erases nothing."""
+
+
+def expire(home: Home, actor: str = "expiry", *, trust_clock: bool = False) -> tuple[int, int]:
+    """Give the numbers of voiceprints and of recordings erased."""
+    settings, now = home.settings, home.now()
+    with home.store.writing() as tx:
+        last = None if trust_clock else upkeep.aged_to(tx)
+        now = min(now, last + STRIDE) if last else now
+        upkeep.set_aged_to(tx, max(now, last or now))
+        idle_since = now - timedelta(days=settings.voiceprint_idle_days)
+        recorded_before = now - timedelta(days=settings.recording_days)
+        idle, recordings = upkeep.expire(tx, now, idle_since, recorded_before)
+        for customer in idle:
+            audit.note(tx, actor, "expire", customer)
+    home.store.scrub()
+    return len(idle), recordings
+
+
+async def keep_house(home: Home) -> None:
+    """Run as a task, for as long as the service does."""
+    await asyncio.sleep(SETTLING)
+    while True:
+        try:
+            await asyncio.to_thread(expire, home)
+        except StoreError as error:
+            log.error("expiry failed, and will be tried again: %s", error)
+        await asyncio.sleep(INTERVAL)

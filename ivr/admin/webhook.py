@@ -1,0 +1,107 @@
+"""Posts each verdict to the operator's receiver, from the outbox, until it is acknowledged."""
+
+import asyncio
+import hmac
+import json
+import logging
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from datetime import timedelta
+
+import httpx
+
+from voiceline.ivr.home import Home
+from voiceline.ivr.settings.web import WebhookSettings
+from voiceline.store import outbox
+from voiceline.store.outbox import LONGEST_WAIT, Parcel
+
+log = logging.getLogger(__name__)
+
+POLL = 0.2
+TIMEOUT = 10
+LEASE = timedelta(seconds=2 * TIMEOUT)
+BATCH = 16
+LAST_CHANCE = 2
+"""Seconds that a service which is stopping spends on what is still due."""
+
+
+class Webhook:
+    """Every node runs one. A verdict arrives at least once, in no promised order."""
+
+    def __init__(self, home: Home, settings: WebhookSettings) -> None:
+        self._home = home
+        self._settings = settings
+        self._stopping = False
+        self._client = httpx.AsyncClient(
+            verify=ssl.create_default_context(),
+            follow_redirects=False,
+            trust_env=False,
+            timeout=None,
+        )
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        sender = asyncio.create_task(self._keep_sending())
+        try:
+            yield
+        finally:
+            self._stopping = True
+            with suppress(TimeoutError):
+                await asyncio.wait_for(sender, LAST_CHANCE)
+            await self._client.aclose()
+
+    async def send_due(self) -> None:
+        while parcels := await asyncio.to_thread(self._claim):
+            failures = await asyncio.gather(*map(self._post, parcels))
+            await asyncio.to_thread(self._settle, parcels, failures)
+            if all(failures):  # the receiver is down, so go gently
+                return
+
+    async def _keep_sending(self) -> None:
+        last = False
+        while not last:
+            await asyncio.sleep(POLL)
+            last = self._stopping
+            try:
+                await self.send_due()
+            except Exception as error:
+                log.error("the webhook is held up: %s", error)
+                await asyncio.sleep(TIMEOUT)
+
+    def _claim(self) -> list[Parcel]:
+        # Nearly always nothing is due, and finding that out need not hold up a writer.
+        with self._home.store.reading() as tx:
+            if not outbox.any_due(tx, self._home.now()):
+                return []
+        with self._home.store.writing() as tx:
+            return outbox.claim(tx, self._home.now(), LEASE, BATCH)
+
+    async def _post(self, parcel: Parcel) -> str | None:
+        """Why the receiver did not take it, if it did not."""
+        body = json.dumps(parcel.verdict.as_json())
+        sent = int(self._home.now().timestamp())
+        signature = hmac.new(self._settings.secret.encode(), f"{sent}.{body}".encode(), "sha256")
+        headers = {
+            "Content-Type": "application/json",
+            "Voiceline-Timestamp": str(sent),
+            "Voiceline-Signature": f"sha256={signature.hexdigest()}",
+        }
+        request = self._client.stream("POST", self._settings.url, content=body, headers=headers)
+        try:
+            async with asyncio.timeout(TIMEOUT), request as answer:
+                return None if answer.is_success else f"status {answer.status_code}"
+        except (httpx.HTTPError, TimeoutError) as error:
+            return str(error) or type(error).__name__
+
+    def _settle(self, parcels: list[Parcel], failures: list[str | None]) -> None:
+        with self._home.store.writing() as tx:
+            for parcel, failure in zip(parcels, failures, strict=True):
+                if failure:
+                    wait = min(timedelta(seconds=2 ** min(parcel.attempts - 1, 20)), LONGEST_WAIT)
+                    outbox.postpone(tx, parcel, self._home.now() + wait)
+                else:
+                    outbox.remove(tx, parcel)
+        if failed := [failure for failure in failures if failure]:
+            fields = {"verdicts": len(failed), "why": failed[0]}
+            log.warning("the webhook will be tried again", extra={"fields": fields})

@@ -1,0 +1,1 @@
+"""One dialogue on one line, and the service that runs many."""

@@ -1,0 +1,28 @@
+"""What runs beside the calls of `serve` and `kiosk`, and the signal that stops them."""
+
+import asyncio
+import signal
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from voiceline.ivr.admin.expiry import keep_house
+from voiceline.ivr.home import Home
+
+
+def stop_signal() -> asyncio.Event:
+    stop = asyncio.Event()
+    for signum in signal.SIGINT, signal.SIGTERM:
+        asyncio.get_running_loop().add_signal_handler(signum, stop.set)
+    return stop
+
+
+@asynccontextmanager
+async def chores(home: Home) -> AsyncIterator[None]:
+    """What goes on beside the calls: expiry, and the webhook."""
+    async with AsyncExitStack() as stack:
+        stack.callback(asyncio.create_task(keep_house(home)).cancel)
+        if home.settings.webhook:
+            from voiceline.ivr.admin.webhook import Webhook
+
+            await stack.enter_async_context(Webhook(home, home.settings.webhook).running())
+        yield

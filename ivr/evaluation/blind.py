@@ -1,0 +1,123 @@
+"""Blind trials: customers enrolled in memory, and each trial judged as `verify` would judge it.
+
+There is no adaptation, lock-out or reuse check, so no trial depends on another.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from voiceline.dsp.audio import Samples
+from voiceline.dsp.engines import AnyEngine, engine_named
+from voiceline.dsp.engines.base import Neighbour, NoSpeechError, Strictness
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.lists import listed_file, read_list
+from voiceline.ivr.outcome import Outcome
+from voiceline.ivr.settings import Settings
+from voiceline.ivr.verification.decision import (
+    CANDIDATES,
+    UnusableError,
+    decide,
+    kinships,
+    nearest,
+    samples_of,
+    usable_take,
+)
+
+
+class Panel:
+    """Templates with the cohorts that they would have had, if enrolled in this order."""
+
+    def __init__(self, engine: AnyEngine, strictness: Strictness, templates: Mapping[str, Any]):
+        self.engine, self.strictness, self.templates = engine, strictness, templates
+        self._cohorts: dict[str, list[Neighbour[Any]]] = {customer: [] for customer in templates}
+        order = list(templates)
+        for place, customer in enumerate(order):
+            earlier = {
+                other: templates[other] for other in order[max(0, place - CANDIDATES) : place]
+            }
+            for other, kinship in kinships(engine, templates[customer], earlier).items():
+                for one, two in (customer, other), (other, customer):
+                    offered = [*self._cohorts[one], Neighbour(templates[two], kinship)]
+                    self._cohorts[one] = nearest(engine, offered)
+
+    def judge(self, customer: str, takes: Sequence[Any]) -> Outcome:
+        """Judge takes that `usable_take` has analysed."""
+        if customer not in self.templates:
+            return Outcome("reject", "not_enrolled")
+        template, cohort = self.templates[customer], self._cohorts[customer]
+        return decide(self.engine, self.strictness, template, takes, cohort)
+
+    def judge_all(self, customers: Sequence[str], samples: Samples) -> list[Outcome]:
+        """Try one take against each of these customers."""
+        try:
+            take = usable_take(self.engine, samples)
+        except UnusableError as error:
+            return [error.outcome] * len(customers)
+        return [self.judge(customer, [take]) for customer in customers]
+
+
+class Trial(NamedTuple):
+    customer: str
+    file: str
+    outcome: Outcome
+
+
+def template_from(engine: AnyEngine, takes: Iterable[Samples]) -> Any | None:
+    """A template as the store would give it back, from whatever holds any speech."""
+    analysed = []
+    for samples in takes:
+        with suppress(NoSpeechError):
+            analysed.append(engine.analyse(samples))
+    return engine.load(engine.dump(engine.enrol(analysed))) if analysed else None
+
+
+def score_lists(
+    enrol: Path | str,
+    trials: Path | str,
+    settings: Settings,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> list[Trial]:
+    """Answer a list of trials, in its order. Both lists have the columns customer and file."""
+    engine, enrol_list, trial_list = engine_named(settings.engine), Path(enrol), Path(trials)
+    enrolments, asked = (read_list(path, ("customer", "file")) for path in (enrol_list, trial_list))
+    if not enrolments:
+        raise InputError(f"{enrol_list} names nobody to enrol")
+    takes, claims = defaultdict(list), defaultdict(list)
+    for row in enrolments:
+        takes[row.cells["customer"]].append(row)
+    for row in asked:
+        if row.cells["customer"] not in takes:
+            raise InputError(f"{row.where}: {row.cells['customer']} is not in {enrol_list}")
+        claims[row.cells["file"]].append(row.cells["customer"])
+    where = {row.cells["file"]: row.where for row in reversed(asked)}
+
+    def template(customer: str) -> Any | None:
+        rows = takes[customer]
+        return template_from(engine, (_listed(enrol_list, r.cells["file"], r.where) for r in rows))
+
+    def try_file(file: str) -> list[Outcome]:
+        return panel.judge_all(claims[file], _listed(trial_list, file, where[file]))
+
+    outcomes: dict[tuple[str, str], Outcome] = {}
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        templates = zip(takes, pool.map(template, takes), strict=True)
+        panel = Panel(engine, settings.strictness, {c: t for c, t in templates if t is not None})
+        for done, (file, answers) in enumerate(
+            zip(claims, pool.map(try_file, claims), strict=True)
+        ):
+            outcomes |= {(c, file): o for c, o in zip(claims[file], answers, strict=True)}
+            progress(done + 1, len(claims))
+    pairs = ((row.cells["customer"], row.cells["file"]) for row in asked)
+    return [Trial(customer, file, outcomes[customer, file]) for customer, file in pairs]
+
+
+def _listed(list_path: Path, file: str, where: str) -> Samples:
+    try:
+        return samples_of(listed_file(list_path, file))
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None

@@ -1,0 +1,1 @@
+"""Recorded calls, run through the dialogue."""

@@ -1,0 +1,99 @@
+"""Finds what a caller did in the recording of a call."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from voiceline.dsp.audio import FRAME, RATE, Samples
+from voiceline.dsp.files import AudioError, read_channels
+from voiceline.dsp.signalling.dtmf import Press, decode_keys
+from voiceline.dsp.signalling.tones import END_HZ, is_pitch
+from voiceline.dsp.speech.frames import HOP
+from voiceline.dsp.takes.quality import flaw_of
+from voiceline.dsp.takes.recorder import Recorder
+from voiceline.dsp.takes.utterances import find_sounds, runs, utterances
+from voiceline.ivr.calls.recording import Label
+from voiceline.ivr.dialogue import Pressed, Spoke
+from voiceline.ivr.errors import InputError
+
+LONGEST_RECORDING = 3600
+"""Seconds."""
+
+_NOISES = "silent", "short", "not_speech"
+
+
+class Move(NamedTuple):
+    at: int
+    event: Pressed | Spoke
+
+
+class Cue(NamedTuple):
+    """The stretch from a beep to the next tone."""
+
+    start: int
+    stop: int
+    is_end: bool
+    """Whether the beep was our own second tone, after which it is the service that speaks."""
+
+
+def read_call(path: Path) -> tuple[list[Samples], list[Press]]:
+    """A recording's channels and its keys. The caller's, where the keys are loudest, is first."""
+    try:
+        channels = [audio.at() for audio in read_channels(path, max_seconds=LONGEST_RECORDING)]
+    except AudioError as error:
+        raise InputError(str(error)) from None
+
+    def loudness(side: tuple[Samples, list[Press]]) -> float:
+        samples, presses = side
+        return sum(float(samples[press.at : press.at + 2 * FRAME].std()) for press in presses)
+
+    sides = sorted(((each, decode_keys(each)) for each in channels), key=loudness, reverse=True)
+    return [samples for samples, _ in sides], sides[0][1]
+
+
+def labelled_moves(samples: Samples, label: Label) -> list[Move]:
+    """The moves in one of our own recordings, with each take cut just as it was in the call."""
+    moves = [Move(0, Pressed(key)) for key in label.customer + "#"]
+    for at in label.takes:
+        if (take := Recorder().feed(samples[at:])) is not None:
+            moves.append(Move(at, Spoke(take)))
+    return moves
+
+
+def heard_moves(channels: Sequence[Samples], presses: Sequence[Press]) -> list[Move]:
+    """The moves in a recording made elsewhere."""
+    if not presses:
+        return []
+    keys = [Move(press.at, Pressed(press.key)) for press in presses]
+    cues = max((_cues(samples, presses) for samples in channels), key=len)
+    takes = next(filter(None, (_takes(samples, cues, presses) for samples in channels)), [])
+    return sorted(keys + takes, key=lambda move: move.at)
+
+
+def _cues(samples: Samples, presses: Sequence[Press]) -> list[Cue]:
+    """The service's beeps, if its side of the call is in this channel."""
+    keyed, cues = [press.at for press in presses], list[Cue]()
+    tones = [(first * HOP, stop * HOP) for first, stop in runs(find_sounds(samples).tone)]
+    for (start, stop), (following, _) in pairwise([*tones, (len(samples), 0)]):
+        is_key = bisect_left(keyed, start - 2 * FRAME) != bisect_left(keyed, stop)
+        if not is_key and start > keyed[0] and 0.1 <= (stop - start) / RATE <= 1.5:
+            is_end = bool(cues) and is_pitch(samples[(start + stop) // 2 :][:FRAME], END_HZ)
+            cues.append(Cue(stop, following, is_end))
+    return cues
+
+
+def _takes(samples: Samples, cues: Sequence[Cue], presses: Sequence[Press]) -> list[Move]:
+    """Prompts may be mixed in or echoed, so where there are beeps only what answers one counts."""
+    takes = [take for cue in cues if not cue.is_end for take in _spoken(samples, *cue[:2])]
+    if not takes and not any(cue.is_end for cue in cues):
+        takes = _spoken(samples, presses[0].at, len(samples))
+    # Coughs and knocks count as takes only where there is nothing better.
+    phrases = [(at, take) for at, take in takes if flaw_of(take) not in _NOISES]
+    return [Move(at, Spoke(take)) for at, take in phrases or takes]
+
+
+def _spoken(samples: Samples, start: int, stop: int) -> list[tuple[int, Samples]]:
+    stretch = samples[start:stop]
+    return [(start + span.start, stretch[span]) for span in utterances(stretch)]

@@ -1,0 +1,76 @@
+"""The settings: `config.toml` in the home folder, under `VOICELINE_*` variables."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import msgspec
+from msgspec import Meta
+
+from voiceline.dsp.engines import ENGINES
+from voiceline.dsp.engines.base import Strictness
+from voiceline.hardware.audiosocket.settings import AudioSocketSettings
+from voiceline.hardware.modem.settings import ModemSettings
+from voiceline.hardware.settings import Section
+from voiceline.hardware.sip.settings import SipSettings
+from voiceline.hardware.soundcard.settings import SoundcardSettings
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.settings.kiosk import KioskSettings
+from voiceline.ivr.settings.web import WebhookSettings, WebSettings
+from voiceline.prompts.texts import DEFAULT_PHRASE
+
+S = TypeVar("S", bound=Section)
+Positive = Annotated[int, Meta(gt=0, le=100_000)]
+_POSTGRES_URL = r"postgres(ql)?(\+psycopg)?://(.*@)?(\[.+\]|[^:/@]*)(:\d+)?([/?].*)?"
+
+
+class Settings(Section, frozen=True):
+    """Described in docs/operating.md."""
+
+    phrase: Annotated[str, Meta(pattern=r"\S")] = DEFAULT_PHRASE
+    prompts: str | None = None
+    engine: str = "aligned"
+    strictness: Strictness = "standard"
+    adapt: bool = True
+    code_hours: Positive = 24
+    record_calls: bool = False
+    recording_days: Positive = 30
+    voiceprint_idle_days: Positive = 3 * 365
+    max_calls: Positive = 256
+    database_url: str | None = None
+
+    modem: ModemSettings = ModemSettings()
+    soundcard: SoundcardSettings = SoundcardSettings()
+    sip: SipSettings = SipSettings()
+    audiosocket: AudioSocketSettings = AudioSocketSettings()
+    kiosk: KioskSettings = KioskSettings()
+    web: WebSettings = WebSettings()
+    webhook: WebhookSettings | None = None
+
+    def __post_init__(self) -> None:
+        if self.engine not in ENGINES:
+            raise InputError(f"engine must be one of {', '.join(ENGINES)}, not {self.engine!r}")
+        if self.database_url and not re.fullmatch(_POSTGRES_URL, self.database_url):
+            raise InputError("database_url must be postgresql://USER@HOST:PORT/DATABASE")
+
+
+def load_settings(file: Path) -> Settings:
+    variables = {name: f"VOICELINE_{name.upper()}" for name in Settings.__struct_fields__}
+    overrides = {name: os.environ[key] for name, key in variables.items() if key in os.environ}
+    try:
+        written = tomllib.loads(file.read_text("utf-8-sig")) if file.exists() else {}
+        return msgspec.convert(written | overrides, Settings, strict=False)
+    except (OSError, ValueError, msgspec.ValidationError) as error:
+        sources = " or ".join([str(file), *(variables[name] for name in overrides)])
+        raise InputError(f"bad setting in {sources}: {error}".replace("`$.", "`")) from None
+
+
+def changed(section: S, **options: object) -> S:
+    """A section of the settings, checked, and under those options that were given."""
+    given = {name: value for name, value in options.items() if value not in (None, [])}
+    try:
+        return msgspec.convert(msgspec.structs.asdict(section) | given, type(section))
+    except msgspec.ValidationError as error:
+        raise InputError(str(error)) from None

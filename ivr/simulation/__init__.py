@@ -1,0 +1,1 @@
+"""Scripted calls, and the synthetic voices that make them."""

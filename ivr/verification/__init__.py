@@ -1,0 +1,1 @@
+"""Enrolment and claims: judging each factor, deciding, and settling in the store."""

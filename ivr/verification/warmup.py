@@ -1,0 +1,36 @@
+"""Loads or compiles every kernel that a call needs, so that no caller waits for it."""
+
+from voiceline.dsp.audio import FRAME, Samples
+from voiceline.dsp.engines import ENGINES, AnyEngine, engine_named
+from voiceline.dsp.engines.base import Neighbour
+from voiceline.dsp.signalling.dtmf import decode_keys
+from voiceline.dsp.takes.quality import flaw_of
+from voiceline.dsp.takes.recorder import Recorder
+from voiceline.dsp.takes.reuse import fingerprint, is_reused
+from voiceline.ivr.home import Home
+from voiceline.prompts.catalogue import shipped
+from voiceline.store import voiceprints
+
+
+def warm_up(home: Home) -> None:
+    """Also opens the store, so that trouble with it or an engine stops the service at once."""
+    with home.store.reading() as tx:
+        engines = {home.settings.engine} | (voiceprints.engines(tx) & ENGINES.keys())
+    speech = shipped("phrase")
+    decode_keys(speech)
+    flaw_of(speech)
+    is_reused(fingerprint(speech), [fingerprint(speech)])
+    recorder = Recorder()
+    for start in range(0, len(speech), FRAME):
+        recorder.feed(speech[start : start + FRAME])
+    for name in engines:
+        _exercise(engine_named(name), speech)
+
+
+def _exercise(engine: AnyEngine, speech: Samples) -> None:
+    takes = [engine.analyse(speech[offset:]) for offset in (0, 30, 60)]
+    engine.odd_take(takes)
+    template = engine.load(engine.dump(engine.enrol(takes)))
+    cohort = [Neighbour(template, engine.kinship(template, template) or 0.0)]
+    engine.score(template, takes[:2], cohort)
+    engine.adapt(template, takes[0], cohort)

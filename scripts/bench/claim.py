@@ -1,0 +1,94 @@
+"""The CPU that a claim takes from file to verdict, beside Resemblyzer's on the same files.
+
+    python -m scripts.bench.claim [--peer PYTHON]
+
+PYTHON is that of an environment with Resemblyzer, as ../shared/speech/peer.py describes. Every
+claim is by an owner, with a new take: the dearest kind, being fingerprinted and learnt from.
+"""
+
+import argparse
+import os
+import subprocess
+import tempfile
+import time
+from itertools import cycle
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from scripts.conditions import SPEECH, quiet, spoken
+from voiceline import Home, Verifier
+from voiceline.dsp.files import write_audio
+from voiceline.store import customers, voiceprints
+
+PHRASE, CLAIMANTS, ENROLMENT = "fudan/english", 10, 5
+SIZES = 10, 1000, 10_000
+
+PEER = """
+import sys, time, peer
+first, *files = map(peer.Path, sys.argv[1:])
+peer.embed(first)
+start = time.process_time()
+for file in files:
+    peer.embed(file)
+print(1000 * (time.process_time() - start) / len(files))
+"""
+
+
+def write_takes(folder):
+    """The files of ten claimants, and of a newcomer."""
+    rng, people = np.random.default_rng(0), []
+    for speaker, takes in enumerate(list(spoken(PHRASE).values())[2 : 3 + CLAIMANTS]):
+        people.append([folder / f"{speaker}-{n}.wav" for n in range(len(takes))])
+        for path, take in zip(people[-1], takes, strict=True):
+            write_audio(path, quiet(rng).carry(take, rng))
+    return people
+
+
+def fill(home, size):
+    """Copy the claimants' voiceprints and cohorts under new IDs, up to this many customers."""
+    with home.store.writing() as tx:
+        originals = cycle([voiceprints.find(tx, str(n)) for n in range(CLAIMANTS)])
+        names = [str(n) for n in range(CLAIMANTS, size)]
+        for n, name in enumerate(names):
+            customers.add(tx, [(name, "", "")], home.now())
+            voiceprints.add(tx, next(originals)._replace(customer=name), "operator", home.now())
+            voiceprints.link(tx, name, dict.fromkeys(names[max(0, n - 5) : n], 0.0), keep=10)
+
+
+def timed(function, *arguments):
+    start = time.process_time()
+    return function(*arguments), 1000 * (time.process_time() - start)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peer")
+    peer = parser.parse_args().peer
+    with tempfile.TemporaryDirectory() as scratch:
+        *people, newcomer = write_takes(Path(scratch))
+        claims = [(str(n), path) for n, own in enumerate(people) for path in own[ENROLMENT:]]
+        print("| Customers | A claim, ms | Accepted | One more enrolment, ms |\n|---|---|---|---|")
+        for size in SIZES:
+            with Home(Path(scratch, str(size))) as home:
+                verifier = Verifier(home)
+                for n, own in enumerate(people):
+                    verifier.enrol(str(n), own[:ENROLMENT])
+                fill(home, size)
+                verifier.verify(*claims[0])
+                verdicts, costs = zip(
+                    *(timed(verifier.verify, *c) for c in claims[1:]), strict=True
+                )
+                _, enrolment = timed(verifier.enrol, str(size), newcomer[:ENROLMENT])
+            accepted = f"{sum(verdict.accepted for verdict in verdicts)} of {len(verdicts)}"
+            print(f"| {size:,} | {fmean(costs):.2f} | {accepted} | {enrolment:.0f} |", flush=True)
+        if peer:
+            one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+            command = [peer, "-B", "-W", "ignore", "-c", PEER, *(path for _, path in claims)]
+            cost = subprocess.check_output(command, cwd=SPEECH, env=one_thread)
+            print(f"| Resemblyzer's embedding alone | {float(cost):.2f} | | |")
+
+
+if __name__ == "__main__":
+    main()

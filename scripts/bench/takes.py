@@ -1,0 +1,234 @@
+"""Measures the handling of takes: their flaws, the recorder, the reuse check, and speed.
+
+    python -m scripts.bench.takes [--speech ../shared/speech] [flaws] [recorder] [reuse] [speed]
+
+The reuse check was tuned on the even-numbered speakers, so it is measured on the odd ones.
+Babble is made of other takes, and rooms are simulated. The low-rate codecs need FFmpeg and SoX.
+"""
+
+import argparse
+import subprocess
+import tempfile
+import time
+from collections import Counter, defaultdict
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import soxr
+
+from voiceline.dsp.audio import FRAME, RATE, from_pcm16, silence, to_pcm16
+from voiceline.dsp.files import read_audio, write_audio
+from voiceline.dsp.signalling.tones import START_TONE, key_tones
+from voiceline.dsp.simulation.linemodel import SPEECH_RMS, LineModel
+from voiceline.dsp.speech.endpoints import find_speech
+from voiceline.dsp.takes.quality import flaw_of
+from voiceline.dsp.takes.recorder import Recorder
+from voiceline.dsp.takes.reuse import THRESHOLD, fingerprint, is_reused, resemblance
+from voiceline.dsp.takes.utterances import find_sounds, utterances
+
+RAW = "-f s16le -ar 8000 -ac 1"
+SOX = "-t s16 -r 8000 -c 1"
+CODECS = {
+    "AMR, 4.75 kbit/s": f"sox {SOX} - -t amr-nb -C 0 - | sox -t amr-nb - {SOX} -",
+    "G.723.1": f"ffmpeg {RAW} -i - -f g723_1 - | ffmpeg -f g723_1 -i - {RAW} -",
+    "Opus, 8 kbit/s": f"ffmpeg {RAW} -i - -b:a 8k -f opus - | ffmpeg -i - {RAW} -",
+    "Codec 2 vocoder": f"ffmpeg {RAW} -i - -mode 3200 -f codec2 - | ffmpeg -i - {RAW} -",
+}
+
+rng = np.random.default_rng(0)
+
+
+def padded(take):
+    return np.pad(take, rng.integers(0.3 * RATE, 0.9 * RATE, 2))
+
+
+def field(take):
+    return LineModel.random(rng).carry(padded(take), rng, normalise=True)
+
+
+def with_hiss(take, snr_db):
+    return LineModel(snr_db=snr_db).carry(padded(take), rng, normalise=True)
+
+
+def with_babble(samples, snr_db, takes):
+    talk = [np.concatenate([takes[n] for n in rng.choice(len(takes), 20)]) for _ in range(6)]
+    babble = sum(np.resize(talker, len(samples)) for talker in talk)
+    return samples + babble * np.float32(SPEECH_RMS * 10 ** (-snr_db / 20) / babble.std())
+
+
+def in_room(take, seed):
+    """Echoes that last 0.2 to 0.6 s, from 10 dB weaker than the direct sound to as strong."""
+    room = np.random.default_rng(seed)
+    length = int(room.uniform(0.2, 0.6) * RATE)
+    response = room.normal(size=length) * np.logspace(0, -3, length)
+    response *= 10 ** (-room.uniform(0, 10) / 20) / np.linalg.norm(response)
+    response[0] = 1
+    size = 2 ** (len(take) + length).bit_length()
+    heard = np.fft.irfft(np.fft.rfft(take, size) * np.fft.rfft(response, size))
+    return heard[: len(take) + length].astype(np.float32)
+
+
+def from_loudspeaker(take):
+    return in_room(np.tanh(1.2 * take / abs(take).max()), rng.integers(2**32))
+
+
+def at_speed(take, change):
+    return soxr.resample(take, RATE * (1 + rng.choice([-1, 1]) * change), RATE)
+
+
+def with_losses(take):
+    """One packet in twenty is lost, and once the jitter buffer skips one."""
+    packets = take[: len(take) // FRAME * FRAME].reshape(-1, FRAME)
+    packets = packets * (rng.random((len(packets), 1)) > 0.05)
+    return np.delete(packets, rng.integers(len(packets)), axis=0).ravel()
+
+
+def through(command, take):
+    done = subprocess.run(
+        command, shell=True, input=to_pcm16(take), capture_output=True, check=True
+    )
+    return from_pcm16(done.stdout)
+
+
+def first_second(take):
+    return take[find_speech(take).span][:RATE]
+
+
+def record(call):
+    """The take, and how many samples were fed for it."""
+    listening = Recorder()
+    for fed in range(FRAME, len(call), FRAME):
+        if (take := listening.feed(call[fed - FRAME : fed])) is not None:
+            return take, fed
+    raise ValueError("the call ended before the take did")
+
+
+def report(name, outcomes):
+    counts = Counter(outcomes)
+    shares = (f"{kind} {100 * n / counts.total():.2f}%" for kind, n in counts.most_common())
+    print(f"  {name} ({counts.total()}): {', '.join(shares)}", flush=True)
+
+
+def flaws(takes, _):
+    some = takes[::5]
+    conditions = {
+        "as recorded": takes,
+        "field lines": map(field, takes),
+        "hiss at 10 dB": (with_hiss(take, 10) for take in some),
+        "babble at 10 dB": (with_babble(with_hiss(take, 35), 10, takes) for take in some),
+        "a room": (field(in_room(take, seed)) for seed, take in enumerate(some)),
+        "hiss at 0 dB": (with_hiss(take, 0) for take in some),
+        "24 dB too loud": ((16 * field(take)).clip(-1, 1) for take in some),
+        "35 dB too quiet": (field(take) / 56 for take in some),
+        "cut at the loudest": (take[: abs(take).argmax()] for take in map(field, some)),
+    }
+    for name, heard in conditions.items():
+        report(name, (flaw_of(take) or "usable" for take in heard))
+
+
+def recorder(takes, _):
+    def outcome(take, before=(), after=(), babble_db=None):
+        """Whether the take held all the speech, and ended within two seconds of it."""
+        lead = np.concatenate([*before, silence(rng.uniform(0, 4))])
+        call = np.concatenate([lead, take * (SPEECH_RMS / take.std()), *after, silence(18)])
+        call = LineModel.random(rng).carry(call, rng)
+        call = with_babble(call, babble_db, takes) if babble_db else call
+        heard, fed = record(call)
+        spoken = len(lead) + np.searchsorted(np.cumsum(take**2), 0.98 * np.sum(take**2))
+        if fed < spoken or len(heard) < spoken - len(lead) - 0.3 * RATE:
+            return "part lost"
+        if find_sounds(heard).tone.any():
+            return "tone left in"
+        return "whole" if fed < len(lead) + len(take) + 2 * RATE else "whole but late"
+
+    some = takes[::25]
+    tones = [START_TONE / 3, silence(0.2), key_tones("5")], [silence(0.2), key_tones("#")]
+    report("field lines", map(outcome, some))
+    report("with an echo and keys", (outcome(take, *tones) for take in some))
+    for snr_db in 20, 10:
+        report(f"babble at {snr_db} dB", (outcome(take, babble_db=snr_db) for take in some))
+    report("utterances found in a take", (len(utterances(field(take))) for take in takes[::5]))
+
+
+def reuse(_, speakers):
+    unseen = [own for (_, name), own in speakers.items() if int(name[1:]) % 2]
+    honest = {
+        "as recorded": lambda take, _: take,
+        "one room": lambda take, seed: with_hiss(in_room(take, seed), 35),
+        "the first second": lambda take, _: first_second(take),
+    }
+    for name, channel in honest.items():
+        scores = []
+        for seed, own in enumerate(unseen):
+            prints = [fingerprint(channel(take, seed)) for take in own]
+            scores += [resemblance(prints[n], [old]) for n in range(len(own)) for old in prints[:n]]
+        report(f"honest pairs, {name}", ("flagged" if s >= THRESHOLD else "passed" for s in scores))
+        print(f"    highest resemblance {max(scores):.1f}, against a threshold of {THRESHOLD}")
+
+    def replay(name, play, takes, earlier):
+        """The thief has their own recording of the take, so no noise is common to the two."""
+        heard = (fingerprint(field(play(take))) for take in takes)
+        caught = (is_reused(new, [old]) for new, old in zip(heard, earlier, strict=True))
+        report(name, ("caught" if each else "missed" for each in caught))
+
+    takes = list(chain(*unseen))[::6]
+    earlier = [fingerprint(field(take)) for take in takes]
+    replays = {
+        "another line": lambda take: take,
+        "a loudspeaker in a room": from_loudspeaker,
+        "a clock 0.1% out": lambda take: at_speed(take, 0.001),
+        "a clock 0.8% out": lambda take: at_speed(take, 0.008),
+        "lost and skipped packets": with_losses,
+        "played 3% fast or slow": lambda take: at_speed(take, 0.03),
+    }
+    for name, play in replays.items():
+        replay(name, play, takes, earlier)
+    brief = [first_second(take) for take in takes]
+    replay("only the first second", np.copy, brief, [fingerprint(field(take)) for take in brief])
+    for name, command in CODECS.items():
+        replay(name, partial(through, command), takes[::7], earlier[::7])
+
+
+def speed(takes, _):
+    def microseconds(work, times=1):
+        def once():
+            start = time.process_time()
+            work()
+            return time.process_time() - start
+
+        return f"{np.median([once() for _ in range(101)]) / times * 1e6:.1f} us"
+
+    speech = min(takes, key=lambda take: abs(len(take) - 2.2 * RATE))
+    call = LineModel().carry(np.r_[silence(0.4), speech, silence(3)], rng, normalise=True)
+    take, frames = call[: 3 * RATE], record(call)[1] / FRAME
+    heard, earlier = fingerprint(take), [fingerprint(other) for other in takes[:100]]
+    minute = np.resize(call, 60 * RATE)
+    with tempfile.TemporaryDirectory() as folder:
+        write_audio(path := Path(folder, "take.wav"), take)
+        print("  read_audio, 3 s:", microseconds(lambda: read_audio(path)))
+    print("  flaw_of, 3 s:", microseconds(lambda: flaw_of(take)))
+    print("  fingerprint, 3 s:", microseconds(lambda: fingerprint(take)))
+    print("  is_reused, 100 earlier:", microseconds(lambda: is_reused(heard, earlier)))
+    print("  Recorder, a 20 ms frame:", microseconds(lambda: record(call), frames))
+    print("  utterances, a second of call:", microseconds(lambda: utterances(minute), 60))
+
+
+def main():
+    parts = {part.__name__: part for part in (flaws, recorder, reuse, speed)}
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("--speech", type=Path, default=Path(__file__).parents[3] / "shared/speech")
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    args = parser.parse_args()
+    speakers = defaultdict(list)
+    for path in sorted(chain(args.speech.glob("phrases/*/*/*"), args.speech.glob("calls/*"))):
+        speakers[path.parent, path.stem.split("-")[0]].append(read_audio(path).at())
+    for name in args.parts:
+        print(name)
+        rng.bit_generator.state = np.random.PCG64(0).state  # each part repeats by itself
+        parts[name](list(chain(*speakers.values())), speakers)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,164 @@
+"""Time every page of the console and every kind of API request against a large store.
+
+    python -m scripts.bench.web
+
+The service runs in its own process. Customers and calls are made up, but each enrolled customer
+has a real voiceprint, and the uploads are the demo's synthetic takes.
+"""
+
+import argparse
+import io
+import random
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+
+import httpx
+import soundfile
+
+from voiceline import Home, Verifier
+from voiceline.dsp.files import read_audio
+from voiceline.ivr.admin.access import Access
+from voiceline.ivr.simulation.synthetic import VOICES
+from voiceline.store import calls, customers, schema, voiceprints
+
+TARGET_MS = 200
+ROUNDS = 15
+OUTCOMES = {
+    ("accept", "match"): 85,
+    ("reject", "mismatch"): 6,
+    ("reject", "locked"): 1,
+    ("retry", "noisy"): 3,
+    ("incomplete", "hung_up"): 5,
+}
+TAKES = sorted(VOICES.glob("owner-*.wav"))
+
+
+def fill(home, people, entries):
+    """Customers from 100000 up, and a month of calls. Every hundredth is the first customer's."""
+    rng, now = random.Random(0), home.now()
+    ids = [str(100_000 + n) for n in range(people)]
+    Verifier(home).enrol(ids[0], TAKES[:5])
+
+    def entry(n):
+        ((decision, reason),) = rng.choices(list(OUTCOMES), OUTCOMES.values())
+        score = {"match": rng.gauss(4, 0.7), "mismatch": rng.gauss(0, 0.7)}.get(reason)
+        return {
+            "call": str(uuid.UUID(int=rng.getrandbits(128))),
+            "at": now - timedelta(days=30) * (1 - n / entries),
+            "line": rng.choice(["audiosocket", "sip", "modem"]),
+            "caller_id": f"+44 1632 960{rng.randrange(1000):03}",
+            "kind": "verify",
+            "customer": rng.choice(ids) if n % 100 else ids[0],
+            "decision": decision,
+            "reason": reason,
+            "score": score,
+            "threshold": score and 2.0,
+            "takes": 0 if decision == "incomplete" else rng.choices([1, 2], [9, 1])[0],
+            "latency": rng.uniform(0.004, 0.02),
+        }
+
+    with home.store.writing() as tx:
+        customers.add(tx, [(id, f"Account {id}", "made up") for id in ids[1:]], now)
+        voiceprint = voiceprints.find(tx, ids[0])
+        for id in ids[1:]:
+            voiceprints.add(tx, voiceprint._replace(customer=id), "operator", now)
+        for start in range(0, entries, 50_000):
+            batch = range(start, min(start + 50_000, entries))
+            tx.sql.execute(schema.calls.insert(), [*map(entry, batch)])
+
+
+@contextmanager
+def signed_in(home):
+    """A client of a running service, with both a sign-in and an admin token."""
+    command = ["env", f"VOICELINE_HOME={home.path}", sys.executable, "-m", "voiceline", "serve"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+    with subprocess.Popen([*command, "--web", "127.0.0.1:0"], **pipes) as server:
+        try:
+            link = next(line.strip() for line in server.stdout if "http://" in line)
+            headers = {"Authorization": f"Bearer {Access(home).add_token('bench', 'admin')}"}
+            url = re.match(r"http://[^/]+", link)[0]
+            with httpx.Client(base_url=url, headers=headers, timeout=600, trust_env=False) as web:
+                web.get(link)
+                yield web
+        finally:
+            server.kill()
+
+
+def addresses(home, entries):
+    with home.store.reading() as tx:
+        middle = calls.at_serial(tx, entries // 2)
+    return [
+        *("/", "/kiosk", "/live", "/access", "/audit", "/customers", "/customers?offset=9900"),
+        *(
+            "/customers?search=nobody",
+            "/customers/100000",
+            "/calls",
+            f"/calls?before={middle.serial}",
+        ),
+        *(
+            "/calls?customer=100000&decision=accept&reason=reused",
+            f"/calls?until={middle.at:%Y-%m-%d}",
+        ),
+        # These match nothing, or nearly everything.
+        *("/calls?reason=reused", "/calls?decision=accept&line=browser", "/calls?line=sip"),
+        *("/healthz", "/metrics", "/api/customers", "/api/calls?limit=1000"),
+        f"/api/calls/{middle.call}",
+        # Last, because the first visit sets the doctor reading every voiceprint.
+        *("/health", "/health?period=month"),
+    ]
+
+
+def timed(name, requests):
+    """Print the median and the slowest time of these requests, the first included."""
+    times = []
+    for request in requests:
+        began = time.perf_counter()
+        request().raise_for_status()
+        times.append(1000 * (time.perf_counter() - began))
+    print(f"{name[:48]:50}{statistics.median(times):8.0f}{max(times):8.0f}", flush=True)
+    return max(times)
+
+
+def time_uploads(web):
+    studio = io.BytesIO()
+    samples = read_audio(TAKES[5]).at(96_000)[:, None].repeat(2, axis=1)
+    soundfile.write(studio, samples, 96_000, "FLOAT", format="WAV")
+    for take in TAKES[5].read_bytes(), studio.getvalue():
+        post = [lambda t=take: web.post("/api/customers/100001/verify", files={"take": t})]
+        web.post("/api/customers/100001/unlock")
+        timed(f"verify, {len(take) >> 10} kB", post * 4)  # any more would be locked out
+    takes = [("takes", take.read_bytes()) for take in TAKES[:5]]
+    enrol = [lambda: web.post("/api/customers/1/enrol?replace=true", files=takes)]
+    timed("enrol, five takes", enrol * 3)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--customers", type=int, default=10_000)
+    parser.add_argument("--calls", type=int, default=1_000_000)
+    parser.add_argument("--home", type=Path, help="keep the store here, to use it again")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, Home(args.home or scratch) as home:
+        if not home.database_file.exists():
+            fill(home, args.customers, args.calls)
+        with signed_in(home) as web:
+            print(f"{'ms':50}{'median':>8}{'slowest':>8}")
+            time_uploads(web)
+            timed("/calls.csv?customer=100000", [lambda: web.get("/calls.csv?customer=100000")])
+            slowest = max(
+                timed(path, [lambda path=path: web.get(path)] * ROUNDS)
+                for path in addresses(home, args.calls)
+            )
+    print(f"The slowest page took {slowest:.0f} ms; the target is {TARGET_MS}.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,42 @@
+"""voiceline's Python API; see docs/python.md. Each name is imported when first used."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from voiceline.dsp.audio import Audio as Audio
+    from voiceline.dsp.files import read_audio as read_audio
+    from voiceline.dsp.signalling.dtmf import decode_keys as decode_keys
+    from voiceline.ivr.admin.customers import Customers as Customers
+    from voiceline.ivr.errors import FaultError as FaultError
+    from voiceline.ivr.errors import InputError as InputError
+    from voiceline.ivr.evaluation.blind import score_lists as score_lists
+    from voiceline.ivr.home import Home as Home
+    from voiceline.ivr.replay.driver import replay as replay
+    from voiceline.ivr.settings import Settings as Settings
+    from voiceline.ivr.verification.verifier import Verifier as Verifier
+    from voiceline.store.calls import Verdict as Verdict
+    from voiceline.store.errors import StoreError as StoreError
+
+_MODULES = {
+    "Audio": "voiceline.dsp.audio",
+    "Customers": "voiceline.ivr.admin.customers",
+    "FaultError": "voiceline.ivr.errors",
+    "Home": "voiceline.ivr.home",
+    "InputError": "voiceline.ivr.errors",
+    "Settings": "voiceline.ivr.settings",
+    "StoreError": "voiceline.store.errors",
+    "Verdict": "voiceline.store.calls",
+    "Verifier": "voiceline.ivr.verification.verifier",
+    "decode_keys": "voiceline.dsp.signalling.dtmf",
+    "read_audio": "voiceline.dsp.files",
+    "replay": "voiceline.ivr.replay.driver",
+    "score_lists": "voiceline.ivr.evaluation.blind",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'voiceline' has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name]), name)

@@ -1,0 +1,3 @@
+from voiceline.ivr.cli import main
+
+main()
