@@ -42,6 +42,12 @@ def is_reused(fingerprint: bytes, earlier: Sequence[bytes]) -> bool:
     return resemblance(fingerprint, earlier) >= THRESHOLD
 
 
+def is_edited(samples: Samples, earlier: Sequence[bytes]) -> bool:
+    """Whether the take, or either half of it, is a recording of an earlier one."""
+    parts = samples, *np.array_split(samples[find_speech(samples).span], 2)
+    return any(is_reused(fingerprint(part), earlier) for part in parts)
+
+
 def resemblance(fingerprint: bytes, earlier: Sequence[bytes]) -> float:
     """How far agreement with the closest earlier take exceeds chance, in standard deviations.
 

@@ -8,7 +8,7 @@ from tests import voices
 from tests.dsp.takes import hiss, joined, over_field_line, over_line, phrase
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.signalling.tones import END_TONE, START_TONE
-from voiceline.dsp.takes.reuse import fingerprint, is_reused
+from voiceline.dsp.takes.reuse import fingerprint, is_edited, is_reused
 
 
 def in_room(take):
@@ -69,3 +69,10 @@ def test_a_damaged_history_neither_matches_nor_hides_a_match(history):
     heard = fingerprint(phrase())
     assert not is_reused(heard, history)
     assert is_reused(heard, [*history, heard])
+
+
+def test_halves_of_two_takes_are_caught():
+    a, b, fresh = voices.real(1)[:3]
+    earlier = [fingerprint(a), fingerprint(b)]
+    assert is_edited(joined(a[: len(a) // 2], b[len(b) // 2 :]), earlier)
+    assert not is_edited(fresh, earlier)
