@@ -244,7 +244,7 @@ def test_a_shared_channel_does_not_pass_for_a_shared_voice():
 
 def test_a_claim_scores_the_same_every_time_and_after_storage():
     """Row 14."""
-    take, stored = heard(1)[5], ENGINE.load(ENGINE.dump(template(1)))
+    take, stored = heard(1)[5], ENGINE.load(ENGINE.dump(template(1)), ENGINE.version)
     outcomes = set()
     for other in STRANGERS[:10]:
         alone(template(1), heard(other)[5])

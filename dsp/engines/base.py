@@ -47,6 +47,9 @@ class Engine(ABC, Generic[Take, Template]):
     version: ClassVar[int]
     """Of the template format, and of the analysis that the template depends on."""
 
+    first_version: ClassVar[int] = 1
+    """The earliest that was released. `load` reads every one from this to `version`."""
+
     cohort_size: ClassVar[int]
     """The most neighbours that `score` wants."""
 
@@ -92,5 +95,10 @@ class Engine(ABC, Generic[Take, Template]):
     def dump(self, template: Template) -> bytes: ...
 
     @abstractmethod
-    def load(self, data: bytes) -> Template:
-        """The reverse of `dump`, or `TemplateError`."""
+    def load(self, data: bytes, version: int) -> Template:
+        """The reverse of `dump` as it was at that version, or `TemplateError`."""
+
+    def check_version(self, version: int) -> None:
+        """For `load`: refuse a version that was never released, or is of a later release."""
+        if not self.first_version <= version <= self.version:
+            raise TemplateError(f"a template of unknown format {self.name} {version}")

@@ -84,7 +84,8 @@ class Classic(Engine[Frames, Template]):
     def dump(self, template: Template) -> bytes:
         return msgspec.msgpack.encode(template, enc_hook=_pack_array)
 
-    def load(self, data: bytes) -> Template:
+    def load(self, data: bytes, version: int) -> Template:
+        self.check_version(version)
         try:
             return msgspec.msgpack.decode(data, type=self.template_type, dec_hook=_unpack_array)
         except msgspec.DecodeError as error:

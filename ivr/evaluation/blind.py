@@ -73,7 +73,7 @@ def template_from(engine: AnyEngine, takes: Iterable[Samples]) -> Any | None:
     for samples in takes:
         with suppress(NoSpeechError):
             analysed.append(engine.analyse(samples))
-    return engine.load(engine.dump(engine.enrol(analysed))) if analysed else None
+    return engine.load(engine.dump(engine.enrol(analysed)), engine.version) if analysed else None
 
 
 def score_lists(

@@ -124,7 +124,9 @@ def _enrol_all(
         while len(kept) >= fewest and customer not in templates:
             analyses = [take.analysis for take in kept]
             if (odd := engine.odd_take(analyses)) is None:
-                templates[customer] = engine.load(engine.dump(engine.enrol(analyses)))
+                templates[customer] = engine.load(
+                    engine.dump(engine.enrol(analyses)), engine.version
+                )
             else:
                 refused[kept.pop(odd).name] = "odd_take"
         enrolments.append(Enrolment(customer, customer in templates, refused))

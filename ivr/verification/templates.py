@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 def engine_of(voiceprint: Voiceprint) -> AnyEngine:
     """The engine that made a voiceprint, whichever is now the default."""
     customer, name, version, _ = voiceprint
-    if name not in ENGINES or engine_named(name).version != version:
+    if name not in ENGINES:
         raise TemplateError(
             f"customer {customer} has a template of unknown format {name} {version}"
         )
@@ -25,7 +25,7 @@ def engine_of(voiceprint: Voiceprint) -> AnyEngine:
 
 
 def template_of(voiceprint: Voiceprint) -> Any:
-    return engine_of(voiceprint).load(voiceprint.template)
+    return engine_of(voiceprint).load(voiceprint.template, voiceprint.version)
 
 
 def readable(others: Iterable[Voiceprint]) -> dict[str, Any]:

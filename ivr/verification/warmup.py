@@ -30,7 +30,7 @@ def warm_up(home: Home) -> None:
 def _exercise(engine: AnyEngine, speech: Samples) -> None:
     takes = [engine.analyse(speech[offset:]) for offset in (0, 30, 60)]
     engine.odd_take(takes)
-    template = engine.load(engine.dump(engine.enrol(takes)))
+    template = engine.load(engine.dump(engine.enrol(takes)), engine.version)
     cohort = [Neighbour(template, engine.kinship(template, template) or 0.0)]
     engine.score(template, takes[:2], cohort)
     engine.adapt(template, takes[0], cohort)

@@ -26,9 +26,9 @@ from scripts.conditions import (
 )
 from scripts.fit.network import forward, regress, train
 from voiceline.dsp.engines.aligned.comparison import MEASURES, SLOTS, compare
+from voiceline.dsp.engines.aligned.features import features_of
 from voiceline.dsp.engines.aligned.model import COHORT, FITTED, RIVALS, Model, terms, weakest_cut
 from voiceline.dsp.engines.aligned.template import template_of
-from voiceline.dsp.engines.aligned.voice import voice_of
 
 TESTS = 3
 CONDITIONS = (
@@ -66,10 +66,12 @@ class Comparisons:
         return len(self.likeness) - 1
 
     def table(self, templates, takes):
-        return np.array([[self.add(t.voice, take, t.merged) for take in takes] for t in templates])
+        return np.array(
+            [[self.add(t.features, take, t.merged) for take in takes] for t in templates]
+        )
 
     def meeting(self, one, other):
-        return [self.add(a.voice, b.voice, a.merged) for a, b in permutations([one, other])]
+        return [self.add(a.features, b.features, a.merged) for a, b in permutations([one, other])]
 
     def means(self, rows):
         """Each measure's mean over slots and over both ways of a `meeting`."""
@@ -105,11 +107,11 @@ class Group:
 def group_of(made, enrolled, tested, weight=1):
     """From (speaker, takes) and (speaker, take) pairs; the templates come too."""
     templates = [template_of(takes) for _, takes in enrolled]
-    kin = made.table(templates, [template.voice for template in templates])
+    kin = made.table(templates, [template.features for template in templates])
     group = Group(
         customers=np.array([speaker for speaker, _ in enrolled]),
         callers=np.array([speaker for speaker, _ in tested]),
-        qualities=np.array([(t.agreement, t.merged, len(t.voice)) for t in templates]),
+        qualities=np.array([(t.agreement, t.merged, len(t.features)) for t in templates]),
         claims=made.table(templates, [take for _, take in tested]),
         fair=np.array(
             [[all(t is not take for t in own) for _, take in tested] for _, own in enrolled]
@@ -124,7 +126,7 @@ def group_of(made, enrolled, tested, weight=1):
 def spliced_groups(made, condition):
     heard = {
         phrase: [
-            (speaker, [*map(voice_of, enrolment)], [*map(voice_of, tests)])
+            (speaker, [*map(features_of, enrolment)], [*map(features_of, tests)])
             for speaker, enrolment, tests in condition.render(phrase, TESTS)
         ]
         for phrase in PHRASES
@@ -159,7 +161,9 @@ def call_groups(made):
         for sex in "female", "male":
             calls = {
                 speaker: [
-                    voice_of(take if speed == 1 else anywhere(rng).carry(faster(take, speed), rng))
+                    features_of(
+                        take if speed == 1 else anywhere(rng).carry(faster(take, speed), rng)
+                    )
                     for take in takes
                 ]
                 for speaker, takes in spoken("calls").items()

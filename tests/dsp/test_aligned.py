@@ -12,16 +12,14 @@ from hypothesis.extra.numpy import arrays
 from tests.voices import audio, synthetic
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.engines import engine_named
+from voiceline.dsp.engines.aligned.features import COLUMNS, LONGEST
 from voiceline.dsp.engines.aligned.model import FITTED, read_model, weakest_cut
-from voiceline.dsp.engines.aligned.voice import COLUMNS, LONGEST
 from voiceline.dsp.engines.base import Neighbour, NoSpeechError, TemplateError
 from voiceline.dsp.signalling.tones import tone
 from voiceline.dsp.speech.frames import product
-from voiceline.ivr.verification.templates import template_of
-from voiceline.store.voiceprints import Voiceprint
 
 ENGINE = engine_named("aligned")
-voices = arrays(np.uint8, st.tuples(st.integers(2, 60), st.just(COLUMNS)))
+features = arrays(np.uint8, st.tuples(st.integers(2, 60), st.just(COLUMNS)))
 
 
 @pytest.fixture(scope="module")
@@ -63,11 +61,13 @@ def test_a_very_long_take_costs_no_more_than_a_long_one():
     assert len(ENGINE.analyse(np.tile(audio(synthetic("owner")[0]).samples, 30))) == 1 + LONGEST
 
 
-@given(st.lists(voices, min_size=1, max_size=3), voices)
-def test_any_voices_give_a_finite_score(takes, claim):
+@given(st.lists(features, min_size=1, max_size=3), features)
+def test_any_features_give_a_finite_score(takes, claim):
     enrolled = ENGINE.adapt(ENGINE.enrol(takes), claim, [])
     cohort = [Neighbour(ENGINE.enrol([claim]), 0.0)]
-    assert math.isfinite(ENGINE.score(ENGINE.load(ENGINE.dump(enrolled)), [claim], cohort))
+    assert math.isfinite(
+        ENGINE.score(ENGINE.load(ENGINE.dump(enrolled), ENGINE.version), [claim], cohort)
+    )
 
 
 def test_kinship_is_the_same_either_way_round_and_none_with_oneself(template, owner):
@@ -87,7 +87,7 @@ def test_a_template_keeps_its_size_and_its_owner_whatever_it_learns(template, ow
 
 
 def test_a_template_gives_back_its_takes_and_can_be_pickled(template, owner):
-    copy = pickle.loads(pickle.dumps(ENGINE.load(ENGINE.dump(template))))
+    copy = pickle.loads(pickle.dumps(ENGINE.load(ENGINE.dump(template), ENGINE.version)))
     assert ENGINE.enrol(copy.takes) == template
 
 
@@ -105,23 +105,18 @@ def test_a_template_gives_back_its_takes_and_can_be_pickled(template, owner):
 )
 def test_a_damaged_template_is_refused(template, change):
     with pytest.raises(TemplateError):
-        ENGINE.load(msgspec.msgpack.encode(msgspec.structs.asdict(template) | change))
+        ENGINE.load(
+            msgspec.msgpack.encode(msgspec.structs.asdict(template) | change), ENGINE.version
+        )
 
 
 @pytest.mark.parametrize("length", [0, 1, 5000])
 def test_a_truncated_template_is_refused(template, length):
     with pytest.raises(TemplateError):
-        ENGINE.load(ENGINE.dump(template)[:length])
-
-
-def test_a_template_from_another_front_end_is_refused(template):
-    """Row 15 of the field reports."""
-    with pytest.raises(TemplateError, match="unknown format"):
-        template_of(Voiceprint("1", ENGINE.name, ENGINE.version - 1, ENGINE.dump(template)))
+        ENGINE.load(ENGINE.dump(template)[:length], ENGINE.version)
 
 
 def test_missing_or_damaged_constants_raise(tmp_path):
-    """Row 16 of the field reports."""
     path, constants = tmp_path / "fitted.json", json.loads(FITTED.read_text())
     with pytest.raises(FileNotFoundError):
         read_model(path)

@@ -116,10 +116,12 @@ def test_sounds_that_are_not_speech_are_refused_or_rejected(engine):
 def test_a_stored_template_scores_the_same_and_a_damaged_one_is_a_fault(engine):
     claimed, take = template(engine, 1), takes(engine, 1)[5:6]
     data = engine.dump(claimed)
-    assert engine.score(engine.load(data), take, []) == engine.score(claimed, take, [])
+    assert engine.score(engine.load(data, engine.version), take, []) == engine.score(
+        claimed, take, []
+    )
     for damaged in b"", b"\x80", data[:-9], data[:100] + b"\xff" * 16 + data[116:]:
         with pytest.raises(TemplateError):
-            engine.load(damaged)
+            engine.load(damaged, engine.version)
 
 
 def test_the_equal_error_threshold_balances_the_errors_or_splits_the_gap():

@@ -79,7 +79,9 @@ def test_references_are_made_on_the_schedule_of_table_ii():
     cohort = [Neighbour(ENGINE.enrol(takes(other)[:5]), -3.0) for other in range(2, 8)]
     history = [ENGINE.enrol(takes(1)[:5])]
     for take in takes(1)[5:] * 2:
-        history.append(ENGINE.load(ENGINE.dump(ENGINE.adapt(history[-1], take, cohort))))
+        history.append(
+            ENGINE.load(ENGINE.dump(ENGINE.adapt(history[-1], take, cohort)), ENGINE.version)
+        )
     made = {n: (t.number, len(t.takes)) for n, t in enumerate(history) if not t.accepted}
     assert made == {0: (1, 5), 5: (2, 10), 10: (3, 15), 20: (4, 25), 30: (5, 25)}
     assert [history[n].criterion.measurements == ALL for n in (5, 10, 20)] == [True, True, False]

@@ -11,6 +11,7 @@ import numpy as np
 
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines.aligned.comparison import compare
+from voiceline.dsp.engines.aligned.features import COLUMNS, Features, features_of
 from voiceline.dsp.engines.aligned.model import (
     COHORT,
     RIVALS,
@@ -23,7 +24,6 @@ from voiceline.dsp.engines.aligned.model import (
     wording,
 )
 from voiceline.dsp.engines.aligned.template import Template, adapted, template_of
-from voiceline.dsp.engines.aligned.voice import COLUMNS, Voice, voice_of
 from voiceline.dsp.engines.base import Engine, Neighbour, Strictness, TemplateError, Thresholds
 from voiceline.dsp.speech.frames import Frames
 
@@ -41,11 +41,12 @@ OTHER_WORDS = -1.7
 Cohort = Sequence[Neighbour[Template]]
 
 
-class Aligned(Engine[Voice, Template]):
+class Aligned(Engine[Features, Template]):
     """Scores are natural logarithms of the likelihood ratio, owner to stranger."""
 
     name = "aligned"
     version = 2
+    first_version = 2
     cohort_size = COHORT
 
     def __init__(self, model: Model | None = None) -> None:
@@ -54,10 +55,10 @@ class Aligned(Engine[Voice, Template]):
         self._output = np.array(self.model.output, np.float32)
         self._words = np.array(self.model.same_phrase, np.float32)
 
-    def analyse(self, samples: Samples) -> Voice:
-        return voice_of(samples)
+    def analyse(self, samples: Samples) -> Features:
+        return features_of(samples)
 
-    def odd_take(self, takes: Sequence[Voice]) -> int | None:
+    def odd_take(self, takes: Sequence[Features]) -> int | None:
         if len(takes) < 2:
             return None
         evidence, words = tables = np.zeros((2, len(takes), len(takes)))
@@ -70,7 +71,7 @@ class Aligned(Engine[Voice, Template]):
         cohesion, odd = weakest_cut(evidence)
         return odd if cohesion < self.model.odd else None
 
-    def enrol(self, takes: Sequence[Voice]) -> Template:
+    def enrol(self, takes: Sequence[Features]) -> Template:
         """From the takes that agree: a blend of two voices would let in everyone between them."""
         kept = list(takes)
         while len(kept) > 2 and (odd := self.odd_take(kept)) is not None:
@@ -78,12 +79,12 @@ class Aligned(Engine[Voice, Template]):
         return template_of(kept)
 
     def kinship(self, one: Template, other: Template) -> float | None:
-        both_ways = self.measure(one, other.voice), self.measure(other, one.voice)
+        both_ways = self.measure(one, other.features), self.measure(other, one.features)
         kinship = fmean(map(self._weigh, both_ways))
         same_phrase = wording(np.concatenate(both_ways), self._words) > 0
         return kinship if same_phrase and kinship < self.model.same_person else None
 
-    def score(self, template: Template, takes: Sequence[Voice], cohort: Cohort) -> float:
+    def score(self, template: Template, takes: Sequence[Features], cohort: Cohort) -> float:
         cohort = cohort[:COHORT] if len(cohort) >= RIVALS else ()  # one neighbour proves nothing
         ratio = fmean(self._ratio(template, take, cohort) for take in takes)
         gain, offset = self.model.second_take
@@ -93,23 +94,24 @@ class Aligned(Engine[Voice, Template]):
         accept = ACCEPT[strictness]
         return Thresholds(accept - DEFERRAL if takes == 1 else accept, accept, ADAPT)
 
-    def adapt(self, template: Template, take: Voice, cohort: Cohort) -> Template:
+    def adapt(self, template: Template, take: Features, cohort: Cohort) -> Template:
         return adapted(template, take)
 
     def dump(self, template: Template) -> bytes:
         return msgspec.msgpack.encode(template)
 
-    def load(self, data: bytes) -> Template:
+    def load(self, data: bytes, version: int) -> Template:
+        self.check_version(version)
         try:
             return msgspec.msgpack.decode(data, type=Template)
         except msgspec.DecodeError as error:
             raise TemplateError(f"damaged {self.name} template: {error}") from error
 
-    def measure(self, template: Template, take: Voice) -> Frames:
+    def measure(self, template: Template, take: Features) -> Frames:
         """All that is known of a take beside a template, before anything fitted is used."""
-        return compare(template.voice, take, template.merged)[0]
+        return compare(template.features, take, template.merged)[0]
 
-    def _ratio(self, template: Template, take: Voice, cohort: Cohort) -> float:
+    def _ratio(self, template: Template, take: Features, cohort: Cohort) -> float:
         measures, frames = self.measure(template, take), len(template.current) // COLUMNS
         rivals = sorted(self._weigh(self.measure(other.template, take)) for other in cohort)
         found = terms(

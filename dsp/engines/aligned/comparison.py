@@ -1,8 +1,8 @@
-"""Two voices side by side: LPC cepstra under one noise floor, aligned by DTW, then measured."""
+"""Two takes side by side: LPC cepstra under one noise floor, aligned by DTW, then measured."""
 
 import numpy as np
 
-from voiceline.dsp.engines.aligned.voice import BANDS, LOUDNESS, PITCHES, SPREAD, UNIT, Voice
+from voiceline.dsp.engines.aligned.features import BANDS, LOUDNESS, PITCHES, SPREAD, UNIT, Features
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.dtw import Indices, Metric, align_symmetric
 from voiceline.dsp.speech.frames import Frames, product, slopes
@@ -15,12 +15,12 @@ CEPSTRA = 15
 SLOTS = 40
 """The path is measured in this many equal parts, whatever its length."""
 
-# Features are measured in groups, from coarse to fine: four of cepstra, three of their slopes over
+# Cepstra are measured in groups, from coarse to fine: four of cepstra, three of their slopes over
 # 100 ms, and two of their slopes over 260 ms.
 _GROUPS = np.array([0, 1, 4, 9, 15, 16, 21, 30, 36, 45])
 _SPECTRAL = 2 * (len(_GROUPS) - 1)
 MEASURES = _SPECTRAL + 14
-"""Two for each group, ten of the voices, two of the noise, one of the takes, and a constant."""
+"""Two for each group, ten of prosody, two of the noise, one of the takes, and a constant."""
 
 NOISE = slice(-4, -2)
 
@@ -34,7 +34,7 @@ _TO_LAGS = np.asarray(np.cos(_ANGLES) / BANDS, np.float32)
 
 
 @kernel
-def _floor(one: Voice, other: Voice) -> Frames:
+def _floor(one: Features, other: Features) -> Frames:
     """The louder noise in each band, under which a clean take and a noisy one hide as much."""
     floor = np.empty(BANDS, np.float32)
     for k in range(BANDS):
@@ -43,12 +43,12 @@ def _floor(one: Voice, other: Voice) -> Frames:
 
 
 @kernel
-def _features(voice: Voice, floor: Frames) -> Frames:
+def _cepstra(features: Features, floor: Frames) -> Frames:
     """LPC cepstra less their mean, then their slopes."""
-    count = len(voice) - 1
+    count = len(features) - 1
     power = np.ones((BANDS, count + -count % 8), np.float32)  # whole vectors run fastest
     for k in range(BANDS):
-        band = voice[1:, k]
+        band = features[1:, k]
         for t in range(count):
             power[k, t] = _POWER[band[t]] + floor[k]
     predictor, _, error = levinson_by_lag(product(_TO_LAGS, power))
@@ -79,16 +79,16 @@ def _with_slopes(frames: Frames, reach: int, weight: int) -> Frames:
 
 
 @kernel
-def aligned(one: Voice, other: Voice) -> tuple[Frames, Frames, Indices, Indices]:
-    """The features of each, and the frames of each that the path pairs."""
+def aligned(one: Features, other: Features) -> tuple[Frames, Frames, Indices, Indices]:
+    """The cepstra of each, and the frames of each that the path pairs."""
     floor = _floor(one, other)
-    a, b = _features(one, floor), _features(other, floor)
+    a, b = _cepstra(one, floor), _cepstra(other, floor)
     _, i, j = align_symmetric(a, b, _EUCLIDEAN, _BAND + len(b) // 16)
     return a, b, i, j
 
 
 @kernel
-def compare(template: Voice, take: Voice, takes: int) -> tuple[Frames, float]:
+def compare(template: Features, take: Features, takes: int) -> tuple[Frames, float]:
     """The `MEASURES` of each slot, and the plain likeness. The template merges `takes` takes."""
     a, b, i, j = aligned(template, take)
     weights = np.empty(len(i), np.float32)
@@ -98,7 +98,7 @@ def compare(template: Voice, take: Voice, takes: int) -> tuple[Frames, float]:
     b = _centred(_with_slopes(b, 6, 10), j, weights)
     measures = np.empty((SLOTS, MEASURES), np.float32)
     likeness = _measure_spectra(a, b, i, j, weights, measures)
-    _measure_voices(template[1:], take[1:], i, j, measures)
+    _measure_prosody(template[1:], take[1:], i, j, measures)
     noise, half = _floor(template, take), BANDS // 2
     measures[:, -4], measures[:, -3] = np.log(noise[:half].mean()), np.log(noise[half:].mean())
     measures[:, -2], measures[:, -1] = 1 / takes, 1
@@ -129,7 +129,7 @@ def _steps(slot: int, length: int) -> tuple[int, int]:
 def _measure_spectra(
     a: Frames, b: Frames, i: Indices, j: Indices, weights: Frames, measures: Frames
 ) -> float:
-    """For each group of features, the log of the gap between the two and of their size."""
+    """For each group of cepstra, the log of the gap between the two and of their size."""
     gaps, sizes = np.empty(a.shape[1], np.float32), np.empty(a.shape[1], np.float32)
     apart = whole = 1e-6
     for slot in range(SLOTS):
@@ -151,7 +151,7 @@ def _measure_spectra(
 
 
 @kernel
-def _pitch_track(rows: Voice) -> Frames:
+def _pitch_track(rows: Features) -> Frames:
     """For each frame: the likeliest pitch, how well it fits, and the size of all the fits."""
     track = np.empty((len(rows), 3), np.float32)
     for t in range(len(rows)):
@@ -167,7 +167,9 @@ def _pitch_track(rows: Voice) -> Frames:
 
 
 @kernel
-def _measure_voices(one: Voice, other: Voice, i: Indices, j: Indices, measures: Frames) -> None:
+def _measure_prosody(
+    one: Features, other: Features, i: Indices, j: Indices, measures: Frames
+) -> None:
     """Four measures of pitch, then voicing, stalls in the path, loudness and spread."""
     p, q = _pitch_track(one), _pitch_track(other)
     gaps, shift, total = np.empty(len(i), np.float32), 0.0, 0.0

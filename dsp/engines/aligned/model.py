@@ -73,7 +73,7 @@ def weigh(measures: Frames, hidden: Frames, output: Frames) -> float:
 
 @kernel
 def wording(measures: Frames, weights: Frames) -> float:
-    """Positive if two voices said the same words, whoever they are."""
+    """Positive if two takes hold the same words, whoever they are."""
     total = np.float32(0)
     for slot in measures:
         for k in range(MEASURES):

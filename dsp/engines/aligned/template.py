@@ -1,4 +1,4 @@
-"""A customer's takes, merged into one voice that follows them over time."""
+"""A customer's takes, merged into one set of features that follows them over time."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from voiceline.dsp.engines.aligned.comparison import aligned, compare
-from voiceline.dsp.engines.aligned.voice import COLUMNS, SPREAD, UNIT, Voice, as_bytes
+from voiceline.dsp.engines.aligned.features import COLUMNS, SPREAD, UNIT, Features, as_bytes
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.dtw import Indices
 from voiceline.dsp.speech.frames import Frames
@@ -23,14 +23,14 @@ _LEARNING, _ANCHORING = 0.16, 0.08
 
 
 class Template(msgspec.Struct, frozen=True):
-    """The voices are kept as bytes, so that a claim pays only for those that it uses."""
+    """Features are kept as bytes, so that a claim pays only for those that it uses."""
 
     current: bytes
     enrolled: bytes
     enrolment: list[bytes]
 
     merged: Annotated[int, msgspec.Meta(ge=1, le=KEPT_TAKES)]
-    """The number of takes that the voice is worth."""
+    """The number of takes that the features are worth."""
 
     agreement: Annotated[float, msgspec.Meta(ge=AGREEMENT[0], le=AGREEMENT[1])]
     """The mean likeness among the enrolment's takes."""
@@ -38,56 +38,56 @@ class Template(msgspec.Struct, frozen=True):
     def __post_init__(self) -> None:
         sizes = [len(rows) for rows in (self.current, self.enrolled, *self.enrolment)]
         if sizes[0] != sizes[1] or any(size % COLUMNS or size < 2 * COLUMNS for size in sizes):
-            raise ValueError("a voice is not of whole frames")
+            raise ValueError("the features are not of whole frames")
 
     @property
-    def voice(self) -> Voice:
+    def features(self) -> Features:
         return _unpack(self.current)
 
     @property
-    def takes(self) -> list[Voice]:
+    def takes(self) -> list[Features]:
         return [_unpack(take) for take in self.enrolment]
 
 
-def template_of(takes: Sequence[Voice]) -> Template:
-    voice, agreement = _merge(takes)
+def template_of(takes: Sequence[Features]) -> Template:
+    features, agreement = _merge(takes)
     kept = [take.tobytes() for take in takes[:KEPT_TAKES]]
-    return Template(voice.tobytes(), voice.tobytes(), kept, len(kept), agreement)
+    return Template(features.tobytes(), features.tobytes(), kept, len(kept), agreement)
 
 
-def _merge(takes: Sequence[Voice]) -> tuple[Voice, float]:
+def _merge(takes: Sequence[Features]) -> tuple[Features, float]:
     """The mean of the takes, in the timing of the most typical one, and their agreement."""
     if len(takes) == 1:
         return takes[0], _USUAL_AGREEMENT
     likeness = np.zeros((len(takes), len(takes)))
     for a, b in combinations(range(len(takes)), 2):
         likeness[a, b] = likeness[b, a] = compare(takes[a], takes[b], 1)[1]
-    voice = takes[likeness.sum(1).argmax()]
+    features = takes[likeness.sum(1).argmax()]
     for _ in range(2):
-        rows, cepstra = zip(*(_in_step(voice, take) for take in takes), strict=True)
-        voice = as_bytes(np.mean(rows, 0))
+        rows, cepstra = zip(*(_in_step(features, take) for take in takes), strict=True)
+        features = as_bytes(np.mean(rows, 0))
     spread = np.pad(np.sqrt(np.var(cepstra, 0, ddof=1).sum(1)), 1, "edge")
-    voice[1:, SPREAD] = as_bytes(UNIT * np.convolve(spread, [0.25, 0.5, 0.25], "valid"))
-    return voice, float(np.clip(likeness.sum() / len(takes) / (len(takes) - 1), *AGREEMENT))
+    features[1:, SPREAD] = as_bytes(UNIT * np.convolve(spread, [0.25, 0.5, 0.25], "valid"))
+    return features, float(np.clip(likeness.sum() / len(takes) / (len(takes) - 1), *AGREEMENT))
 
 
-def adapted(template: Template, take: Voice) -> Template:
-    """A step towards the take and a step back: a third of the voice is always the enrolment."""
-    voice = template.voice
-    rows = np.float32(1 - _LEARNING - _ANCHORING) * voice
+def adapted(template: Template, take: Features) -> Template:
+    """A step towards the take and a step back: a third of it is always the enrolment."""
+    features = template.features
+    rows = np.float32(1 - _LEARNING - _ANCHORING) * features
     rows += np.float32(_ANCHORING) * _unpack(template.enrolled)
-    rows += _LEARNING * _in_step(voice, take)[0]
-    rows[:, SPREAD] = voice[:, SPREAD]
+    rows += _LEARNING * _in_step(features, take)[0]
+    rows[:, SPREAD] = features[:, SPREAD]
     merged = min(template.merged + 1, KEPT_TAKES)
     return msgspec.structs.replace(template, current=as_bytes(rows).tobytes(), merged=merged)
 
 
-def _unpack(data: bytes) -> Voice:
+def _unpack(data: bytes) -> Features:
     return np.frombuffer(bytearray(data), np.uint8).reshape(-1, COLUMNS)
 
 
-def _in_step(guide: Voice, take: Voice) -> tuple[Frames, Frames]:
-    """The take's rows and features in the guide's timing."""
+def _in_step(guide: Features, take: Features) -> tuple[Frames, Frames]:
+    """The take's rows and cepstra in the guide's timing."""
     _, cepstra, i, j = aligned(guide, take)
     rows = take.astype(np.float32)
     return np.concatenate([rows[:1], _warped(rows[1:], i, j)]), _warped(cepstra, i, j)

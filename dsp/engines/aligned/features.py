@@ -1,7 +1,7 @@
-"""From samples to a voice: the frames of a phrase, with the noise and the handset taken out.
+"""From samples to features: the frames of a phrase, with the noise and the handset taken out.
 
-A voice is a matrix of bytes. Every column is on a scale where averaging makes sense, so a template
-is a voice too: the mean of its takes.
+Features are a matrix of bytes. Every column is on a scale where averaging makes sense, so a
+template holds the mean of its takes in the same form.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ from voiceline.dsp.speech.dtw import Indices
 from voiceline.dsp.speech.endpoints import SILENCE_DB, Mask, find_speech
 from voiceline.dsp.speech.frames import HOP, Frames, product
 
-Voice = NDArray[np.uint8]
+Features = NDArray[np.uint8]
 """Row 0 holds the bands of the noise. Each later row is 20 ms of speech, in these columns:"""
 
 BANDS = 32
@@ -71,19 +71,19 @@ _TO_BANDS, _COMBS = _bands(), _combs()
 _SMOOTH = _smoother(_HZ @ _TO_BANDS, 1200)
 
 
-def voice_of(samples: Samples) -> Voice:
+def features_of(samples: Samples) -> Features:
     speech = find_speech(samples, above_floor=6, below_peak=27)
     if np.count_nonzero(speech.active) < _STRIDE * SHORTEST:
         raise NoSpeechError("there is too little speech to analyse")
     samples = np.ascontiguousarray(samples, np.float32)
     frames, spoken = _chosen(samples, speech.active, speech.levels, speech.levels.argsort())
-    voice = _describe(np.fft.rfft(frames, norm="ortho"), spoken)
-    if not np.isfinite(voice).all():
+    features = _describe(np.fft.rfft(frames, norm="ortho"), spoken)
+    if not np.isfinite(features).all():
         raise NoSpeechError("the samples are not all numbers")
-    return as_bytes(voice * UNIT)
+    return as_bytes(features * UNIT)
 
 
-def as_bytes(rows: NDArray[np.floating]) -> Voice:
+def as_bytes(rows: NDArray[np.floating]) -> Features:
     return np.minimum(rows + 0.5, 255).astype(np.uint8)
 
 
@@ -112,15 +112,15 @@ def _describe(spectra: NDArray[np.complexfloating], spoken: int) -> Frames:
         for k in range(_BINS):
             value = spectra[t, _LOWEST_BIN + k]
             power[t, k] = value.real * value.real + value.imag * value.imag + np.float32(1e-14)
-    voice = np.zeros((1 + spoken, COLUMNS), np.float32)
-    _describe_envelope(product(power, _TO_BANDS), voice)
-    _describe_pitch(power[:spoken], voice[1:])
-    return voice
+    features = np.zeros((1 + spoken, COLUMNS), np.float32)
+    _describe_envelope(product(power, _TO_BANDS), features)
+    _describe_pitch(power[:spoken], features[1:])
+    return features
 
 
 @kernel
-def _describe_envelope(bands: Frames, voice: Frames) -> None:
-    spoken = len(voice) - 1
+def _describe_envelope(bands: Frames, features: Frames) -> None:
+    spoken = len(features) - 1
     noise, channel = np.zeros((1, BANDS), np.float32), np.zeros((1, BANDS), np.float32)
     for t in range(spoken, len(bands)):
         for k in range(BANDS):
@@ -130,14 +130,14 @@ def _describe_envelope(bands: Frames, voice: Frames) -> None:
         for k in range(BANDS):
             bands[t, k] = max(bands[t, k] - noise[0, k], np.float32(0.05) * bands[t, k])
             channel[0, k] += np.sqrt(bands[t, k]) / np.float32(spoken)
-        voice[1 + t, LOUDNESS] = bands[t].sum()
-        total += voice[1 + t, LOUDNESS]
+        features[1 + t, LOUDNESS] = bands[t].sum()
+        total += features[1 + t, LOUDNESS]
     channel = product(channel, _SMOOTH)
     for t in range(1 + spoken):
         row = bands[t - 1] if t else noise[0]
         for k in range(BANDS):
-            voice[t, k] = np.sqrt(np.sqrt(row[k]) / channel[0, k])
-        voice[t, LOUDNESS] = (voice[t, LOUDNESS] * spoken / total) ** 0.3
+            features[t, k] = np.sqrt(np.sqrt(row[k]) / channel[0, k])
+        features[t, LOUDNESS] = (features[t, LOUDNESS] * spoken / total) ** 0.3
 
 
 @kernel
