@@ -14,7 +14,19 @@ from pathlib import Path
 
 import numpy as np
 
-from scripts.conditions import (
+from scripts.bench.trials import (
+    SHIPPED,
+    as_shipped,
+    benchmark,
+    cohort_of,
+    everyone_else,
+    halves,
+    judge,
+    without_corpus,
+    without_speakers,
+)
+from scripts.fit.aligned import gather
+from scripts.rigs.conditions import (
     FFMPEG,
     SPEECH,
     Call,
@@ -26,18 +38,6 @@ from scripts.conditions import (
     room,
     shortened,
     through_ffmpeg,
-)
-from scripts.fit.aligned import gather
-from scripts.trials import (
-    SHIPPED,
-    as_shipped,
-    benchmark,
-    cohort_of,
-    everyone_else,
-    halves,
-    judge,
-    without_corpus,
-    without_speakers,
 )
 from voiceline.dsp.engines.aligned import ACCEPT
 

@@ -17,7 +17,7 @@ from statistics import fmean
 
 import numpy as np
 
-from scripts.conditions import SPEECH, quiet, spoken
+from scripts.rigs.conditions import SPEECH, quiet, spoken
 from voiceline import Home, Verifier
 from voiceline.dsp.files import write_audio
 from voiceline.store import customers, voiceprints

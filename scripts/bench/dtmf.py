@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.dsp.keypad import (
+from scripts.rigs.keypad import (
     MOSTLY_DECODE,
     MUST_DECODE,
     MUST_IGNORE,

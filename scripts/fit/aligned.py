@@ -11,7 +11,8 @@ from itertools import permutations
 import msgspec
 import numpy as np
 
-from scripts.conditions import (
+from scripts.fit.network import forward, regress, train
+from scripts.rigs.conditions import (
     PHRASES,
     Condition,
     anywhere,
@@ -24,7 +25,6 @@ from scripts.conditions import (
     shortened,
     spoken,
 )
-from scripts.fit.network import forward, regress, train
 from voiceline.dsp.engines.aligned.comparison import MEASURES, SLOTS, compare
 from voiceline.dsp.engines.aligned.features import features_of
 from voiceline.dsp.engines.aligned.model import COHORT, FITTED, RIVALS, Model, terms, weakest_cut

@@ -13,7 +13,7 @@ import numba
 import numpy as np
 from scipy.optimize import minimize
 
-from tests.dsp.keypad import MOSTLY_DECODE, MUST_DECODE, Keypad, echo, noise, recordings
+from scripts.rigs.keypad import MOSTLY_DECODE, MUST_DECODE, Keypad, echo, noise, recordings
 from voiceline.dsp.audio import RATE, Audio
 from voiceline.dsp.signalling import dtmf
 from voiceline.dsp.signalling.goertzel import BLOCK

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.dsp.keypad import (
+from scripts.rigs.keypad import (
     MOSTLY_DECODE,
     MUST_DECODE,
     MUST_IGNORE,

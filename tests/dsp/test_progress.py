@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.dsp.keypad import LEVEL, SOUNDS, codec, noise, offset, recordings
+from scripts.rigs.keypad import LEVEL, SOUNDS, codec, noise, offset, recordings
 from tests.needs import need, need_speech
 from voiceline.dsp.audio import FRAME, RATE, silence
 from voiceline.dsp.signalling.progress import ProgressTones

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scripts.conditions import corpus_of, spoken
 from scripts.fit.aligned import fit
+from scripts.rigs.conditions import corpus_of, spoken
 from voiceline.dsp.engines.aligned import Aligned
 from voiceline.dsp.engines.base import Neighbour
 from voiceline.dsp.files import read_audio

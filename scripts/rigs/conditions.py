@@ -24,7 +24,7 @@ from voiceline.dsp.speech.dtw import align
 from voiceline.dsp.speech.frames import HOP, framed
 from voiceline.dsp.speech.lpc import autocorrelate, cepstra, levinson
 
-SPEECH = Path(__file__).parents[2] / "shared/speech"
+SPEECH = Path(__file__).parents[3] / "shared/speech"
 ASTERISK = Path("/usr/share/asterisk")
 PHRASES = "arabic/a", "arabic/b", "arabic/c", "arabic/d", "fudan/english", "fudan/mandarin"
 FFMPEG = {
