@@ -38,7 +38,8 @@ class Home:
             self.path.mkdir(0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise FaultError(f"cannot make the home {self.path}: {error.strerror}") from None
-        return Store(self.settings.database_url or self.database_file, self.key_file)
+        database = self.settings.database_url or self.database_file
+        return Store(database, self.key_file, phrase=self.settings.phrase)
 
     def prompts(self) -> "Prompts":
         from voiceline.prompts.catalogue import Prompts

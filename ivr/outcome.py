@@ -12,6 +12,8 @@ class Outcome:
     reason: str
     score: float | None = None
     threshold: float | None = None
+    adapt: bool = False
+    """Whether the claim is sure enough for the templates to learn from it."""
 
     @property
     def is_final(self) -> bool:

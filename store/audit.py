@@ -28,3 +28,8 @@ def recent(tx: Transaction, limit: int, before: int | None = None) -> list[Actio
     if before is not None:
         query = query.where(audit.c.serial < before)
     return [Action(*row) for row in tx.sql.execute(query)]
+
+
+def happened_since(tx: Transaction, action: str, subject: str, since: datetime) -> bool:
+    wanted = audit.c.subject == subject, audit.c.action == action, audit.c.at >= since
+    return tx.sql.scalar(select(audit.c.serial).where(*wanted).limit(1)) is not None

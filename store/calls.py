@@ -22,6 +22,9 @@ class Verdict:
     reason: str = "hung_up"
     score: float | None = None
     threshold: float | None = None
+    factors: tuple[str, ...] = ()
+    """What was checked: `phrase`, `digits` and `pin`."""
+
     kind: Literal["verify", "enrol"] = "verify"
     takes: int = 0
     call: str
@@ -39,7 +42,8 @@ class Verdict:
         return self.decision == "accept"
 
     def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"at": self.at.isoformat(timespec="milliseconds")}
+        at = self.at.isoformat(timespec="milliseconds")
+        return vars(self) | {"factors": list(self.factors), "at": at}
 
 
 _ADD = calls.insert().returning(calls.c.serial)

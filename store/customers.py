@@ -5,10 +5,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, bindparam, func, or_, select
+from sqlalchemy import ColumnElement, Table, bindparam, exists, func, or_, select
 
 from voiceline.store.database import Transaction
-from voiceline.store.schema import calls, codes, customers, recordings, voiceprints
+from voiceline.store.schema import (
+    calls,
+    codes,
+    customers,
+    digit_templates,
+    pins,
+    recordings,
+    voiceprints,
+)
 
 
 class Customer(NamedTuple):
@@ -23,6 +31,9 @@ class Customer(NamedTuple):
     enrolled_at: datetime | None
     consent: str | None
     code_expires_at: datetime | None
+    phrase: str | None
+    has_digits: bool
+    has_pin: bool
 
 
 class Standing(NamedTuple):
@@ -32,6 +43,10 @@ class Standing(NamedTuple):
     locked_until: datetime | None
     accepted_at: datetime | None
     enrolled_at: datetime | None
+    engine: str | None
+    has_digits: bool
+    has_pin: bool
+    began_enrolment: bool
 
 
 @dataclass(frozen=True)
@@ -41,6 +56,10 @@ class Code:
     expires_at: datetime
 
 
+def _has(table: Table, *also: ColumnElement[bool]) -> ColumnElement[bool]:
+    return exists().where(table.c.customer == customers.c.id, *also)
+
+
 _EVERYONE = (
     select(
         customers,
@@ -48,22 +67,29 @@ _EVERYONE = (
         voiceprints.c.enrolled_at,
         voiceprints.c.consent,
         codes.c.expires_at,
+        voiceprints.c.phrase,
+        _has(digit_templates),
+        _has(pins),
     )
     .select_from(customers.outerjoin(voiceprints).outerjoin(codes))
     .order_by(customers.c.id)
 )
 _THIS = customers.c.id == bindparam("this")
-_HOLD = (
+_STANDING = (
     select(
         customers.c.failures,
         customers.c.locked_until,
         customers.c.accepted_at,
         voiceprints.c.enrolled_at,
+        voiceprints.c.engine,
+        _has(digit_templates),
+        _has(pins),
+        _has(codes, codes.c.begun),
     )
     .outerjoin_from(customers, voiceprints)
     .where(_THIS)
-    .with_for_update(of=customers)
 )
+_LOCK = select(customers.c.id).where(_THIS).with_for_update()
 _UPDATE = customers.update().where(_THIS)
 
 
@@ -96,10 +122,17 @@ def _matching(words: str) -> list[ColumnElement[bool]]:
     return [or_(*(c.icontains(word, autoescape=True) for c in columns)) for word in words.split()]
 
 
+def standing(tx: Transaction, id: str) -> Standing | None:
+    row = tx.sql.execute(_STANDING, {"this": id}).first()
+    return Standing(*row) if row else None
+
+
 def hold(tx: Transaction, id: str) -> Standing | None:
     """A customer's standing, keeping other writers off them until the transaction ends."""
-    row = tx.sql.execute(_HOLD, {"this": id}).first()
-    return Standing(*row) if row else None
+    if tx.sql.dialect.name == "postgresql":
+        # Apart from the query, which would else see the other tables as they were before its wait.
+        tx.sql.execute(_LOCK, {"this": id})
+    return standing(tx, id)
 
 
 def update(tx: Transaction, id: str, **values: Any) -> None:
@@ -135,7 +168,3 @@ def drop_code(tx: Transaction, id: str) -> None:
 
 def begin_enrolment(tx: Transaction, id: str) -> None:
     tx.sql.execute(codes.update().where(codes.c.customer == id).values(begun=True))
-
-
-def has_begun_enrolment(tx: Transaction, id: str) -> bool:
-    return bool(tx.sql.scalar(select(codes.c.begun).where(codes.c.customer == id)))

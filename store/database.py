@@ -47,8 +47,13 @@ class Transaction:
 class Store:
     """A database, brought up to date as it opens, and the key to what is sealed in it."""
 
-    def __init__(self, database: Path | str, key_file: Path, *, create: bool = True) -> None:
-        """`database` is an SQLite file or a PostgreSQL URL."""
+    def __init__(
+        self, database: Path | str, key_file: Path, *, create: bool = True, phrase: str = ""
+    ) -> None:
+        """`database` is an SQLite file or a PostgreSQL URL.
+
+        `phrase` is the one in the settings, which voiceprints of format 1 are taken to have.
+        """
         self.keys = KeyFile(key_file)
         self._sqlite = isinstance(database, Path)
         self._commits = True
@@ -56,7 +61,7 @@ class Store:
         with _as_store_error():
             self._engine = _sqlite(database) if isinstance(database, Path) else _postgres(database)
         try:
-            self._vault = self._prepare(create)
+            self._vault = self._prepare(create, phrase)
         except StoreError:
             self.close()
             raise
@@ -124,7 +129,7 @@ class Store:
             vault = self._vault = self.keys.find(key_id)
         return Transaction(sql, vault)
 
-    def _prepare(self, create: bool) -> Vault:
+    def _prepare(self, create: bool, phrase: str) -> Vault:
         with self._begin(_READ) as sql:
             if _revision(sql) == REVISION:
                 return self.keys.find(_key_id(sql))
@@ -135,7 +140,7 @@ class Store:
             revision = _revision(sql)
             if revision is None and not create:
                 raise StoreError("it is not a store of voiceline's")
-            upgrade(sql, revision)
+            upgrade(sql, revision, phrase)
             if revision is None:  # only a store that has never had a key may be given one
                 first = self.keys.vaults()[-1] if self.keys.path.exists() else self.keys.add()
                 sql.execute(installation.insert().values(key_id=first.key_id))

@@ -18,7 +18,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-REVISION = "1"
+REVISION = "2"
 """The newest migration, so that a store which is up to date opens without importing Alembic."""
 
 
@@ -35,12 +35,37 @@ class Moment(TypeDecorator[datetime]):
         return None if value is None else datetime.fromtimestamp(value, UTC)
 
 
+class Words(TypeDecorator[tuple[str, ...]]):
+    """A few words, kept with spaces between them."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: tuple[str, ...] | None, dialect: Dialect) -> str:
+        return " ".join(value or ())
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> tuple[str, ...]:
+        return tuple((value or "").split())
+
+
 def _serial() -> Column[int]:
     return Column("serial", BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
 
 
 def _belongs_to(target: str) -> ForeignKey:
     return ForeignKey(target, ondelete="CASCADE")
+
+
+def _links(name: str, templates: str) -> Table:
+    """Who is in whose cohort."""
+    member = f"{templates}.customer"
+    return Table(
+        name,
+        metadata,
+        Column("customer", Text, _belongs_to(member), primary_key=True),
+        Column("neighbour", Text, _belongs_to(member), primary_key=True, index=True),
+        Column("kinship", Double, nullable=False),
+    )
 
 
 metadata = MetaData()
@@ -82,16 +107,41 @@ voiceprints = Table(
     Column("version", Integer, nullable=False),
     Column("enrolled_at", Moment, nullable=False),
     Column("consent", Text, nullable=False),
+    Column("phrase", Text, nullable=False, index=True),
     Column("sealed", LargeBinary, nullable=False),
     Index("voiceprints_by_age", "engine", "enrolled_at"),
 )
 
-neighbours = Table(
-    "neighbours",
+neighbours = _links("neighbours", "voiceprints")
+
+digit_templates = Table(
+    "digit_templates",
     metadata,
-    Column("customer", Text, _belongs_to("voiceprints.customer"), primary_key=True),
-    Column("neighbour", Text, _belongs_to("voiceprints.customer"), primary_key=True, index=True),
-    Column("kinship", Double, nullable=False),
+    Column("customer", Text, _belongs_to("customers.id"), primary_key=True),
+    Column("engine", Text, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("enrolled_at", Moment, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+    Index("digit_templates_by_age", "engine", "enrolled_at"),
+)
+
+digit_neighbours = _links("digit_neighbours", "digit_templates")
+
+challenges = Table(
+    "challenges",
+    metadata,
+    Column("customer", Text, _belongs_to("customers.id"), primary_key=True),
+    Column("issued_at", Moment, nullable=False),
+    Column("unanswered", Integer, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
+pins = Table(
+    "pins",
+    metadata,
+    Column("customer", Text, _belongs_to("customers.id"), primary_key=True),
+    Column("set_at", Moment, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
 )
 
 fingerprints = Table(
@@ -100,6 +150,8 @@ fingerprints = Table(
     _serial(),
     Column("customer", Text, _belongs_to("customers.id"), nullable=False),
     Column("call", BigInteger),  # null for a take of the enrolment
+    Column("factor", Text, nullable=False),
+    Column("kind", Text, nullable=False),
     Column("sealed", LargeBinary, nullable=False),
     Index("fingerprints_by_customer", "customer", "serial"),
 )
@@ -120,6 +172,7 @@ calls = Table(
     Column("threshold", Double),
     Column("takes", Integer, nullable=False),
     Column("latency", Double),
+    Column("factors", Words, nullable=False),
     Index("calls_by_customer", "customer", "at", "serial"),
     Index("calls_by_time", "at", "serial"),
     Index("calls_by_outcome", "decision", "reason", "line", "at", "serial"),
@@ -162,4 +215,5 @@ audit = Table(
     Column("actor", Text, nullable=False),
     Column("action", Text, nullable=False),
     Column("subject", Text, nullable=False),
+    Index("audit_by_subject", "subject", "serial"),
 )

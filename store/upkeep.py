@@ -5,7 +5,6 @@ from datetime import datetime
 from sqlalchemy import Connection, bindparam, func, select
 
 from voiceline.store import fingerprints as fingerprint_queries
-from voiceline.store import voiceprints as voiceprint_queries
 from voiceline.store.database import Transaction
 from voiceline.store.errors import SealError
 from voiceline.store.schema import (
@@ -18,6 +17,7 @@ from voiceline.store.schema import (
     tokens,
     voiceprints,
 )
+from voiceline.store.templates import erase_enrolment
 from voiceline.store.vault import Vault
 
 
@@ -83,7 +83,7 @@ def expire(
         .with_for_update(of=customers)
     ).all()
     for customer in idle:
-        voiceprint_queries.delete(tx, customer)
+        erase_enrolment(tx, customer)
         fingerprint_queries.forget_all(tx, customer)
     erased = tx.sql.execute(recordings.delete().where(recordings.c.at < recorded_before)).rowcount
     tx.sql.execute(codes.delete().where(codes.c.expires_at < now))

@@ -47,7 +47,9 @@ def restore(
         # Opening a store may migrate it, and the backup must stay as it was.
         copy = Path(shutil.copyfile(file, Path(folder, "backup")))
         try:
-            backup = Store(copy, key_file or home.key_file, create=False)
+            backup = Store(
+                copy, key_file or home.key_file, create=False, phrase=home.settings.phrase
+            )
         except StoreError as error:
             raise InputError(f"cannot restore {file}: {error}") from None
         with closing(backup):

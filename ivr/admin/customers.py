@@ -11,9 +11,10 @@ from voiceline.ivr.errors import ConflictError, InputError, UnknownCustomerError
 from voiceline.ivr.home import Home
 from voiceline.ivr.ids import checked_id
 from voiceline.ivr.verification import lockout
-from voiceline.store import audit, calls, customers, fingerprints, recordings, voiceprints
+from voiceline.store import audit, calls, customers, fingerprints, recordings
 from voiceline.store.customers import Code, Customer
 from voiceline.store.database import Transaction
+from voiceline.store.templates import digit_templates, erase_enrolment, voiceprints
 
 CODE_DIGITS = 8
 MAX_TEXT = 1000
@@ -87,10 +88,12 @@ class Customers:
             lockout.clear(tx, id)
 
     def reset(self, id: str) -> Code:
-        """Erase the voiceprint and any lock-out, and give a code to enrol again."""
+        """Erase the voiceprint, digits, PIN and any lock-out, and give a code to enrol again.
+
+        Fingerprints stay, so that no recording of an earlier take gets in afterwards.
+        """
         with self._changing(id, "reset") as tx:
-            voiceprints.delete(tx, id)
-            fingerprints.forget_all(tx, id)
+            erase_enrolment(tx, id)
             lockout.clear(tx, id)
             code = self._issue_code(tx, id)
         self._home.store.scrub()
@@ -110,9 +113,10 @@ class Customers:
         """Everything that is kept about a customer, as JSON with its binary parts in base64."""
         customer = self.show(id)
         with self._changing(id, "export") as tx:
-            voiceprint = voiceprints.find(tx, id)
+            voiceprint, digits = voiceprints.find(tx, id), digit_templates.find(tx, id)
             return describe(customer, self._home.now()) | {
                 "template": _base64(voiceprint.template) if voiceprint else None,
+                "digits_template": _base64(digits.template) if digits else None,
                 "fingerprints": [_base64(heard.data) for heard in fingerprints.of(tx, id)],
                 "calls": [verdict.as_json() for verdict in calls.search(tx, customer=id)],
                 "recordings": [_base64(wav) for _, wav in recordings.each(tx, id)],

@@ -9,9 +9,10 @@ from voiceline.hardware.line import Line
 from voiceline.ivr.home import Home
 from voiceline.ivr.verification.templates import template_of
 from voiceline.ivr.verification.warmup import warm_up
-from voiceline.store import customers, voiceprints
+from voiceline.store import customers
 from voiceline.store.errors import SealError, StoreError
 from voiceline.store.schema import REVISION
+from voiceline.store.templates import voiceprints
 
 
 class Finding(NamedTuple):

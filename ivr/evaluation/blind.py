@@ -13,20 +13,14 @@ from typing import Any, NamedTuple
 
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines import AnyEngine, engine_named
-from voiceline.dsp.engines.base import Neighbour, NoSpeechError, Strictness
+from voiceline.dsp.engines.base import NoSpeechError, Strictness
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.lists import listed_file, read_list
 from voiceline.ivr.outcome import Outcome
 from voiceline.ivr.settings import Settings
-from voiceline.ivr.verification.decision import (
-    CANDIDATES,
-    UnusableError,
-    decide,
-    kinships,
-    nearest,
-    samples_of,
-    usable_take,
-)
+from voiceline.ivr.verification.cohort import cohorts
+from voiceline.ivr.verification.decision import UnusableError, decide, usable_take
+from voiceline.ivr.verification.sources import samples_of
 
 
 class Panel:
@@ -34,16 +28,7 @@ class Panel:
 
     def __init__(self, engine: AnyEngine, strictness: Strictness, templates: Mapping[str, Any]):
         self.engine, self.strictness, self.templates = engine, strictness, templates
-        self._cohorts: dict[str, list[Neighbour[Any]]] = {customer: [] for customer in templates}
-        order = list(templates)
-        for place, customer in enumerate(order):
-            earlier = {
-                other: templates[other] for other in order[max(0, place - CANDIDATES) : place]
-            }
-            for other, kinship in kinships(engine, templates[customer], earlier).items():
-                for one, two in (customer, other), (other, customer):
-                    offered = [*self._cohorts[one], Neighbour(templates[two], kinship)]
-                    self._cohorts[one] = nearest(engine, offered)
+        self._cohorts = cohorts(engine, templates)
 
     def judge(self, customer: str, takes: Sequence[Any]) -> Outcome:
         """Judge takes that `usable_take` has analysed."""

@@ -21,7 +21,7 @@ from voiceline.dsp.speech.frames import HOP, WIDTH, Frames
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.rates import Values
 from voiceline.ivr.evaluation.style import COLOURS, FAINT, INK, styled
-from voiceline.ivr.verification.decision import samples_of
+from voiceline.ivr.verification.sources import samples_of
 
 LONGEST = 30
 """Seconds of speech, since every frame of one take is compared with every frame of the other."""

@@ -19,9 +19,11 @@ from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.corpus import read_corpus
 from voiceline.ivr.home import Home
 from voiceline.ivr.replay.actions import LONGEST_RECORDING, labelled_moves
-from voiceline.ivr.verification.decision import UnusableError, samples_of, usable_take
+from voiceline.ivr.verification.decision import UnusableError, usable_take
+from voiceline.ivr.verification.sources import samples_of
 from voiceline.ivr.verification.templates import readable
-from voiceline.store import calls, recordings, voiceprints
+from voiceline.store import calls, recordings
+from voiceline.store.templates import voiceprints
 
 Progress = Callable[[int, int], None]
 Recording = TypeVar("Recording")

@@ -42,7 +42,7 @@ class Attempt:
 
     def log(self, tx: Transaction, home: Home, outcome: Outcome, *, last: bool) -> None:
         """Write the outcome to the log. The last one also goes to the webhook."""
-        self.revise(**vars(outcome))
+        self.revise(**dict(list(vars(outcome).items())[:4]))
         serial = calls.save(tx, self.verdict)
         self.revise(serial=serial)
         self.settled = last

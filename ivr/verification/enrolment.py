@@ -14,18 +14,13 @@ from voiceline.ivr.ids import checked_id
 from voiceline.ivr.outcome import ADMITTED, KEPT, Outcome
 from voiceline.ivr.verification import lockout
 from voiceline.ivr.verification.attempt import Attempt
-from voiceline.ivr.verification.decision import (
-    CANDIDATES,
-    Source,
-    UnusableError,
-    kinships,
-    samples_of,
-    usable_take,
-)
+from voiceline.ivr.verification.cohort import CANDIDATES, kinships
+from voiceline.ivr.verification.decision import UnusableError, usable_take
+from voiceline.ivr.verification.sources import Source, samples_of
 from voiceline.ivr.verification.templates import readable
-from voiceline.store import audit, customers, fingerprints, voiceprints
+from voiceline.store import audit, customers, fingerprints
 from voiceline.store.database import Transaction
-from voiceline.store.voiceprints import Voiceprint
+from voiceline.store.templates import Voiceprint, voiceprints
 
 TAKES_BY_TELEPHONE = 5
 FEWEST_TAKES, MOST_TAKES = 3, 20
@@ -150,10 +145,12 @@ class Enrolment:
         if now.year < EARLIEST_YEAR:  # the voiceprint would expire as soon as the clock was set
             raise FaultError(f"the clock says {now:%Y-%m-%d}: set it")
         voiceprints.delete(tx, customer)
-        voiceprints.add(tx, voiceprint, consent, now)
+        voiceprints.add(tx, voiceprint, now, consent=consent, phrase=self._home.settings.phrase)
         # Spare links keep a cohort whole when some of its members are deleted.
         voiceprints.link(tx, customer, kin, keep=2 * self._engine.cohort_size)
         for heard in prints:
-            fingerprints.add(tx, customer, None, heard)
+            fingerprints.add(
+                tx, customer, heard, call=None, factor="phrase", kind="enrolment", keep=60
+            )
         customers.drop_code(tx, customer)
         lockout.clear(tx, customer)

@@ -6,26 +6,36 @@ from typing import Any
 
 from voiceline.dsp.engines import ENGINES, AnyEngine, engine_named
 from voiceline.dsp.engines.base import Neighbour, TemplateError
-from voiceline.ivr.verification.decision import nearest
-from voiceline.store import voiceprints
+from voiceline.dsp.engines.digits import Digits, digits_engine
+from voiceline.ivr.verification.cohort import Cohort, nearest
 from voiceline.store.database import Transaction
-from voiceline.store.voiceprints import Voiceprint
+from voiceline.store.templates import Templates, Voiceprint, digit_templates, voiceprints
 
 log = logging.getLogger(__name__)
 
 
-def engine_of(voiceprint: Voiceprint) -> AnyEngine:
+def engine_of(voiceprint: Voiceprint) -> AnyEngine | Digits:
     """The engine that made a voiceprint, whichever is now the default."""
-    customer, name, version, _ = voiceprint
-    if name not in ENGINES:
-        raise TemplateError(
-            f"customer {customer} has a template of unknown format {name} {version}"
-        )
-    return engine_named(name)
+    if voiceprint.engine == Digits.name:
+        return digits_engine()
+    if voiceprint.engine not in ENGINES:
+        raise TemplateError(f"the engine {voiceprint.engine} is not installed")
+    return engine_named(voiceprint.engine)
+
+
+def table_of(engine: AnyEngine | Digits) -> Templates:
+    return digit_templates if isinstance(engine, Digits) else voiceprints
 
 
 def template_of(voiceprint: Voiceprint) -> Any:
-    return engine_of(voiceprint).load(voiceprint.template, voiceprint.version)
+    try:
+        return engine_of(voiceprint).load(voiceprint.template, voiceprint.version)
+    except TemplateError as error:
+        raise TemplateError(f"customer {voiceprint.customer}: {error}") from None
+
+
+def voiceprint_of(customer: str, engine: AnyEngine | Digits, template: Any) -> Voiceprint:
+    return Voiceprint(customer, engine.name, engine.version, engine.dump(template))
 
 
 def readable(others: Iterable[Voiceprint]) -> dict[str, Any]:
@@ -35,12 +45,12 @@ def readable(others: Iterable[Voiceprint]) -> dict[str, Any]:
         try:
             templates[voiceprint.customer] = template_of(voiceprint)
         except TemplateError as error:
-            log.warning("customer %s is left out of cohorts: %s", voiceprint.customer, error)
+            log.warning("left out of cohorts: %s", error)
     return templates
 
 
-def cohort_of(tx: Transaction, engine: AnyEngine, customer: str) -> list[Neighbour[Any]]:
-    links = voiceprints.cohort(tx, customer, engine.cohort_size)
+def cohort_of(tx: Transaction, engine: AnyEngine | Digits, customer: str) -> Cohort:
+    links = table_of(engine).cohort(tx, customer, engine.cohort_size)
     templates = readable(voiceprint for voiceprint, _ in links)
     kin = {voiceprint.customer: kinship for voiceprint, kinship in links}
     return nearest(engine, (Neighbour(templates[other], kin[other]) for other in templates))

@@ -18,20 +18,16 @@ from voiceline.ivr.ids import checked_id
 from voiceline.ivr.outcome import FAULT, Outcome
 from voiceline.ivr.verification import lockout
 from voiceline.ivr.verification.attempt import Attempt
-from voiceline.ivr.verification.decision import (
-    Source,
-    UnusableError,
-    decide,
-    samples_of,
-    usable_take,
-)
+from voiceline.ivr.verification.decision import UnusableError, decide, usable_take
 from voiceline.ivr.verification.enrolment import Enrolment
-from voiceline.ivr.verification.templates import cohort_of, engine_of, template_of
-from voiceline.store import customers, fingerprints, recordings, voiceprints
+from voiceline.ivr.verification.sources import Source, samples_of
+from voiceline.ivr.verification.templates import cohort_of, template_of
+from voiceline.store import customers, fingerprints, recordings
 from voiceline.store.calls import Verdict
 from voiceline.store.customers import Standing
 from voiceline.store.database import Transaction
 from voiceline.store.fingerprints import Fingerprint
+from voiceline.store.templates import voiceprints
 
 log = logging.getLogger(__name__)
 
@@ -116,7 +112,7 @@ class Verifier:
                     outcome = self._enrolment.train(attempt, question.customer, question.samples)
                 except UnusableError as error:
                     outcome = error.outcome
-            attempt.revise(**vars(outcome))
+            attempt.revise(**dict(list(vars(outcome).items())[:4]))
             return outcome
 
     def _judge(self, attempt: Attempt, customer: str, samples: Samples, *, last: bool) -> Outcome:
@@ -139,7 +135,15 @@ class Verifier:
             logged = attempt.outcome if deferred else outcome
             attempt.log(tx, self.home, logged, last=last or outcome.is_final)
             if heard:
-                fingerprints.add(tx, customer, attempt.verdict.serial, heard)
+                fingerprints.add(
+                    tx,
+                    customer,
+                    heard,
+                    call=attempt.verdict.serial,
+                    factor="phrase",
+                    kind="owner",
+                    keep=REMEMBERED_TAKES,
+                )
         return outcome
 
     def _weigh(
@@ -153,13 +157,13 @@ class Verifier:
         """The outcome of a take, and its fingerprint if it is one to remember."""
         settings, now = self.home.settings, self.home.now()
         voiceprint = voiceprints.find(tx, customer)
-        engine = engine_of(voiceprint) if voiceprint else engine_named(settings.engine)
+        engine = engine_named(voiceprint.engine if voiceprint else settings.engine)
         # First, so that a bad take gets the same advice whoever the ID belongs to.
         take = usable_take(engine, samples)
         if standing is None:
             return Outcome("reject", "unknown_customer"), None
         if voiceprint is None:
-            begun = customers.has_begun_enrolment(tx, customer)
+            begun = standing.began_enrolment
             return Outcome("reject", "enrolment_incomplete" if begun else "not_enrolled"), None
         if self._is_locked(attempt, standing):
             return Outcome("reject", "locked"), None
@@ -176,11 +180,11 @@ class Verifier:
             return outcome, None  # a stranger's voice is not ours to keep
         attempt.takes.append(samples)
         attempt.fingerprints.append(heard)
-        fingerprints.trim(tx, earlier, REMEMBERED_TAKES - 1)
 
         sure = (outcome.score or 0) >= engine.thresholds(settings.strictness, 1).adapt
         if settings.adapt and outcome.decision == "accept" and len(takes) == 1 and sure:
-            voiceprints.update(tx, customer, engine.dump(engine.adapt(template, take, cohort)))
+            adapted = engine.dump(engine.adapt(template, take, cohort))
+            voiceprints.update(tx, voiceprint._replace(version=engine.version, template=adapted))
         return outcome, heard
 
     def _is_locked(self, attempt: Attempt, standing: Standing) -> bool:

@@ -9,7 +9,7 @@ from voiceline.dsp.takes.recorder import Recorder
 from voiceline.dsp.takes.reuse import fingerprint, is_reused
 from voiceline.ivr.home import Home
 from voiceline.prompts.catalogue import shipped
-from voiceline.store import voiceprints
+from voiceline.store.templates import voiceprints
 
 
 def warm_up(home: Home) -> None:

@@ -61,6 +61,9 @@ class Customer(BaseModel):
     enrolled_at: datetime | None
     consent: str | None
     code_expires_at: datetime | None
+    phrase: str | None
+    has_digits: bool
+    has_pin: bool
 
 
 class EnrolmentCode(BaseModel):

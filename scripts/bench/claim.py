@@ -20,7 +20,8 @@ import numpy as np
 from scripts.rigs.conditions import SPEECH, quiet, spoken
 from voiceline import Home, Verifier
 from voiceline.dsp.files import write_audio
-from voiceline.store import customers, voiceprints
+from voiceline.store import customers
+from voiceline.store.templates import voiceprints
 
 PHRASE, CLAIMANTS, ENROLMENT = "fudan/english", 10, 5
 SIZES = 10, 1000, 10_000
@@ -53,7 +54,13 @@ def fill(home, size):
         names = [str(n) for n in range(CLAIMANTS, size)]
         for n, name in enumerate(names):
             customers.add(tx, [(name, "", "")], home.now())
-            voiceprints.add(tx, next(originals)._replace(customer=name), "operator", home.now())
+            voiceprints.add(
+                tx,
+                next(originals)._replace(customer=name),
+                home.now(),
+                consent="operator",
+                phrase=home.settings.phrase,
+            )
             voiceprints.link(tx, name, dict.fromkeys(names[max(0, n - 5) : n], 0.0), keep=10)
 
 

@@ -18,7 +18,7 @@ from voiceline.dsp.audio import RATE, Audio
 from voiceline.dsp.engines import ENGINES
 from voiceline.dsp.files import write_audio
 from voiceline.ivr.evaluation.corpus import read_corpus
-from voiceline.ivr.verification.decision import samples_of
+from voiceline.ivr.verification.sources import samples_of
 
 SPEECH = Path(__file__).parents[3] / "shared/speech/phrases/arabic/a"
 SPEEDS = 0.85, 0.9, 0.95, 1, 1.05, 1.1, 1.15

@@ -15,7 +15,8 @@ from scripts.rigs.conditions import corpus_of, spoken
 from voiceline.dsp.engines.aligned import Aligned
 from voiceline.dsp.engines.base import Neighbour
 from voiceline.dsp.files import read_audio
-from voiceline.ivr.verification.decision import UnusableError, kinships, nearest, usable_take
+from voiceline.ivr.verification.cohort import kinships, nearest
+from voiceline.ivr.verification.decision import UnusableError, usable_take
 
 PARTS = 5
 SHIPPED = Aligned()

@@ -27,7 +27,8 @@ from voiceline import Home, Verifier
 from voiceline.dsp.files import read_audio
 from voiceline.ivr.admin.access import Access
 from voiceline.ivr.simulation.synthetic import VOICES
-from voiceline.store import calls, customers, schema, voiceprints
+from voiceline.store import calls, customers, schema
+from voiceline.store.templates import voiceprints
 
 TARGET_MS = 200
 ROUNDS = 15
@@ -61,6 +62,7 @@ def fill(home, people, entries):
             "reason": reason,
             "score": score,
             "threshold": score and 2.0,
+            "factors": ("phrase",) if score else (),
             "takes": 0 if decision == "incomplete" else rng.choices([1, 2], [9, 1])[0],
             "latency": rng.uniform(0.004, 0.02),
         }
@@ -69,7 +71,13 @@ def fill(home, people, entries):
         customers.add(tx, [(id, f"Account {id}", "made up") for id in ids[1:]], now)
         voiceprint = voiceprints.find(tx, ids[0])
         for id in ids[1:]:
-            voiceprints.add(tx, voiceprint._replace(customer=id), "operator", now)
+            voiceprints.add(
+                tx,
+                voiceprint._replace(customer=id),
+                now,
+                consent="operator",
+                phrase=home.settings.phrase,
+            )
         for start in range(0, entries, 50_000):
             batch = range(start, min(start + 50_000, entries))
             tx.sql.execute(schema.calls.insert(), [*map(entry, batch)])

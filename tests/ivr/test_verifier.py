@@ -15,7 +15,8 @@ from voiceline.dsp.signalling.tones import tone
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.ivr.errors import ConflictError
 from voiceline.ivr.verification import verifier as module
-from voiceline.store import calls, fingerprints, voiceprints
+from voiceline.store import calls, fingerprints
+from voiceline.store.templates import voiceprints
 
 
 def owner(take):

@@ -12,15 +12,17 @@ from sqlalchemy import text
 from tests.helpers import dump, on_both_databases
 from tests.voices import audio, synthetic
 from voiceline import Customers, Home, StoreError, Verifier
-from voiceline.store import customers, voiceprints
+from voiceline.store import customers
 from voiceline.store.schema import REVISION, metadata, neighbours
-from voiceline.store.voiceprints import Voiceprint
+from voiceline.store.templates import Voiceprint, voiceprints
 
 
 def add(tx, home, *ids):
     customers.add(tx, [(id, "", "") for id in ids], home.now())
     for id in ids:
-        voiceprints.add(tx, Voiceprint(id, "any", 1, id.encode()), "operator", home.now())
+        voiceprints.add(
+            tx, Voiceprint(id, "any", 1, id.encode()), home.now(), consent="operator", phrase=""
+        )
 
 
 @on_both_databases

@@ -19,7 +19,7 @@ from voiceline.ivr.evaluation.splits import Method
 from voiceline.ivr.evaluation.study import study
 from voiceline.ivr.evaluation.takes import from_calls, from_corpus, from_templates
 from voiceline.ivr.settings import changed
-from voiceline.ivr.verification.decision import samples_of
+from voiceline.ivr.verification.sources import samples_of
 from voiceline.ivr.verification.verifier import Verifier
 
 MARKUP, FORMULA = "<b>$x^$ & 声", "=1+1"

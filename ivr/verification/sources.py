@@ -1,0 +1,27 @@
+"""The ways in which a program may give a take."""
+
+from pathlib import Path
+
+import numpy as np
+
+from voiceline.dsp.audio import Audio, Samples
+from voiceline.dsp.files import MAX_RATE, MIN_RATE, AudioError, read_audio
+from voiceline.ivr.errors import InputError
+
+Source = Audio | Path | str
+"""A take: a recording's path, or samples with their rate."""
+
+
+def samples_of(source: Source) -> Samples:
+    if isinstance(source, Audio):
+        if source.samples.ndim != 1 or not MIN_RATE <= source.rate <= MAX_RATE:
+            raise InputError(f"an Audio is one row of samples, at {MIN_RATE} to {MAX_RATE} Hz")
+        if source.samples.dtype.kind != "f" or not np.isfinite(source.samples).all():
+            raise InputError("the samples of an Audio are finite floats, with full scale at 1")
+        return source.at()
+    if not isinstance(source, Path | str):
+        raise InputError("a take is a path or an Audio(samples, rate): bare samples have no rate")
+    try:
+        return read_audio(Path(source)).at()
+    except AudioError as error:
+        raise InputError(str(error)) from None

@@ -1,0 +1,40 @@
+"""The digits that each customer has been asked to say in a claim made with files."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, select
+
+from voiceline.store.database import Transaction
+from voiceline.store.schema import challenges
+
+
+class Challenge(NamedTuple):
+    digits: str
+    issued_at: datetime
+    unanswered: int
+    """How many came before it in a row, with no claim to answer them."""
+
+
+_THIS = challenges.c.customer == bindparam("this")
+_FIND = select(challenges).where(_THIS)
+_DELETE = challenges.delete().where(_THIS)
+
+
+def replace(tx: Transaction, customer: str, challenge: Challenge) -> None:
+    delete(tx, customer)
+    digits, issued_at, unanswered = challenge
+    sealed = tx.vault.seal(digits.encode(), challenges.name, customer)
+    row = {"customer": customer, "issued_at": issued_at, "unanswered": unanswered, "sealed": sealed}
+    tx.sql.execute(challenges.insert(), row)
+
+
+def find(tx: Transaction, customer: str) -> Challenge | None:
+    if row := tx.sql.execute(_FIND, {"this": customer}).first():
+        digits = tx.vault.unseal(row.sealed, challenges.name, customer).decode()
+        return Challenge(digits, row.issued_at, row.unanswered)
+    return None
+
+
+def delete(tx: Transaction, customer: str) -> None:
+    tx.sql.execute(_DELETE, {"this": customer})

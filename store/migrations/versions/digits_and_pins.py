@@ -1,0 +1,63 @@
+"""Digits, challenges and PINs; each voiceprint's phrase; and the factors of each verdict."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "2"
+down_revision = "1"
+
+
+def upgrade() -> None:
+    op.create_table(
+        "digit_templates",
+        _customer_in("customers.id"),
+        sa.Column("engine", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("enrolled_at", sa.Double(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.Index("digit_templates_by_age", "engine", "enrolled_at"),
+    )
+    op.create_table(
+        "digit_neighbours",
+        _customer_in("digit_templates.customer"),
+        _customer_in("digit_templates.customer", "neighbour"),
+        sa.Column("kinship", sa.Double(), nullable=False),
+        sa.Index("ix_digit_neighbours_neighbour", "neighbour"),
+    )
+    op.create_table(
+        "challenges",
+        _customer_in("customers.id"),
+        sa.Column("issued_at", sa.Double(), nullable=False),
+        sa.Column("unanswered", sa.Integer(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+    )
+    op.create_table(
+        "pins",
+        _customer_in("customers.id"),
+        sa.Column("set_at", sa.Double(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+    )
+
+    # Format 1 did not note phrases, so its customers are taken to have the one now in the settings.
+    _add_text("voiceprints", "phrase", "")
+    phrase = op.get_context().opts["phrase"]
+    op.execute(sa.text("UPDATE voiceprints SET phrase = :phrase").bindparams(phrase=phrase))
+    op.create_index("ix_voiceprints_phrase", "voiceprints", ["phrase"])
+
+    _add_text("fingerprints", "factor", "phrase")
+    _add_text("fingerprints", "kind", "owner")
+    op.execute("UPDATE fingerprints SET kind = 'enrolment' WHERE call IS NULL")
+
+    # A default fills in a long log at once, and nearly all of its entries were scored.
+    _add_text("calls", "factors", "phrase")
+    op.execute("UPDATE calls SET factors = '' WHERE score IS NULL")
+
+    op.create_index("audit_by_subject", "audit", ["subject", "serial"])
+
+
+def _customer_in(target: str, name: str = "customer") -> sa.Column[str]:
+    return sa.Column(name, sa.Text(), sa.ForeignKey(target, ondelete="CASCADE"), primary_key=True)
+
+
+def _add_text(table: str, name: str, default: str) -> None:
+    op.add_column(table, sa.Column(name, sa.Text(), nullable=False, server_default=default))
