@@ -5,11 +5,14 @@
 Its voice is synthetic, so its key guards nothing.
 """
 
+import asyncio
 from pathlib import Path
 
-from tests.helpers import phone
-from tests.voices import audio, synthetic
+from scripts.rigs.voices import audio, synthetic
 from voiceline import Customers, Home, Settings, Verifier
+from voiceline.dsp.simulation.linemodel import LineModel
+from voiceline.hardware.simulation.caller import Caller
+from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.admin.access import Access
 from voiceline.ivr.calls.service import Service
 from voiceline.store.schema import REVISION
@@ -24,7 +27,8 @@ def main() -> None:
         with Home(FOLDER, Settings(engine=engine)) as home:
             Verifier(home).enrol(customer, [audio(take) for take in owner[:5]])
     with Home(FOLDER, Settings(record_calls=True)) as home:
-        assert phone(Service(home), "001#", owner[5]).accepted
+        call = Loopback(Caller(["001#", owner[5]], LineModel(), 0))
+        assert asyncio.run(Service(home).answer(call)).accepted
         Customers(home).add("004", "Front desk", "Not yet enrolled")
         Access(home).add_token("pbx", "verdicts")
 

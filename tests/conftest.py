@@ -3,9 +3,9 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests import voices
+from scripts.rigs import voices
+from scripts.rigs.postgres import postgres_server
 from tests.helpers import Clock
-from tests.postgres import postgres_server
 from voiceline.ivr.home import Home
 from voiceline.ivr.verification.verifier import Verifier
 

@@ -1,31 +1,11 @@
-"""Things outside the checkout. A test that lacks one skips, except in CI, where it fails."""
+"""What a test may need from outside the checkout. The rigs need some of the same things."""
 
-import importlib.util
-import os
 import shutil
-from pathlib import Path
 
-import pytest
+from scripts.rigs.needs import SHARED, need, need_module, need_speech
 
-SHARED = Path(__file__).parents[2] / "shared"
-
-
-def need(present, what):
-    if not present:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
-    return present
+__all__ = ["SHARED", "need", "need_module", "need_program", "need_speech"]
 
 
 def need_program(name):
     return need(shutil.which(name), f"the program {name}")
-
-
-def need_module(name):
-    need(importlib.util.find_spec(name), f"the Python package {name}")
-    return importlib.import_module(name)
-
-
-def need_speech():
-    """The folder of real speech and its benchmark."""
-    need((SHARED / "speech").is_dir(), "the speech corpus in ../shared/speech")
-    return SHARED / "speech"

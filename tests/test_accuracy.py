@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from tests.voices import real
+from scripts.rigs.voices import real
 from voiceline.dsp.engines import engine_named
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.ivr.evaluation.blind import Panel

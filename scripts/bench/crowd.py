@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import psutil
 
-from tests import voices
+from scripts.rigs import voices
 from voiceline import Home, Verifier
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.simulation.linemodel import LineModel

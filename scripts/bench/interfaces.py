@@ -19,8 +19,8 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from tests.needs import need_speech
-from tests.voices import audio, real, saved
+from scripts.rigs.needs import need_speech
+from scripts.rigs.voices import audio, real, saved
 from voiceline import Customers, Home, Verifier, replay
 from voiceline.dsp.audio import RATE, Audio, silence
 from voiceline.dsp.files import write_audio

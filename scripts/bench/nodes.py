@@ -16,10 +16,10 @@ from pathlib import Path
 
 import httpx
 
-from tests.hardware.asterisk import Asterisk, port_of
-from tests.helpers import Server, serving
-from tests.postgres import postgres_server
-from tests.voices import audio, real, saved
+from scripts.rigs.audiosocket import Asterisk, port_of
+from scripts.rigs.postgres import postgres_server
+from scripts.rigs.server import Server, serving
+from scripts.rigs.voices import audio, real, saved
 from voiceline import Customers, Home, Verifier
 from voiceline.ivr.admin.access import Access
 from voiceline.store import calls

@@ -15,7 +15,7 @@ from itertools import count, islice
 
 import psutil
 
-from tests.voices import audio, synthetic
+from scripts.rigs.voices import audio, synthetic
 from voiceline import Customers, Home, Settings
 from voiceline.hardware.simulation.caller import Caller, Move
 from voiceline.hardware.simulation.loopback import Loopback

@@ -18,7 +18,7 @@ from typing import NoReturn
 
 from sqlalchemy import text
 
-from tests.voices import audio, synthetic
+from scripts.rigs.voices import audio, synthetic
 from voiceline import Customers, Home, Verifier
 from voiceline.ivr.admin.doctor import examine
 from voiceline.store import calls, fingerprints

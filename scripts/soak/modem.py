@@ -18,7 +18,7 @@ from pathlib import Path
 
 import psutil
 
-from tests import voices
+from scripts.rigs import voices
 from tests.hardware.modem_rig import rigged, run
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.modem.port import now

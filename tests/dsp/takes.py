@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests import voices
+from scripts.rigs import voices
 from voiceline.dsp.audio import silence
 from voiceline.dsp.simulation.linemodel import SPEECH_RMS, LineModel
 

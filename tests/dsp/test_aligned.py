@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from tests.voices import audio, synthetic
+from scripts.rigs.voices import audio, synthetic
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.engines import engine_named
 from voiceline.dsp.engines.aligned.features import COLUMNS, LONGEST

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests import voices
+from scripts.rigs import voices
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.engines import engine_named
 from voiceline.dsp.engines.base import Neighbour, NoSpeechError, TemplateError

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.voices import audio, synthetic
+from scripts.rigs.voices import audio, synthetic
 from voiceline.dsp.engines import engine_named
 from voiceline.dsp.engines.base import TemplateError
 

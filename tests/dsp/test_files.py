@@ -14,7 +14,7 @@ import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests import voices
+from scripts.rigs import voices
 from tests.needs import need_program
 from voiceline.dsp.audio import RATE, from_pcm16, silence, to_pcm16
 from voiceline.dsp.files import (

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from tests import voices
+from scripts.rigs import voices
 from voiceline.dsp.engines.base import Neighbour
 from voiceline.dsp.engines.furui import Furui
 from voiceline.dsp.engines.furui.matching import Matching

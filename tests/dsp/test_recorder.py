@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests import voices
+from scripts.rigs import voices
 from tests.dsp.takes import hiss, joined, over_field_line, over_line, phrase
 from voiceline.dsp.audio import FRAME, RATE
 from voiceline.dsp.signalling.dtmf import decode_keys

@@ -4,7 +4,7 @@ import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests import voices
+from scripts.rigs import voices
 from tests.dsp.takes import hiss, joined, over_field_line, over_line, phrase
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.signalling.tones import END_TONE, START_TONE

@@ -3,7 +3,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from tests import voices
+from scripts.rigs import voices
 from voiceline.dsp.audio import RATE, Audio
 from voiceline.dsp.engines.base import Neighbour, NoSpeechError
 from voiceline.dsp.engines.rosenberg import ALL, Criterion, Rosenberg, best_measurements

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests import voices
+from scripts.rigs import voices
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.signalling.tones import tone
 from voiceline.dsp.simulation.transmission import TRANSMISSIONS, adpcm, clear, lpc_vocoder

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests import voices
+from scripts.rigs import voices
 from tests.dsp.takes import hiss, joined, over_field_line, over_line, phrase
 from voiceline.dsp.audio import RATE
 from voiceline.dsp.signalling.tones import END_TONE, START_TONE, key_tones, tone

@@ -9,7 +9,7 @@ from collections import deque
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from tests import voices
+from scripts.rigs import voices
 from tests.helpers import PATIENCE
 from tests.needs import need_module, need_program
 from voiceline.dsp.audio import FRAME, from_pcm16, to_pcm16

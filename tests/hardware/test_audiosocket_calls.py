@@ -9,9 +9,9 @@ from uuid import uuid4
 import numpy as np
 import pytest
 
-from tests import voices
+from scripts.rigs import voices
+from scripts.rigs.audiosocket import Asterisk, message
 from tests.hardware import modem_rig
-from tests.hardware.asterisk import Asterisk, message
 from tests.hardware.network import listen
 from voiceline.dsp.audio import FRAME, RATE, Audio, silence, to_pcm16
 from voiceline.dsp.signalling.tones import key_tones, tone

@@ -7,7 +7,7 @@ from uuid import uuid4
 
 import pytest
 
-from tests.hardware.asterisk import greeting, message
+from scripts.rigs.audiosocket import greeting, message
 from tests.hardware.network import OTHER_HOST, opened, private_network
 from voiceline.hardware.audiosocket.line import AudioSocketLine
 from voiceline.hardware.audiosocket.settings import AudioSocketSettings

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.hardware.asterisk import greeting, message
+from scripts.rigs.audiosocket import greeting, message
 from voiceline.hardware.audiosocket.protocol import GarbledError, Parser, call_id_of
 from voiceline.hardware.audiosocket.settings import AudioSocketSettings
 

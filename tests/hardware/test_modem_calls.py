@@ -5,7 +5,7 @@ import asyncio
 import numpy as np
 import pytest
 
-from tests import voices
+from scripts.rigs import voices
 from tests.hardware.modem_rig import HastyCaller, rigged, run
 from voiceline.dsp.audio import FRAME, RATE, silence
 from voiceline.dsp.signalling.tones import START_HZ, is_pitch

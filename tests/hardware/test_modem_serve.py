@@ -7,8 +7,9 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from tests import voices
-from tests.helpers import COMMAND, PATIENCE, script, serving, voiceline
+from scripts.rigs import voices
+from scripts.rigs.server import serving
+from tests.helpers import COMMAND, PATIENCE, script, voiceline
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.simulation.caller import Caller
 from voiceline.hardware.simulation.modem.device import Emulator

@@ -10,8 +10,9 @@ import pytest
 import soundfile
 from scipy.signal import correlate
 
-from tests import voices
-from tests.hardware.asterisk import Asterisk
+from scripts.rigs import voices
+from scripts.rigs.audiosocket import Asterisk
+from scripts.rigs.server import serving
 from tests.hardware.network import PATIENCE, private_network
 from tests.hardware.sipp import (
     SERVICE,
@@ -23,7 +24,6 @@ from tests.hardware.sipp import (
     play,
     sipp,
 )
-from tests.helpers import serving
 from tests.needs import need_module, need_program
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.signalling.tones import START_TONE, key_tones

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from tests import voices
+from scripts.rigs import voices
 from tests.hardware.fake_card import INPUT_OVERFLOW, FakeCard, until
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.signalling.tones import START_TONE, key_tones, tone

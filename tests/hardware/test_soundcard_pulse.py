@@ -7,9 +7,10 @@ import time
 
 import pytest
 
-from tests import voices
+from scripts.rigs import voices
+from scripts.rigs.server import serving
 from tests.hardware.pulse import DEVICE, pulse_room, wait_until
-from tests.helpers import PATIENCE, serving, voiceline
+from tests.helpers import PATIENCE, voiceline
 from voiceline.dsp.signalling.tones import tone
 from voiceline.ivr.admin.customers import Customers
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sqlalchemy import text
 
+from scripts.rigs.voices import audio, synthetic
 from tests.helpers import phone
-from tests.voices import audio, synthetic
 from voiceline import Customers
 from voiceline.dsp.audio import FRAME, silence
 from voiceline.dsp.engines import engine_named

@@ -5,8 +5,8 @@ import sys
 import pytest
 import soundfile
 
+from scripts.rigs.voices import saved, synthetic
 from tests.helpers import dump, voiceline
-from tests.voices import saved, synthetic
 from voiceline import Customers, replay
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.files import write_audio

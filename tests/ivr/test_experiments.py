@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from tests import voices
+from scripts.rigs import voices
 from tests.helpers import voiceline
 from tests.needs import need_speech
 from voiceline.dsp.engines.rosenberg.contours import contours

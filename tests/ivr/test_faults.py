@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from scripts.rigs.voices import audio, saved, synthetic
 from tests.helpers import PATIENCE, dump, phone, script, voiceline
-from tests.voices import audio, saved, synthetic
 from voiceline import FaultError, Verifier
 from voiceline.ivr.calls.service import Service
 from voiceline.store import database

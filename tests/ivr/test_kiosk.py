@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 
-from tests import voices
+from scripts.rigs import voices
 from tests.hardware.fake_card import FakeCard, until
 from tests.helpers import voiceline
 from tests.needs import need_module, need_program

@@ -12,7 +12,7 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
-from tests import voices
+from scripts.rigs import voices
 from tests.hardware.pulse import DEVICE, pulse_room, wait_until
 from tests.helpers import COMMAND, PATIENCE, dump, voiceline
 from tests.needs import need_module, need_program

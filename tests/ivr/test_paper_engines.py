@@ -1,6 +1,6 @@
 import pytest
 
-from tests import voices
+from scripts.rigs import voices
 from tests.helpers import phone
 from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.calls.service import Service

@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
+from scripts.rigs.voices import audio, synthetic
 from tests.helpers import dump, on_both_databases, phone, voiceline
-from tests.voices import audio, synthetic
 from voiceline import Customers, Home, InputError, Settings, Verifier
 from voiceline.ivr.admin.access import Access
 from voiceline.ivr.admin.backup import back_up, restore, rotate_key

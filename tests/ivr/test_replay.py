@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from scripts.rigs.voices import audio, real, synthetic
 from tests.helpers import dump, phone, voiceline
-from tests.voices import audio, real, synthetic
 from voiceline import Customers, Verifier, replay
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.files import write_audio

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from sqlalchemy import text
 
+from scripts.rigs.voices import audio, real, synthetic
 from tests.helpers import on_both_databases
-from tests.voices import audio, real, synthetic
 from voiceline import Customers, FaultError, Home, InputError, Settings, Verifier
 from voiceline.dsp.audio import RATE, Audio, silence
 from voiceline.dsp.engines import engine_named

@@ -9,8 +9,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
+from scripts.rigs.voices import audio, synthetic
 from tests.helpers import dump, on_both_databases
-from tests.voices import audio, synthetic
 from voiceline import Customers, Home, StoreError, Verifier
 from voiceline.store import customers
 from voiceline.store.schema import REVISION, metadata, neighbours

@@ -14,7 +14,7 @@ import pytest
 import soundfile
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests import voices
+from scripts.rigs import voices
 from tests.helpers import PATIENCE, on_both_databases
 from tests.web.website import logged, wav, website
 from voiceline.ivr.errors import InputError

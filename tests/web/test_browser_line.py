@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from websockets import ConnectionClosed
 
-from tests import voices
+from scripts.rigs import voices
 from tests.helpers import PATIENCE
 from tests.web.website import converse
 from voiceline.dsp.audio import RATE, silence

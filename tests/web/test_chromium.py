@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests import voices
+from scripts.rigs import voices
 from tests.needs import need_module
 from tests.web.chromium import chromium
 from tests.web.website import logged

@@ -11,8 +11,9 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from tests import voices
-from tests.helpers import COMMAND, PATIENCE, serving, voiceline
+from scripts.rigs import voices
+from scripts.rigs.server import serving
+from tests.helpers import COMMAND, PATIENCE, voiceline
 from tests.needs import need_program
 from tests.web.website import wav, website
 from voiceline.hardware.errors import LineError

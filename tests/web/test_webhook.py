@@ -9,8 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests import voices
-from tests.helpers import PATIENCE, on_both_databases, serving
+from scripts.rigs import voices
+from scripts.rigs.server import serving
+from tests.helpers import PATIENCE, on_both_databases
 from voiceline.ivr.admin import webhook
 from voiceline.ivr.admin.webhook import Webhook
 from voiceline.ivr.settings import changed

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 import httpx
 from websockets.sync.client import connect
 
-from tests import voices
+from scripts.rigs import voices
 from tests.helpers import PATIENCE
 from voiceline.dsp.audio import RATE, Audio, silence, to_pcm16
 from voiceline.dsp.files import write_audio

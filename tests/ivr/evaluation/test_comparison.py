@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from tests import voices
+from scripts.rigs import voices
 from tests.helpers import voiceline
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.files import write_audio

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests import voices
+from scripts.rigs import voices
 from tests.helpers import phone, voiceline
 from voiceline.dsp.audio import silence
 from voiceline.dsp.files import write_audio

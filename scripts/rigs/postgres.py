@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
-from tests.needs import need, need_module
+from scripts.rigs.needs import need, need_module
 
 
 @contextmanager

@@ -26,7 +26,7 @@ def greeting(call_id=None):
 
 
 def port_of(server):
-    """That of a `tests.helpers.serving("--audiosocket", "127.0.0.1:0")`."""
+    """That of a `serving("--audiosocket", "127.0.0.1:0")`."""
     return int(re.search(r"audiosocket \S+:(\d+)", server.wait_for_log("answering audiosocket"))[1])
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.needs import need_speech
+from scripts.rigs.needs import need_speech
 from voiceline.dsp.audio import RATE, Audio, silence
 from voiceline.dsp.files import read_audio, write_audio
 from voiceline.dsp.simulation.linemodel import LineModel

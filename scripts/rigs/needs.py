@@ -1,0 +1,25 @@
+"""Things outside the checkout. A test that lacks one skips, except in CI, where it fails."""
+
+import importlib.util
+import os
+from pathlib import Path
+from unittest import SkipTest
+
+SHARED = Path(__file__).parents[3] / "shared"
+
+
+def need(present, what):
+    if not present:
+        raise (LookupError if os.environ.get("CI") else SkipTest)(f"needs {what}")
+    return present
+
+
+def need_module(name):
+    need(importlib.util.find_spec(name), f"the Python package {name}")
+    return importlib.import_module(name)
+
+
+def need_speech():
+    """The folder of real speech and its benchmark."""
+    need((SHARED / "speech").is_dir(), "the speech corpus in ../shared/speech")
+    return SHARED / "speech"
