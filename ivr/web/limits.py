@@ -14,6 +14,8 @@ from starlette.requests import HTTPConnection
 from starlette.types import Message, Receive
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from voiceline.ivr.web.refusals import ONE_WORD
+
 MAX_UPLOAD = 64 << 20
 MAX_FORM = 64 << 10
 """Bytes in any body but an upload's."""
@@ -58,6 +60,10 @@ class ImpatientHttp(H11Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._watchdog.cancel()
         super().connection_lost(exc)
+
+    def send_400_response(self, msg: str) -> None:
+        """A request that cannot be parsed may be a dialplan's."""
+        super().send_400_response(ONE_WORD)
 
     def _check(self, answered: object) -> None:
         if self not in self.connections:  # it has become a WebSocket

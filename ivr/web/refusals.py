@@ -1,4 +1,4 @@
-"""How an error is answered: as JSON on the API, and as a page in the console."""
+"""How an error is answered: as JSON on the API, as a word to a dialplan, and else as a page."""
 
 import logging
 import re
@@ -6,7 +6,7 @@ import re
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 
 from voiceline.dsp.files import AudioError
 from voiceline.ivr.errors import ConflictError, FaultError, InputError, UnknownCustomerError
@@ -16,6 +16,9 @@ from voiceline.store.errors import StoreError
 log = logging.getLogger(__name__)
 
 API = re.compile(r"/(api(/.*)?|metrics|healthz)", re.DOTALL)
+ONE_WORD = "error"
+"""All that a dialplan is told. In Asterisk, a comparison with JSON comes out true."""
+
 STATUSES: dict[type[Exception], int] = {
     UnknownCustomerError: 404,
     ConflictError: 409,
@@ -36,6 +39,8 @@ def refusal(request: HTTPConnection, error: Exception) -> Response:
     if status == 500 or (status == 503 and not token):
         message = "the service has a fault, which its log explains"
     headers = getattr(error, "headers", None)
+    if _asks_for_decision(request):
+        return PlainTextResponse(ONE_WORD, status, headers)
     if API.fullmatch(request.scope["path"]):
         return JSONResponse({"error": message}, status, headers)
     if status == 401:
@@ -45,6 +50,12 @@ def refusal(request: HTTPConnection, error: Exception) -> Response:
     response = page(request, "refusal.html", status, error=message)
     response.headers.update(headers or {})
     return response
+
+
+def _asks_for_decision(request: HTTPConnection) -> bool:
+    """Whatever comes before: an ID may be empty or hold a `?`, and a base URL may be mistyped."""
+    parts = request.scope["path"], request.scope["query_string"].decode("latin-1")
+    return any(part.rstrip("/").endswith("/decision") for part in parts)
 
 
 def _explained(error: Exception) -> tuple[int, str]:

@@ -21,6 +21,7 @@ from voiceline.ivr.errors import InputError
 from voiceline.ivr.web import limits
 from voiceline.ivr.web.limits import MAX_FORM, MAX_UPLOAD
 from voiceline.store import calls
+from voiceline.store.errors import StoreError
 
 
 def operations(web):
@@ -62,7 +63,7 @@ def test_every_route_answers_401_without_a_valid_token(web):
         for client in web.client(), signed_in, *clients:
             answer = client.request(method, path.format(id="007"))
             assert (answer.status_code, answer.headers["www-authenticate"]) == (401, "Bearer")
-            assert "token" in answer.json()["error"]
+            assert path.endswith("/decision") or "token" in answer.json()["error"]
 
 
 def test_a_refusal_does_not_wait_for_the_body(web):
@@ -290,6 +291,30 @@ def test_a_dialplan_gets_one_word_and_never_a_stale_accept(web, clock):
     clock.advance(minutes=16)
     assert api.get(f"/api/calls/{id}/decision").status_code == 404
     assert api.get(f"/api/calls/{id}").json()["decision"] == "accept"
+
+
+def test_every_error_that_a_dialplan_can_meet_is_one_plain_word(home, monkeypatch):
+    path = "/api/calls/1/decision"
+    with website(home, requests_per_minute=20) as web:
+        api, hasty = web.api("verdicts"), web.api("verdicts")
+        ids = "1", "", "a/b", "%00", "%22", "%0A", "a?b"
+        answers = [
+            *(api.get(f"/api/calls/{id}/decision") for id in ids),
+            *map(api.get, [f"{path}/", "/api/calls/decision", "/calls/1/decision"]),
+            web.client().get(path),
+            web.api("metrics").get(path),
+            web.api().post(path),
+            api.get(path, headers={"Host": "elsewhere"}),
+            [hasty.get(path) for _ in range(21)][-1],
+        ]
+        for fault in StoreError("gone"), TypeError():
+            monkeypatch.setattr(calls, "find", Mock(side_effect=fault))
+            answers.append(api.get(path))
+        with connected(web) as peer:
+            peer.sendall(b"GET /api/calls/a b/decision HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            assert b"\r\nerror" in peer.makefile("rb").read()
+    assert {answer.text for answer in answers} == {"error"}
+    assert {answer.status_code for answer in answers} == {400, 401, 403, 404, 405, 429, 500, 503}
 
 
 def test_a_call_in_progress_hides_an_older_verdict_with_its_id(web):
