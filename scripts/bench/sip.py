@@ -12,8 +12,8 @@ import tempfile
 from pathlib import Path
 
 from scripts.bench.crowd import Measured, enrol_crowd, rehearse, report_agreement
-from tests.hardware.network import private_network
-from tests.hardware.sipp import SERVICE, THEY_HANG_UP, Media, answered, invite, play, sipp
+from scripts.rigs.network import private_network
+from scripts.rigs.sipp import SERVICE, THEY_HANG_UP, Media, answered, invite, play, sipp
 from voiceline.dsp.audio import RATE
 from voiceline.hardware.sip.line import SipLine
 from voiceline.hardware.sip.settings import SipSettings

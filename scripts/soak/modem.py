@@ -19,7 +19,7 @@ from pathlib import Path
 import psutil
 
 from scripts.rigs import voices
-from tests.hardware.modem_rig import rigged, run
+from scripts.rigs.modem import rigged, run
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.modem.port import now
 from voiceline.hardware.simulation.caller import Caller

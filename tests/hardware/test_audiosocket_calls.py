@@ -9,10 +9,9 @@ from uuid import uuid4
 import numpy as np
 import pytest
 
-from scripts.rigs import voices
+from scripts.rigs import modem, voices
 from scripts.rigs.audiosocket import Asterisk, message
-from tests.hardware import modem_rig
-from tests.hardware.network import listen
+from scripts.rigs.network import listen
 from voiceline.dsp.audio import FRAME, RATE, Audio, silence, to_pcm16
 from voiceline.dsp.signalling.tones import key_tones, tone
 from voiceline.hardware.audiosocket.connection import AudioSocketConnection
@@ -37,7 +36,7 @@ def run(coroutine):
         finally:
             await asyncio.sleep(2)  # for the last hang-up
 
-    return modem_rig.run(then_settle())
+    return modem.run(then_settle())
 
 
 async def connect(ticker=None, call_id=None):

@@ -8,7 +8,7 @@ from uuid import uuid4
 import pytest
 
 from scripts.rigs.audiosocket import greeting, message
-from tests.hardware.network import OTHER_HOST, opened, private_network
+from scripts.rigs.network import OTHER_HOST, opened, private_network
 from voiceline.hardware.audiosocket.line import AudioSocketLine
 from voiceline.hardware.audiosocket.settings import AudioSocketSettings
 from voiceline.hardware.errors import LineError

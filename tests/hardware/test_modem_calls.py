@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from scripts.rigs import voices
-from tests.hardware.modem_rig import HastyCaller, rigged, run
+from scripts.rigs.modem import HastyCaller, rigged, run
 from voiceline.dsp.audio import FRAME, RATE, silence
 from voiceline.dsp.signalling.tones import START_HZ, is_pitch
 from voiceline.hardware.modem.wire import signals
@@ -58,9 +58,7 @@ def transfers(rig):
 
 
 @both_dialects
-def test_m15_calls_in_a_row_are_each_judged_and_logged_with_their_number(
-    on_a_modem, dialect, owner
-):
+def test_calls_in_a_row_are_each_judged_and_logged_with_their_number(on_a_modem, dialect, owner):
     async def steps(rig):
         first = await rig.phone("007#", *owner, number="5550111")
         return first, await rig.phone("007#", *voices.synthetic("stranger"), number="5550122")
@@ -97,7 +95,7 @@ def test_recording_starts_within_a_tenth_of_a_second_of_the_tone(on_a_modem, own
     assert [mode for _, mode in frames[tone_ends:]].index("record") * FRAME <= RATE / 10
 
 
-def test_m5_a_modem_without_flow_control_plays_every_prompt_whole(phone, service, owner):
+def test_a_modem_without_flow_control_plays_every_prompt_whole(phone, service, owner):
     _, rig = phone("007#", owner[0], dialect=USR, fault=Fault.NO_FLOW_CONTROL)
     heard, codec = np.concatenate(rig.scenario.heard).tobytes(), rig.modem.codec
     for names in ["welcome", "ask_id"], ["ask_phrase", "phrase"], ["accepted", "goodbye"]:
@@ -107,7 +105,7 @@ def test_m5_a_modem_without_flow_control_plays_every_prompt_whole(phone, service
 
 @both_dialects
 @pytest.mark.parametrize("keys", Keys)
-def test_d8_a_press_counts_once_however_it_arrives(phone, dialect, keys):
+def test_a_press_counts_once_however_it_arrives(phone, dialect, keys):
     verdict, _ = phone("11000922#", None, dialect=dialect, keys=keys)
     assert verdict.customer == "11000922"
 
@@ -123,7 +121,7 @@ def test_keys_cut_the_greeting_short_and_none_is_lost(phone, service, dialect, h
 
 
 @pytest.mark.parametrize("sign", [sign for sign in Sign if "silence" not in sign])
-def test_m8_a_hang_up_in_the_menu_frees_the_line_at_once(on_a_modem, sign):
+def test_a_hang_up_in_the_menu_frees_the_line_at_once(on_a_modem, sign):
     async def steps(rig):
         left = await rig.phone(None, sign=sign)
         return left, rig.scenario.seconds, await rig.phone("42#", None)
@@ -134,7 +132,7 @@ def test_m8_a_hang_up_in_the_menu_frees_the_line_at_once(on_a_modem, sign):
     assert following.customer == "42"
 
 
-def test_m1_endless_silence_ends_a_call_and_sooner_if_the_modem_reports_it(on_a_modem):
+def test_endless_silence_ends_a_call_and_sooner_if_the_modem_reports_it(on_a_modem):
     async def steps(rig):
         await rig.phone(None, sign=Sign.SILENCE)
         unreported = rig.scenario.seconds
@@ -146,7 +144,7 @@ def test_m1_endless_silence_ends_a_call_and_sooner_if_the_modem_reports_it(on_a_
 
 
 @pytest.mark.parametrize("sign", [Sign.BUSY_TONE, Sign.DIAL_TONE, Sign.SILENCE])
-def test_m2_a_stranger_who_leaves_in_mid_take_is_not_recorded_for_long(phone, sign):
+def test_a_stranger_who_leaves_in_mid_take_is_not_recorded_for_long(phone, sign):
     class Leaving(Caller):
         def exchange(self, heard):
             spoken = super().exchange(heard)
@@ -206,7 +204,7 @@ def test_a_caller_whom_a_full_service_turns_away_hears_only_ringing(on_a_modem, 
     assert on_a_modem(steps) == (0, "42")
 
 
-def test_m16_a_lone_ring_is_never_answered_however_many_come_in_a_day(on_a_modem):
+def test_a_lone_ring_is_never_answered_however_many_come_in_a_day(on_a_modem):
     async def steps(rig):
         for _ in range(3):
             call = await rig.emulator.call(Scenario(Caller([]), number="5550111", rings=1))

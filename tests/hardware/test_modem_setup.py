@@ -6,7 +6,7 @@ import msgspec
 import psutil
 import pytest
 
-from tests.hardware.modem_rig import run
+from scripts.rigs.modem import run
 from voiceline.hardware.errors import LineError
 from voiceline.hardware.modem.line import ModemLine
 from voiceline.hardware.modem.settings import ModemSettings
@@ -36,7 +36,7 @@ def test_a_check_names_the_modem_and_its_codec_and_leaves_its_profile_alone(chec
     assert not [command for command in modem.commands if command.startswith("&W")]
 
 
-def test_m4_a_codec_that_is_listed_but_refused_gives_way_to_the_next(check):
+def test_a_codec_that_is_listed_but_refused_gives_way_to_the_next(check):
     found, modem = check(replace(CONEXANT, refuses=("Z3", "+VSM=13")))
     assert "unsigned-8" in found
     assert modem.codec.name == "unsigned-8"
@@ -60,7 +60,7 @@ def test_settings_stand_in_for_a_list_of_codecs_and_add_commands(check):
     [
         ({"classes": "0,1,1.0"}, r"no voice mode \(class 8\), only 0, 1, 1.0"),
         ({"classes": "(0,1,80)"}, "no voice mode"),
-        pytest.param({"refuses": ("+FCLASS=8",)}, "refused voice mode", id="m10"),
+        pytest.param({"refuses": ("+FCLASS=8",)}, "refused voice mode", id="no voice mode"),
         ({"offers": {129: Offer('"IMA ADPCM",4,0,8000,0,0')}}, "no G.711 or .*IMA ADPCM"),
     ],
 )

@@ -36,11 +36,11 @@ def parse(data, at=(), *, recording=False):
         pytest.param(b"\x10\x10b\x10\x1a", [b"\x10b\x10\x10"], id="shielded samples"),
         pytest.param(b"\n\r\x11\x13", [b"\n\r\x11\x13"], id="samples that look like text"),
         pytest.param(b"a\x10\x03\r\nOK\r\n", [b"a", Signal(ETX), "OK"], id="the end"),
-        pytest.param(b"\x10/\x100\x100\x100\x10~", [Key("0")], id="m6 a held key"),
+        pytest.param(b"\x10/\x100\x100\x100\x10~", [Key("0")], id="a held key"),
         pytest.param(b"\x10/\x100\x10~\x10/\x100\x10~", [Key("0")] * 2, id="two presses"),
         pytest.param(b"\x10/\x100\x10/\x101", [Key("0"), Key("1")], id="a lost bracket"),
         pytest.param(b"\x100\x100\x10#", [Key("0"), Key("0"), Key("#")], id="bare keys"),
-        pytest.param(b"\x10/\x100\x80\x80\x10~", [Key("0"), b"\x80\x80"], id="m7 key in audio"),
+        pytest.param(b"\x10/\x100\x80\x80\x10~", [Key("0"), b"\x80\x80"], id="key in audio"),
         pytest.param(b"a\x10XNMBR=1\r\nA=2\x10.b", [b"a", "NMBR=1", "A=2", b"b"], id="a packet"),
     ],
 )
@@ -50,7 +50,7 @@ def test_a_recording_reads_the_same_whole_or_byte_by_byte(data, heard):
     assert parse(data, range(len(data)), recording=True) == ["CONNECT", *heard]
 
 
-def test_m17_an_event_inside_a_reply_hides_neither():
+def test_an_event_inside_a_reply_hides_neither():
     assert parse(b"\r\nCON\x10uNECT\r\n\r\n\x11OK\r\n") == [Signal("u"), "CONNECT", "OK"]
 
 
@@ -77,12 +77,12 @@ def test_after_any_stream_the_end_of_audio_brings_replies_back(noise, more):
 @pytest.mark.parametrize(
     ("lines", "rings", "number"),
     [
-        pytest.param(["RING", "NMBR=5550100", "RING"], 2, "5550100", id="m11 number alone"),
+        pytest.param(["RING", "NMBR=5550100", "RING"], 2, "5550100", id="number alone"),
         pytest.param(
             ["DATE = 0124", "TIME = 1534", "NMBR = 02079460123", "RING"],
             1,
             "02079460123",
-            id="m12 before the ring",
+            id="before the ring",
         ),
         (["RING", "NAME = SPRINGER", "NMBR = P"], 1, None),
         (["RING", Signal("R"), "NMBR = O"], 1, None),
@@ -100,7 +100,7 @@ def test_rings_and_caller_id_are_read_in_every_known_form(lines, rings, number):
 
 
 @pytest.mark.parametrize("dialect", [CONEXANT, USR])
-def test_m4_codecs_are_known_by_name_and_mu_law_comes_first(dialect):
+def test_codecs_are_known_by_name_and_mu_law_comes_first(dialect):
     found = offers(f"{number},{offer.listing}" for number, offer in dialect.offers.items())
     assert found[0] == ("mu-law", 131)
     assert set(found) == {(offer.codec, n) for n, offer in dialect.offers.items() if offer.codec}
@@ -153,7 +153,7 @@ def playing():
     ("data", "mode"),
     [(b"\x10\x10\x03", "play"), (b"\x10\x03", "command"), (b"\x10\x10\x10\x03", "command")],
 )
-def test_m3_a_doubled_dle_is_a_sample_to_the_emulator(data, mode):
+def test_a_doubled_dle_is_a_sample_to_the_emulator(data, mode):
     modem = playing()
     modem.receive(data)
     modem.send_frame()

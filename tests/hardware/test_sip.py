@@ -9,8 +9,8 @@ import struct
 import numpy as np
 import pytest
 
-from tests.hardware.network import OTHER_HOST, listen, opened, private_network
-from tests.hardware.sipp import (
+from scripts.rigs.network import OTHER_HOST, listen, opened, private_network
+from scripts.rigs.sipp import (
     SERVICE,
     THEY_HANG_UP,
     WE_HANG_UP,

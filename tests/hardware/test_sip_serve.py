@@ -12,9 +12,9 @@ from scipy.signal import correlate
 
 from scripts.rigs import voices
 from scripts.rigs.audiosocket import Asterisk
+from scripts.rigs.network import PATIENCE, private_network
 from scripts.rigs.server import serving
-from tests.hardware.network import PATIENCE, private_network
-from tests.hardware.sipp import (
+from scripts.rigs.sipp import (
     SERVICE,
     THEY_HANG_UP,
     Media,

@@ -1,4 +1,4 @@
-"""The sound-card line on a stand-in card. S1 to S3 are faults that users of PyAudio report."""
+"""The sound-card line on a stand-in card. Its faults are ones that users of PyAudio report."""
 
 import asyncio
 import sys
@@ -85,11 +85,11 @@ def check(card, monkeypatch, **settings):
 
 
 @pytest.mark.parametrize(("rate", "claimed"), [(44_100, 8000), (48_000, 48_000), (11_025, 11_025)])
-def test_s1_a_card_that_takes_only_one_rate_carries_a_call(rig, rate, claimed):
+def test_a_card_that_takes_only_one_rate_carries_a_call(rig, rate, claimed):
     rig.run(rig.owner_calls, FakeCard(rates=[rate], usual_rate=claimed))
 
 
-def test_s2_an_overflow_is_logged_and_the_call_goes_on(rig, caplog):
+def test_an_overflow_is_logged_and_the_call_goes_on(rig, caplog):
     async def story(card):
         card.flags = INPUT_OVERFLOW
         await rig.owner_calls(card)
@@ -100,7 +100,7 @@ def test_s2_an_overflow_is_logged_and_the_call_goes_on(rig, caplog):
 
 
 @pytest.mark.parametrize("side", ["input", "output"])
-def test_s3_a_dead_stream_ends_its_call_and_is_opened_again(rig, side):
+def test_a_dead_stream_ends_its_call_and_is_opened_again(rig, side):
     async def story(card):
         await card.sound(key_tones("0"))
         card.dead.add(side)

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 import soundfile
 
-from tests.needs import need_program
 from voiceline.dsp.audio import FRAME, RATE
 from voiceline.dsp.signalling.dtmf import decode_keys
 
@@ -151,7 +150,7 @@ async def sipp(folder, *steps, calls=1, port=5061, options=(SERVICE,)):
     command = f"-i 127.0.0.1 -mi 127.0.0.1 -ci 127.0.0.1 -p {port} -m {calls} -l {calls} -s 5551976"
     command += f" -mp {port * 8} -nostdin -timeout 75s -timeout_error"
     process = await asyncio.create_subprocess_exec(
-        *(need_program("sipp"), "-sf", scenario, *command.split(), *options),
+        *("sipp", "-sf", scenario, *command.split(), *options),
         stdout=asyncio.subprocess.DEVNULL,
         stderr=asyncio.subprocess.PIPE,
         cwd=folder,
