@@ -1,11 +1,5 @@
 """What a test may need from outside the checkout. The rigs need some of the same things."""
 
-import shutil
-
-from scripts.rigs.needs import SHARED, need, need_module, need_speech
+from scripts.rigs.needs import SHARED, need, need_module, need_program, need_speech
 
 __all__ = ["SHARED", "need", "need_module", "need_program", "need_speech"]
-
-
-def need_program(name):
-    return need(shutil.which(name), f"the program {name}")

@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import shutil
 from pathlib import Path
 from unittest import SkipTest
 
@@ -12,6 +13,10 @@ def need(present, what):
     if not present:
         raise (LookupError if os.environ.get("CI") else SkipTest)(f"needs {what}")
     return present
+
+
+def need_program(name):
+    return need(shutil.which(name), f"the program {name}")
 
 
 def need_module(name):

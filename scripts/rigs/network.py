@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from scripts.rigs.needs import need, need_program
 from voiceline.dsp.audio import Samples, silence
 from voiceline.hardware.events import HangUp, Key, Played
 
@@ -23,13 +24,12 @@ def private_network():
 
     Every port is free there, and `OTHER_HOST` is an address of it that is not a loopback one.
     """
-    libc = ctypes.CDLL(None)
+    ip, libc = need_program("ip"), ctypes.CDLL(None)
     with Path("/proc/thread-self/ns/net").open("rb") as before:
-        if libc.unshare(_CLONE_NEWNET) != 0:
-            raise PermissionError("only root may make a network namespace")
+        need(libc.unshare(_CLONE_NEWNET) == 0, "the right to make a network namespace")
         try:
-            subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-            subprocess.run(["ip", "address", "add", OTHER_HOST, "dev", "lo"], check=True)
+            subprocess.run([ip, "link", "set", "lo", "up"], check=True)
+            subprocess.run([ip, "address", "add", OTHER_HOST, "dev", "lo"], check=True)
             yield
         finally:
             libc.setns(before.fileno(), _CLONE_NEWNET)

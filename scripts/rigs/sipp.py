@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import soundfile
 
+from scripts.rigs.needs import need_program
 from voiceline.dsp.audio import FRAME, RATE
 from voiceline.dsp.signalling.dtmf import decode_keys
 
@@ -150,7 +151,7 @@ async def sipp(folder, *steps, calls=1, port=5061, options=(SERVICE,)):
     command = f"-i 127.0.0.1 -mi 127.0.0.1 -ci 127.0.0.1 -p {port} -m {calls} -l {calls} -s 5551976"
     command += f" -mp {port * 8} -nostdin -timeout 75s -timeout_error"
     process = await asyncio.create_subprocess_exec(
-        *("sipp", "-sf", scenario, *command.split(), *options),
+        *(need_program("sipp"), "-sf", scenario, *command.split(), *options),
         stdout=asyncio.subprocess.DEVNULL,
         stderr=asyncio.subprocess.PIPE,
         cwd=folder,

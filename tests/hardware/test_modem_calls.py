@@ -1,4 +1,4 @@
-"""Whole calls through the emulator. A name's M or D number is that of a user's report elsewhere."""
+"""Whole calls through the emulator."""
 
 import asyncio
 
