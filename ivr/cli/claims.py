@@ -96,7 +96,7 @@ def score(
 
 def dtmf(file: File) -> None:
     """Print the keys in a recording, on one line."""
-    from voiceline.ivr.replay.actions import read_call
+    from voiceline.ivr.replay.sides import read_keys
 
-    _, presses = read_call(file)
+    _, presses = read_keys(file)
     print("".join(press.key for press in presses))

@@ -18,7 +18,8 @@ from voiceline.ivr.dialogue import Spoke
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.corpus import read_corpus
 from voiceline.ivr.home import Home
-from voiceline.ivr.replay.actions import LONGEST_RECORDING, labelled_moves
+from voiceline.ivr.replay.actions import labelled_moves
+from voiceline.ivr.replay.sides import LONGEST_RECORDING
 from voiceline.ivr.verification.decision import UnusableError, usable_take
 from voiceline.ivr.verification.sources import samples_of
 from voiceline.ivr.verification.templates import readable

@@ -3,23 +3,20 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from voiceline.dsp.audio import FRAME, RATE, Samples
-from voiceline.dsp.files import AudioError, read_channels
-from voiceline.dsp.signalling.dtmf import Press, decode_keys
+from voiceline.dsp.signalling.dtmf import Press
 from voiceline.dsp.signalling.tones import END_HZ, is_pitch
 from voiceline.dsp.speech.frames import HOP
 from voiceline.dsp.takes.quality import flaw_of
 from voiceline.dsp.takes.recorder import Recorder
+from voiceline.dsp.takes.sides import Side, overheard
 from voiceline.dsp.takes.utterances import find_sounds, runs, utterances
 from voiceline.ivr.calls.recording import Label
 from voiceline.ivr.dialogue import Pressed, Spoke
-from voiceline.ivr.errors import InputError
-
-LONGEST_RECORDING = 3600
-"""Seconds."""
 
 _NOISES = "silent", "short", "not_speech"
 
@@ -38,21 +35,6 @@ class Cue(NamedTuple):
     """Whether the beep was our own second tone, after which it is the service that speaks."""
 
 
-def read_call(path: Path) -> tuple[list[Samples], list[Press]]:
-    """A recording's channels and its keys. The caller's, where the keys are loudest, is first."""
-    try:
-        channels = [audio.at() for audio in read_channels(path, max_seconds=LONGEST_RECORDING)]
-    except AudioError as error:
-        raise InputError(str(error)) from None
-
-    def loudness(side: tuple[Samples, list[Press]]) -> float:
-        samples, presses = side
-        return sum(float(samples[press.at : press.at + 2 * FRAME].std()) for press in presses)
-
-    sides = sorted(((each, decode_keys(each)) for each in channels), key=loudness, reverse=True)
-    return [samples for samples, _ in sides], sides[0][1]
-
-
 def labelled_moves(samples: Samples, label: Label) -> list[Move]:
     """The moves in one of our own recordings, with each take cut just as it was in the call."""
     moves = [Move(0, Pressed(key)) for key in label.customer + "#"]
@@ -63,13 +45,22 @@ def labelled_moves(samples: Samples, label: Label) -> list[Move]:
 
 
 def heard_moves(channels: Sequence[Samples], presses: Sequence[Press]) -> list[Move]:
-    """The moves in a recording made elsewhere."""
+    """The moves in a recording made elsewhere, whose first channel is the caller's."""
     if not presses:
         return []
     keys = [Move(press.at, Pressed(press.key)) for press in presses]
     cues = max((_cues(samples, presses) for samples in channels), key=len)
-    takes = next(filter(None, (_takes(samples, cues, presses) for samples in channels)), [])
+    takes = _takes(channels[0], _own_stretches(channels), cues, presses)
     return sorted(keys + takes, key=lambda move: move.at)
+
+
+def _own_stretches(channels: Sequence[Samples]) -> list[tuple[int, int]]:
+    """The parts of the caller's channel in which no other side can be overheard."""
+    if len(channels) == 1:
+        return [(0, len(channels[0]))]
+    own, *others = map(Side, channels)
+    leaks = np.any([overheard(own, other) for other in others], axis=0)
+    return [(first * HOP, stop * HOP) for first, stop in runs(~leaks)]
 
 
 def _cues(samples: Samples, presses: Sequence[Press]) -> list[Cue]:
@@ -84,11 +75,18 @@ def _cues(samples: Samples, presses: Sequence[Press]) -> list[Cue]:
     return cues
 
 
-def _takes(samples: Samples, cues: Sequence[Cue], presses: Sequence[Press]) -> list[Move]:
+def _takes(
+    samples: Samples, own: Sequence[tuple[int, int]], cues: Sequence[Cue], presses: Sequence[Press]
+) -> list[Move]:
     """Prompts may be mixed in or echoed, so where there are beeps only what answers one counts."""
-    takes = [take for cue in cues if not cue.is_end for take in _spoken(samples, *cue[:2])]
+
+    def spoken(start: int, stop: int) -> list[tuple[int, Samples]]:
+        parts = ((max(start, begin), min(stop, end)) for begin, end in own)
+        return [take for part in parts if part[0] < part[1] for take in _spoken(samples, *part)]
+
+    takes = [take for cue in cues if not cue.is_end for take in spoken(cue.start, cue.stop)]
     if not takes and not any(cue.is_end for cue in cues):
-        takes = _spoken(samples, presses[0].at, len(samples))
+        takes = spoken(presses[0].at, len(samples))
     # Coughs and knocks count as takes only where there is nothing better.
     phrases = [(at, take) for at, take in takes if flaw_of(take) not in _NOISES]
     return [Move(at, Spoke(take)) for at, take in phrases or takes]

@@ -25,7 +25,8 @@ from voiceline.ivr.dialogue import (
 from voiceline.ivr.dialogue.machine import NEXT_KEY_WAIT
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.home import Home
-from voiceline.ivr.replay.actions import Move, heard_moves, labelled_moves, read_call
+from voiceline.ivr.replay.actions import Move, heard_moves, labelled_moves
+from voiceline.ivr.replay.sides import read_call
 from voiceline.ivr.verification.attempt import Attempt
 from voiceline.ivr.verification.verifier import Verifier
 from voiceline.store import calls

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from voiceline.dsp.audio import Audio, Samples
-from voiceline.dsp.files import MAX_RATE, MIN_RATE, AudioError, read_audio
+from voiceline.dsp.files import MAX_RATE, MIN_RATE, AudioError, read_take
 from voiceline.ivr.errors import InputError
 
 Source = Audio | Path | str
@@ -22,6 +22,6 @@ def samples_of(source: Source) -> Samples:
     if not isinstance(source, Path | str):
         raise InputError("a take is a path or an Audio(samples, rate): bare samples have no rate")
     try:
-        return read_audio(Path(source)).at()
+        return read_take(source)
     except AudioError as error:
         raise InputError(str(error)) from None

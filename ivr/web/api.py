@@ -12,7 +12,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.concurrency import run_in_threadpool
 
 from voiceline.dsp.audio import RATE, Audio
-from voiceline.dsp.files import read_audio
+from voiceline.dsp.files import read_take
 from voiceline.ivr.admin.access import actor_of
 from voiceline.ivr.admin.customers import describe
 from voiceline.ivr.errors import InputError
@@ -196,8 +196,7 @@ async def _verdict(site: Site, id: str) -> Verdict:
 
 
 def _audio(upload: UploadFile) -> Audio:
-    """At the telephone's rate at once, so that only one file at a time is held at its own."""
-    return Audio(read_audio(upload.file, _name(upload)).at(), RATE)
+    return Audio(read_take(upload.file, _name(upload)), RATE)
 
 
 def _name(upload: UploadFile) -> str:

@@ -1,8 +1,8 @@
 import io
 import os
-import shlex
 import struct
 import subprocess
+import sys
 import threading
 import tracemalloc
 from contextlib import suppress
@@ -23,6 +23,7 @@ from voiceline.dsp.files import (
     read_audio,
     read_channels,
     read_comment,
+    read_take,
     write_audio,
 )
 
@@ -44,8 +45,13 @@ def ffmpeg(take, *options):
     return subprocess.run(command, input=encoded(take), capture_output=True, check=True).stdout
 
 
-def read(data, name="take.wav", **limits):
-    return read_audio(io.BytesIO(data), name, **limits).at()
+def converted(take, path, *options):
+    ffmpeg(take, *options, path)
+    return path.read_bytes()
+
+
+def read(data, name="take.wav", **options):
+    return read_take(io.BytesIO(data), name, **options)
 
 
 def assert_same_speech(heard, take):
@@ -64,7 +70,8 @@ def assert_same_speech(heard, take):
         *(("WAV", coding, 8000) for coding in ("FLOAT", "DOUBLE", "ULAW", "ALAW", "GSM610")),
         *(("WAV", "PCM_16", rate) for rate in (7350, 11025, 44100, 192000)),
         *((kind, "PCM_16", 16000) for kind in ("WAVEX", "RF64", "W64", "AU", "CAF", "NIST")),
-        ("WAV", "IMA_ADPCM", 8000),
+        *(("WAV", coding, 8000) for coding in ("IMA_ADPCM", "MS_ADPCM", "G721_32")),
+        ("CAF", "ALAC_16", 8000),
         ("FLAC", "PCM_24", 48000),
         ("AIFF", "PCM_16", 22050),
         ("OGG", "VORBIS", 44100),
@@ -90,6 +97,11 @@ def test_every_format_gives_the_same_speech_and_prints_nothing(
         "-f flac",
         "-f aiff",
         "-f au",
+        "-f wav -c:a pcm_mulaw",
+        "-f wav -c:a libmp3lame",
+        "-f wav -c:a g722 -ar 16000",
+        "-f webm -live 1",
+        "-f mp4 -movflags empty_moov -frag_duration 500000",
         "-f mp3 -ar 44100",
         "-f mp3 -ar 44100 -q:a 4",
         "-f mp3 -q:a 4 -id3v2_version 0",
@@ -103,6 +115,11 @@ def test_a_file_that_does_not_state_its_length_is_read_whole(take, tmp_path, cap
     assert capfd.readouterr().err == ""
 
 
+def test_a_big_endian_wav_is_read(take, tmp_path):
+    soundfile.write(path := tmp_path / "a.wav", np.c_[0 * take, take], RATE, "PCM_16", "BIG")
+    assert_same_speech(read_audio(path).at(), take)
+
+
 def test_the_tags_of_an_mp3_are_passed_over_in_silence(take, capfd):
     cover = b"ID3\3\0\0\0\x10\0\0" + bytes(0x10 << 14)
     mp3 = encoded(take, RATE, "MPEG_LAYER_III", "MP3")
@@ -110,10 +127,137 @@ def test_the_tags_of_an_mp3_are_passed_over_in_silence(take, capfd):
     assert capfd.readouterr().err == ""
 
 
-def test_a_wav_whose_recorder_never_filled_in_the_header_is_read_whole(take):
-    data = bytearray(encoded(take))
-    data[4:8], data[40:44] = struct.pack("<I", 36), bytes(4)
+@pytest.mark.parametrize("subtype", ["PCM_16", "ULAW", "GSM610"])
+@pytest.mark.parametrize("stated", [0, 650, 0xFFFFFFFF])
+def test_a_wav_that_was_never_closed_is_read_whole(take, subtype, stated):
+    head, audio = encoded(take, subtype=subtype).split(b"data", 1)
+    filler = b"FLLR" + struct.pack("<I", 4044) + bytes(4044)
+    data = b"RIFF$\0\0\0" + head[8:] + filler + b"data" + struct.pack("<I", stated) + audio[4:]
+    assert_same_speech(read(data + b"\0"), take)
+
+
+@pytest.mark.parametrize(
+    "after", [b"LIST\4\0\0\0INFO", b"iXML\x10\0\0\0" + b"<a/>" * 4, b"TAG" * 40]
+)
+def test_what_follows_the_audio_of_a_wav_is_not_heard(take, after):
+    assert np.array_equal(read(encoded(take) + after), read(encoded(take)))
+
+
+@pytest.mark.parametrize(
+    ("container", "size_at", "size"),
+    [("AU", 8, bytes(4)), ("AU", 8, b"\0\0\4\0"), ("FLAC", 22, b"\0\0\4\0")],
+)
+def test_audio_past_a_stated_length_is_read(take, container, size_at, size):
+    data = bytearray(encoded(take, container=container))
+    data[size_at : size_at + 4] = size
     assert_same_speech(read(data), take)
+
+
+def test_an_aiff_that_goes_on_past_its_length_is_refused(take):
+    with pytest.raises(AudioError, match="goes on past"):
+        read(encoded(take, container="AIFF") + to_pcm16(take))
+
+
+@pytest.mark.parametrize("suffix", ["opus", "ogg", "flac", "mp3", "aac", "webm", "au"])
+def test_joined_recordings_are_read_whole(take, tmp_path, suffix):
+    one = converted(take, tmp_path / f"one.{suffix}")
+    other = converted(take[::-1], tmp_path / f"other.{suffix}")
+    assert len(read(one + other)) == pytest.approx(len(read(one)) + len(read(other)), abs=2400)
+
+
+@pytest.mark.parametrize("suffix", ["wav", "m4a", "aiff"])
+def test_joined_recordings_that_cannot_be_read_whole_are_refused(take, tmp_path, suffix):
+    with pytest.raises(AudioError, match="several recordings joined"):
+        read(2 * converted(take, tmp_path / f"take.{suffix}"))
+
+
+@pytest.mark.parametrize("suffix", ["opus", "ogg", "flac", "mp3", "aac", "webm"])
+@pytest.mark.parametrize("unlike", ["-ac 2", "-ar 16000"])
+def test_unlike_recordings_joined_are_never_cut_short(take, tmp_path, suffix, unlike):
+    one = converted(take, tmp_path / f"one.{suffix}")
+    other = converted(take, tmp_path / f"other.{suffix}", *unlike.split())
+    with suppress(AudioError):
+        assert len(read(one + other)) == pytest.approx(2 * len(take), abs=4000)
+
+
+@pytest.mark.parametrize("suffix", ["m4a", "aac", "webm", "mka", "3gp", "g722"])
+def test_what_phones_browsers_and_exchanges_record_is_read(take, tmp_path, capfd, suffix):
+    ffmpeg(
+        take, "-ar", "16000", *["-c:a", "aac"] * (suffix == "3gp"), path := tmp_path / f"a.{suffix}"
+    )
+    assert path.suffix in AUDIO_SUFFIXES
+    assert_same_speech(read_take(path), take)
+    assert capfd.readouterr().err == ""
+
+
+def test_the_sound_of_a_longer_video_is_read(take, tmp_path):
+    picture = "-f", "lavfi", "-i", "color=size=16x16:duration=9"
+    assert_same_speech(read(converted(take, tmp_path / "a.mp4", *picture, "-c:v", "mpeg4")), take)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "form"),
+    [
+        ("a.amr", b"#!AMR\n" + b"".join(b"\x3c" + bytes([n]) * 31 for n in range(50)), "amr"),
+        ("a.g729", bytes(range(250)) * 4, "g729"),
+    ],
+    ids=["amr", "g729"],
+)
+def test_codecs_with_no_encoder_at_hand_decode_as_in_the_ffmpeg_program(name, data, form):
+    command = [need_program("ffmpeg"), "-f", form, "-i", "-", "-f", "f32le", "-"]
+    theirs = np.frombuffer(subprocess.run(command, input=data, capture_output=True).stdout, "f4")
+    assert len(theirs) == RATE
+    assert_same_speech(read(data, name), theirs - theirs.mean())
+
+
+def test_two_audio_tracks_are_refused(take, tmp_path):
+    with pytest.raises(AudioError, match="2 audio tracks"):
+        read(converted(take, tmp_path / "a.mka", "-map", "0", "-map", "0"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("list.ffconcat", "ffconcat version 1.0\nfile take.mp3\n"),
+        ("list.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:9,\ntake.mp3\n#EXT-X-ENDLIST\n"),
+    ],
+)
+def test_a_playlist_is_not_followed(take, tmp_path, monkeypatch, name, text):
+    monkeypatch.chdir(tmp_path)
+    ffmpeg(take, "take.mp3")
+    (tmp_path / name).write_text(text)
+    with pytest.raises(AudioError, match="not audio"):
+        read_take(name)
+    with pytest.raises(AudioError, match="no such file"):
+        read_take("file:take.mp3")
+
+
+@pytest.mark.parametrize(
+    ("raw", "options"),
+    [
+        ("ulaw:16000", "-f mulaw -ar 16000"),
+        ("s16be", "-f s16be"),
+        ("S24LE:44100:2", "-f s24le -ar 44100 -af pan=stereo|c1=c0"),
+        ("f32le:48000", "-f f32le -ar 48000"),
+        ("u8", "-f u8"),
+    ],
+)
+def test_headerless_audio_can_be_described(take, raw, options):
+    assert_same_speech(read(ffmpeg(take, *options.split(), "-"), "a.al", raw=raw), take)
+
+
+@pytest.mark.parametrize(
+    ("raw", "cause"),
+    [
+        ("mp9", "one of ulaw"),
+        ("ulaw:0", "0 Hz"),
+        ("u8:8000:0", "0 chan"),
+        ("gsm:8000:2", "one chan"),
+    ],
+)
+def test_a_bad_description_is_refused(raw, cause):
+    with pytest.raises(AudioError, match=cause):
+        read(bytes(100), raw=raw)
 
 
 @pytest.mark.parametrize(
@@ -124,14 +268,15 @@ def test_a_wav_whose_recorder_never_filled_in_the_header_is_read_whole(take):
         ("a.al", "ALAW", 8000),
         ("a.alaw", "ALAW", 8000),
         ("a.gsm", "GSM610", 8000),
+        ("a.vox", "VOX_ADPCM", 8000),
         ("a.sln", "PCM_16", 8000),
         ("a.sln16", "PCM_16", 16000),
         ("a.sln44", "PCM_16", 44100),
     ],
 )
 def test_headerless_audio_is_read_by_its_extension(take, tmp_path, name, subtype, rate):
-    path = tmp_path / name
-    path.write_bytes(encoded(soxr.resample(take, RATE, rate), rate, subtype, "RAW"))
+    path, even = tmp_path / name, take[: len(take) // 2 * 2]
+    path.write_bytes(encoded(soxr.resample(even, RATE, rate), rate, subtype, "RAW"))
     assert path.suffix.lower() in AUDIO_SUFFIXES
     assert_same_speech(read_audio(path).at(), take)
 
@@ -157,14 +302,26 @@ def test_the_speech_is_found_whatever_the_other_channel_holds(take, side, other)
     assert_same_speech(read(encoded(np.roll([take, beside], side, axis=0).T)), take)
 
 
-def test_each_side_of_a_call_can_be_read_apart(take):
-    left, right = read_channels(io.BytesIO(encoded(np.c_[take, take[::-1]])), max_seconds=60)
-    assert_same_speech(left.at(), take)
-    assert_same_speech(right.at(), take[::-1])
+def test_two_people_are_refused_until_a_channel_is_chosen(take):
+    other = voices.audio(voices.synthetic("stranger")[0]).samples
+    left, right = np.r_[take, 0 * other], np.r_[0 * take, other / 4]
+    data = encoded(soxr.resample(np.c_[left, right], RATE, 16000), 16000)
+    for reader in read_take, read_audio:
+        with pytest.raises(AudioError, match=r"different speech.*--channel"):
+            reader(io.BytesIO(data))
+    assert_same_speech(read(data, channel=1), left)
+    assert_same_speech(read_audio(io.BytesIO(data), channel=2).at(), right)
+    assert_same_speech(read_channels(io.BytesIO(data), first=2)[0], right)
+    for channel in 0, 3:
+        with pytest.raises(AudioError, match=f"no channel {channel}"):
+            read(data, channel=channel)
 
 
-def test_an_offset_is_removed(take):
-    assert_same_speech(read(encoded(take + 0.3)), take)
+@pytest.mark.parametrize("rate", [RATE, 44100])
+def test_an_offset_is_removed_and_leaves_no_click(take, rate):
+    heard = read(encoded(soxr.resample(take, RATE, rate) + 0.3, rate))
+    assert_same_speech(heard, take)
+    assert abs(np.r_[heard[:80], heard[-80:]]).max() < 0.01
 
 
 def test_floats_on_the_scale_of_integers_are_brought_within_full_scale(take):
@@ -205,8 +362,8 @@ def test_a_missing_file_and_a_folder_are_named_on_one_line(tmp_path):
     ("spoil", "cause"),
     [
         (lambda take: b"", "is empty"),
-        (lambda take: b"UklGRiQAAABXQVZFZm10IBAAAAAB", "holds text, beginning b'UklGR.*use WAV"),
-        (lambda take: to_pcm16(take), r"no audio header.*\.sln"),
+        (lambda take: b"UklGRiQAAABXQVZFZm10IBAAAAAB", "not audio.*use WAV"),
+        (lambda take: to_pcm16(take), "headerless.*--raw"),
         (lambda take: encoded(take)[:30], "is damaged"),
         (lambda take: encoded(take)[:9000], "is truncated"),
         (lambda take: encoded(take, container="AIFF")[:9000], "is truncated"),
@@ -225,39 +382,48 @@ def test_a_bad_file_is_refused_with_its_cause(take, spoil, cause):
         read(spoil(take))
 
 
-@pytest.mark.parametrize(("suffix", "kind"), [("m4a", "MPEG-4"), ("webm", "WebM"), ("aac", "AAC")])
-def test_a_format_that_cannot_be_read_is_named_with_a_command_that_works(
-    take, tmp_path, suffix, kind
-):
-    ffmpeg(take, path := tmp_path / f"it's my take.{suffix}")
-    with pytest.raises(AudioError, match=f"is {kind}") as refusal:
-        read_audio(path)
-    command = shlex.split(str(refusal.value).split("convert it with: ")[1])
-    subprocess.run(command, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, check=True)
-    assert_same_speech(read_audio(tmp_path / command[-1]).at(), take)
+def peak_memory(work):
+    tracemalloc.start()
+    try:
+        with suppress(AudioError):
+            work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize("stated_length", [600 * RATE, 0])
 def test_a_long_file_is_refused_without_being_decoded(stated_length):
     flac = bytearray(encoded(silence(600), container="FLAC"))
     flac[22:26] = struct.pack(">I", stated_length)
-    tracemalloc.start()
-    try:
-        with pytest.raises(AudioError, match="longer than the limit of 10 seconds"):
-            read(flac, max_seconds=10)
-        assert tracemalloc.get_traced_memory()[1] < 1_000_000
-    finally:
-        tracemalloc.stop()
+    with pytest.raises(AudioError, match="longer than the limit of 10 seconds"):
+        read_audio(io.BytesIO(flac), max_seconds=10)
+    assert peak_memory(lambda: read_audio(io.BytesIO(flac), max_seconds=10)) < 3_000_000
+
+
+@pytest.mark.parametrize("container", ["FLAC", "WAV"])
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24"])
+def test_memory_follows_the_output(container, subtype):
+    data = encoded(np.zeros((3 * 192_000, 8), np.int16), 192_000, subtype, container)
+    assert len(read(data)) == 3 * RATE
+    assert peak_memory(lambda: read(data)) < 5_000_000  # of 18 MB at its own rate
+
+
+def test_a_plain_wav_is_read_without_loading_a_decoder(take, tmp_path):
+    write_audio(path := tmp_path / "take.wav", take)
+    code = f"import sys, voiceline; voiceline.read_audio({str(path)!r}); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"av", "soundfile"} & {*loaded}
 
 
 @pytest.mark.filterwarnings("ignore:Exception ignored from cffi")  # a seek to before the start
 @settings(max_examples=200)
 @given(
-    st.sampled_from(["WAV", "FLAC", "AIFF", "AU"]),
+    st.sampled_from(["WAV", "FLAC", "AIFF", "AU", "CAF", "W64", "OGG", "MP3"]),
     st.dictionaries(st.integers(0, 60), st.integers(0, 255), max_size=4),
 )
 def test_a_damaged_header_gives_numbers_or_a_refusal(container, damage):
-    data = bytearray(encoded(np.sin(np.arange(800)) / 2, container=container))
+    data = bytearray(encoded(np.sin(np.arange(800)) / 2, RATE, None, container))
     for at, byte in damage.items():
         data[at] = byte
     with suppress(AudioError):

@@ -81,12 +81,25 @@ def test_a_key_after_the_phrase_is_no_part_of_the_id(verifier, home, tmp_path):
     assert replay(home, path).accepted
 
 
-def test_the_keys_and_the_phrase_may_be_in_different_channels(verifier, home, tmp_path):
-    keys, take = np.r_[key_tones("007#"), silence(1)], audio(synthetic("owner")[5]).samples
-    soundfile.write(
-        tmp_path / "call.wav", np.c_[np.r_[keys, 0 * take], np.r_[0 * keys, take]], RATE
-    )
-    assert replay(home, tmp_path / "call.wav").accepted
+def two_sided(path, caller, agent, mix):
+    """Keys on the first side, then what the agent says, then what the caller says."""
+    keys = np.r_[silence(0.5), key_tones("007#"), silence(1)]
+    sides = np.c_[np.r_[keys, 0 * agent, caller], np.r_[0 * keys, agent, 0 * caller]] @ mix
+    hiss = np.random.default_rng(0).normal(0, 1e-4, sides.shape)
+    soundfile.write(path, sides + hiss, RATE)
+    return path
+
+
+@pytest.mark.parametrize("mix", [[[1, 0], [0, 1]], [[0, 1], [1, 0]], [[1, 0.3], [0.3, 1]]])
+def test_speech_from_the_other_side_is_never_the_callers(verifier, home, tmp_path, mix):
+    owner, stranger = audio(synthetic("owner")[5]).samples, audio(synthetic("stranger")[0]).samples
+    for caller, agent, decision in [
+        (silence(2), owner, "incomplete"),
+        (stranger, owner, "reject"),
+        (owner, stranger, "accept"),
+    ]:
+        path = two_sided(tmp_path / "call.wav", caller, agent, mix)
+        assert replay(home, path).decision == decision
 
 
 @pytest.mark.parametrize(("parts", "customer"), [([3], None), (["007", 2], "007")])

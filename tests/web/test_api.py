@@ -219,7 +219,7 @@ def test_bad_input_gets_one_line_that_names_the_cause(web):
         (api.post(claim), 422, "take"),
         (api.post(claim, content=b"nonsense", headers=broken), 400, "multipart"),
         (api.post(claim, files={"take": ("a.wav", b"")}), 422, "a.wav: is empty"),
-        (api.post(claim, files={"take": ("a.m4a", b"\0\0\0 ftypM4A ")}), 422, "ffmpeg"),
+        (api.post(claim, files={"take": ("a.m4a", b"\0\0\0 ftypM4A ")}), 422, "damaged"),
         (api.post("/api/customers/x/verify", files=take), 422, "digits"),
         (api.post("/api/customers/1/enrol", files={"takes": take["take"]}), 422, "3 to 20"),
         (api.get("/api/calls?limit=1001"), 422, "limit"),
