@@ -4,7 +4,6 @@ import re
 from datetime import timedelta
 from typing import Annotated, Any
 
-from anyio import to_thread
 from fastapi import APIRouter, Depends, HTTPException, Query, UploadFile
 from fastapi.responses import JSONResponse, PlainTextResponse, Response
 from fastapi.security import HTTPBearer
@@ -129,12 +128,12 @@ async def enrol(
         site.service.verifier.enrol(id, heard, replace=replace, names=names, actor=actor_of(token))
         return show_customer(id, site, customers)
 
-    return await to_thread.run_sync(work, limiter=site.upload_workers)
+    return await site.upload_workers.run(token.id, work)
 
 
 @api.post("/api/customers/{id}/verify", response_model=Verdict)
 async def verify(
-    id: str, take: UploadFile, site: TheSite, second: UploadFile | None = None
+    id: str, take: UploadFile, site: TheSite, token: TheToken, second: UploadFile | None = None
 ) -> Response:
     """One real claim. `second` is used if `take` is deferred or unusable.
 
@@ -145,7 +144,7 @@ async def verify(
         first, spare = _audio(take), _audio(second) if second else None
         return site.service.verifier.verify(id, first, spare, line="http")
 
-    verdict = await to_thread.run_sync(work, limiter=site.upload_workers)
+    verdict = await site.upload_workers.run(token.id, work)
     site.metrics.count_verdict(verdict)
     site.report(verdict)
     return JSONResponse(verdict.as_json())

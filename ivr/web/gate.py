@@ -70,7 +70,7 @@ class Gate:
                 await self._authorise(request)
             upload = re.fullmatch(UPLOADS, _asked(request))
             limit = limits.MAX_UPLOAD if upload else limits.MAX_FORM
-            with self._bodies.bounded(request, receive, limit) as bounded:
+            with self._bodies.bounded(request, _sender(request), receive, limit) as bounded:
                 await self._app(scope, bounded, answer)
         except (HTTPException, StoreError) as error:
             if scope["type"] == "websocket":
@@ -97,10 +97,8 @@ class Gate:
     async def _authorise(self, request: HTTPConnection) -> None:
         for_api = API.fullmatch(request.scope["path"])
         request.state.token = token = await self._identify(request, bool(for_api))
-        if token:
-            self._rate.count(token.id, self._site.settings.requests_per_minute)
-        else:
-            self._rate.count(_address(request), limits.STRANGERS_PER_MINUTE)
+        allowed = self._site.settings.requests_per_minute if token else limits.STRANGERS_PER_MINUTE
+        self._rate.count(_sender(request), allowed)
         if not re.fullmatch(OPEN, _asked(request)):
             if not token:
                 wanted = "this needs a valid token, as `Authorization: Bearer TOKEN`"
@@ -139,6 +137,12 @@ class Gate:
 
 def _asked(request: HTTPConnection) -> str:
     return f"{request.scope.get('method', 'SOCKET')} {request.scope['path']}"
+
+
+def _sender(request: HTTPConnection) -> str:
+    """Whom the limits hold to account."""
+    token: Token | None = request.state.token
+    return token.id if token else _address(request)
 
 
 def _address(request: HTTPConnection) -> str:

@@ -4,10 +4,12 @@ import asyncio
 import math
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
+from anyio import CapacityLimiter, to_thread
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartParser
 from starlette.requests import HTTPConnection
@@ -16,6 +18,8 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from voiceline.ivr.web.refusals import ONE_WORD
 
+Result = TypeVar("Result")
+
 MAX_UPLOAD = 64 << 20
 MAX_FORM = 64 << 10
 """Bytes in any body but an upload's."""
@@ -23,8 +27,16 @@ MAX_FORM = 64 << 10
 MAX_HELD = 4 * MAX_UPLOAD
 """Bytes in all the uploads in progress."""
 
+MAX_SHARE = MAX_HELD // 2
+"""Of that, what one token may hold, so that it always leaves room for the others."""
+
 STALL = 30
 """Seconds for which a request may stop coming."""
+
+DEADLINE = 120
+"""Seconds in which the whole of a body must come."""
+
+UPLOAD_WORKERS = 2
 
 STRANGERS_PER_MINUTE = 600
 """Requests from one address that bring no valid credential."""
@@ -76,36 +88,61 @@ class ImpatientHttp(H11Protocol):
 
 
 class Bodies:
-    """Keeps count of what the bodies of the requests in progress hold in memory."""
+    """Keeps count of what each sender's requests in progress hold in memory."""
 
     def __init__(self) -> None:
-        self._held = 0
+        self._held: Counter[str] = Counter()
 
     @contextmanager
-    def bounded(self, request: HTTPConnection, receive: Receive, limit: int) -> Iterator[Receive]:
+    def bounded(
+        self, request: HTTPConnection, who: str, receive: Receive, limit: int
+    ) -> Iterator[Receive]:
         """Refuse a body that is too large: unread if it says so, else as it passes the limit."""
         too_large = HTTPException(413, f"the request is larger than the limit of {limit:,} bytes")
         if int(request.headers.get("content-length", 0)) > limit:
             raise too_large
         received, awaited = 0, request.scope.get("method") == "POST"
+        deadline = time.monotonic() + DEADLINE
 
         async def counting() -> Message:
             nonlocal received, awaited
-            try:
-                async with asyncio.timeout(STALL if awaited else None):
-                    message = await receive()
-            except TimeoutError:
-                raise HTTPException(408, f"nothing came for {STALL} seconds") from None
+            message = await (_in_time(receive, deadline) if awaited else receive())
             size, awaited = len(message.get("body", b"")), message.get("more_body", False)
+            if not size:
+                return message
             received += size
-            self._held += size
+            self._held[who] += size
             if received > limit:
                 raise too_large
-            if self._held > MAX_HELD and received > MAX_FORM:
+            is_full = received > MAX_FORM and self._held.total() > MAX_HELD
+            if is_full or self._held[who] > MAX_SHARE:
                 raise HTTPException(429, "too much is being uploaded at once", {"Retry-After": "1"})
             return message
 
         try:
             yield counting
         finally:
-            self._held -= received
+            if received:
+                self._held -= Counter({who: received})
+
+
+async def _in_time(receive: Receive, deadline: float) -> Message:
+    left = deadline - time.monotonic()
+    if left > 0:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(min(left, STALL)):
+                return await receive()
+    late = f"it took over {DEADLINE}" if left < STALL else f"nothing came for {STALL}"
+    raise HTTPException(408, f"the request is late: {late} seconds", {"Connection": "close"})
+
+
+class Workers:
+    """Judges a few uploads at a time. Tokens take turns, however many uploads one has waiting."""
+
+    def __init__(self) -> None:
+        self._threads = CapacityLimiter(UPLOAD_WORKERS)
+        self._turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+
+    async def run(self, who: str, work: Callable[[], Result]) -> Result:
+        async with self._turns.setdefault(who, asyncio.Semaphore(UPLOAD_WORKERS)):
+            return await to_thread.run_sync(work, limiter=self._threads)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from anyio import CapacityLimiter
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
@@ -14,11 +13,11 @@ from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.calls.service import Service
 from voiceline.ivr.settings.web import WebSettings
 from voiceline.ivr.web.checkup import Checkup
+from voiceline.ivr.web.limits import Workers
 from voiceline.ivr.web.metrics import Metrics
 from voiceline.store.calls import Verdict
 from voiceline.store.tokens import Token
 
-UPLOAD_WORKERS = 2
 MOST_UNLOGGED = 10_000
 
 
@@ -35,7 +34,7 @@ class Site:
         self.report = report
         self.metrics = Metrics(service)
         self.checkup = Checkup(service.home)
-        self.upload_workers = CapacityLimiter(UPLOAD_WORKERS)
+        self.upload_workers = Workers()
         self.calls_by_token: Counter[str] = Counter()
         self.unlogged: deque[Verdict] = deque(maxlen=MOST_UNLOGGED)
         """The latest calls that ended while the store could not be written to."""

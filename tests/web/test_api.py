@@ -1,13 +1,16 @@
 """The HTTP API, through a real server."""
 
+import asyncio
 import io
 import json
 import re
+import select
 import socket
 import tempfile
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import timedelta
+from functools import partial
 from unittest.mock import Mock
 
 import pytest
@@ -89,6 +92,64 @@ def test_uploads_cannot_fill_the_memory(web, monkeypatch):
     sizes = 200_000, 400_000, 200_000
     answers = [api.post(path, files={"take": bytes(size)}) for size in sizes]
     assert [answer.status_code for answer in answers] == [422, 429, 422]
+
+
+def begin_upload(web, api, sent):
+    """A connection on which this many bytes of a larger upload have been sent."""
+    head = (
+        "POST /api/customers/007/verify HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999999\r\n"
+        f"Authorization: {api.headers['authorization']}\r\n"
+        "Content-Type: multipart/form-data; boundary=x\r\n\r\n"
+        '--x\r\nContent-Disposition: form-data; name="take"; filename="a"\r\n\r\n'
+    )
+    peer = connected(web)
+    peer.sendall(head.encode() + bytes(sent))
+    return peer
+
+
+def test_one_tokens_unfinished_uploads_leave_room_for_another(web, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_HELD", 400_000)
+    monkeypatch.setattr(limits, "MAX_SHARE", 200_000)
+    greedy, other = web.api(), web.api()
+    with ExitStack() as stack:
+        waiting = [stack.enter_context(begin_upload(web, greedy, 99_000)) for _ in range(4)]
+        while len(waiting) > 2:
+            refused, *_ = select.select(waiting, [], [], PATIENCE)[0]
+            assert b" 429 " in refused.recv(100)
+            waiting.remove(refused)
+        answer = other.post("/api/customers/007/verify", files={"take": bytes(150_000)})
+        assert answer.status_code == 422
+
+
+def test_an_upload_that_trickles_is_given_up_on(web, monkeypatch):
+    monkeypatch.setattr(limits, "DEADLINE", 0.3)
+    with begin_upload(web, web.api(), 10) as peer:
+        for _ in range(200):
+            if select.select([peer], [], [], 0.05)[0]:
+                break
+            with suppress(ConnectionError):
+                peer.sendall(b"a")
+        peer.settimeout(0)
+        assert b" 408 " in peer.recv(100)
+
+
+def test_a_token_with_a_long_queue_does_not_hold_up_another():
+    begun, free = [], threading.Semaphore(0)
+
+    def work(who):
+        begun.append(who)
+        free.acquire()
+
+    async def queue():
+        workers = limits.Workers()
+        senders = ["busy"] * 20 + ["other"]
+        jobs = [asyncio.create_task(workers.run(who, partial(work, who))) for who in senders]
+        for done in asyncio.as_completed(jobs):
+            free.release()
+            await done
+
+    asyncio.run(queue())
+    assert begun.index("other") <= 2 * limits.UPLOAD_WORKERS
 
 
 @pytest.mark.parametrize("sent", ["", "GET /hea", "GET /healthz HTTP/1.1\r\nHost: x\r\n\r\nGET /"])
