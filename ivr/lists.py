@@ -11,6 +11,7 @@ from typing import NamedTuple, TextIO
 from voiceline.ivr.errors import InputError
 
 MAX_BYTES = 256 << 20
+MAX_LINE = 100_000
 MAX_TITLE_ROWS = 30
 SEPARATORS = ",;\t|"
 
@@ -24,6 +25,9 @@ _ALIASES = {
     "notes": "note",
 }
 _FORMULA = re.compile(r"'*[=+\-@\t\r]|'+\d+\Z")
+_AS_UTF_8 = "save it as CSV in UTF-8"
+# chardet knows prose, and by a small margin takes lists of Spanish names for Windows-1250.
+_ODDS: dict[str | None, float] = {"Windows-1252": 1.7}
 _WORKBOOKS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -34,29 +38,50 @@ class Row(NamedTuple):
     cells: dict[str, str]
 
 
+class TextList:
+    """A list in a text file. Its rows are made one at a time, so memory follows the file's size."""
+
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
+        self._path, self._data = path, _read_bytes(path)
+        self.encoding = encoding or _encoding_of(self._data, path)
+
+    def rows(self, required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[Row]:
+        """The named columns of every row under the header. All values stay text."""
+        path, top = self._path, list(islice(self._lines(), MAX_TITLE_ROWS))
+        if not (found := _find_header(top, required, optional)):
+            columns = " and ".join(required).replace("customer", "customer (or id)")
+            raise InputError(f"{path} has no header with the columns {columns}")
+        separator, header_line, header = found
+        wanted = [name for name in (*required, *optional) if name in header]
+        if twice := [name for name in wanted if header.count(name) > 1]:
+            raise InputError(f"{path}, line {header_line}: there are two columns for {twice[0]}")
+        for line, cells in _rows(self._lines(), separator, path):
+            if line <= header_line or not any(cells) or _is_again(cells, header):
+                continue
+            where = f"{path}, line {line}"
+            if any(cells[len(header) :]):
+                raise InputError(f"{where}: there are more values than columns")
+            named = dict(zip(header, cells, strict=False))
+            row = {name: _unprotected(named.get(name, "")) for name in (*required, *optional)}
+            if missing := [name for name in required if not row[name]]:
+                raise InputError(f"{where}: the {missing[0]} is missing")
+            yield Row(where, row)
+
+    def _lines(self) -> Iterator[str]:
+        try:
+            text = io.TextIOWrapper(io.BytesIO(self._data), self.encoding)
+            while line := text.readline(MAX_LINE):
+                if len(line) == MAX_LINE:
+                    raise InputError(f"{self._path} has a line of over {MAX_LINE:,} characters")
+                yield line.removeprefix("\ufeff")
+        except LookupError:
+            raise InputError(f"{self.encoding!r} is no encoding: try utf-8 or cp1252") from None
+        except UnicodeError:
+            raise InputError(f"{self._path} is not all {self.encoding}: {_AS_UTF_8}") from None
+
+
 def read_list(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
-    """The named columns of every row under the header. All values stay text."""
-    text = _read_text(path)
-    if not (found := _find_header(text, required, optional)):
-        columns = " and ".join(required).replace("customer", "customer (or id)")
-        raise InputError(f"{path} has no header with the columns {columns}")
-    separator, header_line, header = found
-    wanted = [name for name in (*required, *optional) if name in header]
-    if twice := [name for name in wanted if header.count(name) > 1]:
-        raise InputError(f"{path}, line {header_line}: there are two columns for {twice[0]}")
-    rows = []
-    for line, cells in _rows(text, separator, path):
-        if line <= header_line or not any(cells) or _names(cells) == header:
-            continue
-        where = f"{path}, line {line}"
-        if any(cells[len(header) :]):
-            raise InputError(f"{where}: there are more values than columns")
-        named = dict(zip(header, cells, strict=False))
-        row = {name: _unprotected(named.get(name, "")) for name in (*required, *optional)}
-        if missing := [name for name in required if not row[name]]:
-            raise InputError(f"{where}: the {missing[0]} is missing")
-        rows.append(Row(where, row))
-    return rows
+    return list(TextList(path).rows(required, optional))
 
 
 def write_list(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
@@ -77,39 +102,50 @@ def _unprotected(cell: str) -> str:
     return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
 
 
-def _read_text(path: Path) -> str:
-    from charset_normalizer import from_bytes
-
+def _read_bytes(path: Path) -> bytes:
     try:
+        size = path.stat().st_size  # 0 for a pipe
         with path.open("rb") as file:
-            data = b"" if path.stat().st_size > MAX_BYTES else file.read(MAX_BYTES + 1)
-        if max(path.stat().st_size, len(data)) > MAX_BYTES:
+            data = b"" if size > MAX_BYTES else file.read(size or MAX_BYTES + 1)
+        if max(size, len(data)) > MAX_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MB for a list")
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if data.startswith(_WORKBOOKS):
         raise InputError(f"{path} is a workbook: save it as CSV")
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None:
-        raise InputError(f"{path} is not text: save it as CSV in UTF-8")
-    return str(text)
+    return data
+
+
+def _encoding_of(data: bytes, path: Path) -> str:
+    from chardet import EncodingEra, detect_all
+
+    guesses = detect_all(
+        data,
+        ignore_threshold=True,
+        encoding_era=EncodingEra.MODERN_WEB,
+        max_bytes=len(data) + 1,
+        prefer_superset=True,
+    )
+    best = max(guesses, key=lambda guess: guess["confidence"] * _ODDS.get(guess["encoding"], 1))
+    if not best["encoding"]:
+        raise InputError(f"{path} is not text: {_AS_UTF_8}")
+    return best["encoding"]
 
 
 def _find_header(
-    text: str, required: Sequence[str], optional: Sequence[str]
+    top: Sequence[str], required: Sequence[str], optional: Sequence[str]
 ) -> tuple[str, int, list[str]] | None:
     """The separator, line and names of the first row that has most of the columns wanted."""
     candidates = [
         (separator, line, _names(next(csv.reader([row], delimiter=separator), [])))
-        for line, row in enumerate(islice(io.StringIO(text[:100_000], None), MAX_TITLE_ROWS), 1)
+        for line, row in enumerate(top, 1)
         for separator in SEPARATORS
     ]
     headers = (header for header in candidates if set(required) <= set(header[2]))
     return max(headers, key=lambda h: (len({*optional} & {*h[2]}), len(h[2])), default=None)
 
 
-def _rows(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
-    lines = io.StringIO(text, None)
+def _rows(lines: Iterable[str], separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for cells in reader:
@@ -118,6 +154,11 @@ def _rows(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str
             yield reader.line_num, [cell.strip() for cell in cells]
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}") from None
+
+
+def _is_again(cells: Sequence[str], header: Sequence[str]) -> bool:
+    """Whether a row repeats the header. Its first cell nearly always settles that."""
+    return _names(cells[:1]) == header[:1] and _names(cells) == header
 
 
 def _names(cells: Iterable[str]) -> list[str]:

@@ -100,6 +100,11 @@ def add(tx: Transaction, people: Iterable[tuple[str, str, str]], now: datetime) 
         tx.sql.execute(customers.insert().values(added_at=now, failures=0), rows)
 
 
+def among(tx: Transaction, ids: list[str]) -> set[str]:
+    """Those of these IDs that belong to customers."""
+    return set(tx.sql.scalars(select(customers.c.id).where(customers.c.id.in_(ids))))
+
+
 def find(tx: Transaction, id: str) -> Customer | None:
     row = tx.sql.execute(_EVERYONE.where(customers.c.id == id)).first()
     return Customer(*row) if row else None

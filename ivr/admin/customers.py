@@ -2,9 +2,10 @@
 
 import base64
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Any, NamedTuple
 
 from voiceline.ivr.errors import ConflictError, InputError, UnknownCustomerError
@@ -18,6 +19,8 @@ from voiceline.store.templates import digit_templates, erase_enrolment, voicepri
 
 CODE_DIGITS = 8
 MAX_TEXT = 1000
+
+_BATCH = 2000
 
 
 class Person(NamedTuple):
@@ -51,20 +54,24 @@ class Customers:
             audit.note(tx, self._actor, "add", id)
             return self._issue_code(tx, id)
 
-    def add_all(self, people: Sequence[Person], places: Sequence[str] = ()) -> None:
-        """Add every one of these customers, or none. An error names the bad one's place."""
+    def add_all(self, people: Iterable[tuple[str, Person]]) -> int:
+        """Add every one of these customers, or none. Each comes with a place for errors to name."""
+        count, left, now = 0, iter(people), self._home.now()
         with self._home.store.writing() as tx:
-            taken = {customer.id for customer in customers.search(tx)}
-            for number, person in enumerate(people):
-                try:
-                    if person.checked().id in taken:
-                        raise ConflictError(f"customer {person.id} already exists")
-                except InputError as error:
-                    place = places[number] if places else f"entry {number + 1}"
-                    raise InputError(f"{place}: {error}") from None
-                taken.add(person.id)
-            customers.add(tx, people, self._home.now())
-            audit.note(tx, self._actor, "import", f"{len(people)} customers")
+            while batch := list(islice(left, _BATCH)):
+                taken = customers.among(tx, [person.id for _, person in batch])
+                for place, person in batch:
+                    try:
+                        if person.checked().id in taken:
+                            raise ConflictError(f"customer {person.id} already exists")
+                    except InputError as error:
+                        raise InputError(f"{place}: {error}") from None
+                    taken.add(person.id)
+                customers.add(tx, (person for _, person in batch), now)
+                count += len(batch)
+            if count:
+                audit.note(tx, self._actor, "import", f"{count} customers")
+        return count
 
     def search(self, words: str = "", limit: int | None = None, offset: int = 0) -> list[Customer]:
         """Those whose ID, name or note holds all the words, in order of ID."""

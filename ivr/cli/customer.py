@@ -116,19 +116,24 @@ def delete(id: Id) -> None:
 
 
 @app.command("import")
-def import_(file: Annotated[Path, typer.Argument(readable=False)]) -> None:
+def import_(
+    file: Annotated[Path, typer.Argument(readable=False)],
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Such as utf-8 or cp1252; else detected.")
+    ] = None,
+) -> None:
     """Add all the customers of a list with the columns id, name and note, or none."""
     from voiceline.ivr.admin.customers import Person
-    from voiceline.ivr.lists import read_list
+    from voiceline.ivr.lists import TextList
 
-    rows = read_list(file, ("customer",), ("name", "note"))
-    if not rows:
-        raise InputError(f"{file} names no customers")
+    listed = TextList(file, encoding)
+    rows = listed.rows(("customer",), ("name", "note"))
     with _customers() as customers:
-        customers.add_all(
-            [Person(*row.cells.values()) for row in rows], [row.where for row in rows]
-        )
-    print(f"imported {len(rows)} customers")
+        count = customers.add_all((row.where, Person(*row.cells.values())) for row in rows)
+    if not count:
+        raise InputError(f"{file} names no customers")
+    print(f"imported {count} customers")
+    print(f"The list was read as {listed.encoding}.", file=sys.stderr)
 
 
 @app.command()

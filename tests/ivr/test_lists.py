@@ -1,12 +1,16 @@
 import io
+import tracemalloc
+from itertools import permutations
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from voiceline import InputError
+from tests.helpers import on_both_databases, voiceline
+from voiceline import Customers, InputError
 from voiceline.ivr import lists
-from voiceline.ivr.lists import read_list, write_list
+from voiceline.ivr.admin.customers import Person
+from voiceline.ivr.lists import TextList, read_list, write_list
 
 CLEAN = "id,name\n007,Café counter\n8,Gate\n"
 reusing_tmp_path = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -46,12 +50,74 @@ def test_a_list_reads_the_same_however_it_was_saved(tmp_path, data):
         ("id,name\n1,Gate, north\n", "line 2: there are more values"),
         ('id,name\n1,"Gate\n2,Desk\n', "line 3"),
         ("id,customer\n1,2\n", "two columns"),
+        pytest.param("id\n1" + "," * lists.MAX_LINE, "line of over", id="long line"),
         (b"PK\x03\x04....", "workbook"),
     ],
 )
 def test_a_bad_list_names_the_cause(tmp_path, data, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, data)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        ("cp1251", "Иван Петров"),
+        ("cp1250", "Łukasz Wójcik"),
+        ("cp1252", "José Muñoz"),
+        ("cp932", "山田太郎"),
+        ("utf-8", "Zoë"),
+    ],
+)
+def test_the_encoding_is_found(tmp_path, encoding, name):
+    assert read(tmp_path, f"id,name\r\n0042,{name}\r\n".encode(encoding)) == [("0042", name)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_may_first_come_far_down_a_list(tmp_path, encoding):
+    text = "id,name\n" + "1,Gate\n" * 30_000 + "2,Müller\n"
+    assert read(tmp_path, text.encode(encoding))[-1] == ("2", "Müller")
+
+
+def test_spanish_names_are_not_taken_for_central_european(tmp_path):
+    words = "José", "María", "Muñoz", "Peña", "García", "Luis", "López", "Sánchez", "Ibáñez"
+    rows = [(str(n), " ".join(name)) for n, name in enumerate(permutations(words, 2))]
+    text = "".join(f"{id},{name}\r\n" for id, name in [("id", "name"), *rows])
+    assert read(tmp_path, text.encode("cp1252")) == rows
+
+
+def test_an_import_names_the_encoding_and_can_be_told_it(home, tmp_path):
+    (path := tmp_path / "list.csv").write_bytes("id,name\n1,Иван Петров\n".encode("cp1251"))
+    assert "Windows-1251" in voiceline("customer", "import", path).stderr
+    path.write_bytes("id,name\n2,José Muñoz\n".encode("cp850"))
+    assert voiceline("customer", "import", path, "--encoding", "cp850").returncode == 0
+    assert [found.name for found in Customers(home).search()] == ["Иван Петров", "José Muñoz"]
+    for encoding, cause in ("utf-8", "not all utf-8"), ("rot13", "no encoding"):
+        with pytest.raises(InputError, match=cause):
+            list(TextList(path, encoding).rows(["customer"]))
+
+
+def imported(home, path, ids):
+    path.write_text("id\n" + "".join(f"{id}\n" for id in ids))
+    rows = TextList(path, "utf-8").rows(["customer"])
+    return Customers(home).add_all((row.where, Person(row.cells["customer"])) for row in rows)
+
+
+@on_both_databases
+def test_an_id_repeated_far_down_a_list_adds_nobody(home, tmp_path):
+    with pytest.raises(InputError, match="line 2502: customer 7 already exists"):
+        imported(home, tmp_path / "list.csv", [*range(2500), 7])
+    assert Customers(home).search() == []
+
+
+def test_an_import_holds_only_some_of_its_rows_at_a_time(home, tmp_path):
+    imported(home, tmp_path / "first.csv", ["00"])
+    tracemalloc.start()
+    try:
+        assert imported(home, tmp_path / "list.csv", range(20_000)) == 20_000
+        assert tracemalloc.get_traced_memory()[1] < 6_000_000
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_list_past_the_limit_is_refused_unread(tmp_path):
