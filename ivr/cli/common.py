@@ -8,6 +8,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
@@ -17,12 +18,24 @@ from voiceline.ivr.errors import InputError
 
 if TYPE_CHECKING:
     from voiceline.ivr.home import Home
+    from voiceline.ivr.verification.sources import Reader
     from voiceline.store.calls import Verdict
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="The customer's ID: a string of digits.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 EngineName = Annotated[
     str | None, typer.Option(metavar="NAME", help="aligned, furui or rosenberg; else as set.")
+]
+Channel = Annotated[
+    int | None,
+    typer.Option(metavar="N", min=1, help="The caller's channel in a recording of two sides."),
+]
+Raw = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ENCODING",
+        help="What files with no header hold, and at what rate: ulaw, or s16le:16000.",
+    ),
 ]
 
 
@@ -34,6 +47,12 @@ def open_home(**options: object) -> Home:
     home = Home()
     home.settings = changed(home.settings, **options)
     return home
+
+
+def reader(channel: int | None, raw: str | None) -> Reader:
+    from voiceline.ivr.verification.sources import samples_of
+
+    return partial(samples_of, channel=channel, raw=raw)
 
 
 def actor() -> str:

@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from voiceline.ivr.cli.common import open_home, output_file, print_table, progress, shown, writing
+from voiceline.ivr.cli.common import (
+    Channel,
+    Raw,
+    open_home,
+    output_file,
+    print_table,
+    progress,
+    reader,
+    shown,
+    writing,
+)
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.splits import Method
 
@@ -57,6 +67,8 @@ def evaluate(
     ] = 1,
     strictness: Annotated[str | None, typer.Option(help="lenient, standard or strict.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="For all that is drawn.")] = 0,
+    channel: Channel = None,
+    raw: Raw = None,
 ) -> None:
     """Measure error rates on labelled speech, and write a report."""
     from voiceline.ivr.evaluation import report
@@ -78,7 +90,8 @@ def evaluate(
             settings = home.settings
             named = [changed(settings, engine=name).engine for name in dict.fromkeys(engine or [])]
             if corpus:
-                material = from_corpus(corpus, named or [settings.engine], advance)
+                engines = named or [settings.engine]
+                material = from_corpus(corpus, engines, advance, reader(channel, raw))
             elif recorded:
                 material = from_calls(home, named or [settings.engine], advance)
             else:
@@ -97,13 +110,17 @@ def compare(
     out: Annotated[
         Path, typer.Option(metavar="FILE", help="The picture: .png, .svg or .pdf.")
     ] = Path("comparison.png"),
+    channel: Channel = None,
+    raw: Raw = None,
 ) -> None:
     """Plot two takes: endpoints, contours, the warp path and where they differ."""
     from voiceline.ivr.evaluation.comparison import compared, contours_of, draw
 
     if out.suffix.lower() not in PICTURES:
         raise InputError(f"{out} should end in one of {', '.join(PICTURES)}")
-    comparison = compared(contours_of(a, shown(a)), contours_of(b, shown(b)))
+    comparison = compared(
+        *(contours_of(path, shown(path), reader(channel, raw)) for path in (a, b))
+    )
     with writing(out):
         draw(comparison, out)
     here, there = (f"{start:.2f} to {stop:.2f} s" for start, stop in comparison.worst)

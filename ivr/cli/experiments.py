@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from voiceline.ivr.cli.common import progress, writing
+from voiceline.ivr.cli.common import Channel, Raw, progress, reader, writing
 
 
 def experiments(
@@ -22,9 +22,13 @@ def experiments(
         bool,
         typer.Option("--over-line", help="Send studio takes over a simulated telephone line."),
     ] = False,
+    channel: Channel = None,
+    raw: Raw = None,
 ) -> None:
     """Rerun the experiments of the three papers on a corpus."""
     from voiceline.ivr.evaluation.experiments import rerun
 
     with writing(out), progress("Experimenting") as advance:
-        print(rerun(corpus, out, over_line=over_line, progress=advance))
+        print(
+            rerun(corpus, out, over_line=over_line, reader=reader(channel, raw), progress=advance)
+        )

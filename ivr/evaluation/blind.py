@@ -66,6 +66,9 @@ def score_lists(
     trials: Path | str,
     settings: Settings,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    *,
+    channel: int | None = None,
+    raw: str | None = None,
 ) -> list[Trial]:
     """Answer a list of trials, in its order. Both lists have the columns customer and file."""
     engine, enrol_list, trial_list = engine_named(settings.engine), Path(enrol), Path(trials)
@@ -81,12 +84,18 @@ def score_lists(
         claims[row.cells["file"]].append(row.cells["customer"])
     where = {row.cells["file"]: row.where for row in reversed(asked)}
 
+    def listed(list_path: Path, file: str, where: str) -> Samples:
+        try:
+            return samples_of(listed_file(list_path, file), channel, raw)
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+
     def template(customer: str) -> Any | None:
         rows = takes[customer]
-        return template_from(engine, (_listed(enrol_list, r.cells["file"], r.where) for r in rows))
+        return template_from(engine, (listed(enrol_list, r.cells["file"], r.where) for r in rows))
 
     def try_file(file: str) -> list[Outcome]:
-        return panel.judge_all(claims[file], _listed(trial_list, file, where[file]))
+        return panel.judge_all(claims[file], listed(trial_list, file, where[file]))
 
     outcomes: dict[tuple[str, str], Outcome] = {}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -99,10 +108,3 @@ def score_lists(
             progress(done + 1, len(claims))
     pairs = ((row.cells["customer"], row.cells["file"]) for row in asked)
     return [Trial(customer, file, outcomes[customer, file]) for customer, file in pairs]
-
-
-def _listed(list_path: Path, file: str, where: str) -> Samples:
-    try:
-        return samples_of(listed_file(list_path, file))
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None

@@ -21,7 +21,7 @@ from voiceline.dsp.speech.frames import HOP, WIDTH, Frames
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.rates import Values
 from voiceline.ivr.evaluation.style import COLOURS, FAINT, INK, styled
-from voiceline.ivr.verification.sources import samples_of
+from voiceline.ivr.verification.sources import Reader, samples_of
 
 LONGEST = 30
 """Seconds of speech, since every frame of one take is compared with every frame of the other."""
@@ -64,8 +64,8 @@ class Comparison(NamedTuple):
         return self.first.times[ends], self.second.times[self.matches[ends]]
 
 
-def contours_of(path: Path, name: str) -> Contours:
-    samples = samples_of(path)
+def contours_of(path: Path, name: str, reader: Reader = samples_of) -> Contours:
+    samples = reader(path)
     speech = find_speech(samples)
     spoken = np.flatnonzero(speech.active)
     if len(spoken) > LONGEST * RATE / HOP:

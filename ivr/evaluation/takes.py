@@ -21,7 +21,7 @@ from voiceline.ivr.home import Home
 from voiceline.ivr.replay.actions import labelled_moves
 from voiceline.ivr.replay.sides import LONGEST_RECORDING
 from voiceline.ivr.verification.decision import UnusableError, usable_take
-from voiceline.ivr.verification.sources import samples_of
+from voiceline.ivr.verification.sources import Reader, samples_of
 from voiceline.ivr.verification.templates import readable
 from voiceline.store import calls, recordings
 from voiceline.store.templates import voiceprints
@@ -67,12 +67,14 @@ class Material:
     """What a reader must know about these takes."""
 
 
-def from_corpus(path: Path, engines: Sequence[str], progress: Progress) -> Material:
+def from_corpus(
+    path: Path, engines: Sequence[str], progress: Progress, reader: Reader = samples_of
+) -> Material:
     folder = path if path.is_dir() else path.parent
 
     def read(file: Path) -> list[tuple[str, Samples]]:
         name = file.relative_to(folder) if file.is_relative_to(folder) else file
-        return [(_text(name), samples_of(file))]
+        return [(_text(name), reader(file))]
 
     corpus = {_text(speaker): files for speaker, files in read_corpus(path).items()}
     return _heard(_text(path), corpus, read, engines, progress)

@@ -1,5 +1,6 @@
 """The ways in which a program may give a take."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,12 @@ from voiceline.ivr.errors import InputError
 Source = Audio | Path | str
 """A take: a recording's path, or samples with their rate."""
 
+Reader = Callable[[Path], Samples]
+"""`samples_of`, with any choice of channel or encoding already made."""
 
-def samples_of(source: Source) -> Samples:
+
+def samples_of(source: Source, channel: int | None = None, raw: str | None = None) -> Samples:
+    """`channel` and `raw` say how to read a file, as for `read_take`."""
     if isinstance(source, Audio):
         if source.samples.ndim != 1 or not MIN_RATE <= source.rate <= MAX_RATE:
             raise InputError(f"an Audio is one row of samples, at {MIN_RATE} to {MAX_RATE} Hz")
@@ -22,6 +27,6 @@ def samples_of(source: Source) -> Samples:
     if not isinstance(source, Path | str):
         raise InputError("a take is a path or an Audio(samples, rate): bare samples have no rate")
     try:
-        return read_take(source)
+        return read_take(source, channel=channel, raw=raw)
     except AudioError as error:
         raise InputError(str(error)) from None

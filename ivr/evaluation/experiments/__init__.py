@@ -1,6 +1,6 @@
 """Every experiment of the three papers, rerun on one corpus."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from voiceline.ivr.evaluation.experiments import furui, report, rosenberg, sarma
 from voiceline.ivr.evaluation.experiments.trials import IMPOSTORS, TRAINING
 from voiceline.ivr.evaluation.style import styled
 from voiceline.ivr.verification.decision import UnusableError, usable_take
-from voiceline.ivr.verification.sources import samples_of
+from voiceline.ivr.verification.sources import Reader, samples_of
 
 FEWEST_SPEAKERS, FEWEST_TAKES = 4, TRAINING + 2
 
@@ -27,11 +27,12 @@ def rerun(
     folder: Path,
     *,
     over_line: bool = False,
+    reader: Reader = samples_of,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Path:
     """Write the tables and plots into a folder, and give the path of the report."""
     files = read_corpus(corpus)
-    heard = (_usable_takes(paths, over_line) for paths in files.values())
+    heard = (_usable_takes(map(reader, paths), over_line) for paths in files.values())
     kept = [takes for takes in heard if len(takes) >= FEWEST_TAKES]
     if len(kept) < FEWEST_SPEAKERS:
         raise InputError(
@@ -59,11 +60,11 @@ def rerun(
         return report.save(folder, preface, chapters)
 
 
-def _usable_takes(paths: list[Path], over_line: bool) -> list[tuple[Samples, Contours]]:
+def _usable_takes(recordings: Iterable[Samples], over_line: bool) -> list[tuple[Samples, Contours]]:
     """Those that pass the service's checks and Rosenberg's, so that all experiments share them."""
     rng, takes = np.random.default_rng(0), []
     prints: list[bytes] = []
-    for samples in map(samples_of, paths):
+    for samples in recordings:
         if is_reused(heard := fingerprint(samples), prints):
             continue
         prints.append(heard)
