@@ -210,6 +210,11 @@ def test_codecs_with_no_encoder_at_hand_decode_as_in_the_ffmpeg_program(name, da
     assert_same_speech(read(data, name), theirs - theirs.mean())
 
 
+def test_a_tag_that_is_not_unicode_does_no_harm(take, tmp_path):
+    data = converted(take, tmp_path / "a.m4a", "-metadata", "title=Jose")
+    assert_same_speech(read(data.replace(b"Jose", b"Jos\xe9")), take)
+
+
 def test_two_audio_tracks_are_refused(take, tmp_path):
     with pytest.raises(AudioError, match="2 audio tracks"):
         read(converted(take, tmp_path / "a.mka", "-map", "0", "-map", "0"))
