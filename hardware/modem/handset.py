@@ -31,6 +31,7 @@ class Handset:
 
     async def lift(self) -> None:
         self._lifted = True
+        self._port.parser.release_key()  # noise in caller ID can look like the start of a press
         await self._port.order("AT+VLS=1")
 
     async def play(self, samples: Samples) -> None:

@@ -81,6 +81,10 @@ class Parser:
         for item in self._unshielder.feed(data):
             yield from self._signal(item) if isinstance(item, Signal) else self._data(item)
 
+    def release_key(self) -> None:
+        """Forget a press that began and never ended, which would hide every key after the next."""
+        self._key_down = self._key_counted = False
+
     def _signal(self, signal: Signal) -> Iterator[Heard]:
         code = signal.code
         if code in "/~":
@@ -89,6 +93,10 @@ class Parser:
             if not self._key_counted:
                 yield Key(code)
             self._key_counted = self._key_down  # between brackets, a held key repeats
+        elif code in "X." and not self.in_audio:
+            # Among replies a packet is just more lines, so a stray start can hide none of them.
+            if code == ".":
+                yield from self._character(b"\n")
         elif code == "X":
             self._packet = b""
         elif code == ".":
