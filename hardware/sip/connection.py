@@ -5,10 +5,19 @@ import logging
 import re
 from contextlib import suppress
 
-from baresip import AudioNotActive, AudioRestarted, BaresipError, Call, Event, StackEvent
+from baresip import (
+    AudioNotActive,
+    AudioRestarted,
+    BaresipError,
+    Call,
+    Event,
+    StackEvent,
+    TransferFailed,
+)
 
 from voiceline.dsp.audio import FRAME, from_pcm16, silence, to_pcm16
 from voiceline.hardware.paced import CATCH_UP, PERIOD, PacedConnection, Ticker
+from voiceline.hardware.sip.info import KeyQueue, UnsureKeyError
 
 log = logging.getLogger(__name__)
 
@@ -20,12 +29,18 @@ MOST_BYTES = 8000
 
 ACK_WAIT, TRANSFER_WAIT = 10.0, 30.0
 
+UNCONFIRMED = None, 503
+"""Statuses of a transfer. Asterisk gives these for a caller who arrives and is played nothing."""
+
 
 class SipConnection(PacedConnection):
     def __init__(self, ticker: Ticker, call: Call, transfer_to: str | None) -> None:
         number = re.match(r"\w+:([\w+.%*-]{1,64})", call.peer or "", re.ASCII)
         super().__init__(ticker, "sip", caller_id=number[1] if number else None)
+        self.sip_call_id = call.call_id
+        self.keys = KeyQueue()
         self._call = call
+        self._closed = False
         self._transfer_to = transfer_to
         call.on(self._notice)
 
@@ -51,7 +66,11 @@ class SipConnection(PacedConnection):
                 target = self._transfer_to.replace("{call}", self.call_id)
                 await self._call.transfer(target, timeout=TRANSFER_WAIT)
         except BaresipError as error:
-            log.warning("call %s was not passed on: %s", self.call_id, error)
+            if isinstance(error, TransferFailed) and error.status in UNCONFIRMED:
+                cause = error.reason or error
+                log.info("the transfer of call %s was not confirmed: %s", self.call_id, cause)
+            else:
+                log.warning("call %s was not passed on: %s", self.call_id, error)
         finally:
             with suppress(BaresipError):
                 await self._call.hangup()
@@ -59,11 +78,26 @@ class SipConnection(PacedConnection):
     def _notice(self, event: StackEvent) -> None:
         # A key counts from its start, since the packets that end it may all be lost.
         if event.event is Event.CALL_DTMF_START:
-            self._press(event.text or "")
+            self.keys.add_report(event.text or "")
         elif event.event is Event.CALL_CLOSED:
+            self._closed = True
+            if not self.keys:
+                self._lose()
+
+    def _pass_keys(self) -> None:
+        try:
+            for key in self.keys.tick():
+                self._press(key)
+        except UnsureKeyError:
+            log.warning("dropped call %s: a key sent by INFO could not be read", self.call_id)
+            self._lose("garbled")
+        if self._closed and not self.keys:
             self._lose()
 
     def _exchange(self, frames: int) -> None:
+        self._pass_keys()
+        if self._closed:
+            return
         audio = self._call.audio
         # Taken whatever the state of the media, so that a call on hold still runs out.
         due = to_pcm16(self._playout.take(frames * FRAME)) if self._playout else b""

@@ -9,6 +9,7 @@ from voiceline.hardware.line import Line, Ring
 from voiceline.hardware.paced import Ticker
 from voiceline.hardware.settings import Address
 from voiceline.hardware.sip.fence import fence
+from voiceline.hardware.sip.info import Info, reading_infos
 from voiceline.hardware.sip.settings import SipSettings
 
 try:
@@ -16,7 +17,7 @@ try:
 
     from voiceline.hardware.sip.connection import SipConnection
 except ImportError as error:
-    MISSING = f"SIP needs the sip extra, pip install 'voiceline[sip]': {error}"
+    MISSING = f'SIP needs the sip extra ({error}): in a clone of voiceline, pip install ".[sip]"'
 else:
     MISSING = ""
 
@@ -63,6 +64,7 @@ class SipLine(Line):
     async def _start(self, ring: Ring) -> None:
         address = _claimable(self.address)
         account = self._account(address)
+        self._opened.enter_context(reading_infos(self._pass_info))
         runtime = baresip.Runtime()
         await runtime.start(self._config(address))
         self._opened.push_async_callback(runtime.close)
@@ -77,6 +79,11 @@ class SipLine(Line):
         self.status = "ready"
         if self._settings.registrar:
             await self._register(agent)
+
+    def _pass_info(self, info: Info) -> None:
+        for connection in self._ticker.connections.values():
+            if isinstance(connection, SipConnection) and connection.sip_call_id == info.sip_call_id:
+                connection.keys.add_info(info)
 
     async def _register(self, agent: "baresip.UserAgent") -> None:
         """A refused account stops the line. If the registrar is away, the stack keeps trying."""
@@ -125,6 +132,7 @@ class SipLine(Line):
         }
         return baresip.Config(
             net_interface=None if address.host in ("0.0.0.0", "::") else address.host,
+            sip_trace=True,
             max_concurrent_calls=self._max_calls + SPARE_CALLS,
             extra_config_text="".join(f"{name} {value}\n" for name, value in options.items()),
         )

@@ -138,7 +138,7 @@ def _import_pyaudio() -> Any:
         import pyaudio
     except ImportError:
         raise LineError(
-            'PyAudio is missing: pip install "voiceline[soundcard]"'
+            'PyAudio is missing: in a clone of voiceline, pip install ".[soundcard]"'
             " (on Debian, install portaudio19-dev first)"
         ) from None
     return pyaudio

@@ -263,11 +263,12 @@ def test_rtp_is_taken_only_at_the_named_address_and_garbage_is_passed_over(tmp_p
     assert asyncio.run(run()).keys == "7"
 
 
-def test_without_the_extra_serve_says_how_to_get_it(tmp_path):
+def test_without_the_extra_serve_says_how_to_get_it(tmp_path, monkeypatch):
     (tmp_path / "baresip.py").write_text("raise ImportError('not here')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
 
-    result = voiceline("serve", "--sip", SERVICE, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    result = voiceline("serve", "--sip", SERVICE)
 
     assert result.returncode == 2
-    assert "pip install 'voiceline[sip]'" in result.stderr
+    assert 'pip install ".[sip]"' in result.stderr
     assert "Traceback" not in result.stderr

@@ -217,7 +217,7 @@ def test_a_visitor_who_speaks_over_the_prompts_is_no_echo():
 @pytest.mark.parametrize(
     ("card", "device", "message"),
     [
-        (None, "usb", r"PyAudio is missing: pip install \"voiceline\[soundcard\]\""),
+        (None, "usb", r"PyAudio is missing: .* pip install \"\.\[soundcard\]\""),
         (FakeCard(names=[]), "default", "no sound device with an input"),
         (FakeCard(), "hdmi", r"'hdmi' matches no input .*choose from 'USB Audio \(hw:1,0\)'"),
         (FakeCard(names=["USB 1", "USB 2"]), "usb", "more than one input.*'USB 1', 'USB 2'"),
