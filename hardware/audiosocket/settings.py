@@ -6,7 +6,7 @@ LOOPBACK = "127.0.0.0/8", "::1"
 
 
 class AudioSocketSettings(Section, frozen=True):
-    """Described in docs/voip.md."""
+    """Described in docs/asterisk.md."""
 
     listen: str | None = None
     peers: tuple[str, ...] = ()

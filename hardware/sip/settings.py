@@ -4,7 +4,7 @@ from voiceline.hardware.settings import Address, Section
 
 
 class SipSettings(Section, frozen=True):
-    """Described in docs/voip.md."""
+    """Described in docs/sip.md."""
 
     listen: str | None = None
     rtp_ports: tuple[int, int] = (20000, 21999)

@@ -34,12 +34,13 @@ class Media:
     end_packets: int = 3
     dtx: bool = False
     video: bool = False
+    port: int | str = "[media_port]"
 
     def offer(self):
         video = "\nm=video 6010 RTP/AVP 97\na=rtpmap:97 VP8/90000" if self.video else ""
         return (
             "v=0\no=- 1 1 IN IP4 [local_ip]\ns=-\nc=IN IP4 [local_ip]\nt=0 0\n"
-            f"m=audio [media_port] RTP/AVP {LAWS[self.law]} {self.event_type}\n"
+            f"m=audio {self.port} RTP/AVP {LAWS[self.law]} {self.event_type}\n"
             f"a=rtpmap:{self.event_type} telephone-event/8000{video}"
         )
 
