@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from copy import copy
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -40,6 +41,13 @@ class Home:
             raise FaultError(f"cannot make the home {self.path}: {error.strerror}") from None
         database = self.settings.database_url or self.database_file
         return Store(database, self.key_file, phrase=self.settings.phrase)
+
+    def for_rehearsal(self, **settings: object) -> Self:
+        """The same home under other settings, in which whatever is written is rolled back."""
+        rehearsal = copy(self)
+        rehearsal.settings = changed(self.settings, **settings)
+        rehearsal.store = self.store.for_rehearsal()
+        return rehearsal
 
     def prompts(self) -> "Prompts":
         from voiceline.prompts.catalogue import Prompts

@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 
-from voiceline.ivr.dialogue.table import TRANSITIONS
+from voiceline.ivr.dialogue.table import Plan, table_for
 
 
 def diagram() -> str:
+    """With digits and a PIN, and without the arrows that only collect or clear keys."""
     arrows = defaultdict(list)
-    for state, cues in TRANSITIONS.items():
-        for cue, go in cues.items():
-            arrows[state, go.to].append(
-                cue.replace("_", " ") + (f" x{go.limit}" if go.limit else "")
-            )
+    for state, row in table_for(Plan(challenge=True, pin=True)).items():
+        for cue, go in row.arrows.items():
+            if go.to is not state and cue != "too_many_digits":
+                arrows[state, go.to].append(cue + (f" x{go.limit}" if go.limit else ""))
     lines = [f"    {a.name} --> {b.name}: {', '.join(cues)}" for (a, b), cues in arrows.items()]
     return "\n".join(["```mermaid", "stateDiagram-v2", "    [*] --> ID", *lines, "```"])
 

@@ -1,4 +1,4 @@
-"""Record the prompts and the demo's callers with Piper.
+"""Record the prompts and the demo's callers with Piper. Recordings that exist are left alone.
 
     pip install piper-tts huggingface-hub
     python -m scripts.record_prompts
@@ -13,13 +13,21 @@ import soundfile
 from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
-from voiceline.dsp.audio import RATE, Audio
-from voiceline.ivr.simulation.synthetic import VOICES
+from voiceline.dsp.audio import RATE, Audio, Samples
+from voiceline.ivr.simulation.synthetic import VOICES, WORD
 from voiceline.prompts.catalogue import RECORDINGS
 from voiceline.prompts.texts import DEFAULT_PHRASE, TEXTS
 
 LEVEL = 0.08  # root mean square: about -16 dBm0
-SPOKEN_AS = {"I.D.,": "eye dee,", "I.D.": "eye dee", "enrolment": "enrollment", "enrol,": "enroll,"}
+DIGITS = "Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"
+SPOKEN_AS = {
+    "I.D.,": "eye dee,",
+    "I.D.": "eye dee",
+    "enrolment": "enrollment",
+    "enrol,": "enroll,",
+    "PIN": "pin",
+    **{str(digit): f"{word}." for digit, word in enumerate(DIGITS)},
+}
 
 
 def load_voice(locale: str, name: str, quality: str) -> PiperVoice:
@@ -28,25 +36,28 @@ def load_voice(locale: str, name: str, quality: str) -> PiperVoice:
     return PiperVoice.load(*paths)
 
 
-def record(voice: PiperVoice, text: str, path: Path, style: SynthesisConfig | None = None) -> None:
-    for written, spoken in SPOKEN_AS.items():
-        text = text.replace(written, spoken)
+def spoken(voice: PiperVoice, text: str, style: SynthesisConfig | None = None) -> Samples:
+    for written, said in SPOKEN_AS.items():
+        text = text.replace(written, said)
     sentences = []
     for chunk in voice.synthesize(text, style):
         samples = Audio(chunk.audio_float_array, chunk.sample_rate).at()
         audible = np.flatnonzero(abs(samples) > 0.01)
         sentences += [samples[max(0, audible[0] - 160) : audible[-1] + 320], np.zeros(RATE // 5)]
     samples = np.concatenate(sentences[:-1])
+    return samples * min(LEVEL / samples.std(), 0.9 / abs(samples).max())
+
+
+def save(path: Path, samples: Samples) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    soundfile.write(
-        path, samples * min(LEVEL / samples.std(), 0.9 / abs(samples).max()), RATE, "ULAW"
-    )
+    soundfile.write(path, samples, RATE, "ULAW" if path.suffix == ".wav" else "PCM_16")
 
 
 def main() -> None:
     service = load_voice("en_US", "ljspeech", "medium")
     for name, text in TEXTS.items():
-        record(service, text, RECORDINGS / f"{name}.wav")
+        if not (path := RECORDINGS / f"{name}.wav").exists():
+            save(path, spoken(service, text))
     callers = {
         "owner": (load_voice("en_US", "john", "medium"), 8),
         "stranger": (load_voice("en_GB", "cori", "high"), 2),
@@ -55,7 +66,11 @@ def main() -> None:
         for take in range(1, takes + 1):
             # Piper draws fresh noise for each take, so no two are the same recording.
             style = SynthesisConfig(length_scale=1.2 + 0.05 * (take % 3))
-            record(voice, DEFAULT_PHRASE + ".", VOICES / f"{role}-{take}.wav", style)
+            if not (path := VOICES / f"{role}-{take}.wav").exists():
+                save(path, spoken(voice, DEFAULT_PHRASE + ".", style))
+            if not (path := VOICES / "digits" / f"{role}-{take}.flac").exists():
+                words = (spoken(voice, str(digit), style)[:WORD] for digit in range(10))
+                save(path, np.concatenate([np.pad(w, (0, WORD - len(w))) for w in words]))
 
 
 if __name__ == "__main__":

@@ -11,9 +11,11 @@ from voiceline.store.schema import challenges
 
 class Challenge(NamedTuple):
     digits: str
+    """Empty once it has been answered."""
+
     issued_at: datetime
-    unanswered: int
-    """How many came before it in a row, with no claim to answer them."""
+    this_hour: int
+    """How many the customer has been given in the same hour of the clock."""
 
 
 _THIS = challenges.c.customer == bindparam("this")
@@ -23,16 +25,16 @@ _DELETE = challenges.delete().where(_THIS)
 
 def replace(tx: Transaction, customer: str, challenge: Challenge) -> None:
     delete(tx, customer)
-    digits, issued_at, unanswered = challenge
+    digits, issued_at, this_hour = challenge
     sealed = tx.vault.seal(digits.encode(), challenges.name, customer)
-    row = {"customer": customer, "issued_at": issued_at, "unanswered": unanswered, "sealed": sealed}
+    row = {"customer": customer, "issued_at": issued_at, "this_hour": this_hour, "sealed": sealed}
     tx.sql.execute(challenges.insert(), row)
 
 
 def find(tx: Transaction, customer: str) -> Challenge | None:
     if row := tx.sql.execute(_FIND, {"this": customer}).first():
         digits = tx.vault.unseal(row.sealed, challenges.name, customer).decode()
-        return Challenge(digits, row.issued_at, row.unanswered)
+        return Challenge(digits, row.issued_at, row.this_hour)
     return None
 
 

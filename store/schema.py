@@ -132,7 +132,7 @@ challenges = Table(
     metadata,
     Column("customer", Text, _belongs_to("customers.id"), primary_key=True),
     Column("issued_at", Moment, nullable=False),
-    Column("unanswered", Integer, nullable=False),
+    Column("this_hour", Integer, nullable=False),
     Column("sealed", LargeBinary, nullable=False),
 )
 

@@ -20,11 +20,14 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def home_folder(tmp_path, monkeypatch):
+def home_folder(request, tmp_path, monkeypatch):
     """Every test, and every process that it starts, has a home of its own."""
     for name in [name for name in os.environ if name.startswith("VOICELINE_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("VOICELINE_HOME", str(tmp_path / "home"))
+    for mark in reversed(list(request.node.iter_markers("settings"))):
+        for name, value in mark.kwargs.items():
+            monkeypatch.setenv(f"VOICELINE_{name.upper()}", str(value).lower())
     return tmp_path / "home"
 
 

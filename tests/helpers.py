@@ -10,12 +10,16 @@ from pathlib import Path
 import pytest
 
 from scripts.rigs.server import COMMAND, PATIENCE
+from scripts.rigs.voices import audio, synthetic
+from voiceline import Verifier
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.simulation.caller import Caller
 from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.store.schema import metadata
 
 on_both_databases = pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+
+ENROLMENT_DIGITS = "38160", "72945", "50817", "49263", "61592", "07438"
 
 
 class Clock:
@@ -43,6 +47,13 @@ def script(name, *args):
     done = subprocess.run(command, cwd=root, capture_output=True, text=True, timeout=PATIENCE)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def enrol_with_digits(home, id, speaker, phrases=None, **options):
+    """From files. The phrase is the synthetic owner's first five takes, unless others are given."""
+    takes = [audio(take) for take in phrases or synthetic("owner")[:5]]
+    digits = {string: audio(speaker.say(string)) for string in ENROLMENT_DIGITS}
+    Verifier(home).enrol(id, takes, digits=digits, **options)
 
 
 def phone(service, *moves, seed=0):

@@ -50,6 +50,9 @@ class Engine(ABC, Generic[Take, Template]):
     first_version: ClassVar[int] = 1
     """The earliest that was released. `load` reads every one from this to `version`."""
 
+    gives_log_odds: ClassVar[bool] = False
+    """Whether a score is a log likelihood ratio, and so can be joined with that of the digits."""
+
     cohort_size: ClassVar[int]
     """The most neighbours that `score` wants."""
 

@@ -1,7 +1,7 @@
 """A simulated caller, who goes by ear alone and so can be put on any line."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -10,8 +10,9 @@ from voiceline.dsp.signalling.tones import START_HZ, is_pitch, key_tones
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.playout import Playout
 
-Move = str | Samples | None
-"""Keys to press when a prompt ends, a take to speak after the tone, or None to hang up."""
+Move = str | Samples | Callable[[Samples], Samples] | None
+"""Keys to press when a prompt ends, a take to speak after the tone, a function that makes such a
+take from the prompt, or None to hang up."""
 
 AUDIBLE = 0.01  # root mean square
 TONE_FRAMES = 5
@@ -27,10 +28,15 @@ class Caller:
         self._rng = np.random.default_rng(seed)
         self._mouth = Playout(lambda: None)
         self._unheard = silence(0)
+        self._prompt: list[Samples] = []
         self._prompted = False
         self._tone_frames = 0
         self._quiet_frames = 0
         self._busy_frames = 0  # until the last move is over
+
+    def add(self, move: Move) -> None:
+        """One more move, after those that are still to come."""
+        self._moves.append(move)
 
     def exchange(self, heard: Samples) -> Samples:
         """Hear some of what the service plays, and give as many samples in return."""
@@ -42,6 +48,7 @@ class Caller:
 
     def _listen(self, frame: Samples) -> None:
         self._busy_frames -= 1
+        self._prompt.append(frame)
         if frame @ frame > FRAME * AUDIBLE**2:
             self._prompted, self._quiet_frames = True, 0
             if is_pitch(frame, START_HZ):
@@ -56,12 +63,15 @@ class Caller:
             self._take_turn(toned)
 
     def _take_turn(self, toned: bool) -> None:
-        if not self._moves or (isinstance(self._moves[0], np.ndarray) and not toned):
+        prompt, self._prompt = self._prompt, []
+        if not self._moves or not (toned or isinstance(self._moves[0], str | None)):
             return
         move = self._moves.popleft()
         if move is None:
             self.gone = True
             return
+        if callable(move):
+            move = move(np.concatenate(prompt))
         sound = key_tones(move) if isinstance(move, str) else move
         self._busy_frames = round((len(sound) + REACTION * RATE) / FRAME)
         if self._line:

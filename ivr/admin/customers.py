@@ -155,6 +155,14 @@ def status_of(customer: Customer, now: datetime) -> str:
     return "enrolled" if customer.enrolled_at else "not enrolled"
 
 
+def enrolled_with(customer: Customer) -> str | None:
+    """Their factors, in words that point out who has no digits."""
+    if not customer.enrolled_at:
+        return None
+    voice = "phrase, digits" if customer.has_digits else "phrase, no digits"
+    return f"{voice}, PIN" if customer.has_pin else voice
+
+
 def describe(customer: Customer, now: datetime) -> dict[str, Any]:
     """A customer as JSON."""
     fields = {"id": customer.id, "status": status_of(customer, now), **customer._asdict()}

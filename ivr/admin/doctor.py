@@ -1,18 +1,20 @@
 """Checks of an installation, each of which says what it found."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from itertools import product
 from typing import NamedTuple
 
 from voiceline.dsp.engines.base import TemplateError
 from voiceline.hardware.line import Line
+from voiceline.ivr.errors import InputError
 from voiceline.ivr.home import Home
-from voiceline.ivr.verification.templates import template_of
+from voiceline.ivr.verification.templates import is_known, template_of
 from voiceline.ivr.verification.warmup import warm_up
 from voiceline.store import customers
 from voiceline.store.errors import SealError, StoreError
 from voiceline.store.schema import REVISION
-from voiceline.store.templates import voiceprints
+from voiceline.store.templates import digit_templates, voiceprints
 
 
 class Finding(NamedTuple):
@@ -26,6 +28,7 @@ def examine(home: Home) -> Iterator[Finding]:
     checks: dict[str, Callable[[Home], str]] = {
         "store": _store,
         "voiceprints": _voiceprints,
+        "factors": _factors,
         "kernels": _kernels,
         "prompts": _prompts,
     }
@@ -51,18 +54,46 @@ def _store(home: Home) -> str:
 
 
 def _voiceprints(home: Home) -> str:
-    damaged = []
+    damaged, foreign = set(), set()
     with home.store.reading() as tx:
         enrolled = [customer.id for customer in customers.search(tx) if customer.enrolled_at]
-        for customer in enrolled:
+        for customer, table in product(enrolled, (voiceprints, digit_templates)):
             try:
-                if voiceprint := voiceprints.find(tx, customer):
+                if (voiceprint := table.find(tx, customer)) and not is_known(voiceprint):
+                    foreign.add(f"{voiceprint.engine} {voiceprint.version}")
+                elif voiceprint:
                     template_of(voiceprint)
             except (SealError, TemplateError):
-                damaged.append(customer)
+                damaged.add(customer)
+    problems = []
     if damaged:
-        raise StoreError(f"{len(damaged)} damaged; reset these customers: {' '.join(damaged[:20])}")
+        problems.append(f"{len(damaged)} damaged; reset these customers: {_some(damaged)}")
+    if foreign:
+        problems.append(
+            f"some were made by an engine or release that is not installed ({_some(foreign)});"
+            " they are intact, and will work again once it is"
+        )
+    if problems:
+        raise StoreError(". Also, ".join(problems))
     return f"{len(enrolled)}, all readable"
+
+
+def _factors(home: Home) -> str:
+    settings = home.settings
+    with home.store.reading() as tx:
+        enrolled = [customer for customer in customers.search(tx) if customer.enrolled_at]
+    advice = "`voiceline customer code ID` lets them enrol again"
+    if settings.pin and (ids := [customer.id for customer in enrolled if not customer.has_pin]):
+        raise InputError(f"{len(ids)} have no PIN and cannot get in: {_some(ids)}; {advice}")
+    if not settings.challenge:
+        return "challenge is off, so a fresh recording of a customer's phrase can get in"
+    if ids := [customer.id for customer in enrolled if not customer.has_digits]:
+        return f"{len(ids)} have no digits, so a recording could get in: {_some(ids)}; {advice}"
+    return "every enrolled customer has digits" + (" and a PIN" if settings.pin else "")
+
+
+def _some(names: Collection[str], most: int = 20) -> str:
+    return ", ".join(sorted(names)[:most]) + (" and more" if len(names) > most else "")
 
 
 def _kernels(home: Home) -> str:

@@ -9,8 +9,10 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from voiceline.hardware.events import HangUp
 from voiceline.hardware.line import Connection, Line
 from voiceline.ivr.calls.call import Call, Watcher
+from voiceline.ivr.calls.driver import OnAccept
 from voiceline.ivr.errors import FaultError
 from voiceline.ivr.home import Home
+from voiceline.ivr.outcome import Reason
 from voiceline.ivr.verification.attempt import Attempt
 from voiceline.ivr.verification.verifier import Verifier
 from voiceline.ivr.verification.warmup import warm_up
@@ -29,7 +31,7 @@ MOST_REFUSALS = 64
 
 
 class Service:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, on_accept: OnAccept | None = None) -> None:
         self.home = home
         self.verifier = Verifier(home)
         self.prompts = home.prompts()
@@ -37,6 +39,7 @@ class Service:
         self.calls: set[Call] = set()
         self.watchers: list[Watcher] = []
         self._tasks: set[asyncio.Task[object]] = set()
+        self._on_accept = on_accept
         self._stopping = False
         self._refusals, self._refusal_turn = 0, asyncio.Lock()
         warm_up(home)
@@ -65,7 +68,7 @@ class Service:
         """Run one call to its end."""
         if self._stopping or len(self.calls) >= self.home.settings.max_calls:
             return await self._turn_away(connection)
-        call = Call(connection, self.verifier, self.prompts, self._show)
+        call = Call(connection, self.verifier, self.prompts, self._show, self._on_accept)
         self.calls.add(call)
         try:
             return await call.run()
@@ -77,12 +80,13 @@ class Service:
         attempt = Attempt.begin(
             self.home, connection.line, connection.call_id, caller_id=connection.caller_id
         )
+        reason = Reason.SHUT_DOWN if self._stopping else Reason.BUSY
         log.warning("turned away a call on %s", connection.line)
         if self._refusals < MOST_REFUSALS:
             self._refusals += 1
             with suppress(FaultError):
                 async with self._refusal_turn:
-                    await asyncio.to_thread(self.verifier.close, attempt, "busy")
+                    attempt = await asyncio.to_thread(self.verifier.close, attempt, reason)
             self._refusals -= 1
         await connection.refuse()
         return attempt.verdict
@@ -100,6 +104,6 @@ class Service:
             return
         await asyncio.wait(self._tasks, timeout=GRACE)
         for call in self.calls:
-            call.connection.deliver(HangUp("shut_down"))
+            call.connection.deliver(HangUp(Reason.SHUT_DOWN))
         with suppress(TimeoutError):
             await asyncio.wait_for(asyncio.gather(*self._tasks, return_exceptions=True), PARTING)

@@ -52,6 +52,7 @@ for command in (
     kiosk.kiosk,
     token.sign_in,
     claims.enrol,
+    claims.challenge,
     claims.verify,
     claims.replay,
     claims.score,

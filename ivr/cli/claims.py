@@ -1,5 +1,8 @@
 """The commands that work on recordings."""
 
+import re
+import sys
+from getpass import getpass
 from pathlib import Path
 from typing import Annotated
 
@@ -13,26 +16,64 @@ from voiceline.ivr.cli.common import (
     actor,
     open_home,
     output_file,
+    print_json,
     print_verdict,
     progress,
 )
 from voiceline.ivr.errors import InputError
+from voiceline.ivr.outcome import Reason
 
 File = Annotated[Path, typer.Argument(metavar="FILE", readable=False)]
+Pin = Annotated[bool, typer.Option("--pin", help="Ask for the PIN, or read it from stdin.")]
+
+_STRING = re.compile(r"\d+=.")
+_CHALLENGE = "Run `voiceline challenge {id}`, then give new takes, with those digits as --digits."
+_ADVICE = {
+    Reason.DIGITS_REQUIRED: _CHALLENGE,
+    Reason.NO_CHALLENGE: _CHALLENGE,
+    Reason.PIN_REQUIRED: "This service uses PINs: give new takes, with --pin.",
+}
 
 
 def enrol(
     id: Id,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", readable=False)],
+    digits: Annotated[
+        list[str] | None,
+        typer.Option(metavar="38160=FILE", help="A string of digits and its take; give six."),
+    ] = None,
+    pin: Pin = False,
     replace: Annotated[bool, typer.Option("--replace", help="Replace a voiceprint.")] = False,
     engine: EngineName = None,
 ) -> None:
-    """Enrol from three or more files, adding the customer if new."""
+    """Enrol from three or more files of the phrase, adding the customer if new."""
     from voiceline.ivr.verification.verifier import Verifier
 
+    # One --digits may be followed by all six, and the parser takes five of them for files.
+    loose = [file for file in files if digits and _STRING.match(str(file)) and not file.exists()]
+    files = [file for file in files if file not in loose]
+    strings = [_string_and_file(word) for word in (*(digits or ()), *map(str, loose))]
     with open_home(engine=engine) as home:
-        Verifier(home).enrol(id, files, replace=replace, actor=actor())
-    print(f"{id}: enrolled from {len(files)} takes")
+        is_new = Verifier(home).enrol(
+            id, files, digits=strings, pin=_read_pin(pin), replace=replace, actor=actor()
+        )
+    also = f" and {len(strings)} strings of digits" if strings else ""
+    print(f"{id}: enrolled from {len(files)} takes{also}")
+    if is_new:
+        print(f"There was no customer {id}, so they were added.", file=sys.stderr)
+
+
+def challenge(id: Id, json: Json = False) -> None:
+    """Print five digits for a customer to say, good for one claim within two minutes."""
+    from voiceline.ivr.ids import checked_id
+    from voiceline.ivr.verification.digits import open_challenge
+
+    with open_home() as home:
+        digits = open_challenge(home, checked_id(id))
+    if json:
+        print_json({"digits": digits})
+    else:
+        print(digits)
 
 
 def verify(
@@ -42,15 +83,38 @@ def verify(
         Path | None,
         typer.Argument(help="Used if the first take is deferred or unusable.", readable=False),
     ] = None,
+    digits: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The answer to the open challenge.", readable=False),
+    ] = None,
+    pin: Pin = False,
     json: Json = False,
 ) -> None:
     """Make one real claim: logged, counted and adapted to."""
     from voiceline.ivr.verification.verifier import Verifier
 
     with open_home() as home:
-        verdict = Verifier(home).verify(id, file, second, line="command")
+        verdict = Verifier(home).verify(
+            id, file, second, digits=digits, pin=_read_pin(pin), line="command"
+        )
     print_verdict(verdict, json)
+    if advice := _ADVICE.get(Reason(verdict.reason)):
+        print(advice.format(id=id), file=sys.stderr)
     raise typer.Exit(0 if verdict.accepted else NOT_ACCEPTED)
+
+
+def _string_and_file(word: str) -> tuple[str, Path]:
+    if not _STRING.match(word):
+        raise InputError(f"--digits takes the digits and their file, as 38160=FILE, not {word!r}")
+    digits, _, file = word.partition("=")
+    return digits, Path(file).expanduser()
+
+
+def _read_pin(wanted: bool) -> str | None:
+    """Never from the command line, which other users and the shell's history can see."""
+    if not wanted:
+        return None
+    return getpass("PIN: ") if sys.stdin.isatty() else sys.stdin.readline().strip()
 
 
 def replay(

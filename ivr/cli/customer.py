@@ -59,7 +59,7 @@ def list_(
     as_json: Json = False,
 ) -> None:
     """List customers."""
-    from voiceline.ivr.admin.customers import describe, status_of
+    from voiceline.ivr.admin.customers import describe, enrolled_with, status_of
 
     with _customers() as customers:
         found, now = customers.search(words), datetime.now(UTC)
@@ -67,8 +67,11 @@ def list_(
         for customer in found:
             print_json(describe(customer, now))
     else:
-        rows = ((c.id, status_of(c, now), c.failures, c.accepted_at, c.name) for c in found)
-        print_table(("ID", "Status", "Failures", "Last accepted", "Name"), rows)
+        rows = (
+            (c.id, status_of(c, now), enrolled_with(c), c.failures, c.accepted_at, c.name)
+            for c in found
+        )
+        print_table(("ID", "Status", "Factors", "Failures", "Last accepted", "Name"), rows)
 
 
 @app.command()

@@ -36,7 +36,7 @@ def _findings(home: Home) -> Iterator[Finding]:
 
     settings, can_serve = home.settings, True
     for finding in examine(home):
-        can_serve &= finding.ok or finding.subject == "voiceprints"
+        can_serve &= finding.ok or finding.subject in ("voiceprints", "factors")
         yield finding
     lines = list(telephone_lines(settings))
     if settings.kiosk != KioskSettings():

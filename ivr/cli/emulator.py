@@ -21,8 +21,9 @@ def emulator(
     """Be a voice modem for `serve --modem PORT`, and place the calls that you type.
 
     Each line of input is a call, and each word is the caller's next move: keys to press, a sound
-    file to speak, one of the demo's voices (owner-1 to owner-8, stranger-1, stranger-2), or
-    hang-up. For example: 1976# owner-6
+    file to speak, one of the demo's voices (owner-1 to owner-8, stranger-1, stranger-2),
+    owner-digits or stranger-digits to say the digits that were asked for, or hang-up. For example:
+    1976# owner-6 owner-digits
     """
     import asyncio
     from functools import partial

@@ -12,9 +12,10 @@ from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.calls.call import Call
 from voiceline.ivr.calls.service import Service
+from voiceline.ivr.dialogue.table import ENROLMENT_STRINGS, ENROLMENT_TAKES
 from voiceline.ivr.home import Home
 from voiceline.ivr.settings import Settings
-from voiceline.ivr.simulation.synthetic import phrase_takes
+from voiceline.ivr.simulation.synthetic import digit_speaker, phrase_takes
 from voiceline.ivr.simulation.transcript import Remark, Transcript
 from voiceline.store.calls import Verdict
 
@@ -34,12 +35,13 @@ class DemoCall(NamedTuple):
 
 def perform(engine: str) -> Iterator[DemoCall]:
     owner, stranger = phrase_takes("owner"), phrase_takes("stranger")
+    owners_digits, strangers_digits = digit_speaker("owner"), digit_speaker("stranger")
     keys = f"{CUSTOMER}#"
     with tempfile.TemporaryDirectory() as folder, Home(folder, Settings(engine=engine)) as home:
         service = Service(home)
         code = Customers(home).add(CUSTOMER).digits
 
-        def place(name: str, title: str, moves: list[Move], line: LineModel) -> DemoCall:
+        def place(name: str, title: str, *moves: Move, line: LineModel = GOOD_LINE) -> DemoCall:
             transcript, connection = Transcript(), Loopback(Caller(moves, line))
             call = Call(connection, service.verifier, service.prompts, transcript.watch)
             verdict = asyncio.run(call.run())
@@ -48,16 +50,28 @@ def perform(engine: str) -> Iterator[DemoCall]:
         yield place(
             "enrolment",
             "A new customer enrols, with a code from the operator",
-            ["*", keys, f"{code}#", "1", *owner[:5]],
-            GOOD_LINE,
+            *("*", keys, f"{code}#", "1"),
+            *owner[:ENROLMENT_TAKES],
+            *[owners_digits] * ENROLMENT_STRINGS,
         )
         yield place(
-            "owner", "The owner calls from another telephone", [keys, owner[5]], OTHER_HANDSET
+            "owner",
+            "The owner calls from another telephone",
+            *(keys, owner[5], owners_digits),
+            line=OTHER_HANDSET,
         )
         yield place(
-            "stranger", "A stranger knows the ID and the phrase", [keys, *stranger], GOOD_LINE
+            "stranger",
+            "A stranger knows the ID and the phrase",
+            *(keys, stranger[0], strangers_digits, stranger[1], strangers_digits),
         )
-        shouted = (owner[6] * 30).clip(-1, 1)
         yield place(
-            "retry", "The owner is too loud at first", [keys, shouted, *owner[6:]], GOOD_LINE
+            "recording",
+            "Someone plays fresh recordings of the owner's phrase and digits",
+            *(keys, owner[6], owners_digits.say("38160"), None),
+        )
+        yield place(
+            "retry",
+            "The owner is too loud at first",
+            *(keys, (owner[0] * 30).clip(-1, 1), owner[7], owners_digits),
         )

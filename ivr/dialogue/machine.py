@@ -1,114 +1,154 @@
 """Reads each event as a cue, and follows the table."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Literal
 
+from voiceline.dsp.audio import silence
 from voiceline.ivr.dialogue.messages import (
-    Admit,
+    Ask,
     AwaitKey,
+    Cue,
     End,
     Event,
-    Judge,
     Left,
     Pressed,
     Question,
     Record,
+    Reply,
+    Request,
     Spoke,
     Step,
     TimedOut,
-    Train,
 )
-from voiceline.ivr.dialogue.table import ADVICE, FROM_ANY_STATE, GREETING, TRANSITIONS, Cue, State
+from voiceline.ivr.dialogue.table import (
+    ADVICE,
+    DIGITS,
+    FROM_ANY_STATE,
+    GREETING,
+    Go,
+    Input,
+    Plan,
+    Row,
+    State,
+    table_for,
+)
 from voiceline.ivr.ids import MAX_DIGITS
-from voiceline.ivr.outcome import ADMITTED, KEPT, Outcome
-from voiceline.prompts.texts import TEXTS
 
 FIRST_KEY_WAIT = 8.0
 NEXT_KEY_WAIT = 3.0
-
-_KEYPAD = State.ID, State.NEW_ID, State.CODE
-_WAITING = State.JUDGING, State.ADMITTING, State.REVIEWING
-_DECISIONS = {
-    "accept": Cue.ACCEPT,
-    "reject": Cue.REJECT,
-    "defer": Cue.DEFER,
-    "retry": Cue.RETRY,
-    "enrolled": Cue.ENROLLED,
-}
+MASK = "•"
 
 
 class Dialogue:
-    def __init__(self) -> None:
+    def __init__(self, plan: Plan) -> None:
+        self.table = table_for(plan)
         self.state = State.ID
         self.step = Step(GREETING, AwaitKey(FIRST_KEY_WAIT))
         self.kind: Literal["verify", "enrol"] = "verify"
         self.customer = ""
         self.digits = ""
+        """Those that the caller is asked to say."""
+
+        self._take = 1
+        self._keyed = ""
         self._followed: Counter[tuple[State, Cue]] = Counter()
 
-    def handle(self, event: Event) -> bool:
-        """Move on to the next `step`, and say so; or ignore an event that means nothing here."""
-        rows = FROM_ANY_STATE | TRANSITIONS[self.state]
-        cue = self._read(event)
-        if self.state is State.DONE or cue not in rows:
-            return False
-        self._followed[self.state, cue] += 1
-        limit = rows[cue].limit
-        if limit is not None and self._followed[self.state, cue] > limit:
-            cue = Cue.GIVE_UP
+    @property
+    def row(self) -> Row:
+        return self.table[self.state]
 
+    @property
+    def keyed(self) -> str:
+        """The number that is being keyed, as a screen may show it."""
+        return MASK * len(self._keyed) if self.row.waits_for is Input.SECRET else self._keyed
+
+    @property
+    def shown(self) -> str:
+        """The digits for a caller's screen: those to say, or those being keyed."""
+        return self.digits if self.row.waits_for is Input.TAKE else self.keyed
+
+    @property
+    def progress(self) -> str:
+        """Which take this is, at a stage that has several."""
+        return f"take {self._take} of {self.row.takes}" if self.row.takes else ""
+
+    @property
+    def stages(self) -> tuple[str, ...]:
+        """Those of a claim or of an enrolment, whichever this call is."""
+        states = list(self.table)
+        first = states.index(State.NEW_ID)
+        own = states[first:] if self.kind == "enrol" else [*states[:first], State.DONE]
+        return tuple(dict.fromkeys(self.table[state].stage for state in own))
+
+    def heeds(self, event: Event) -> bool:
+        """Whether the event means anything in this state."""
+        return self._read(event) is not None
+
+    def handle(self, event: Event) -> None:
+        """Move on to the next `step`, unless the event is one to ignore."""
+        if (cue := self._read(event)) is None:
+            return
+        go = (FROM_ANY_STATE | self.row.arrows)[cue]
+        self._followed[self.state, cue] += 1
+        if go.otherwise and self._followed[self.state, cue] > go.limit:
+            go = go.otherwise
+
+        entered = self._keyed
+        self._keyed = entered + event.key if cue is Cue.DIGIT and isinstance(event, Pressed) else ""
         if cue is Cue.STAR:
             self.kind = "enrol"
-        if cue is Cue.ENTRY and self.state is not State.CODE:
-            self.customer = self.digits
-        entered = self.digits
-        self.digits = entered + event.key if cue is Cue.DIGIT and isinstance(event, Pressed) else ""
-        self.state, say, _ = rows[cue]
-        reason = event.reason if isinstance(event, Outcome) else ""
-        advice = reason if reason in TEXTS else "rejected"
-        say = tuple(advice if name == ADVICE else name for name in say)
-        self.step = Step(say, self._request(event, cue, entered))
-        return True
+        elif cue is Cue.ENTRY and self.row.waits_for is Input.ID:
+            self.customer = entered
+        elif isinstance(event, Reply):
+            self.digits = event.digits
+            self._take = 1 if cue is Cue.PROCEED else self._take + (cue is Cue.ANOTHER)
+        self.state = go.to
+        self.step = Step(tuple(self._prompts(go, event)), self._request(go, event, entered))
 
     def _read(self, event: Event) -> Cue | None:
+        arrows, waits_for = self.row.arrows, self.row.waits_for
         match event:
+            case _ if waits_for is None:
+                return None
             case Left():
                 return Cue.HANG_UP
+            case Reply(cue):
+                # A reply that makes no sense here is the service's fault, never the caller's luck.
+                return cue if isinstance(waits_for, Question) and cue in arrows else Cue.FAULT
             case Spoke():
-                return Cue.TAKE
-            case Pressed(key):
-                return self._read_key(key)
-            case TimedOut() if self.state in _WAITING:
-                return Cue.FAULT
+                meant: Cue | None = Cue.TAKE
             case TimedOut():
-                return Cue.ENTRY if self.digits else Cue.NOTHING
-        cue = Cue.PROCEED if event in (ADMITTED, KEPT) else _DECISIONS.get(event.decision)
-        # An answer that makes no sense here is the service's fault, and never the caller's luck.
-        return cue if cue in TRANSITIONS[self.state] else Cue.FAULT
+                meant = Cue.ENTRY if self._keyed else Cue.NOTHING
+            case Pressed(key):
+                meant = self._read_key(key)
+        return meant if meant in arrows else None
 
     def _read_key(self, key: str) -> Cue | None:
-        if self.state is State.CONSENT and key in "0123456789*":
+        if self.row.waits_for is Input.CHOICE and key in "0123456789*":
             return {"1": Cue.AGREE, "2": Cue.DECLINE}.get(key, Cue.NOTHING)
-        if self.state not in _KEYPAD:
-            return None
         if key.isdigit():
-            return Cue.DIGIT if len(self.digits) < MAX_DIGITS else Cue.GIVE_UP
-        if self.digits:
+            return Cue.DIGIT if len(self._keyed) < MAX_DIGITS else Cue.TOO_MANY_DIGITS
+        if self._keyed:
             return {"#": Cue.ENTRY, "*": Cue.CLEAR}.get(key)
         return Cue.STAR if key == "*" else None
 
-    def _request(self, event: Event, cue: Cue, entered: str) -> AwaitKey | Record | Question | End:
-        match self.state, event:
-            case State.PHRASE | State.TRAINING, _:
+    def _prompts(self, go: Go, event: Event) -> Iterator[str]:
+        for name in go.say:
+            if name == DIGITS:
+                yield from (f"digit_{digit}" for digit in self.digits)
+            elif name != ADVICE:
+                yield name
+            elif isinstance(event, Reply) and event.advice:
+                yield event.advice.value
+
+    def _request(self, go: Go, event: Event, entered: str) -> Request:
+        match self.row.waits_for:
+            case None:
+                return End(event.reason if isinstance(event, Left) else go.reason)
+            case Question() as question:
+                samples = event.samples if isinstance(event, Spoke) else silence(0)
+                return Ask(question, entered, samples, self.digits)
+            case Input.TAKE:
                 return Record()
-            case State.JUDGING, Spoke(samples):
-                return Judge(self.customer, samples)
-            case State.REVIEWING, Spoke(samples):
-                return Train(self.customer, samples)
-            case State.ADMITTING, _:
-                return Admit(self.customer, entered)
-            case State.DONE, Left(reason):
-                return End(reason)
-            case State.DONE, _:
-                return End({Cue.GIVE_UP: "gave_up", Cue.DECLINE: "no_consent"}.get(cue, cue))
-        return AwaitKey(NEXT_KEY_WAIT if self.digits else FIRST_KEY_WAIT)
+        return AwaitKey(NEXT_KEY_WAIT if self._keyed else FIRST_KEY_WAIT)

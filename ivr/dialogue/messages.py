@@ -1,9 +1,47 @@
 """What the dialogue is told, and what it asks for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
 
 from voiceline.dsp.audio import Samples
-from voiceline.ivr.outcome import Outcome
+from voiceline.ivr.outcome import Reason
+
+
+class Cue(StrEnum):
+    """An event as the table sees it."""
+
+    # From the caller
+    DIGIT = auto()
+    TOO_MANY_DIGITS = auto()
+    ENTRY = auto()  # `#` or a pause, after digits
+    CLEAR = auto()  # `*`, after digits
+    STAR = auto()
+    AGREE = auto()
+    DECLINE = auto()
+    NOTHING = auto()  # a time-out, or an answer that was not offered
+    TAKE = auto()
+    HANG_UP = auto()
+    # From the verifier. None of them says why a caller is not accepted, so no prompt can.
+    ACCEPT = auto()
+    PROCEED = auto()
+    ANOTHER = auto()  # an enrolment needs more of the same
+    RETRY = auto()
+    ENROLLED = auto()
+    FAILED = auto()  # all was well, but the last step could not be taken
+    FAULT = auto()
+
+
+class Question(StrEnum):
+    """What the verifier can be asked to do."""
+
+    JUDGE_PHRASE = auto()
+    JUDGE_DIGITS = auto()
+    JUDGE_PIN = auto()
+    CHECK_CODE = auto()
+    KEEP_PHRASE = auto()
+    KEEP_DIGITS = auto()
+    CHOOSE_PIN = auto()
+    CONFIRM_PIN = auto()
 
 
 @dataclass(frozen=True)
@@ -23,10 +61,22 @@ class TimedOut:
 
 @dataclass(frozen=True)
 class Left:
-    reason: str = "hung_up"
+    reason: Reason = Reason.HUNG_UP
 
 
-Event = Pressed | Spoke | TimedOut | Left | Outcome
+@dataclass(frozen=True)
+class Reply:
+    """The verifier's answer to an `Ask`."""
+
+    cue: Cue
+    advice: Reason | None = None
+    """With `Cue.RETRY`, what the caller should put right."""
+
+    digits: str = ""
+    """Those to ask for next."""
+
+
+Event = Pressed | Spoke | TimedOut | Left | Reply
 
 
 @dataclass(frozen=True)
@@ -41,30 +91,22 @@ class Record:
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
-    customer: str
+class Ask:
+    """A question for the verifier about what the caller has just keyed or said."""
+
+    question: Question
+    keyed: str = field(repr=False)
     samples: Samples
-
-
-@dataclass(frozen=True)
-class Admit:
-    customer: str
-    code: str
-
-
-@dataclass(frozen=True, eq=False)
-class Train:
-    customer: str
-    samples: Samples
+    digits: str
+    """Those that the caller was asked to say."""
 
 
 @dataclass(frozen=True)
 class End:
-    reason: str
+    reason: Reason
 
 
-Question = Judge | Admit | Train
-"""For the verifier, which answers with an `Outcome`."""
+Request = AwaitKey | Record | Ask | End
 
 
 @dataclass(frozen=True)
@@ -72,4 +114,4 @@ class Step:
     say: tuple[str, ...]
     """The names of prompts."""
 
-    then: AwaitKey | Record | Question | End
+    then: Request

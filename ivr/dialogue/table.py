@@ -1,125 +1,263 @@
-"""Where each cue leads from each state, and what is said on the way.
+"""Every state of a call: what it waits for, what screens call it, and where each cue leads.
 
-A cue that a state does not list is ignored, which is how stray keys are passed over. A row that
-can come round again has a limit, after which it counts as `GIVE_UP`, so every dialogue ends.
+A cue that a state does not list is ignored, which is how stray keys are passed over. An arrow that
+can come round again has a limit, so every dialogue ends.
 """
 
-from enum import StrEnum, auto
+from enum import Enum, StrEnum, auto
+from functools import cache
 from typing import NamedTuple
+
+from voiceline.ivr.dialogue.messages import Cue, Question
+from voiceline.ivr.outcome import Reason
+
+TRIES = 2
+"""Everyone who is not accepted gets this many, whatever the reason."""
+
+ENROLMENT_TAKES, ENROLMENT_STRINGS = 5, 6
 
 
 class State(StrEnum):
     ID = auto()
     PHRASE = auto()
-    JUDGING = auto()
+    JUDGING_PHRASE = auto()
+    DIGITS = auto()
+    JUDGING_DIGITS = auto()
+    PIN = auto()
+    JUDGING_PIN = auto()
     NEW_ID = auto()
     CODE = auto()
-    ADMITTING = auto()
+    CHECKING_CODE = auto()
     CONSENT = auto()
-    TRAINING = auto()
-    REVIEWING = auto()
+    NEW_PHRASE = auto()
+    CHECKING_PHRASE = auto()
+    NEW_DIGITS = auto()
+    CHECKING_DIGITS = auto()
+    NEW_PIN = auto()
+    CHECKING_PIN = auto()
+    PIN_AGAIN = auto()
+    COMPARING_PINS = auto()
     DONE = auto()
 
 
-class Cue(StrEnum):
-    # From the caller
-    DIGIT = auto()
-    ENTRY = auto()  # `#` or a pause, after digits
-    CLEAR = auto()  # `*`, after digits
-    STAR = auto()
-    AGREE = auto()
-    DECLINE = auto()
-    NOTHING = auto()  # a time-out, or an answer that was not offered
+class Input(Enum):
+    """What a state may wait for from the caller."""
+
+    ID = auto()
+    SECRET = auto()  # a number that no screen, log or recording may show
+    CHOICE = auto()
     TAKE = auto()
-    HANG_UP = auto()
-    # From the verifier
-    ACCEPT = auto()
-    REJECT = auto()
-    DEFER = auto()
-    RETRY = auto()
-    PROCEED = auto()
-    ENROLLED = auto()
-    FAULT = auto()
-    # From a limit
-    GIVE_UP = auto()
+
+
+class Plan(NamedTuple):
+    """What differs from one service to another. Within a service, every caller gets the same."""
+
+    challenge: bool = True
+    pin: bool = False
+    name_phrase: bool = True
+    """False while customers have different phrases."""
 
 
 class Go(NamedTuple):
     to: State
     say: tuple[str, ...] = ()
-    limit: int | None = None
+    limit: int = 0
+    otherwise: "Go | None" = None
+    """The arrow to take once this one has been followed `limit` times."""
+
+    reason: Reason = Reason.GAVE_UP
+    """Why the call ends, if it does."""
 
 
-ADVICE = "advice"
-"""Stands for the prompt named after the verifier's reason."""
+class Row(NamedTuple):
+    waits_for: Input | Question | None
+    stage: str
+    """Its place in the progress bar of a caller's screen."""
+
+    heading: str
+    """For the caller's screen."""
+
+    activity: str
+    """For the operator's."""
+
+    arrows: dict[Cue, Go]
+    takes: int = 0
+    """How many takes the caller will give at this stage, if more than one."""
+
+
+Table = dict[State, Row]
+
+ADVICE = "<advice>"
+"""Stands for the prompt named after the verifier's advice."""
+
+DIGITS = "<digits>"
+"""Stands for the prompts of the digits that the verifier has drawn."""
 
 GREETING = ("welcome", "ask_id")
 ASK_PHRASE = ("ask_phrase", "phrase")
-NOT_ENROLLED = Go(State.DONE, ("not_enrolled", "goodbye"))
-
-
-def _keypad(state: State, ask: str) -> dict[Cue, Go]:
-    return {
-        Cue.DIGIT: Go(state),
-        Cue.CLEAR: Go(state, (ask,), limit=2),
-        Cue.NOTHING: Go(state, ("nothing_keyed", ask), limit=2),
-        Cue.GIVE_UP: Go(State.DONE, ("nothing_keyed", "goodbye")),
-    }
-
-
-TRANSITIONS: dict[State, dict[Cue, Go]] = {
-    State.ID: {
-        **_keypad(State.ID, "ask_id"),
-        Cue.ENTRY: Go(State.PHRASE, ASK_PHRASE),
-        Cue.STAR: Go(State.NEW_ID, ("ask_own_id",)),
-    },
-    State.PHRASE: {
-        Cue.TAKE: Go(State.JUDGING),
-        Cue.NOTHING: Go(State.PHRASE, ("silent", *ASK_PHRASE), limit=2),
-        Cue.GIVE_UP: Go(State.DONE, ("silent", "goodbye")),
-    },
-    State.JUDGING: {
-        Cue.ACCEPT: Go(State.DONE, ("accepted", "goodbye")),
-        Cue.REJECT: Go(State.DONE, ("rejected", "goodbye")),
-        Cue.DEFER: Go(State.PHRASE, ("once_more", *ASK_PHRASE), limit=1),
-        Cue.RETRY: Go(State.PHRASE, (ADVICE, *ASK_PHRASE), limit=2),
-        Cue.GIVE_UP: Go(State.DONE, (ADVICE, "try_later", "goodbye")),
-    },
-    State.NEW_ID: {
-        **_keypad(State.NEW_ID, "ask_own_id"),
-        Cue.ENTRY: Go(State.CODE, ("ask_code",)),
-    },
-    State.CODE: {
-        **_keypad(State.CODE, "ask_code"),
-        Cue.ENTRY: Go(State.ADMITTING),
-    },
-    State.ADMITTING: {
-        Cue.PROCEED: Go(State.CONSENT, ("ask_consent",)),
-        Cue.RETRY: Go(State.CODE, (ADVICE, "ask_code"), limit=2),
-        Cue.GIVE_UP: Go(State.DONE, (ADVICE, "goodbye")),
-    },
-    State.CONSENT: {
-        Cue.AGREE: Go(State.TRAINING, ("five_takes", *ASK_PHRASE)),
-        Cue.DECLINE: NOT_ENROLLED,
-        Cue.NOTHING: Go(State.CONSENT, ("nothing_keyed", "ask_consent"), limit=2),
-        Cue.GIVE_UP: NOT_ENROLLED,
-    },
-    State.TRAINING: {
-        Cue.TAKE: Go(State.REVIEWING),
-        Cue.NOTHING: Go(State.TRAINING, ("silent", *ASK_PHRASE), limit=2),
-        Cue.GIVE_UP: NOT_ENROLLED,
-    },
-    State.REVIEWING: {
-        Cue.PROCEED: Go(State.TRAINING, ("once_more",), limit=4),
-        Cue.RETRY: Go(State.TRAINING, (ADVICE, *ASK_PHRASE), limit=4),
-        Cue.ENROLLED: Go(State.DONE, ("enrolled", "goodbye")),
-        Cue.REJECT: NOT_ENROLLED,
-        Cue.GIVE_UP: Go(State.DONE, (ADVICE, *NOT_ENROLLED.say)),
-    },
-    State.DONE: {},
-}
+ASK_DIGITS = ("ask_digits", DIGITS)
 
 FROM_ANY_STATE = {
     Cue.HANG_UP: Go(State.DONE),
-    Cue.FAULT: Go(State.DONE, ("fault",)),
+    Cue.FAULT: Go(State.DONE, ("fault",), reason=Reason.FAULT),
 }
+
+
+@cache
+def table_for(plan: Plan) -> Table:
+    done = {State.DONE: Row(None, "Result", "Goodbye", "Ending", {})}
+    return _claim(plan) | _enrolment(plan) | done
+
+
+def _claim(plan: Plan) -> Table:
+    ask_phrase = ASK_PHRASE if plan.name_phrase else ("ask_own_phrase",)
+    rejected = _end("rejected", reason=Reason.MISMATCH)
+    once_more = Go(State.PHRASE, ("once_more", *ask_phrase), TRIES - 1, rejected)
+    after_digits = Go(State.PIN, ("ask_pin",)) if plan.pin else once_more
+    after_phrase = Go(State.DIGITS, ASK_DIGITS) if plan.challenge else after_digits
+    verdict = {
+        Cue.ACCEPT: _end("accepted", reason=Reason.MATCH),
+        Cue.FAILED: _end("not_admitted", reason=Reason.COMMAND_FAILED),
+    }
+
+    def judging(question: Question, stage: str, again: Go, proceed: Go) -> Row:
+        retry = Go(again.to, (ADVICE, *again.say), 2, _end(ADVICE, "try_later"))
+        arrows = {Cue.RETRY: retry, Cue.PROCEED: proceed} | ({} if plan.pin else verdict)
+        return _waiting(question, stage, "Being judged", arrows)
+
+    table = {
+        State.ID: Row(
+            Input.ID,
+            "I.D.",
+            "Your I.D.",
+            "Keying an ID",
+            _keypad(State.ID, "ask_id", Go(State.PHRASE, ask_phrase))
+            | {Cue.STAR: Go(State.NEW_ID, ("ask_own_id",))},
+        ),
+        State.PHRASE: _recording("Phrase", "Saying the phrase", State.JUDGING_PHRASE),
+        State.JUDGING_PHRASE: judging(
+            Question.JUDGE_PHRASE, "Phrase", Go(State.PHRASE, ask_phrase), after_phrase
+        ),
+    }
+    if plan.challenge:
+        table[State.DIGITS] = _recording("Digits", "Saying the digits", State.JUDGING_DIGITS)
+        table[State.JUDGING_DIGITS] = judging(
+            Question.JUDGE_DIGITS, "Digits", after_phrase, after_digits
+        )
+    if plan.pin:
+        keypad = _keypad(State.PIN, "ask_pin", Go(State.JUDGING_PIN))
+        table[State.PIN] = Row(Input.SECRET, "PIN", "Your PIN", "Keying a PIN", keypad)
+        table[State.JUDGING_PIN] = _waiting(
+            Question.JUDGE_PIN, "PIN", "Being judged", {Cue.PROCEED: once_more} | verdict
+        )
+    return table
+
+
+def _enrolment(plan: Plan) -> Table:
+    declined = _end("not_enrolled", reason=Reason.NO_CONSENT)
+    give_up = _end(ADVICE, "not_enrolled")
+    finish = {
+        Cue.ENROLLED: _end("enrolled", reason=Reason.ENROLLED),
+        Cue.FAILED: _end("not_enrolled", reason=Reason.WRONG_CODE),
+    }
+    after_digits = {Cue.PROCEED: Go(State.NEW_PIN, ("ask_new_pin",))} if plan.pin else finish
+    to_digits = {Cue.PROCEED: Go(State.NEW_DIGITS, ("six_strings", *ASK_DIGITS))}
+    code, phrase = "Enrolling: keying a code", "Enrolling: saying the phrase"
+    table = {
+        State.NEW_ID: Row(
+            Input.ID,
+            "I.D.",
+            "Your I.D.",
+            "Enrolling: keying an ID",
+            _keypad(State.NEW_ID, "ask_own_id", Go(State.CODE, ("ask_code",))),
+        ),
+        State.CODE: Row(
+            Input.SECRET,
+            "Code",
+            "Your enrolment code",
+            code,
+            _keypad(State.CODE, "ask_code", Go(State.CHECKING_CODE)),
+        ),
+        State.CHECKING_CODE: _waiting(
+            Question.CHECK_CODE,
+            "Code",
+            code,
+            {
+                Cue.PROCEED: Go(State.CONSENT, ("ask_consent",)),
+                Cue.RETRY: Go(State.CODE, (ADVICE, "ask_code"), 2, _end(ADVICE)),
+            },
+        ),
+        State.CONSENT: Row(
+            Input.CHOICE,
+            "Consent",
+            "Do you agree?",
+            "Enrolling: asked to consent",
+            {
+                Cue.AGREE: Go(State.NEW_PHRASE, ("five_takes", *ASK_PHRASE)),
+                Cue.DECLINE: declined,
+                Cue.NOTHING: Go(
+                    State.CONSENT, ("nothing_keyed", "ask_consent"), 2, _end("not_enrolled")
+                ),
+            },
+        ),
+        State.NEW_PHRASE: _recording("Phrase", phrase, State.CHECKING_PHRASE, ENROLMENT_TAKES),
+        State.CHECKING_PHRASE: _waiting(
+            Question.KEEP_PHRASE,
+            "Phrase",
+            phrase,
+            {
+                Cue.ANOTHER: Go(State.NEW_PHRASE, ("once_more",), ENROLMENT_TAKES - 1, give_up),
+                Cue.RETRY: Go(State.NEW_PHRASE, (ADVICE, *ASK_PHRASE), 4, give_up),
+            }
+            | (to_digits if plan.challenge else after_digits),
+        ),
+    }
+    if plan.challenge:
+        digits = "Enrolling: saying digits"
+        table[State.NEW_DIGITS] = _recording(
+            "Digits", digits, State.CHECKING_DIGITS, ENROLMENT_STRINGS
+        )
+        arrows = {
+            Cue.ANOTHER: Go(State.NEW_DIGITS, (DIGITS,), ENROLMENT_STRINGS - 1, give_up),
+            Cue.RETRY: Go(State.NEW_DIGITS, (ADVICE, *ASK_DIGITS), 4, give_up),
+        }
+        table[State.CHECKING_DIGITS] = _waiting(
+            Question.KEEP_DIGITS, "Digits", digits, arrows | after_digits
+        )
+    if plan.pin:
+        pin = "Enrolling: choosing a PIN"
+        retry = {Cue.RETRY: Go(State.NEW_PIN, (ADVICE, "ask_new_pin"), 3, give_up)}
+        first = _keypad(State.NEW_PIN, "ask_new_pin", Go(State.CHECKING_PIN))
+        second = _keypad(State.PIN_AGAIN, "ask_pin_again", Go(State.COMPARING_PINS))
+        confirm = {Cue.PROCEED: Go(State.PIN_AGAIN, ("ask_pin_again",))}
+        table |= {
+            State.NEW_PIN: Row(Input.SECRET, "PIN", "Choose a PIN", pin, first),
+            State.CHECKING_PIN: _waiting(Question.CHOOSE_PIN, "PIN", pin, retry | confirm),
+            State.PIN_AGAIN: Row(Input.SECRET, "PIN", "Your PIN again", pin, second),
+            State.COMPARING_PINS: _waiting(Question.CONFIRM_PIN, "PIN", pin, retry | finish),
+        }
+    return table
+
+
+def _keypad(state: State, ask: str, entered: Go) -> dict[Cue, Go]:
+    give_up = _end("nothing_keyed")
+    return {
+        Cue.DIGIT: Go(state),
+        Cue.CLEAR: Go(state, (ask,), 2, give_up),
+        Cue.NOTHING: Go(state, ("nothing_keyed", ask), 2, give_up),
+        Cue.TOO_MANY_DIGITS: give_up,
+        Cue.ENTRY: entered,
+    }
+
+
+def _recording(stage: str, activity: str, then: State, takes: int = 0) -> Row:
+    """Silence is a take too, so there is no time-out."""
+    return Row(Input.TAKE, stage, "Wait for the tone", activity, {Cue.TAKE: Go(then)}, takes)
+
+
+def _waiting(question: Question, stage: str, activity: str, arrows: dict[Cue, Go]) -> Row:
+    return Row(question, stage, "One moment", activity, arrows)
+
+
+def _end(*say: str, reason: Reason = Reason.GAVE_UP) -> Go:
+    return Go(State.DONE, (*say, "goodbye"), reason=reason)

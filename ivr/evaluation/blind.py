@@ -16,7 +16,7 @@ from voiceline.dsp.engines import AnyEngine, engine_named
 from voiceline.dsp.engines.base import NoSpeechError, Strictness
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.lists import listed_file, read_list
-from voiceline.ivr.outcome import Outcome
+from voiceline.ivr.outcome import Outcome, Reason
 from voiceline.ivr.settings import Settings
 from voiceline.ivr.verification.cohort import cohorts
 from voiceline.ivr.verification.decision import UnusableError, decide, usable_take
@@ -33,7 +33,7 @@ class Panel:
     def judge(self, customer: str, takes: Sequence[Any]) -> Outcome:
         """Judge takes that `usable_take` has analysed."""
         if customer not in self.templates:
-            return Outcome("reject", "not_enrolled")
+            return Outcome("reject", Reason.NOT_ENROLLED)
         template, cohort = self.templates[customer], self._cohorts[customer]
         return decide(self.engine, self.strictness, template, takes, cohort)
 

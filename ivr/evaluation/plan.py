@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voiceline.ivr.dialogue.table import ENROLMENT_TAKES
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.splits import Method, Split, splits
-from voiceline.ivr.verification.enrolment import FEWEST_TAKES, TAKES_BY_TELEPHONE
+from voiceline.ivr.verification.enrolment import FEWEST_TAKES
 
 LARGEST_GROUP = 100
 """Enough to fill a cohort, while the cost of enrolment grows only in step with the corpus."""
@@ -23,7 +24,7 @@ LARGEST_GROUP = 100
 class Protocol:
     method: Method = Method.HOLD_OUT
 
-    takes: int = TAKES_BY_TELEPHONE
+    takes: int = ENROLMENT_TAKES
     """The most to enrol from."""
 
     trials: int = 200_000

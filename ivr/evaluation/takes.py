@@ -14,11 +14,11 @@ from voiceline.dsp.engines import engine_named
 from voiceline.dsp.files import read_audio
 from voiceline.dsp.takes.reuse import fingerprint, is_reused
 from voiceline.ivr.calls.recording import label_of
-from voiceline.ivr.dialogue import Spoke
+from voiceline.ivr.dialogue.messages import Spoke
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.corpus import read_corpus
 from voiceline.ivr.home import Home
-from voiceline.ivr.replay.actions import labelled_moves
+from voiceline.ivr.replay.actions import labelled_actions
 from voiceline.ivr.replay.sides import LONGEST_RECORDING
 from voiceline.ivr.verification.decision import UnusableError, usable_take
 from voiceline.ivr.verification.sources import Reader, samples_of
@@ -95,7 +95,10 @@ def from_calls(home: Home, engines: Sequence[str], progress: Progress) -> Materi
         if not (label := label_of(io.BytesIO(wav))):
             return []
         samples = read_audio(io.BytesIO(wav), max_seconds=LONGEST_RECORDING).at()
-        spoken = (event for _, event in labelled_moves(samples, label) if isinstance(event, Spoke))
+        phrases = (
+            event for at, event in labelled_actions(samples, label) if at not in label.digits
+        )
+        spoken = (event for event in phrases if isinstance(event, Spoke))
         return [(f"call {label.serial} take {n}", s.samples) for n, s in enumerate(spoken, 1)]
 
     material = _heard("kept calls", kept, read, engines, progress)

@@ -16,7 +16,7 @@ from voiceline.dsp.engines.base import Strictness
 from voiceline.ivr.evaluation.blind import Panel
 from voiceline.ivr.evaluation.plan import Protocol, Sitting, plan
 from voiceline.ivr.evaluation.takes import Progress, Speakers, Take
-from voiceline.ivr.outcome import Outcome
+from voiceline.ivr.outcome import Outcome, Reason
 
 BATCH = 1000
 """Trials that a worker is given at once."""
@@ -158,12 +158,14 @@ def _judge_all(panel: Panel, calls: Sequence[_Call]) -> list[Trial]:
 def _trial(panel: Panel, customer: str, call: _Call) -> Trial:
     def judge(*takes: Take) -> Outcome:
         if takes[-1].flaw:
-            return Outcome("retry", takes[-1].flaw)
+            return Outcome("retry", Reason(takes[-1].flaw))
         return panel.judge(customer, [take.analysis for take in takes if not take.flaw])
 
     first, final = judge(call.take), None
     if call.second:
-        final = (first if first.is_final else judge(call.take, call.second)).decision
+        final = (
+            first if first.decision in ("accept", "reject") else judge(call.take, call.second)
+        ).decision
     return Trial(
         customer, call.speaker, call.take.name, first.score, first.decision, first.reason, final
     )

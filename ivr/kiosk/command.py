@@ -8,7 +8,9 @@ import signal
 from contextlib import suppress
 from subprocess import DEVNULL
 
+from voiceline.ivr.calls.driver import OnAccept
 from voiceline.ivr.errors import InputError
+from voiceline.ivr.outcome import Decision
 from voiceline.ivr.settings.kiosk import KioskSettings
 from voiceline.store.calls import Verdict
 
@@ -21,23 +23,29 @@ LAST_WORDS = 2
 class Command:
     def __init__(self, settings: KioskSettings) -> None:
         self._settings = settings
-        self._running: set[asyncio.Task[None]] = set()
+        self._running: set[asyncio.Task[bool]] = set()
 
     def check(self) -> None:
         for program in self._settings.command[:1]:
             if not shutil.which(program):
                 raise InputError(f"the kiosk's command {program!r} is not a program")
 
+    @property
+    def on_accept(self) -> OnAccept | None:
+        """An accept waits for the command, and stands only if that works."""
+        return self.run if self._runs_on("accept") else None
+
     def start(self, verdict: Verdict) -> None:
-        """If this is a verdict that it is set to run on."""
-        if self._settings.command and verdict.decision in self._settings.command_on:
-            self._running.add(task := asyncio.create_task(self._run(verdict)))
+        """Run it in the background, if this is another verdict that it is set to run on."""
+        if not verdict.accepted and self._runs_on(verdict.decision):
+            self._running.add(task := asyncio.create_task(self.run(verdict)))
             task.add_done_callback(self._running.discard)
 
     async def finish(self) -> None:
         await asyncio.gather(*self._running)
 
-    async def _run(self, verdict: Verdict) -> None:
+    async def run(self, verdict: Verdict) -> bool:
+        """Give whether it ended in time, with status 0."""
         data = {
             "customer": verdict.customer or "",
             "decision": verdict.decision,
@@ -54,15 +62,20 @@ class Command:
             )
         except (OSError, ValueError) as error:
             log.error("the command did not start for call %s: %s", verdict.call, error)
-            return
+            return False
         if not await _ends(process, self._settings.command_seconds):
             log.error("the command ran out of time for call %s", verdict.call)
             for signum in signal.SIGTERM, signal.SIGKILL:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signum)
                 await _ends(process, LAST_WORDS)
-        elif process.returncode:
+            return False
+        if process.returncode:
             log.error("the command gave status %d for call %s", process.returncode, verdict.call)
+        return process.returncode == 0
+
+    def _runs_on(self, decision: Decision) -> bool:
+        return bool(self._settings.command) and decision in self._settings.command_on
 
 
 async def _ends(process: asyncio.subprocess.Process, seconds: float) -> bool:

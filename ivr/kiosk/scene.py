@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from voiceline.ivr.dialogue import Dialogue, State
-from voiceline.ivr.verification.enrolment import TAKES_BY_TELEPHONE
+from voiceline.ivr.dialogue.machine import Dialogue
+from voiceline.ivr.dialogue.table import Input, State
 
 
 class Mood(Enum):
@@ -25,6 +25,8 @@ class Scene:
     caption: str = ""
     hint: str = ""
     digits: str = ""
+    """Those being keyed, or those to say."""
+
     steps: tuple[str, ...] = ()
     step: int = 0
 
@@ -33,31 +35,15 @@ class Scene:
         return self.mood in (Mood.GOOD, Mood.BAD, Mood.NEUTRAL)
 
 
-MASK = "•"
 STARTING = Scene(Mood.WAITING, "Starting")
 IDLE = Scene(Mood.IDLE, "Welcome", "Key your I.D., then Enter.", "To enrol, press *")
 OUT_OF_ORDER = Scene(Mood.NEUTRAL, "Out of order", "Please try again later.")
 
-_STEPS = {
-    "verify": ("I.D.", "Voice", "Result"),
-    "enrol": ("I.D.", "Code", "Consent", "Voice", "Result"),
-}
-_KEYING = "Enter ends it     * clears it"
-_STATES = {
-    State.ID: ("I.D.", Mood.KEYING, "Your I.D.", _KEYING),
-    State.NEW_ID: ("I.D.", Mood.KEYING, "Your I.D.", _KEYING),
-    State.CODE: ("Code", Mood.KEYING, "Your enrolment code", _KEYING),
-    State.ADMITTING: ("Code", Mood.WAITING, "One moment", ""),
-    State.CONSENT: ("Consent", Mood.IDLE, "Do you agree?", "1 to agree     2 to stop"),
-    State.PHRASE: ("Voice", Mood.PROMPTING, "Wait for the tone", ""),
-    State.TRAINING: ("Voice", Mood.PROMPTING, "Wait for the tone", "Take {take} of {takes}"),
-    State.JUDGING: ("Voice", Mood.WAITING, "One moment", ""),
-    State.REVIEWING: ("Voice", Mood.WAITING, "One moment", "Take {take} of {takes}"),
-}
 _ENDINGS = {  # by the first of these prompts that is said
     "accepted": (Mood.GOOD, "Verified"),
     "enrolled": (Mood.GOOD, "Enrolled"),
     "fault": (Mood.NEUTRAL, "Out of order"),
+    "not_admitted": (Mood.BAD, "Could not let you in"),
     "not_enrolled": (Mood.BAD, "Not enrolled"),
     "wrong_code": (Mood.BAD, "Not enrolled"),
     "rejected": (Mood.BAD, "Not verified"),
@@ -66,14 +52,21 @@ _ENDINGS = {  # by the first of these prompts that is said
 }
 
 
-def scene_of(dialogue: Dialogue, caption: str, takes_kept: int) -> Scene:
-    steps = _STEPS[dialogue.kind]
+def scene_of(dialogue: Dialogue, caption: str) -> Scene:
+    row, steps = dialogue.row, dialogue.stages
+    step = steps.index(row.stage)
     if dialogue.state is State.DONE:
         for prompt, (mood, heading) in _ENDINGS.items():
             if prompt in dialogue.step.say:
-                return Scene(mood, heading, caption, steps=steps, step=len(steps) - 1)
+                return Scene(mood, heading, caption, steps=steps, step=step)
         return IDLE
-    step, mood, heading, hint = _STATES[dialogue.state]
-    hint = hint.format(take=takes_kept + 1, takes=TAKES_BY_TELEPHONE)
-    digits = MASK * len(dialogue.digits) if dialogue.state is State.CODE else dialogue.digits
-    return Scene(mood, heading, caption, hint, digits, steps, steps.index(step))
+    match row.waits_for:
+        case Input.ID | Input.SECRET:
+            mood, hint = Mood.KEYING, "Enter ends it     * clears it"
+        case Input.CHOICE:
+            mood, hint = Mood.IDLE, "1 to agree     2 to stop"
+        case Input.TAKE:
+            mood, hint = Mood.PROMPTING, dialogue.progress.capitalize()
+        case _:
+            mood, hint = Mood.WAITING, ""
+    return Scene(mood, row.heading, caption, hint, dialogue.shown, steps, step)

@@ -9,7 +9,8 @@ from rich.panel import Panel
 from rich.table import Column, Table
 from rich.text import Text
 
-from voiceline.ivr.kiosk.scene import MASK, Mood, Scene
+from voiceline.ivr.dialogue.machine import MASK
+from voiceline.ivr.kiosk.scene import Mood, Scene
 
 BARS = 30
 _FAINTEST_DB, _GOOD_DB, _LOUD_DB = -60, -40, -10
@@ -74,7 +75,7 @@ def draw(title: str, scene: Scene, bars: int, width: int, height: int) -> Render
     roomy = height >= 20 and width >= 40
     picture = _picture(scene, width) if roomy else [scene.digits]
     rows = [
-        (_steps(scene, colour), 3 if roomy else 1),
+        (_steps(scene, colour, width), 3 if roomy else 1),
         (Text("\n".join(picture), colour), 6 if roomy else 1),
         (Text(scene.heading, f"bold {colour}"), 2 if roomy else 1),
         (Text(scene.caption, justify="center"), 4 if roomy else 3),
@@ -95,16 +96,18 @@ def draw(title: str, scene: Scene, bars: int, width: int, height: int) -> Render
     )
 
 
-def _steps(scene: Scene, colour: str) -> Text:
+def _steps(scene: Scene, colour: str, width: int) -> Text:
     styles = [colour] * scene.step + [f"bold reverse {colour}"] + ["dim"] * len(scene.steps)
     names = (Text(f" {name} ", style) for name, style in zip(scene.steps, styles, strict=False))
-    return Text.assemble((" ── ", "dim")).join(names)
+    fits = sum(len(name) + 6 for name in scene.steps) <= width
+    return Text.assemble((" ── " if fits else "", "dim")).join(names)
 
 
 def _picture(scene: Scene, width: int) -> Sequence[str]:
-    if scene.mood is not Mood.KEYING:
+    keying = scene.mood is Mood.KEYING
+    if not (keying or scene.digits):
         return _PICTURES.get(scene.mood, _WAVE)
-    typed = f"{scene.digits}_"
+    typed = scene.digits + ("_" if keying else "")
     if 4 * len(typed) > width - 4:
         return "", "", typed
     places = [4 * _LETTERS.index(letter) for letter in typed]

@@ -14,13 +14,13 @@ from voiceline.dsp.signalling.tones import END_TONE
 from voiceline.ivr.calls.call import Call
 from voiceline.ivr.calls.chores import chores, stop_signal
 from voiceline.ivr.calls.service import Service
-from voiceline.ivr.dialogue import Spoke, State
+from voiceline.ivr.dialogue.messages import Ask
+from voiceline.ivr.dialogue.table import State
 from voiceline.ivr.home import Home
 from voiceline.ivr.kiosk.keyboard import Keyboard, captured
 from voiceline.ivr.kiosk.line import KioskLine
 from voiceline.ivr.kiosk.scene import IDLE, OUT_OF_ORDER, STARTING, Mood, Scene, scene_of
 from voiceline.ivr.kiosk.screen import bars_for, draw
-from voiceline.ivr.outcome import KEPT
 
 TERMINAL = 0
 REFRESH = 0.08  # seconds
@@ -37,7 +37,6 @@ class Station:
         self._console = Console(force_terminal=True)
         self._call: Call | None = None
         self._scene = self._shown = IDLE
-        self._takes_kept = 0
         self._frozen_until = self._idle_at = 0.0
 
     async def run(self) -> None:
@@ -46,7 +45,7 @@ class Station:
         loop.add_signal_handler(signal.SIGHUP, self._stop.set)
         with captured(TERMINAL), self._console.screen() as screen:
             self._paint(screen, STARTING, 0)
-            service = Service(self._home)
+            service = Service(self._home, self._line.command.on_accept)
             service.watchers.append(self._watch)
             async with chores(self._home), service.running([self._line]):
                 loop.add_reader(TERMINAL, self._read)
@@ -74,16 +73,15 @@ class Station:
         if call.dialogue.state is State.DONE and not call.ended:
             self._line.command.start(call.verdict)
         if call is not self._call and self._is_current(call):
-            self._call, self._takes_kept = call, 0
+            self._call = call
         if call is not self._call:
             return
         now = time.monotonic()
         if call.ended:
             self._idle_at = now + LINGER
             return
-        self._takes_kept += call.event == KEPT
-        self._scene = scene_of(call.dialogue, call.caption, self._takes_kept)
-        if isinstance(call.event, Spoke):
+        self._scene = scene_of(call.dialogue, call.caption)
+        if isinstance(call.dialogue.step.then, Ask):
             # As the tone does for the ear, this hides how long the judging takes.
             self._shown, self._frozen_until = self._scene, now + len(END_TONE) / RATE
 

@@ -16,17 +16,17 @@ from voiceline.dsp.takes.recorder import Recorder
 from voiceline.dsp.takes.sides import Side, overheard
 from voiceline.dsp.takes.utterances import find_sounds, runs, utterances
 from voiceline.ivr.calls.recording import Label
-from voiceline.ivr.dialogue import Pressed, Spoke
+from voiceline.ivr.dialogue.messages import Pressed, Spoke
 
 _NOISES = "silent", "short", "not_speech"
 
 
-class Move(NamedTuple):
+class Action(NamedTuple):
     at: int
     event: Pressed | Spoke
 
 
-class Cue(NamedTuple):
+class Beep(NamedTuple):
     """The stretch from a beep to the next tone."""
 
     start: int
@@ -35,23 +35,23 @@ class Cue(NamedTuple):
     """Whether the beep was our own second tone, after which it is the service that speaks."""
 
 
-def labelled_moves(samples: Samples, label: Label) -> list[Move]:
-    """The moves in one of our own recordings, with each take cut just as it was in the call."""
-    moves = [Move(0, Pressed(key)) for key in label.customer + "#"]
+def labelled_actions(samples: Samples, label: Label) -> list[Action]:
+    """The actions in one of our own recordings, with each take cut just as it was in the call."""
+    actions = [Action(0, Pressed(key)) for key in label.customer + "#"]
     for at in label.takes:
         if (take := Recorder().feed(samples[at:])) is not None:
-            moves.append(Move(at, Spoke(take)))
-    return moves
+            actions.append(Action(at, Spoke(take)))
+    return actions
 
 
-def heard_moves(channels: Sequence[Samples], presses: Sequence[Press]) -> list[Move]:
-    """The moves in a recording made elsewhere, whose first channel is the caller's."""
+def heard_actions(channels: Sequence[Samples], presses: Sequence[Press]) -> list[Action]:
+    """The actions in a recording made elsewhere, whose first channel is the caller's."""
     if not presses:
         return []
-    keys = [Move(press.at, Pressed(press.key)) for press in presses]
-    cues = max((_cues(samples, presses) for samples in channels), key=len)
-    takes = _takes(channels[0], _own_stretches(channels), cues, presses)
-    return sorted(keys + takes, key=lambda move: move.at)
+    keys = [Action(press.at, Pressed(press.key)) for press in presses]
+    beeps = max((_beeps(samples, presses) for samples in channels), key=len)
+    takes = _takes(channels[0], _own_stretches(channels), beeps, presses)
+    return sorted(keys + takes, key=lambda action: action.at)
 
 
 def _own_stretches(channels: Sequence[Samples]) -> list[tuple[int, int]]:
@@ -63,33 +63,36 @@ def _own_stretches(channels: Sequence[Samples]) -> list[tuple[int, int]]:
     return [(first * HOP, stop * HOP) for first, stop in runs(~leaks)]
 
 
-def _cues(samples: Samples, presses: Sequence[Press]) -> list[Cue]:
+def _beeps(samples: Samples, presses: Sequence[Press]) -> list[Beep]:
     """The service's beeps, if its side of the call is in this channel."""
-    keyed, cues = [press.at for press in presses], list[Cue]()
+    keyed, beeps = [press.at for press in presses], list[Beep]()
     tones = [(first * HOP, stop * HOP) for first, stop in runs(find_sounds(samples).tone)]
     for (start, stop), (following, _) in pairwise([*tones, (len(samples), 0)]):
         is_key = bisect_left(keyed, start - 2 * FRAME) != bisect_left(keyed, stop)
         if not is_key and start > keyed[0] and 0.1 <= (stop - start) / RATE <= 1.5:
-            is_end = bool(cues) and is_pitch(samples[(start + stop) // 2 :][:FRAME], END_HZ)
-            cues.append(Cue(stop, following, is_end))
-    return cues
+            is_end = bool(beeps) and is_pitch(samples[(start + stop) // 2 :][:FRAME], END_HZ)
+            beeps.append(Beep(stop, following, is_end))
+    return beeps
 
 
 def _takes(
-    samples: Samples, own: Sequence[tuple[int, int]], cues: Sequence[Cue], presses: Sequence[Press]
-) -> list[Move]:
+    samples: Samples,
+    own: Sequence[tuple[int, int]],
+    beeps: Sequence[Beep],
+    presses: Sequence[Press],
+) -> list[Action]:
     """Prompts may be mixed in or echoed, so where there are beeps only what answers one counts."""
 
     def spoken(start: int, stop: int) -> list[tuple[int, Samples]]:
         parts = ((max(start, begin), min(stop, end)) for begin, end in own)
         return [take for part in parts if part[0] < part[1] for take in _spoken(samples, *part)]
 
-    takes = [take for cue in cues if not cue.is_end for take in spoken(cue.start, cue.stop)]
-    if not takes and not any(cue.is_end for cue in cues):
+    takes = [take for beep in beeps if not beep.is_end for take in spoken(beep.start, beep.stop)]
+    if not takes and not any(beep.is_end for beep in beeps):
         takes = spoken(presses[0].at, len(samples))
     # Coughs and knocks count as takes only where there is nothing better.
     phrases = [(at, take) for at, take in takes if flaw_of(take) not in _NOISES]
-    return [Move(at, Spoke(take)) for at, take in phrases or takes]
+    return [Action(at, Spoke(take)) for at, take in phrases or takes]
 
 
 def _spoken(samples: Samples, start: int, stop: int) -> list[tuple[int, Samples]]:

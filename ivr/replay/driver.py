@@ -1,33 +1,28 @@
 """Runs recorded calls through the dialogue and the verifier, and keeps nothing."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from copy import copy
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from voiceline.dsp.audio import RATE
 from voiceline.dsp.files import AUDIO_SUFFIXES
 from voiceline.dsp.takes.reuse import is_reused
+from voiceline.ivr.calls.driver import Driver
 from voiceline.ivr.calls.recording import label_of
-from voiceline.ivr.dialogue import (
-    AwaitKey,
-    Dialogue,
-    End,
-    Event,
-    Left,
-    Pressed,
-    Question,
-    Spoke,
-    State,
-    TimedOut,
-)
 from voiceline.ivr.dialogue.machine import NEXT_KEY_WAIT
+from voiceline.ivr.dialogue.messages import AwaitKey, Event, Left, Pressed, Record, Spoke, TimedOut
+from voiceline.ivr.dialogue.table import State
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.home import Home
-from voiceline.ivr.replay.actions import Move, heard_moves, labelled_moves
+from voiceline.ivr.outcome import Reason
+from voiceline.ivr.replay.actions import Action, heard_actions, labelled_actions
 from voiceline.ivr.replay.sides import read_call
 from voiceline.ivr.verification.attempt import Attempt
+from voiceline.ivr.verification.judging import Circumstances
 from voiceline.ivr.verification.verifier import Verifier
 from voiceline.store import calls
 from voiceline.store.calls import Verdict
@@ -40,29 +35,24 @@ FILE_LINES = ("python", "command", "http")
 
 
 def replay(home: Home, path: Path | str) -> Verdict:
-    """The verdict that a recorded call would get."""
+    """The verdict that a recorded call would get, on the factors that it holds."""
     path = Path(path)
     channels, presses = read_call(path)
-    original = None
+    original, digits = None, []
     if label := label_of(path):
-        moves = labelled_moves(channels[0], label)
+        actions, digits = labelled_actions(channels[0], label), list(label.digits.values())
         with home.store.reading() as tx:
             logged = calls.at_serial(tx, label.serial)
         original = logged if logged and logged.call == label.call else None
     else:
-        moves = heard_moves(channels, presses)
+        actions = heard_actions(channels, presses)
 
-    verifier, dialogue = _Rehearsal(home, original), Dialogue()
+    rehearsal = home.for_rehearsal(challenge=bool(digits), pin=False)
     attempt = Attempt.begin(home, "replay", label.call if label else None)
-    events = _events(dialogue, moves)
-    while not isinstance(request := dialogue.step.then, End):
-        if isinstance(request, Question):
-            dialogue.handle(verifier.answer(attempt, request))
-        else:
-            dialogue.handle(next(events, Left()))
-        attempt.revise(customer=dialogue.customer or None, kind=dialogue.kind)
-    verifier.close(attempt, request.reason)
-    return replace(attempt.verdict, serial=None)
+    call = RecordedCall(Verifier(rehearsal, AsRecorded(original, digits)), attempt, actions)
+    with ThreadPoolExecutor(1) as thread:  # this one may already be running an event loop
+        thread.submit(asyncio.run, call.converse()).result()
+    return replace(call.verdict, serial=None)
 
 
 def recordings_in(paths: Iterable[Path]) -> Iterator[Path]:
@@ -77,51 +67,67 @@ def recordings_in(paths: Iterable[Path]) -> Iterator[Path]:
         yield from found
 
 
-def _events(dialogue: Dialogue, moves: Sequence[Move]) -> Iterator[Event]:
-    """The caller took no notice of our prompts, so a pause means only what it must."""
-    last_take = max((move.at for move in moves if isinstance(move.event, Spoke)), default=0)
-    for move, following in zip(moves, [*moves[1:], None], strict=False):
-        if isinstance(move.event, Pressed):
-            yield move.event
-            # Only in an enrolment does one number follow another, with a pause between them.
-            pause = following and following.at - move.at > NEXT_KEY_WAIT * RATE
-            if pause and dialogue.digits and dialogue.state is not State.ID:
+class RecordedCall(Driver):
+    def __init__(self, verifier: Verifier, attempt: Attempt, actions: Sequence[Action]) -> None:
+        super().__init__(verifier, attempt)
+        self._events = self._as_events(actions)
+
+    def say(self) -> None:
+        """A recording cannot hear."""
+
+    async def listen(self, request: AwaitKey | Record) -> Event:
+        return next(self._events, Left())
+
+    def _as_events(self, actions: Sequence[Action]) -> Iterator[Event]:
+        """The caller took no notice of our prompts, so a pause means only what it must."""
+        dialogue = self.dialogue
+        last_take = max((at for at, event in actions if isinstance(event, Spoke)), default=0)
+        for (at, event), following in zip(actions, [*actions[1:], None], strict=False):
+            if isinstance(event, Pressed):
+                yield event
+                # Only in an enrolment does one number follow another, with a pause between them.
+                pause = following and following.at - at > NEXT_KEY_WAIT * RATE
+                if pause and dialogue.keyed and dialogue.state is not State.ID:
+                    yield TimedOut()
+                continue
+            if dialogue.keyed and (at == last_take or not _is_digit(following)):
                 yield TimedOut()
-            continue
-        if dialogue.digits and (move.at == last_take or not _is_digit(following)):
+            yield event
+        if dialogue.keyed:
             yield TimedOut()
-        if not isinstance(dialogue.step.then, AwaitKey):
-            yield move.event
-    if dialogue.digits:
-        yield TimedOut()
 
 
-def _is_digit(move: Move | None) -> bool:
-    event = move.event if move else None
-    return isinstance(event, Pressed) and event.key.isdigit()
+class AsRecorded(Circumstances):
+    """The call as it was: its digits, its lock-out, and none of its own traces held against it."""
 
+    def __init__(self, original: Verdict | None, digits: Iterable[str]) -> None:
+        """`original` is the call's entry in the log, if the recording is one of ours."""
+        self._original, self._digits = original, iter(digits)
 
-class _Rehearsal(Verifier):
-    """Rolls back all that it does, and does not hold a call's own traces against it."""
+    def draw_digits(self) -> str:
+        return next(self._digits, "")
 
-    def __init__(self, home: Home, original: Verdict | None) -> None:
-        rehearsal = copy(home)
-        rehearsal.store = home.store.for_rehearsal()
-        super().__init__(rehearsal)
-        self._original = original
-
-    def _is_locked(self, attempt: Attempt, standing: Standing) -> bool:
+    def is_locked(self, standing: Standing, now: datetime) -> bool:
         if self._original:
-            return self._original.reason == "locked"
-        return super()._is_locked(attempt, standing)
+            return self._original.reason == Reason.LOCKED
+        return super().is_locked(standing, now)
 
-    def _is_reused(self, tx: Transaction, heard: bytes, earlier: Sequence[Fingerprint]) -> bool:
-        by_call = defaultdict(list)
-        for old in earlier:
-            by_call[old.call].append(old.data)
-        matches = [call for call, prints in by_call.items() if is_reused(heard, prints)]
-        if self._original and self._original.serial:
-            return any(call is None or call < self._original.serial for call in matches)
+    def heard_before(
+        self, tx: Transaction, fingerprint: bytes, stored: list[Fingerprint]
+    ) -> list[Fingerprint]:
+        if self._original and (serial := self._original.serial):
+            return [old for old in stored if old.call is None or old.call < serial]
         # A recording made elsewhere of a call that we answered matches that call and no other.
+        by_call = defaultdict(list)
+        for old in stored:
+            by_call[old.call].append(old.data)
+        matches = [call for call, prints in by_call.items() if is_reused(fingerprint, prints)]
         itself = calls.at_serial(tx, matches[0]) if len(matches) == 1 and matches[0] else None
-        return bool(matches) and (itself is None or itself.line in FILE_LINES)
+        if itself is None or itself.line in FILE_LINES:
+            return stored
+        return [old for old in stored if old.call != itself.serial]
+
+
+def _is_digit(action: Action | None) -> bool:
+    event = action.event if action else None
+    return isinstance(event, Pressed) and event.key.isdigit()

@@ -4,34 +4,38 @@ from typing import Literal, NamedTuple
 
 from voiceline.dsp.audio import RATE
 from voiceline.ivr.calls.call import Call
-from voiceline.ivr.dialogue import Pressed, Record, Spoke
-from voiceline.ivr.outcome import Outcome
+from voiceline.ivr.dialogue.machine import MASK
+from voiceline.ivr.dialogue.messages import Cue, Pressed, Record, Reply, Spoke
+from voiceline.store.calls import Verdict
+
+Speaker = Literal["service", "caller", "verifier"]
 
 
 class Remark(NamedTuple):
-    who: Literal["service", "caller", "verifier"]
+    who: Speaker
     text: str
 
 
 class Transcript:
     def __init__(self) -> None:
         self.remarks: list[Remark] = []
-        self._keys = ""
+        self._keys = self._finding = ""
 
     def watch(self, call: Call) -> None:
         if call.ended:
             return
         match call.event:
             case Pressed(key):
-                self._keys += key
-                if call.dialogue.digits:
+                self._keys += MASK if call.dialogue.keyed.endswith(MASK) else key
+                if call.dialogue.keyed:
                     return
             case Spoke(samples):
                 self._add("caller", f"(speaks: a take of {len(samples) / RATE:.1f} s)")
-            case Outcome(decision, reason, float(score), float(threshold)):
-                self._add("verifier", f"{decision}: score {score:.1f}, threshold {threshold:.1f}")
-            case Outcome("retry", reason):
-                self._add("verifier", f"retry: {reason.replace('_', ' ')}")
+            case Reply(Cue.RETRY, advice) if advice:
+                self._add("verifier", f"retry: {advice.meaning.lower()}")
+            case Reply() if (finding := _finding(call.verdict)) != self._finding:
+                self._finding = finding
+                self._add("verifier", finding)
         if self._keys:
             self._add("caller", f"(keys {self._keys})")
             self._keys = ""
@@ -39,5 +43,14 @@ class Transcript:
             tone = " (tone)" if isinstance(call.dialogue.step.then, Record) else ""
             self._add("service", call.caption + tone)
 
-    def _add(self, who: Literal["service", "caller", "verifier"], text: str) -> None:
+    def _add(self, who: Speaker, text: str) -> None:
         self.remarks.append(Remark(who, text))
+
+
+def _finding(verdict: Verdict) -> str:
+    if verdict.decision not in ("accept", "defer", "reject"):
+        return ""
+    words = f"{verdict.decision} ({verdict.reason.replace('_', ' ')})"
+    if verdict.score is None:
+        return words
+    return f"{words}: score {verdict.score:.1f}, threshold {verdict.threshold:.1f}"

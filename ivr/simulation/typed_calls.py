@@ -5,7 +5,7 @@ import shlex
 import signal
 import sys
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.simulation.caller import Caller, Move
 from voiceline.hardware.simulation.modem.device import Emulator
 from voiceline.hardware.simulation.modem.exchange import Scenario
-from voiceline.ivr.simulation.synthetic import VOICES
+from voiceline.ivr.simulation.synthetic import VOICES, digit_speaker
 
 
 async def place_typed_calls(emulator: Emulator, scenario: Callable[[Caller], Scenario]) -> None:
@@ -27,7 +27,7 @@ async def place_typed_calls(emulator: Emulator, scenario: Callable[[Caller], Sce
             loop.add_signal_handler(signum, calls.cancel)
         print(
             f"In another terminal, run: voiceline serve --modem {shlex.quote(str(emulator.link))}\n"
-            "Then type a call here, such as: 1976# owner-6",
+            "Then type a call here, such as: 1976# owner-6 owner-digits",
             file=sys.stderr,
         )
         with suppress(asyncio.CancelledError):
@@ -35,9 +35,10 @@ async def place_typed_calls(emulator: Emulator, scenario: Callable[[Caller], Sce
 
 
 async def _place_calls(emulator: Emulator, scenario: Callable[[Caller], Scenario]) -> None:
+    speakers = {f"{role}-digits": digit_speaker(role) for role in ("owner", "stranger")}
     async for line in _typed_lines():
         try:
-            moves = [await asyncio.to_thread(_move, word) for word in shlex.split(line)]
+            moves = [await asyncio.to_thread(_move, word, speakers) for word in shlex.split(line)]
         except (AudioError, ValueError) as error:
             print(f"not dialled: {error}", file=sys.stderr)
             continue
@@ -47,7 +48,9 @@ async def _place_calls(emulator: Emulator, scenario: Callable[[Caller], Scenario
             print(f"ended after {call.seconds:.0f} s" if call.seconds else "no answer", flush=True)
 
 
-def _move(word: str) -> Move:
+def _move(word: str, speakers: Mapping[str, Move]) -> Move:
+    if word in speakers:
+        return speakers[word]
     if word == "hang-up":
         return None
     if set(word) <= set(KEYS):

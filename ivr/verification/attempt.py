@@ -1,29 +1,56 @@
-"""One caller's attempt to be verified or enrolled, as it stands between takes."""
+"""One caller's attempt to be verified or enrolled. Each step makes a new value of it."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from datetime import UTC, datetime
+from typing import Any, NamedTuple, Self
 from uuid import uuid4
 
-from voiceline.dsp.audio import Samples
 from voiceline.ivr.home import Home
-from voiceline.ivr.outcome import Outcome
-from voiceline.store import calls
+from voiceline.ivr.outcome import Factor, Outcome, Reason
+from voiceline.ivr.verification.evidence import Evidence
 from voiceline.store.calls import Verdict
-from voiceline.store.database import Transaction
 
 
-@dataclass
+class EnrolmentTake(NamedTuple):
+    analysis: Any
+    fingerprint: bytes
+    digits: str = ""
+
+
+@dataclass(frozen=True)
+class Application:
+    """What a caller with a good code has given so far towards an enrolment."""
+
+    code: str = field(default="", repr=False)
+    phrases: tuple[EnrolmentTake, ...] = ()
+    strings: tuple[EnrolmentTake, ...] = ()
+    unsaid: tuple[str, ...] = ()
+    """The strings of digits still to be said, with the next one first."""
+
+    pin: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True)
 class Attempt:
     verdict: Verdict
     """What the log would say if the call ended now."""
 
-    takes: list[Samples] = field(default_factory=list)
-    """The usable takes so far."""
+    evidence: Evidence = field(default_factory=Evidence)
+    application: Application = Application()
+    began: datetime = field(default_factory=lambda: datetime.now(UTC))
+    """By the audit log's clock, which a simulation does not replace."""
 
-    fingerprints: list[bytes] = field(default_factory=list)
-    code: str = ""
+    awaits_command: bool = False
+    """Whether an accept is final only once the kiosk's command has worked."""
+
+    remembered: int = 0
+    """How many of the evidence's takes have their fingerprints in the store."""
+
     counted: bool = False
     """Whether it already stands as a failure against the ID."""
+
+    locked: bool = False
+    """Whether it began during a lock-out."""
 
     settled: bool = False
     """Whether the log has its last word."""
@@ -35,16 +62,18 @@ class Attempt:
     @property
     def outcome(self) -> Outcome:
         verdict = self.verdict
-        return Outcome(verdict.decision, verdict.reason, verdict.score, verdict.threshold)
+        factors = tuple(map(Factor, verdict.factors))
+        reason = Reason(verdict.reason)
+        return Outcome(verdict.decision, reason, verdict.score, verdict.threshold, factors=factors)
 
-    def revise(self, **changes: Any) -> None:
-        self.verdict = replace(self.verdict, **changes)
+    def with_verdict(self, **changes: Any) -> Self:
+        return replace(self, verdict=replace(self.verdict, **changes))
 
-    def log(self, tx: Transaction, home: Home, outcome: Outcome, *, last: bool) -> None:
-        """Write the outcome to the log. The last one also goes to the webhook."""
-        self.revise(**dict(list(vars(outcome).items())[:4]))
-        serial = calls.save(tx, self.verdict)
-        self.revise(serial=serial)
-        self.settled = last
-        if last and home.settings.webhook:
-            calls.announce(tx, serial, home.now())
+    def with_outcome(self, outcome: Outcome) -> Self:
+        return self.with_verdict(
+            decision=outcome.decision,
+            reason=outcome.reason.value,
+            score=outcome.score,
+            threshold=outcome.threshold,
+            factors=tuple(factor.value for factor in outcome.factors),
+        )

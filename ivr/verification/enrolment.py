@@ -1,156 +1,149 @@
-"""Making a voiceprint: from an operator's files, or by telephone with an operator's code."""
+"""Making a customer's templates and storing them, and enrolment from an operator's files."""
 
-import secrets
 from collections.abc import Sequence
-from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from voiceline.dsp.audio import Samples
-from voiceline.dsp.engines import engine_named
+from voiceline.dsp.engines import AnyEngine, engine_named
+from voiceline.dsp.engines.digits import Digits, digits_engine
 from voiceline.dsp.takes.reuse import fingerprint, is_reused
 from voiceline.ivr.errors import ConflictError, FaultError, InputError
 from voiceline.ivr.home import Home
-from voiceline.ivr.ids import checked_id
-from voiceline.ivr.outcome import ADMITTED, KEPT, Outcome
+from voiceline.ivr.outcome import Factor
 from voiceline.ivr.verification import lockout
-from voiceline.ivr.verification.attempt import Attempt
+from voiceline.ivr.verification.attempt import Application, EnrolmentTake
 from voiceline.ivr.verification.cohort import CANDIDATES, kinships
 from voiceline.ivr.verification.decision import UnusableError, usable_take
-from voiceline.ivr.verification.sources import Source, samples_of
-from voiceline.ivr.verification.templates import readable
-from voiceline.store import audit, customers, fingerprints
+from voiceline.ivr.verification.pin import hash_pin
+from voiceline.ivr.verification.settling import remember
+from voiceline.ivr.verification.templates import readable, table_of, voiceprint_of
+from voiceline.store import audit, customers, pins
 from voiceline.store.database import Transaction
-from voiceline.store.templates import Voiceprint, voiceprints
+from voiceline.store.templates import Voiceprint
 
-TAKES_BY_TELEPHONE = 5
 FEWEST_TAKES, MOST_TAKES = 3, 20
 EARLIEST_YEAR = 2026
-CLOCK_SLACK = timedelta(minutes=5)  # between the nodes that issue and check a code
-
-WRONG_CODE = Outcome("retry", "wrong_code")
-ODD_TAKE = Outcome("retry", "odd_take")
 
 
-class Enrolment:
-    def __init__(self, home: Home) -> None:
-        self._home = home
-        self._engine = engine_named(home.settings.engine)
+class NamedTake(NamedTuple):
+    name: str
+    """What an error calls it."""
 
-    def from_files(
-        self,
-        customer: str,
-        sources: Sequence[Source],
-        names: Sequence[str],
-        replace: bool,
-        actor: str,
-    ) -> None:
-        checked_id(customer)
-        if not FEWEST_TAKES <= len(sources) <= MOST_TAKES:
-            wanted = f"{FEWEST_TAKES} to {MOST_TAKES}"
-            raise InputError(f"an enrolment needs {wanted} takes, not {len(sources)}")
-        takes: list[Any] = []
-        prints: list[bytes] = []
-        for source, name in zip(sources, names, strict=True):
-            samples = samples_of(source)
-            try:
-                takes.append(usable_take(self._engine, samples))
-            except UnusableError as error:
-                raise InputError(f"{name} is unusable: {error.outcome.reason}") from None
-            prints.append(fingerprint(samples))
-            if is_reused(prints[-1], prints[:-1]):
-                raise InputError(f"{name} is the same recording as an earlier take")
-        if (odd := self._engine.odd_take(takes)) is not None:
-            raise InputError(f"{names[odd]} does not sound like the other takes")
+    samples: Samples
+    digits: str = ""
 
-        voiceprint, kin = self._build(customer, takes)
-        with self._home.store.writing(alone=True) as tx:
-            known = customers.hold(tx, customer) and customers.find(tx, customer)
-            if not known:
-                customers.add(tx, [(customer, "", "")], self._home.now())
-            elif known.enrolled_at and not replace:
-                raise ConflictError(
-                    f"customer {customer} is already enrolled: reset them, or ask to replace"
-                )
-            self._keep(tx, voiceprint, kin, prints, consent="operator")
-            audit.note(tx, actor, "enrol", customer)
-        if known and known.enrolled_at:
-            self._home.store.scrub()
 
-    def admit(self, attempt: Attempt, customer: str, code: str) -> Outcome:
-        """Check a code. A wrong one is a failure against the ID, so codes cannot be guessed."""
-        with self._home.store.writing() as tx:
-            standing, now = customers.hold(tx, customer), self._home.now()
-            if standing is None or lockout.is_locked(standing.locked_until, now):
-                return WRONG_CODE
-            if not self._is_valid(tx, customer, code):
-                lockout.count_failure(tx, customer, standing, now)
-                return WRONG_CODE
-            customers.begin_enrolment(tx, customer)
-        attempt.code = code
-        return ADMITTED
+class NewTemplate(NamedTuple):
+    engine: AnyEngine | Digits
+    voiceprint: Voiceprint
+    kinships: dict[str, float]
 
-    def train(self, attempt: Attempt, customer: str, samples: Samples) -> Outcome:
-        """Take one more take from a caller who has been admitted and has consented."""
-        usable_take(self._engine, samples)
-        heard = fingerprint(samples)
-        if is_reused(heard, attempt.fingerprints):
-            return ODD_TAKE
-        attempt.takes.append(samples)
-        attempt.fingerprints.append(heard)
-        if len(attempt.takes) < TAKES_BY_TELEPHONE:
-            return KEPT
-        takes = [self._engine.analyse(take) for take in attempt.takes]
-        if (odd := self._engine.odd_take(takes)) is not None:
-            del attempt.takes[odd], attempt.fingerprints[odd]
-            return ODD_TAKE
 
-        voiceprint, kin = self._build(customer, takes)
-        with self._home.store.writing(alone=True) as tx:
-            # The code may have been used or withdrawn while the caller spoke.
-            if customers.hold(tx, customer) and self._is_valid(tx, customer, attempt.code):
-                self._keep(tx, voiceprint, kin, attempt.fingerprints, consent="key press")
-                outcome = Outcome("enrolled", "enrolled")
-            else:
-                outcome = Outcome("reject", "wrong_code")
-            attempt.log(tx, self._home, outcome, last=True)
-        return outcome
+class Enrolment(NamedTuple):
+    """All that is stored of an enrolment. Making it is slow, so that holds no lock."""
 
-    def _is_valid(self, tx: Transaction, customer: str, digits: str) -> bool:
-        code = customers.code(tx, customer)
-        return (
-            code is not None
-            and secrets.compare_digest(code.digits, digits)
-            and code.issued_at - CLOCK_SLACK <= self._home.now() < code.expires_at
-        )
+    customer: str
+    phrase: NewTemplate
+    digits: NewTemplate | None
+    hashed_pin: str | None
 
-    def _build(self, customer: str, takes: Sequence[Any]) -> tuple[Voiceprint, dict[str, float]]:
-        """The slow part, which holds up no claim: the template, and its kinship with others."""
-        engine = self._engine
-        template = engine.enrol(takes)
-        with self._home.store.reading() as tx:
-            candidates = voiceprints.newest(tx, engine.name, CANDIDATES)
-        others = readable(other for other in candidates if other.customer != customer)
-        voiceprint = Voiceprint(customer, engine.name, engine.version, engine.dump(template))
-        return voiceprint, kinships(engine, template, others)
 
-    def _keep(
-        self,
-        tx: Transaction,
-        voiceprint: Voiceprint,
-        kin: dict[str, float],
-        prints: Sequence[bytes],
-        consent: str,
-    ) -> None:
-        customer, now = voiceprint.customer, self._home.now()
-        if now.year < EARLIEST_YEAR:  # the voiceprint would expire as soon as the clock was set
-            raise FaultError(f"the clock says {now:%Y-%m-%d}: set it")
-        voiceprints.delete(tx, customer)
-        voiceprints.add(tx, voiceprint, now, consent=consent, phrase=self._home.settings.phrase)
-        # Spare links keep a cohort whole when some of its members are deleted.
-        voiceprints.link(tx, customer, kin, keep=2 * self._engine.cohort_size)
-        for heard in prints:
-            fingerprints.add(
-                tx, customer, heard, call=None, factor="phrase", kind="enrolment", keep=60
+def enrol_from_files(
+    home: Home,
+    customer: str,
+    phrases: Sequence[NamedTake],
+    strings: Sequence[NamedTake],
+    pin: str,
+    *,
+    replace: bool,
+    actor: str,
+) -> bool:
+    """Give whether the customer is new. Digits or a PIN that they have stay, unless given anew."""
+    engine = engine_named(home.settings.engine)
+    application = Application(
+        phrases=_agreeing(engine, phrases),
+        strings=_agreeing(digits_engine(), strings) if strings else (),
+        pin=pin,
+    )
+    enrolment = prepare(home, customer, application)
+    with home.store.writing(alone=True) as tx:
+        standing = customers.hold(tx, customer)
+        if standing and standing.enrolled_at and not replace:
+            raise ConflictError(
+                f"customer {customer} is already enrolled: reset them, or ask to replace"
             )
-        customers.drop_code(tx, customer)
-        lockout.clear(tx, customer)
+        if home.settings.pin and not pin and not (standing and standing.has_pin):
+            raise InputError("this service uses PINs, so the enrolment needs one")
+        if not standing:
+            customers.add(tx, [(customer, "", "")], home.now())
+        keep(tx, home, enrolment, consent="operator")
+        for take in *application.phrases, *application.strings:
+            factor = Factor.DIGITS if take.digits else Factor.PHRASE
+            remember(tx, customer, take.fingerprint, factor, "enrolment")
+        audit.note(tx, actor, "enrol", customer)
+    if standing and standing.enrolled_at:
+        home.store.scrub()
+    return standing is None
+
+
+def odd_one(engine: AnyEngine | Digits, takes: Sequence[EnrolmentTake]) -> int | None:
+    """The index of the take that least fits the others, or None if they all agree."""
+    if isinstance(engine, Digits):
+        return engine.odd_string([(take.digits, take.analysis) for take in takes])
+    return engine.odd_take([take.analysis for take in takes])
+
+
+def prepare(home: Home, customer: str, application: Application) -> Enrolment:
+    def new(engine: AnyEngine | Digits, takes: Sequence[Any]) -> NewTemplate:
+        template = engine.enrol(takes)
+        with home.store.reading() as tx:
+            candidates = table_of(engine).newest(tx, engine.name, CANDIDATES)
+        others = readable(other for other in candidates if other.customer != customer)
+        voiceprint = voiceprint_of(customer, engine, template)
+        return NewTemplate(engine, voiceprint, kinships(engine, template, others))
+
+    strings = [(take.digits, take.analysis) for take in application.strings]
+    return Enrolment(
+        customer,
+        new(engine_named(home.settings.engine), [take.analysis for take in application.phrases]),
+        new(digits_engine(), strings) if strings else None,
+        hash_pin(application.pin) if application.pin else None,
+    )
+
+
+def keep(tx: Transaction, home: Home, enrolment: Enrolment, consent: str) -> None:
+    customer, now = enrolment.customer, home.now()
+    if now.year < EARLIEST_YEAR:  # the voiceprint would expire as soon as the clock was set
+        raise FaultError(f"the clock says {now:%Y-%m-%d}: set it")
+
+    def store(new: NewTemplate, **columns: str) -> None:
+        table = table_of(new.engine)
+        table.delete(tx, customer)
+        table.add(tx, new.voiceprint, now, **columns)
+        # Spare links keep a cohort whole when some of its members are deleted.
+        table.link(tx, customer, new.kinships, keep=2 * new.engine.cohort_size)
+
+    store(enrolment.phrase, consent=consent, phrase=home.settings.phrase)
+    if enrolment.digits:
+        store(enrolment.digits)
+    if enrolment.hashed_pin:
+        pins.replace(tx, customer, enrolment.hashed_pin, now)
+    customers.drop_code(tx, customer)
+    lockout.clear(tx, customer)
+
+
+def _agreeing(engine: AnyEngine | Digits, given: Sequence[NamedTake]) -> tuple[EnrolmentTake, ...]:
+    takes: list[EnrolmentTake] = []
+    for name, samples, digits in given:
+        try:
+            take = EnrolmentTake(usable_take(engine, samples), fingerprint(samples), digits)
+        except UnusableError as error:
+            raise InputError(f"{name} is unusable: {error.outcome.reason}") from None
+        if is_reused(take.fingerprint, [earlier.fingerprint for earlier in takes]):
+            raise InputError(f"{name} is the same recording as an earlier take")
+        takes.append(take)
+    if (odd := odd_one(engine, takes)) is not None:
+        name, _, digits = given[odd]
+        fault = f"{digits} in the voice of the others" if digits else "the other takes"
+        raise InputError(f"{name} does not sound like {fault}")
+    return tuple(takes)

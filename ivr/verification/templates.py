@@ -23,6 +23,12 @@ def engine_of(voiceprint: Voiceprint) -> AnyEngine | Digits:
     return engine_named(voiceprint.engine)
 
 
+def is_known(voiceprint: Voiceprint) -> bool:
+    """False if its engine is not installed, or a later release wrote it. Neither is damage."""
+    installed = voiceprint.engine in (*ENGINES, Digits.name)
+    return installed and voiceprint.version <= engine_of(voiceprint).version
+
+
 def table_of(engine: AnyEngine | Digits) -> Templates:
     return digit_templates if isinstance(engine, Digits) else voiceprints
 

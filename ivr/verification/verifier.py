@@ -1,225 +1,204 @@
-"""The one place that decides on a claim, and the Python API."""
+"""The way in to verification: the Python API, and the answers to a call's questions."""
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import datetime, timedelta
 from pathlib import Path
 
 from voiceline.dsp.audio import Samples
-from voiceline.dsp.engines import engine_named
-from voiceline.dsp.takes.reuse import fingerprint, is_reused
-from voiceline.ivr.dialogue import Admit, Judge, Question, Train
-from voiceline.ivr.errors import FaultError
+from voiceline.ivr.dialogue.messages import Ask, Cue, Question, Reply
+from voiceline.ivr.dialogue.table import TRIES, Plan
+from voiceline.ivr.errors import FaultError, InputError
 from voiceline.ivr.home import Home
 from voiceline.ivr.ids import checked_id
-from voiceline.ivr.outcome import FAULT, Outcome
-from voiceline.ivr.verification import lockout
+from voiceline.ivr.outcome import Factor, Reason
+from voiceline.ivr.verification import enrolment_call, settling
 from voiceline.ivr.verification.attempt import Attempt
-from voiceline.ivr.verification.decision import UnusableError, decide, usable_take
-from voiceline.ivr.verification.enrolment import Enrolment
+from voiceline.ivr.verification.digits import check_enrolment, open_challenge, spend_challenge
+from voiceline.ivr.verification.enrolment import (
+    FEWEST_TAKES,
+    MOST_TAKES,
+    NamedTake,
+    enrol_from_files,
+)
+from voiceline.ivr.verification.judging import Circumstances, judge_pin, judge_take
+from voiceline.ivr.verification.pin import checked_new_pin, checked_pin
 from voiceline.ivr.verification.sources import Source, samples_of
-from voiceline.ivr.verification.templates import cohort_of, template_of
-from voiceline.store import customers, fingerprints, recordings
 from voiceline.store.calls import Verdict
-from voiceline.store.customers import Standing
-from voiceline.store.database import Transaction
-from voiceline.store.fingerprints import Fingerprint
-from voiceline.store.templates import voiceprints
+from voiceline.store.templates import other_phrase_in_use
 
 log = logging.getLogger(__name__)
 
-REMEMBERED_TAKES = 100
-"""For each customer, besides those of the enrolment."""
+_ENROLMENT = {
+    Question.CHECK_CODE: enrolment_call.check_code,
+    Question.KEEP_PHRASE: enrolment_call.keep_phrase,
+    Question.KEEP_DIGITS: enrolment_call.keep_digits,
+    Question.CHOOSE_PIN: enrolment_call.choose_pin,
+    Question.CONFIRM_PIN: enrolment_call.confirm_pin,
+}
 
 
 class Verifier:
-    """Safe to share between threads. Each take is judged in one transaction."""
+    """Safe to share between threads."""
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, circumstances: Circumstances | None = None) -> None:
         self.home = home
-        self._enrolment = Enrolment(home)
+        self._circumstances = circumstances or Circumstances()
 
     def enrol(
         self,
         customer: str,
         takes: Sequence[Source],
         *,
+        digits: Mapping[str, Source] | Sequence[tuple[str, Source]] = (),
+        pin: str | None = None,
         replace: bool = False,
         names: Sequence[str] = (),
         actor: str = "python",
-    ) -> None:
-        """Enrol from three or more takes, adding the customer if new.
+    ) -> bool:
+        """Enrol from three or more takes of the phrase, and give whether the customer is new.
 
-        `names` are what an error calls the takes, and `actor` is who the audit log names.
+        `digits` pairs each of six strings with its take. `names` are what an error calls the takes
+        and then the strings, and `actor` is who the audit log names.
         """
+        checked_id(customer)
+        if not FEWEST_TAKES <= len(takes) <= MOST_TAKES:
+            wanted = f"{FEWEST_TAKES} to {MOST_TAKES}"
+            raise InputError(f"an enrolment needs {wanted} takes, not {len(takes)}")
+        if strings := list(digits.items() if isinstance(digits, Mapping) else digits):
+            check_enrolment([said for said, _ in strings])
+        pin = "" if pin is None else checked_new_pin(pin, customer)
+        given = [*(("", take) for take in takes), *strings]
         names = names or [
-            str(take) if isinstance(take, Path | str) else f"take {number}"
-            for number, take in enumerate(takes, 1)
+            str(take) if isinstance(take, Path | str) else f"take {said or number}"
+            for number, (said, take) in enumerate(given, 1)
         ]
-        self._enrolment.from_files(customer, takes, names, replace, actor)
+        named = [
+            NamedTake(name, samples_of(take), said)
+            for name, (said, take) in zip(names, given, strict=True)
+        ]
+        parts = named[: len(takes)], named[len(takes) :]
+        return enrol_from_files(self.home, customer, *parts, pin, replace=replace, actor=actor)
+
+    def challenge(self, customer: str) -> str:
+        """Five digits for the customer to say, good for one claim within two minutes."""
+        return open_challenge(self.home, checked_id(customer))
 
     def verify(
-        self, customer: str, take: Source, second: Source | None = None, *, line: str = "python"
+        self,
+        customer: str,
+        take: Source,
+        second: Source | None = None,
+        *,
+        digits: Source | None = None,
+        pin: str | None = None,
+        line: str = "python",
     ) -> Verdict:
-        """Make one real claim. A second take is used if the first is deferred or unusable."""
-        attempt = Attempt.begin(self.home, line, customer=checked_id(customer))
-        takes = [samples_of(source) for source in (take, second) if source is not None]
+        """Make one real claim. `digits` is the take that answers the open challenge.
+
+        A second take of the phrase is used if the first is unusable or, where no digits are
+        checked, doubtful.
+        """
+        home = self.home
+        attempt = Attempt.begin(home, line, customer=checked_id(customer))
+        first = samples_of(take)
+        spare, answer = (None if each is None else samples_of(each) for each in (second, digits))
+        pin = None if pin is None else checked_pin(pin)
         try:
-            for number, samples in enumerate(takes, 1):
-                if not attempt.settled:
-                    self._judge(attempt, customer, samples, last=number == len(takes))
+            with _as_fault():
+                began = time.perf_counter()
+                claim = self._judged(attempt, Factor.PHRASE, first)
+                if spare is not None:
+                    claim = self._judged(claim, Factor.PHRASE, spare, spare=not _wants_more(claim))
+                if answer is not None:
+                    prompted = spend_challenge(home, customer)
+                    claim = self._judged(claim, Factor.DIGITS, answer, prompted)
+                if pin is not None and home.settings.pin:
+                    right = judge_pin(home, customer, pin)
+                    # The one PIN goes with either take of the phrase.
+                    pins = (right,) * claim.evidence.tries(Factor.PHRASE)
+                    claim = replace(claim, evidence=replace(claim.evidence, pins=pins))
+                return self._settled(claim, began, last=True).verdict
         except FaultError:
             with suppress(FaultError):
-                self.close(attempt, "fault")
+                self.close(attempt, Reason.FAULT)
             raise
-        return attempt.verdict
 
-    def answer(self, attempt: Attempt, question: Question) -> Outcome:
-        """Answer the dialogue of a call. Whatever goes wrong, the answer is `FAULT`."""
+    def plan(self) -> Plan:
+        """How a call that begins now should go."""
+        settings = self.home.settings
+        with _as_fault(), self.home.store.reading() as tx:
+            return Plan(
+                settings.challenge, settings.pin, not other_phrase_in_use(tx, settings.phrase)
+            )
+
+    def answer(self, attempt: Attempt, ask: Ask) -> tuple[Attempt, Reply]:
+        """Answer the dialogue of a call. Whatever goes wrong, the reply is a fault."""
         try:
-            if isinstance(question, Judge):
-                return self._judge(attempt, question.customer, question.samples, last=False)
-            return self._enrol(attempt, question)
+            with _as_fault():
+                if ask.question in _ENROLMENT:
+                    return _ENROLMENT[ask.question](self.home, attempt, ask)
+                return self._claim_step(attempt, ask)
         except FaultError as error:
             log.error("call %s: %s", attempt.verdict.call, error)
-            return FAULT
+            return attempt, Reply(Cue.FAULT)
 
-    def close(self, attempt: Attempt, reason: str, recording: bytes | None = None) -> None:
-        """Log a call that is over, unless its verdict has been; `reason` is why it ended."""
-        if attempt.settled and not recording:
-            return
-        with _all_or_nothing(attempt), self.home.store.writing() as tx:
-            customer = attempt.verdict.customer
-            standing = customers.hold(tx, customer) if customer else None
-            if not attempt.settled:
-                outcome = _parting_outcome(attempt, reason)
-                if customer and standing and _walked_out(attempt, reason):
-                    lockout.count_failure(tx, customer, standing, self.home.now())
-                attempt.log(tx, self.home, outcome, last=True)
-            if recording and customer and standing and attempt.verdict.serial:
-                recordings.add(tx, attempt.verdict.serial, customer, recording, self.home.now())
+    def close(self, attempt: Attempt, reason: Reason, recording: bytes | None = None) -> Attempt:
+        """Log a call that is over, unless its verdict has been. `reason` is why it ended."""
+        with _as_fault():
+            return settling.close(self.home, attempt, reason, recording)
 
-    def _enrol(self, attempt: Attempt, question: Admit | Train) -> Outcome:
-        with _all_or_nothing(attempt):
-            if isinstance(question, Admit):
-                outcome = self._enrolment.admit(attempt, question.customer, question.code)
-            else:
-                attempt.revise(takes=attempt.verdict.takes + 1)
-                try:
-                    outcome = self._enrolment.train(attempt, question.customer, question.samples)
-                except UnusableError as error:
-                    outcome = error.outcome
-            attempt.revise(**dict(list(vars(outcome).items())[:4]))
-            return outcome
+    def _claim_step(self, attempt: Attempt, ask: Ask) -> tuple[Attempt, Reply]:
+        settings, began, flaw = self.home.settings, time.perf_counter(), None
+        if ask.question is Question.JUDGE_PIN:
+            right = judge_pin(self.home, attempt.verdict.customer or "", ask.keyed)
+            attempt = replace(attempt, evidence=attempt.evidence.with_pin(right))
+            factor = Factor.PIN
+        else:
+            factor = Factor.PHRASE if ask.question is Question.JUDGE_PHRASE else Factor.DIGITS
+            attempt = self._judged(attempt, factor, ask.samples, ask.digits)
+            flaw = attempt.evidence.takes[-1].flaw
+        final = Factor.PIN if settings.pin else Factor.DIGITS if settings.challenge else factor
+        attempt = self._settled(attempt, began, last=attempt.evidence.tries(final) == TRIES)
 
-    def _judge(self, attempt: Attempt, customer: str, samples: Samples, *, last: bool) -> Outcome:
-        began, now = time.perf_counter(), self.home.now()
-        with _all_or_nothing(attempt), self.home.store.writing() as tx:
-            standing = customers.hold(tx, customer)
-            try:
-                outcome, heard = self._weigh(tx, attempt, customer, standing, samples)
-            except UnusableError as error:
-                outcome, heard = error.outcome, None
-            if standing and outcome.decision == "accept":
-                lockout.clear(tx, customer, accepted_at=max(now, _last_used(standing, now)))
-            elif standing and outcome.decision != "retry" and not attempt.counted:
-                # Counted before the caller hears anything, so that no hang-up or crash undoes it.
-                lockout.count_failure(tx, customer, standing, now)
-                attempt.counted = True
-            attempt.revise(takes=attempt.verdict.takes + 1, latency=time.perf_counter() - began)
-            # An unusable second take leaves the deferral standing.
-            deferred = outcome.decision == "retry" and attempt.verdict.decision == "defer"
-            logged = attempt.outcome if deferred else outcome
-            attempt.log(tx, self.home, logged, last=last or outcome.is_final)
-            if heard:
-                fingerprints.add(
-                    tx,
-                    customer,
-                    heard,
-                    call=attempt.verdict.serial,
-                    factor="phrase",
-                    kind="owner",
-                    keep=REMEMBERED_TAKES,
-                )
-        return outcome
+        if attempt.verdict.accepted:
+            return attempt, Reply(Cue.ACCEPT)
+        digits_next = settings.challenge and factor is (Factor.DIGITS if flaw else Factor.PHRASE)
+        digits = self._circumstances.draw_digits() if digits_next else ""
+        return attempt, Reply(Cue.RETRY if flaw else Cue.PROCEED, flaw, digits)
 
-    def _weigh(
+    def _judged(
         self,
-        tx: Transaction,
         attempt: Attempt,
-        customer: str,
-        standing: Standing | None,
+        factor: Factor,
         samples: Samples,
-    ) -> tuple[Outcome, bytes | None]:
-        """The outcome of a take, and its fingerprint if it is one to remember."""
-        settings, now = self.home.settings, self.home.now()
-        voiceprint = voiceprints.find(tx, customer)
-        engine = engine_named(voiceprint.engine if voiceprint else settings.engine)
-        # First, so that a bad take gets the same advice whoever the ID belongs to.
-        take = usable_take(engine, samples)
-        if standing is None:
-            return Outcome("reject", "unknown_customer"), None
-        if voiceprint is None:
-            begun = standing.began_enrolment
-            return Outcome("reject", "enrolment_incomplete" if begun else "not_enrolled"), None
-        if self._is_locked(attempt, standing):
-            return Outcome("reject", "locked"), None
-        if now - _last_used(standing, now) > timedelta(days=settings.voiceprint_idle_days):
-            return Outcome("reject", "expired"), None
+        digits: str = "",
+        *,
+        spare: bool = False,
+    ) -> Attempt:
+        customer, evidence = attempt.verdict.customer or "", attempt.evidence
+        take = judge_take(
+            self.home, self._circumstances, customer, evidence, factor, samples, digits
+        )
+        attempt = replace(attempt, evidence=evidence.with_take(replace(take, spare=spare)))
+        counts = factor is Factor.PHRASE and not spare
+        return attempt.with_verdict(takes=attempt.verdict.takes + counts)
 
-        template, cohort = template_of(voiceprint), cohort_of(tx, engine, customer)
-        takes = [*map(engine.analyse, attempt.takes), take]
-        outcome = decide(engine, settings.strictness, template, takes, cohort)
-        heard, earlier = fingerprint(samples), fingerprints.of(tx, customer)
-        if is_reused(heard, attempt.fingerprints) or self._is_reused(tx, heard, earlier):
-            outcome = replace(outcome, decision="reject", reason="reused")
-        elif outcome.decision == "reject":
-            return outcome, None  # a stranger's voice is not ours to keep
-        attempt.takes.append(samples)
-        attempt.fingerprints.append(heard)
+    def _settled(self, attempt: Attempt, began: float, *, last: bool) -> Attempt:
+        attempt = attempt.with_verdict(latency=time.perf_counter() - began)
+        return settling.settle(self.home, self._circumstances, attempt, last=last)
 
-        sure = (outcome.score or 0) >= engine.thresholds(settings.strictness, 1).adapt
-        if settings.adapt and outcome.decision == "accept" and len(takes) == 1 and sure:
-            adapted = engine.dump(engine.adapt(template, take, cohort))
-            voiceprints.update(tx, voiceprint._replace(version=engine.version, template=adapted))
-        return outcome, heard
 
-    def _is_locked(self, attempt: Attempt, standing: Standing) -> bool:
-        """A deferred take is always followed up, even if its own count began the lock-out."""
-        return not attempt.counted and lockout.is_locked(standing.locked_until, self.home.now())
-
-    def _is_reused(self, tx: Transaction, heard: bytes, earlier: Sequence[Fingerprint]) -> bool:
-        return is_reused(heard, [old.data for old in earlier])
+def _wants_more(attempt: Attempt) -> bool:
+    first = attempt.evidence.takes[0]
+    return bool(first.flaw or (first.comparison and first.comparison.doubtful))
 
 
 @contextmanager
-def _all_or_nothing(attempt: Attempt) -> Iterator[None]:
-    """Turn any error into a fault, and forget what the lost transaction told the attempt."""
-    before = replace(attempt)
+def _as_fault() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        vars(attempt).update(vars(before))
         raise FaultError(str(error) or repr(error)) from error
-
-
-def _last_used(standing: Standing, now: datetime) -> datetime:
-    return max(filter(None, (standing.enrolled_at, standing.accepted_at)), default=now)
-
-
-def _parting_outcome(attempt: Attempt, reason: str) -> Outcome:
-    """A deferral or an unusable take stands as the verdict, since it says more than the hang-up."""
-    last = attempt.outcome
-    if reason == "fault" or last.decision not in ("defer", "retry"):
-        return Outcome("incomplete", reason)
-    return last if attempt.verdict.kind == "verify" else Outcome("incomplete", last.reason)
-
-
-def _walked_out(attempt: Attempt, reason: str) -> bool:
-    """Whether the caller hung up after speaking, and has not yet been counted for it."""
-    verdict = attempt.verdict
-    spoke = verdict.kind == "verify" and verdict.takes > 0 and verdict.reason != "silent"
-    return reason == "hung_up" and spoke and not attempt.counted

@@ -1,13 +1,17 @@
 """Loads or compiles every kernel that a call needs, so that no caller waits for it."""
 
+import numpy as np
+
 from voiceline.dsp.audio import FRAME, Samples
 from voiceline.dsp.engines import ENGINES, AnyEngine, engine_named
 from voiceline.dsp.engines.base import Neighbour
+from voiceline.dsp.engines.digits import Digits, digits_engine
 from voiceline.dsp.signalling.dtmf import decode_keys
 from voiceline.dsp.takes.quality import flaw_of
 from voiceline.dsp.takes.recorder import Recorder
-from voiceline.dsp.takes.reuse import fingerprint, is_reused
+from voiceline.dsp.takes.reuse import fingerprint, is_edited, is_reused
 from voiceline.ivr.home import Home
+from voiceline.ivr.verification.digits import draw_enrolment
 from voiceline.prompts.catalogue import shipped
 from voiceline.store.templates import voiceprints
 
@@ -20,11 +24,14 @@ def warm_up(home: Home) -> None:
     decode_keys(speech)
     flaw_of(speech)
     is_reused(fingerprint(speech), [fingerprint(speech)])
+    is_edited(speech, [fingerprint(speech)])
     recorder = Recorder()
     for start in range(0, len(speech), FRAME):
         recorder.feed(speech[start : start + FRAME])
     for name in engines:
         _exercise(engine_named(name), speech)
+    if home.settings.challenge:
+        _exercise_digits(digits_engine())
 
 
 def _exercise(engine: AnyEngine, speech: Samples) -> None:
@@ -34,3 +41,16 @@ def _exercise(engine: AnyEngine, speech: Samples) -> None:
     cohort = [Neighbour(template, engine.kinship(template, template) or 0.0)]
     engine.score(template, takes[:2], cohort)
     engine.adapt(template, takes[0], cohort)
+
+
+def _exercise_digits(engine: Digits) -> None:
+    words = {digit: shipped(f"digit_{digit}") for digit in "0123456789"}
+    strings = [
+        (digits, engine.analyse(np.concatenate([words[digit] for digit in digits])))
+        for digits in draw_enrolment()
+    ]
+    engine.odd_string(strings)
+    template = engine.load(engine.dump(engine.enrol(strings)), engine.version)
+    cohort = [Neighbour(template, engine.kinship(template, template) or 0.0)]
+    engine.score(template, *strings[0], cohort)
+    engine.adapt(template, *strings[0])

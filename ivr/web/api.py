@@ -4,7 +4,7 @@ import re
 from datetime import timedelta
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException, Query, UploadFile
+from fastapi import APIRouter, Depends, File, Form, HTTPException, Query, UploadFile
 from fastapi.responses import JSONResponse, PlainTextResponse, Response
 from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST
@@ -15,9 +15,12 @@ from voiceline.dsp.files import read_take
 from voiceline.ivr.admin.access import actor_of
 from voiceline.ivr.admin.customers import describe
 from voiceline.ivr.errors import InputError
+from voiceline.ivr.outcome import Reason
+from voiceline.ivr.verification.digits import check_enrolment
 from voiceline.ivr.verification.enrolment import MOST_TAKES
 from voiceline.ivr.web.shapes import (
     CallFilter,
+    Challenge,
     Count,
     Customer,
     EnrolmentCode,
@@ -35,6 +38,8 @@ FRESH = timedelta(minutes=15)
 """How long after a call begins a dialplan may act on it."""
 
 _UUID = re.compile(r"[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}")
+
+Pin = Annotated[str | None, Form(description="In the body, where no access log sees it.")]
 
 probes = APIRouter()
 api = APIRouter(
@@ -117,32 +122,62 @@ async def enrol(
     site: TheSite,
     token: TheToken,
     customers: TheCustomers,
+    digits: Annotated[list[UploadFile], File(default_factory=list)],
+    said: Annotated[list[str], Form(default_factory=list)],
+    pin: Pin = None,
     replace: bool = False,
 ) -> Any:
-    """From three or more recordings, adding the customer if new."""
+    """From three or more recordings of the phrase, adding the customer if new.
+
+    To enrol digits too, give six recordings as `digits`, and what each one holds as `said`.
+    """
     if len(takes) > MOST_TAKES:
         raise InputError(f"an enrolment may have at most {MOST_TAKES} takes, not {len(takes)}")
+    if len(said) != len(digits):
+        raise InputError("each recording in `digits` needs one `said`, in the same order")
+    if said:
+        check_enrolment(said)
 
     def work() -> Any:
-        heard, names = [*map(_audio, takes)], [*map(_name, takes)]
-        site.service.verifier.enrol(id, heard, replace=replace, names=names, actor=actor_of(token))
+        site.service.verifier.enrol(
+            id,
+            [*map(_audio, takes)],
+            digits=list(zip(said, map(_audio, digits), strict=True)),
+            pin=pin,
+            replace=replace,
+            names=[*map(_name, takes + digits)],
+            actor=actor_of(token),
+        )
         return show_customer(id, site, customers)
 
     return await site.upload_workers.run(token.id, work)
 
 
+@api.post("/api/customers/{id}/challenge")
+def challenge(id: str, site: TheSite) -> Challenge:
+    """Five digits for the customer to say, good for one claim within two minutes."""
+    return Challenge(digits=site.service.verifier.challenge(id))
+
+
 @api.post("/api/customers/{id}/verify", response_model=Verdict)
 async def verify(
-    id: str, take: UploadFile, site: TheSite, token: TheToken, second: UploadFile | None = None
+    id: str,
+    take: UploadFile,
+    site: TheSite,
+    token: TheToken,
+    second: UploadFile | None = None,
+    digits: UploadFile | None = None,
+    pin: Pin = None,
 ) -> Response:
-    """One real claim. `second` is used if `take` is deferred or unusable.
+    """One real claim. `digits` answers the challenge, and `second` is a spare take of the phrase.
 
     A rejection is a 200 too: act on `decision` alone.
     """
 
     def work() -> Verdict:
         first, spare = _audio(take), _audio(second) if second else None
-        return site.service.verifier.verify(id, first, spare, line="http")
+        answer = _audio(digits) if digits else None
+        return site.service.verifier.verify(id, first, spare, digits=answer, pin=pin, line="http")
 
     verdict = await site.upload_workers.run(token.id, work)
     site.metrics.count_verdict(verdict)
@@ -183,9 +218,10 @@ async def _verdict(site: Site, id: str) -> Verdict:
     # Before the log is read, since a call may be logged and gone by the time that it has been.
     going = [call for call in site.service.calls if call.verdict.call == id]
     logged = await run_in_threadpool(find)
-    for live in (call.verdict for call in going):
-        if not (logged and logged.serial == live.serial):
-            return Verdict(call=id, line=live.line, at=live.at, reason="in_progress")
+    for live in going:
+        if not (live.settled and logged and logged.serial == live.verdict.serial):
+            line, at = live.verdict.line, live.verdict.at
+            return Verdict(call=id, line=line, at=at, reason=Reason.IN_PROGRESS.value)
     for lost in reversed(site.unlogged):
         if lost.call == id and not (logged and logged.at > lost.at):
             return lost

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 OPEN = r"(GET|HEAD) /(static/.+|openapi\.json)|(GET|POST) /sign-in"
 REACH = {
     "verdicts": r"GET /api/calls/[^/]+(/decision)?",
-    "verify": r"POST /api/customers/[^/]+/verify",
+    "verify": r"POST /api/customers/[^/]+/(challenge|verify)",
     "metrics": r"GET /metrics",
     "admin": r".+",
     "kiosk": r"GET /kiosk|SOCKET /kiosk/line",

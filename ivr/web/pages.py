@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse
 
-from voiceline.ivr.admin.customers import status_of
+from voiceline.ivr.admin.customers import enrolled_with, status_of
 from voiceline.ivr.web import wording
 
 PAGE_SIZE = 50
@@ -42,7 +42,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals |= {"wording": wording, "status_of": status_of}
+_TEMPLATES.globals |= {"wording": wording, "status_of": status_of, "enrolled_with": enrolled_with}
 _TEMPLATES.filters |= {
     "local": _local,
     "number": "{:,}".format,

@@ -76,5 +76,9 @@ class EnrolmentCode(BaseModel):
         return cls(id=id, code=code.digits, expires_at=code.expires_at)
 
 
+class Challenge(BaseModel):
+    digits: str = Field(examples=["38160"])
+
+
 class Refusal(BaseModel):
     error: str = Field(description="The cause, in one line.")

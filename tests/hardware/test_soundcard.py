@@ -20,7 +20,8 @@ from voiceline.hardware.soundcard.line import SoundcardLine
 from voiceline.hardware.soundcard.presence import Presence
 from voiceline.hardware.soundcard.settings import SoundcardSettings
 from voiceline.ivr.calls.service import Service
-from voiceline.ivr.dialogue import Spoke, State
+from voiceline.ivr.dialogue.messages import Spoke
+from voiceline.ivr.dialogue.table import State
 from voiceline.prompts.catalogue import shipped
 from voiceline.prompts.texts import TEXTS
 

@@ -5,9 +5,9 @@ import pytest
 from sqlalchemy import text
 
 from scripts.rigs.voices import audio, synthetic
-from tests.helpers import phone
-from voiceline import Customers
-from voiceline.dsp.audio import FRAME, silence
+from tests.helpers import dump, phone
+from voiceline import Customers, Home, Settings, Verifier
+from voiceline.dsp.audio import FRAME, RATE, silence
 from voiceline.dsp.engines import engine_named
 from voiceline.dsp.engines.base import Thresholds
 from voiceline.dsp.signalling.tones import key_tones
@@ -16,7 +16,11 @@ from voiceline.hardware.simulation.caller import Caller
 from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.calls.keypad import Keypad
 from voiceline.ivr.calls.service import Service
+from voiceline.ivr.dialogue.table import State
+from voiceline.ivr.settings import changed
 from voiceline.store import calls
+
+pytestmark = pytest.mark.settings(challenge=False)  # test_digit_calls.py has the default
 
 
 @pytest.fixture
@@ -134,6 +138,58 @@ def test_hanging_up_after_a_take_that_was_not_accepted_is_a_failure(service, hom
 @pytest.mark.usefixtures("always_doubtful")
 def test_silence_after_a_deferral_leaves_it_standing(service):
     assert said(phone(service, "007#", owner()[5])) == ("defer", "doubtful")
+
+
+def test_a_second_take_cannot_rescue_a_first_that_was_rejected(service, home):
+    verdict = phone(service, "007#", synthetic("stranger")[0], owner()[5])
+    assert (*said(verdict), verdict.takes) == ("reject", "mismatch", 2)
+    assert Customers(home).show("007").failures == 1
+
+
+def test_a_call_is_ended_after_six_minutes_of_audio(service):
+    class NeverDonePlaying(Loopback):
+        def play(self, samples, caption):
+            pass
+
+    line = NeverDonePlaying(Caller([]))
+    assert said(asyncio.run(service.answer(line))) == ("incomplete", "too_long")
+    assert len(line.sides) / RATE == pytest.approx(6 * 60, abs=0.2)
+
+
+@pytest.mark.parametrize("state", [State.ID, State.PHRASE, State.JUDGING_PHRASE])
+@pytest.mark.parametrize("take", ["owner", "stranger"])
+def test_someone_deleted_during_their_call_is_not_named_in_the_log(service, home, state, take):
+    def delete(call):
+        if call.dialogue.state is state and Customers(home).search():
+            Customers(home).delete("007")
+
+    home.settings = changed(home.settings, record_calls=True)
+    service.watchers.append(delete)
+    line = Loopback(Caller(["007#", synthetic(take)[-1], None], LineModel()))
+    line.caller_id = "+44 1632 960123"
+    verdict = asyncio.run(service.answer(line))
+    assert (verdict.accepted, verdict.customer, verdict.caller_id) == (False, None, None)
+    rows = {name: rows for name, rows in dump(home).items() if name != "audit"}
+    assert "'007'" not in repr(rows)
+    assert "960123" not in repr(rows)
+
+
+def test_while_customers_have_different_phrases_all_are_asked_for_their_own(home):
+    def asked(*moves):
+        service, captions = Service(home), []
+        service.watchers.append(lambda call: captions.append(call.caption))
+        phone(service, *moves, None)
+        return " ".join(captions)
+
+    with Home(home.path, Settings(phrase="Open sesame")) as earlier:
+        Verifier(earlier).enrol("1", [audio(take) for take in owner()[:3]])
+    assert Customers(home).show("1").phrase == "Open sesame"
+    for keys in "1#", "2#":
+        assert "say your pass phrase" in asked(keys)
+        assert "away" not in asked(keys)
+    code = Customers(home).new_code("1").digits
+    assert "We were away a year ago" in asked(f"*1#{code}#1", *owner()[:5])
+    assert "We were away a year ago" in asked("1#")
 
 
 def test_a_damaged_template_is_announced_as_a_fault(service, home):

@@ -1,4 +1,6 @@
+from itertools import product
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from hypothesis import given, settings
@@ -7,58 +9,67 @@ from hypothesis import strategies as st
 from scripts.draw_dialogue import diagram
 from voiceline.dsp.audio import silence
 from voiceline.dsp.takes.quality import Flaw
-from voiceline.ivr.dialogue import (
-    Admit,
+from voiceline.ivr.dialogue.machine import Dialogue
+from voiceline.ivr.dialogue.messages import (
+    Ask,
     AwaitKey,
-    Dialogue,
+    Cue,
     End,
-    Judge,
     Left,
     Pressed,
     Question,
     Record,
+    Reply,
     Spoke,
-    State,
     TimedOut,
-    Train,
 )
-from voiceline.ivr.dialogue.table import ADVICE, FROM_ANY_STATE, GREETING, TRANSITIONS, Cue
-from voiceline.ivr.outcome import ADMITTED, FAULT, KEPT, Outcome
+from voiceline.ivr.dialogue.table import ADVICE, DIGITS, Input, Plan, State, table_for
+from voiceline.ivr.outcome import Reason
 from voiceline.prompts.texts import TEXTS
 
-TAKE = Spoke(silence(1))
-ACCEPT, REJECT = Outcome("accept", "match"), Outcome("reject", "mismatch")
-DEFER, QUIET = Outcome("defer", "doubtful"), Outcome("retry", "quiet")
-ENROLLED, WRONG_CODE = Outcome("enrolled", "enrolled"), Outcome("retry", "wrong_code")
-OUTCOMES = [ACCEPT, REJECT, DEFER, QUIET, ENROLLED, WRONG_CODE, ADMITTED, KEPT, FAULT]
+ROOT = Path(__file__).parents[2]
+EVERYTHING, PHRASE_ALONE = Plan(pin=True), Plan(challenge=False)
+PLANS = [Plan(*choices) for choices in product((True, False), repeat=3)]
 
-ROUTES = {
-    State.ID: [],
-    State.PHRASE: ["7#"],
-    State.JUDGING: ["7#", TAKE],
-    State.NEW_ID: ["*"],
-    State.CODE: ["*7#"],
-    State.ADMITTING: ["*7#123#"],
-    State.CONSENT: ["*7#123#", ADMITTED],
-    State.TRAINING: ["*7#123#", ADMITTED, "1"],
-    State.REVIEWING: ["*7#123#", ADMITTED, "1", TAKE],
-}
+TAKE, ACCEPT, PROCEED = Spoke(silence(1)), Reply(Cue.ACCEPT), Reply(Cue.PROCEED)
+WITH_DIGITS = Reply(Cue.PROCEED, digits="38160")
+REPLIES = [Reply(cue, Reason.QUIET, "38160") for cue in list(Cue)[list(Cue).index(Cue.ACCEPT) :]]
+
+CLAIM = ["7#", TAKE, WITH_DIGITS, TAKE, PROCEED, "4821#"]
+ENROLMENT = ["*", "7#", "123#", PROCEED, "1", TAKE, WITH_DIGITS, TAKE, PROCEED]
+ENROLMENT += ["4821#", PROCEED, "4821#"]
+ROUTES = [whole[:n] for whole in (CLAIM, ENROLMENT) for n in range(len(whole) + 1)]
 
 
-def after(*events):
-    dialogue = Dialogue()
+def after(*events, plan=EVERYTHING):
+    dialogue = Dialogue(plan)
     for event in events:
         for one in map(Pressed, event) if isinstance(event, str) else [event]:
             dialogue.handle(one)
     return dialogue
 
 
-def test_a_claim_goes_from_keys_to_take_to_verdict():
-    assert after("007#").step.then == Record()
-    question = after("007#", TAKE).step.then
-    assert isinstance(question, Judge)
-    assert question.customer == "007"
-    assert after("007#", TAKE, ACCEPT).step.say == ("accepted", "goodbye")
+def test_a_claim_goes_from_id_to_phrase_to_digits_to_pin_to_verdict():
+    asks = [after(*CLAIM[:n]).step.then for n in (2, 4, 6)]
+    assert [(ask.question, ask.digits, ask.keyed) for ask in asks] == [
+        (Question.JUDGE_PHRASE, "", ""),
+        (Question.JUDGE_DIGITS, "38160", ""),
+        (Question.JUDGE_PIN, "", "4821"),
+    ]
+    assert after(*CLAIM[:3]).step.say == ("ask_digits", *(f"digit_{d}" for d in "38160"))
+    assert after(*CLAIM, ACCEPT).step.say == ("accepted", "goodbye")
+
+
+def test_where_pins_are_used_nobody_is_accepted_before_theirs():
+    for route in CLAIM[:2], CLAIM[:4]:
+        assert after(*route, ACCEPT).step.say == ("fault",)
+
+
+def test_whoever_is_not_accepted_is_asked_once_more_and_then_rejected():
+    first = after("7#", TAKE, PROCEED, plan=PHRASE_ALONE)
+    second = after("7#", TAKE, PROCEED, TAKE, PROCEED, plan=PHRASE_ALONE)
+    assert first.step.say == ("once_more", "ask_phrase", "phrase")
+    assert second.step.say == ("rejected", "goodbye")
 
 
 @pytest.mark.parametrize("keys", [["007#"], ["007", TimedOut()], ["#0A0D7##5"], ["12*007#"]])
@@ -68,72 +79,94 @@ def test_an_id_ends_with_hash_or_a_pause_and_stray_keys_are_passed_over(keys):
 
 
 def test_an_enrolment_needs_the_code_and_consent_before_any_take():
-    assert after("*7#123#").step.then == Admit("7", "123")
-    assert after(*ROUTES[State.CONSENT], TAKE).state is State.CONSENT
-    assert after(*ROUTES[State.CONSENT], "2").step.then == End("no_consent")
-    assert after(*ROUTES[State.CONSENT], "9").step.say == ("nothing_keyed", "ask_consent")
-    assert isinstance(after(*ROUTES[State.REVIEWING]).step.then, Train)
+    asked, consent = after("*7#123#").step.then, ENROLMENT[:4]
+    assert (asked.question, asked.keyed) == (Question.CHECK_CODE, "123")
+    assert after(*consent, TAKE).state is State.CONSENT
+    assert after(*consent, "2").step.then == End(Reason.NO_CONSENT)
+    assert after(*consent, "9").step.say == ("nothing_keyed", "ask_consent")
+    assert after(*consent, "1", TAKE).step.then.question is Question.KEEP_PHRASE
 
 
-@pytest.mark.parametrize("flaw", Flaw.__args__)
-def test_each_bad_take_gets_its_own_advice_and_another_try(flaw):
-    step = after("7#", TAKE, Outcome("retry", flaw)).step
+@pytest.mark.parametrize("flaw", get_args(Flaw))
+@pytest.mark.parametrize("route", [CLAIM[:2], CLAIM[:4], ENROLMENT[:6], ENROLMENT[:8]])
+def test_each_bad_take_gets_its_own_advice_and_another_try(route, flaw):
+    step = after(*route, Reply(Cue.RETRY, Reason(flaw))).step
     assert (step.say[0], step.then) == (flaw, Record())
+    assert flaw in TEXTS
 
 
-@pytest.mark.parametrize("reason", ["unknown_customer", "locked", "not_enrolled", "reused"])
-def test_every_rejection_sounds_the_same(reason):
-    assert after("7#", TAKE, Outcome("reject", reason)).step == after("7#", TAKE, REJECT).step
+def test_a_screen_shows_the_id_and_the_digits_to_say_but_no_code_or_pin():
+    assert after("007").shown == "007"
+    assert after(*CLAIM[:3]).shown == "38160"
+    for route in CLAIM[:5], ENROLMENT[:2], ENROLMENT[:9], ENROLMENT[:11]:
+        assert after(*route, "4821").shown == "••••"
+        assert "4821" not in repr(after(*route, "4821#").step)
 
 
-@pytest.mark.parametrize("state", ROUTES)
-def test_every_state_handles_a_hang_up_a_fault_a_wrong_key_and_time_outs(state):
-    route = ROUTES[state]
-    assert after(*route).state is state
-    assert after(*route, Left()).step.then == End("hung_up")
-    assert after(*route, FAULT).step.say == ("fault",)
-    assert after(*route, "D").step.say == after(*route).step.say
-    assert after(*route, *[TimedOut()] * 3).state is State.DONE
+def test_a_screen_counts_the_takes_of_an_enrolment():
+    another = TAKE, Reply(Cue.ANOTHER)
+    assert after(*ENROLMENT[:5], *another * 2).progress == "take 3 of 5"
+    assert after(*ENROLMENT[:5], *another, TAKE, WITH_DIGITS).progress == "take 1 of 6"
+    assert after("7").stages == ("I.D.", "Phrase", "Digits", "PIN", "Result")
+    assert after("*", plan=PHRASE_ALONE).stages == ("I.D.", "Code", "Consent", "Phrase", "Result")
 
 
-def test_every_prompt_in_the_table_exists():
-    rows = [go for cues in [*TRANSITIONS.values(), FROM_ANY_STATE] for go in cues.values()]
-    assert {name for go in rows for name in go.say} | set(GREETING) <= {*TEXTS, ADVICE}
+def test_every_state_handles_a_hang_up_a_fault_and_a_wrong_key():
+    assert {after(*route).state for route in ROUTES} == set(State) - {State.DONE}
+    for route in ROUTES:
+        assert after(*route, Left()).step.then == End(Reason.HUNG_UP)
+        assert after(*route, Reply(Cue.FAULT)).step.say == ("fault",)
+        assert after(*route, "D").step.say == after(*route).step.say
 
 
-def test_every_limit_has_somewhere_to_give_up_to():
-    for cues in TRANSITIONS.values():
-        assert Cue.GIVE_UP in cues or not any(go.limit for go in cues.values())
+@pytest.mark.parametrize("plan", PLANS)
+def test_every_arrow_can_be_followed_leads_to_a_state_and_says_prompts_that_exist(plan):
+    table = table_for(plan)
+    replies = {reply.cue for reply in REPLIES}
+    for row in table.values():
+        for cue, arrow in row.arrows.items():
+            assert (cue in replies) == isinstance(row.waits_for, Question)
+            assert (cue is Cue.TAKE) == (row.waits_for is Input.TAKE)
+            for go in filter(None, (arrow, arrow.otherwise)):
+                assert go.to in table
+                assert set(go.say) <= {*TEXTS, ADVICE, DIGITS}
+    assert {go.to for row in table.values() for go in row.arrows.values()} == set(table)
 
 
 def test_the_documented_diagram_is_drawn_from_the_table():
-    assert diagram() in (Path(__file__).parents[2] / "docs" / "architecture.md").read_text()
+    assert diagram() in (ROOT / "docs" / "architecture.md").read_text()
+
+
+def test_every_reason_is_in_the_manual():
+    page = (ROOT / "docs" / "calls.md").read_text()
+    assert [reason for reason in Reason if f"`{reason}`" not in page] == []
 
 
 KEYS = st.sampled_from("1112370#*A").map(Pressed)
-ANYTHING = st.one_of(KEYS, st.sampled_from([TAKE, TimedOut(), *OUTCOMES]))
+ANYTHING = st.one_of(KEYS, st.sampled_from([TAKE, TimedOut(), *REPLIES]))
 
 
 @settings(max_examples=300)
-@given(st.sampled_from(list(ROUTES.values())), st.data())
-def test_a_dialogue_always_ends_however_stubborn_the_caller(route, data):
-    dialogue = after(*route)
-    habits = data.draw(st.lists(ANYTHING, min_size=1, max_size=8))
-    for turn in range(500):
-        if not dialogue.handle(habits[turn % len(habits)]):
-            request = dialogue.step.then  # ignored, so what was asked for comes next
-            answer = OUTCOMES[(turn + len(habits)) % len(OUTCOMES)]
-            dialogue.handle(TimedOut() if isinstance(request, AwaitKey | Record) else answer)
+@given(st.sampled_from(PLANS), st.sampled_from(ROUTES), st.lists(ANYTHING, min_size=1, max_size=8))
+def test_a_dialogue_always_ends_however_stubborn_the_caller(plan, route, habits):
+    dialogue = after(*route, plan=plan)
+    for turn in range(1000):
+        event = habits[turn % len(habits)]
+        if not dialogue.heeds(event):  # so what was asked for comes next
+            reply = REPLIES[(turn + len(habits)) % len(REPLIES)]
+            event = {AwaitKey: TimedOut(), Record: TAKE}.get(type(dialogue.step.then), reply)
+        dialogue.handle(event)
     assert isinstance(dialogue.step.then, End)
 
 
 @settings(max_examples=500)
-@given(st.sampled_from(list(ROUTES.values())), st.lists(ANYTHING, max_size=20))
-def test_a_dialogue_never_accepts_without_a_match(route, events):
-    dialogue = after(*route)
-    for event in events:
+@given(st.sampled_from(PLANS), st.sampled_from(ROUTES), st.lists(ANYTHING, max_size=20))
+def test_a_dialogue_accepts_only_when_the_verifier_does(plan, route, events):
+    dialogue = after(*route, plan=plan)
+    for event in filter(dialogue.heeds, events):
         asked = dialogue.step.then
-        if dialogue.handle(event):
-            matched = isinstance(asked, Judge) and event is ACCEPT
-            assert ("accepted" in dialogue.step.say) == matched
-            assert dialogue.customer or not isinstance(dialogue.step.then, Question)
+        dialogue.handle(event)
+        if "accepted" in dialogue.step.say:
+            assert asked.question.startswith("judge")
+            assert event.cue is Cue.ACCEPT
+        assert dialogue.customer or not isinstance(dialogue.step.then, Ask)

@@ -15,21 +15,25 @@ from rich.console import Console
 
 from scripts.rigs import voices
 from tests.hardware.fake_card import FakeCard, until
-from tests.helpers import voiceline
+from tests.helpers import phone, voiceline
 from tests.needs import need_module, need_program
 from voiceline.dsp.audio import silence
 from voiceline.dsp.signalling.tones import tone
 from voiceline.ivr.calls.service import Service
-from voiceline.ivr.dialogue import Dialogue, Pressed, Spoke
+from voiceline.ivr.dialogue.machine import MASK, Dialogue
+from voiceline.ivr.dialogue.messages import Cue, Pressed, Reply, Spoke
+from voiceline.ivr.dialogue.table import Plan
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.kiosk.command import Command
 from voiceline.ivr.kiosk.keyboard import ERASE, GAP, Keyboard
 from voiceline.ivr.kiosk.line import KioskLine
-from voiceline.ivr.kiosk.scene import MASK, scene_of
+from voiceline.ivr.kiosk.scene import scene_of
 from voiceline.ivr.kiosk.screen import BARS, bars_for, draw
-from voiceline.ivr.outcome import Outcome
+from voiceline.ivr.settings import changed
 from voiceline.ivr.settings.kiosk import KioskSettings
+from voiceline.ivr.settings.web import WebhookSettings
 from voiceline.prompts.texts import TEXTS
+from voiceline.store import calls, outbox
 from voiceline.store.calls import Verdict
 
 SEQUENCES = ["[A", "[15~", "[1;5C", "[[A", "OP", "O2P", "5", "*", "\r", "\x1b[3~", "[<0;12;34M"]
@@ -86,11 +90,11 @@ def test_a_stuck_key_makes_one_call_only(home, monkeypatch):
 
 
 def scene_after(*events):
-    dialogue = Dialogue()
+    dialogue = Dialogue(Plan())
     for event in events:
         for step in map(Pressed, event) if isinstance(event, str) else [event]:
             dialogue.handle(step)
-    return scene_of(dialogue, " ".join(TEXTS[name] for name in dialogue.step.say), 0)
+    return scene_of(dialogue, " ".join(TEXTS[name] for name in dialogue.step.say))
 
 
 def drawn(scene, width, height):
@@ -104,11 +108,40 @@ def test_an_id_is_shown_and_a_code_is_masked():
     assert scene_after("*007#1234").digits == MASK * 4
 
 
-def test_every_rejection_looks_the_same():
-    reasons = "mismatch", "unknown_customer", "not_enrolled", "locked", "reused", "expired"
-    outcomes = (Outcome("reject", reason, score, 0.5) for score, reason in enumerate(reasons))
-    (scene,) = {scene_after("007#", Spoke(silence(1)), outcome) for outcome in outcomes}
-    assert scene.heading == "Not verified"
+def test_the_digits_to_say_are_shown_large():
+    scene = scene_after("007#", Spoke(silence(1)), Reply(Cue.PROCEED, digits="38160"))
+    assert (scene.digits, scene.steps[scene.step]) == ("38160", "Digits")
+    assert "▀▀█ █▀█ ▄█  █▀▀ █▀█" in drawn(scene, 80, 24)
+    assert "38160" in drawn(scene, 40, 12)
+
+
+@pytest.mark.parametrize(
+    ("status", "heading", "logged"),
+    [
+        (0, "Verified", ("accept", "match")),
+        (1, "Could not let you in", ("incomplete", "command_failed")),
+    ],
+)
+def test_screen_log_and_webhook_say_whether_the_command_let_the_visitor_in(
+    verifier, home, status, heading, logged
+):
+    webhook = WebhookSettings("http://127.0.0.1:9/never-sent", "sixteen characters")
+    home.settings = changed(home.settings, webhook=webhook)
+    queued, scenes = [], []
+
+    async def door(verdict):
+        with home.store.reading() as tx:
+            queued.append(outbox.count(tx))
+        words = sys.executable, "-c", f"raise SystemExit({status})"
+        return await Command(KioskSettings(command=words)).on_accept(verdict)
+
+    service = Service(home, door)
+    service.watchers.append(lambda call: scenes.append(scene_of(call.dialogue, call.caption)))
+    phone(service, "007#", voices.synthetic("owner")[5])
+    assert {scene.heading for scene in scenes if scene.is_ending} == {heading}
+    with home.store.reading() as tx:
+        assert [(entry.decision, entry.reason) for entry in calls.search(tx)] == [logged]
+        assert [*queued, outbox.count(tx)] == [0, 1]
 
 
 @pytest.mark.parametrize(("width", "height"), [(80, 24), (40, 12), (200, 60)])
@@ -130,10 +163,12 @@ def run_command(script, decision="accept", customer="007", **settings):
 
     async def main():
         when = datetime.now(UTC)
-        command.start(Verdict(customer=customer, decision=decision, call="c", line="", at=when))
+        verdict = Verdict(customer=customer, decision=decision, call="c", line="", at=when)
+        command.start(verdict)
         await command.finish()
+        return await command.on_accept(verdict) if verdict.accepted else None
 
-    asyncio.run(main())
+    return asyncio.run(main())
 
 
 def test_the_command_gets_the_customer_as_data_and_no_shell(capfd):
@@ -154,7 +189,7 @@ def test_a_command_past_its_time_is_stopped_even_if_it_resists(monkeypatch, capl
     monkeypatch.setattr("voiceline.ivr.kiosk.command.LAST_WORDS", 0.5)
     psutil = need_module("psutil")
     script = "import signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(77)"
-    run_command(script, command_seconds=1)
+    assert run_command(script, command_seconds=1) is False
     assert "ran out of time" in caplog.text
     children = psutil.Process().children()
     ours = [child for child in children if script in child.cmdline()]
@@ -162,7 +197,8 @@ def test_a_command_past_its_time_is_stopped_even_if_it_resists(monkeypatch, capl
 
 
 def test_a_failed_command_is_logged_and_a_missing_one_is_refused(caplog):
-    run_command("raise SystemExit(4)")
+    assert run_command("raise SystemExit(4)") is False
+    assert run_command("pass") is True
     assert "gave status 4" in caplog.text
     with pytest.raises(InputError, match="'open-sesame --now' is not a program"):
         Command(KioskSettings(command=("open-sesame --now",))).check()

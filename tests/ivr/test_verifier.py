@@ -1,4 +1,5 @@
 import math
+import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,14 +8,16 @@ import pytest
 from sqlalchemy import text
 
 from scripts.rigs.voices import audio, real, synthetic
-from tests.helpers import on_both_databases
+from tests.helpers import PATIENCE, on_both_databases, phone
 from voiceline import Customers, FaultError, Home, InputError, Settings, Verifier
 from voiceline.dsp.audio import RATE, Audio, silence
 from voiceline.dsp.engines import engine_named
 from voiceline.dsp.signalling.tones import tone
 from voiceline.dsp.simulation.linemodel import LineModel
+from voiceline.ivr.calls.service import Service
 from voiceline.ivr.errors import ConflictError
-from voiceline.ivr.verification import verifier as module
+from voiceline.ivr.verification import settling
+from voiceline.ivr.verification.cohort import cohorts
 from voiceline.store import calls, fingerprints
 from voiceline.store.templates import voiceprints
 
@@ -106,7 +109,7 @@ def test_five_failures_lock_the_id_for_30_seconds_doubling(verifier, clock):
         clock.advance(seconds=10)
         assert fail(verifier, 2) == ["mismatch", "locked"]
     clock.advance(seconds=240)
-    assert verifier.verify("007", owner(5)).accepted
+    assert verifier.verify("007", owner(6)).accepted
     assert fail(verifier, 5) == ["mismatch"] * 5
 
 
@@ -116,7 +119,7 @@ def test_a_lock_out_survives_a_restart_and_yields_to_the_operator(verifier, home
         verdict = Verifier(restarted).verify("007", owner(5))
         assert (verdict.reason, verdict.score) == ("locked", None)
         Customers(restarted).unlock("007")
-        assert Verifier(restarted).verify("007", owner(5)).accepted
+        assert Verifier(restarted).verify("007", owner(6)).accepted
 
 
 def claim_at_once(home, take, claims):
@@ -132,13 +135,135 @@ def claim_at_once(home, take, claims):
 
 @on_both_databases
 def test_parallel_claims_cannot_dodge_the_lock_out(verifier, home):
-    assert claim_at_once(home, stranger(), 16) == {"mismatch": 5, "locked": 11}
+    assert claim_at_once(home, stranger(), 40) == {"mismatch": 5, "locked": 35}
 
 
 @on_both_databases
 def test_parallel_claims_cannot_use_one_recording_twice(verifier, home):
-    assert claim_at_once(home, owner(5), 4) == {"match": 1, "reused": 3}
-    assert Customers(home).show("007").failures == 3
+    assert claim_at_once(home, owner(5), 20) == {"match": 1, "reused": 5, "locked": 14}
+
+
+def test_claims_are_judged_outside_the_write_lock(verifier, home, monkeypatch):
+    engine, meeting = type(engine_named("aligned")), threading.Barrier(2, timeout=PATIENCE)
+    verifier.enrol("008", [owner(take) for take in range(3)])
+    usual = engine.score
+
+    def score(*arguments):
+        meeting.wait()  # which both pass only if they are being scored at the same moment
+        return usual(*arguments)
+
+    monkeypatch.setattr(engine, "score", score)
+    with ThreadPoolExecutor(2) as pool:
+        assert all(pool.map(lambda id: verifier.verify(id, owner(5)).accepted, ("007", "008")))
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"), [("reset", "not_enrolled"), ("delete", "unknown_customer")]
+)
+def test_a_change_while_a_take_is_judged_is_not_undone_by_its_accept(
+    verifier, home, monkeypatch, change, reason
+):
+    engine = type(engine_named("aligned"))
+    usual = engine.score
+
+    def score(*arguments):
+        getattr(Customers(home), change)("007")
+        return usual(*arguments)
+
+    monkeypatch.setattr(engine, "score", score)
+    assert said(verifier.verify("007", owner(5))) == ("reject", reason)
+    with home.store.reading() as tx:
+        assert voiceprints.find(tx, "007") is None
+
+
+def during_a_lock_out(verifier, home):
+    fail(verifier, 5)
+    assert verifier.verify("007", owner(5)).reason == "locked"
+
+
+def too_quietly(verifier, home):
+    assert verifier.verify("007", Audio(owner(5).samples / 100, RATE)).reason == "quiet"
+
+
+def as_a_spare_second_file(verifier, home):
+    assert verifier.verify("007", owner(6), owner(5)).takes == 1
+
+
+def after_a_rejected_first_file(verifier, home):
+    assert verifier.verify("007", stranger(), owner(5)).reason == "mismatch"
+
+
+def before_a_reset(verifier, home):
+    assert verifier.verify("007", owner(5)).accepted
+    Customers(home).reset("007")
+    verifier.enrol("007", [owner(take) for take in range(5)])
+
+
+def while_not_enrolled(verifier, home):
+    Customers(home).reset("007")
+    assert verifier.verify("007", owner(5)).reason == "not_enrolled"
+    verifier.enrol("007", [owner(take) for take in range(5)])
+
+
+def in_an_enrolment_that_was_given_up(verifier, home):
+    keys = f"*007#{Customers(home).new_code('007').digits}#1"
+    assert phone(Service(home), keys, synthetic("owner")[5], None).reason == "hung_up"
+
+
+def before_a_flood_of_junk_and_copies(verifier, home):
+    during_a_lock_out(verifier, home)
+    for take in [stranger(), owner(0)] * 4:
+        verifier.verify("007", take)
+
+
+@pytest.mark.parametrize(
+    "hear",
+    [
+        during_a_lock_out,
+        too_quietly,
+        as_a_spare_second_file,
+        after_a_rejected_first_file,
+        before_a_reset,
+        while_not_enrolled,
+        in_an_enrolment_that_was_given_up,
+        before_a_flood_of_junk_and_copies,
+    ],
+)
+def test_a_take_that_was_heard_in_any_way_is_refused_later(verifier, home, hear, monkeypatch):
+    monkeypatch.setitem(settling.REMEMBERED, "owner", 3)
+    monkeypatch.setitem(settling.REMEMBERED, "other", 3)
+    hear(verifier, home)
+    Customers(home).unlock("007")
+    assert said(verifier.verify("007", owner(5))) == ("reject", "reused")
+    assert verifier.verify("007", owner(7)).accepted
+
+
+def test_strictness_changes_the_verdict_on_a_borderline_take(verifier, home, monkeypatch):
+    engine = engine_named("aligned")
+    between = engine.thresholds("standard", 1).accept + 0.1
+    monkeypatch.setattr(type(engine), "score", lambda *_: between)
+    decisions = []
+    for strictness, take in ("strict", 5), ("standard", 6):
+        with Home(home.path, Settings(strictness=strictness)) as node:
+            decisions.append(Verifier(node).verify("007", owner(take)).decision)
+    assert decisions == ["defer", "accept"]
+
+
+def test_a_cohort_is_chosen_among_a_limited_number_of_the_newest(home, clock, monkeypatch):
+    monkeypatch.setattr("voiceline.ivr.verification.enrolment.CANDIDATES", 2)
+    monkeypatch.setattr("voiceline.ivr.verification.cohort.CANDIDATES", 2)
+    engine, ids = engine_named("aligned"), "12345"
+    monkeypatch.setattr(type(engine), "kinship", lambda *_: -1.0)
+    for id in ids:
+        clock.advance(seconds=1)
+        Verifier(home).enrol(id, [owner(take) for take in range(3)])
+    with home.store.reading() as tx:
+        stored = [
+            "".join(sorted(v.customer for v, _ in voiceprints.cohort(tx, id, 9))) for id in ids
+        ]
+    in_memory = cohorts(engine, {id: id for id in ids}).values()
+    assert stored == ["23", "134", "1245", "235", "34"]
+    assert stored == ["".join(sorted(other.template for other in cohort)) for cohort in in_memory]
 
 
 def test_a_clock_set_back_neither_ends_a_lock_out_nor_prolongs_it(verifier, clock):
@@ -146,7 +271,7 @@ def test_a_clock_set_back_neither_ends_a_lock_out_nor_prolongs_it(verifier, cloc
     clock.advance(days=-100)
     assert verifier.verify("007", owner(5)).reason == "locked"
     clock.advance(seconds=31)
-    assert verifier.verify("007", owner(5)).accepted
+    assert verifier.verify("007", owner(6)).accepted
 
 
 @pytest.mark.parametrize("earlier", [0, 5], ids=["of the enrolment", "of a claim"])
@@ -159,7 +284,7 @@ def test_a_recording_of_an_earlier_take_is_refused_over_another_line(verifier, e
 
 @on_both_databases
 def test_the_oldest_takes_are_forgotten_but_never_the_enrolment(verifier, home, monkeypatch):
-    monkeypatch.setattr(module, "REMEMBERED_TAKES", 2)
+    monkeypatch.setitem(settling.REMEMBERED, "owner", 2)
     serials = [verifier.verify("007", owner(take)).serial for take in (5, 6, 7)]
     with home.store.reading() as tx:
         assert [old.call for old in fingerprints.of(tx, "007")] == [None] * 5 + serials[1:]

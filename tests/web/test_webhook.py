@@ -14,6 +14,7 @@ from scripts.rigs.server import serving
 from tests.helpers import PATIENCE, on_both_databases
 from voiceline.ivr.admin import webhook
 from voiceline.ivr.admin.webhook import Webhook
+from voiceline.ivr.outcome import Reason
 from voiceline.ivr.settings import changed
 from voiceline.ivr.settings.web import WebhookSettings
 from voiceline.ivr.verification.attempt import Attempt
@@ -61,9 +62,7 @@ def receiver(home):
 
 
 def hang_up(home):
-    attempt = Attempt.begin(home, "modem")
-    Verifier(home).close(attempt, "hung_up")
-    return attempt.verdict
+    return Verifier(home).close(Attempt.begin(home, "modem"), Reason.HUNG_UP).verdict
 
 
 def send_due(home, nodes=1):

@@ -98,15 +98,16 @@ def wav(take, seed=0):
 
 def logged(home, call=None, line="modem", **fields):
     """Put an entry straight into the call log."""
-    attempt = Attempt.begin(home, line, call)
-    attempt.revise(**fields)
+    attempt = Attempt.begin(home, line, call).with_verdict(**fields)
     with home.store.writing() as tx:
-        attempt.revise(serial=calls.save(tx, attempt.verdict))
-    return attempt.verdict
+        return attempt.with_verdict(serial=calls.save(tx, attempt.verdict)).verdict
 
 
 def converse(socket, keys, takes, rate=RATE):
-    """Do what the page does, as fast as the service allows, and give all that it was told."""
+    """Do what the page does, as fast as the service allows, and give all that it was told.
+
+    A take may be a function of the digits on the screen. Once the takes run out, it stays silent.
+    """
 
     def send(samples):
         samples, block = Audio(samples, RATE).at(rate), rate // 5
@@ -117,14 +118,15 @@ def converse(socket, keys, takes, rate=RATE):
     for message in socket:
         if isinstance(message, str):
             told.append(json.loads(message))
-            asking = told[-1].get("state", asking)
+            asking = told[-1] if "state" in told[-1] else asking
             continue
         socket.send("played")
-        if asking == "id":
+        if asking and asking["state"] == "id":
             send(key_tones(keys, off=0.12))
             send(silence(0.4))
-        elif asking == "phrase":
-            send(voices.audio(next(takes)).samples)
+        elif asking and asking["recording"]:
+            take = next(takes, silence(7))
+            send(voices.audio(take(asking["digits"]) if callable(take) else take).samples)
             send(silence(2))
         asking = None
     return told

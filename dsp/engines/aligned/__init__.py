@@ -48,6 +48,7 @@ class Aligned(Engine[Features, Template]):
     version = 2
     first_version = 2
     cohort_size = COHORT
+    gives_log_odds = True
 
     def __init__(self, model: Model | None = None) -> None:
         self.model = model or read_model()

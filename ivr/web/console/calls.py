@@ -19,7 +19,7 @@ Wanted = Annotated[CallFilter, Query()]
 
 COLUMNS = (
     *("at", "call", "line", "caller_id", "kind", "customer"),
-    *("decision", "reason", "score", "threshold", "takes", "latency"),
+    *("decision", "reason", "score", "threshold", "takes", "latency", "factors"),
 )
 BATCH = 500
 
@@ -49,7 +49,8 @@ def export_log(site: TheSite, token: TheToken, wanted: Wanted) -> Response:
     def batches() -> Iterator[Rows]:
         before = None
         while batch := _search(site.home, wanted, before=before, limit=BATCH):
-            yield (map(verdict.as_json().get, COLUMNS) for verdict in batch)
+            rows = (verdict.as_json() | {"factors": " ".join(verdict.factors)} for verdict in batch)
+            yield (map(row.get, COLUMNS) for row in rows)
             before = batch[-1].serial
 
     return export(site.home, token, "calls", COLUMNS, batches())

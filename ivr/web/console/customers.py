@@ -102,5 +102,11 @@ def _one(
         verdicts = calls.search(tx, customer=id, limit=PLOTTED)
     chart = score_chart(verdicts[::-1])
     return page(
-        request, "customer.html", customer=customer, code=code, chart=chart, verdicts=verdicts[:10]
+        request,
+        "customer.html",
+        customer=customer,
+        code=code,
+        settings=site.home.settings,
+        chart=chart,
+        verdicts=verdicts[:10],
     )

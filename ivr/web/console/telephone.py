@@ -12,9 +12,8 @@ from voiceline.hardware.browser import MAX_RATE, MIN_RATE, BrowserConnection
 from voiceline.hardware.events import HangUp
 from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.calls.call import Call, Watcher
-from voiceline.ivr.dialogue.table import State
+from voiceline.ivr.dialogue.table import Input, State
 from voiceline.ivr.errors import ConflictError
-from voiceline.ivr.outcome import KEPT
 from voiceline.ivr.web import wording
 from voiceline.ivr.web.pages import page
 from voiceline.ivr.web.shapes import EnrolmentCode
@@ -36,7 +35,7 @@ def telephone(
     request: Request, site: TheSite, token: TheToken, customers: TheCustomers
 ) -> Response:
     trial = _trial_customer(customers, token)
-    return page(request, "telephone.html", trial=trial, phrase=site.home.settings.phrase)
+    return page(request, "telephone.html", trial=trial, settings=site.home.settings)
 
 
 @router.post("/trial")
@@ -111,16 +110,18 @@ class _Display:
     def __init__(self, line: BrowserConnection, *, explains: bool) -> None:
         self._line = line
         self._explains = explains
-        self._takes = 0
 
     def watch(self, call: Call) -> None:
         if call.connection is not self._line or call.ended:
             return
-        state, digits = call.dialogue.state, call.dialogue.digits
-        self._takes += call.event == KEPT
-        shown = "•" * len(digits) if state is State.CODE else digits
-        self._line.tell(state=state, digits=shown, takes=self._takes)
-        if state is State.DONE:
+        dialogue = call.dialogue
+        self._line.tell(
+            state=dialogue.state,
+            recording=dialogue.row.waits_for is Input.TAKE,
+            digits=dialogue.shown,
+            progress=dialogue.progress,
+        )
+        if dialogue.state is State.DONE:
             self._line.tell(result=self._result(call.verdict))
 
     def _result(self, verdict: Verdict) -> dict[str, object]:

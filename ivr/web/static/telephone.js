@@ -8,7 +8,6 @@ const PHASES = {
   connected: "Connected",
   listening: "Speak now",
 };
-const RECORDING = ["phrase", "training"];
 const MICROPHONE_ADVICE = {
   NotAllowedError: "Allow the microphone, with the icon beside the address, then call again.",
   NotFoundError: "This device has no microphone. Plug one in, then call again.",
@@ -22,7 +21,8 @@ export class Telephone extends EventTarget {
   #root = document.querySelector(".telephone");
   #handset = null;
   #state = null;
-  #takes = 0;
+  #recording = false;
+  #progress = "";
 
   constructor() {
     super();
@@ -82,16 +82,15 @@ export class Telephone extends EventTarget {
     this.dispatchEvent(new Event("ended"));
   }
 
-  #hear({ state, digits, takes, caption, said, result }) {
-    const recording = RECORDING.includes(state ?? this.#state);
+  #hear({ state, recording, digits, progress, caption, said, result }) {
     if (state) {
-      [this.#state, this.#takes] = [state, takes];
+      [this.#state, this.#recording, this.#progress] = [state, recording, progress];
       this.#handset.open = recording;
       this.#part("digits").textContent = digits;
       this.#phase("connected");
     }
     if (caption) this.#part("caption").textContent = caption;
-    if (said && recording) this.#phase("listening");
+    if (said && this.#recording) this.#phase("listening");
     if (result) this.#show("", result);
   }
 
@@ -105,7 +104,7 @@ export class Telephone extends EventTarget {
 
   #phase(phase) {
     const onCall = phase === "connected" || phase === "listening";
-    const take = onCall && this.#state === "training" ? ` · take ${this.#takes + 1} of 5` : "";
+    const take = onCall && this.#progress ? ` · ${this.#progress}` : "";
     this.#root.dataset.phase = phase;
     this.#part("phase").textContent = PHASES[phase] + take;
     this.#part("hook").textContent = phase === "idle" ? "Call" : "Hang up";

@@ -28,7 +28,7 @@ def upgrade() -> None:
         "challenges",
         _customer_in("customers.id"),
         sa.Column("issued_at", sa.Double(), nullable=False),
-        sa.Column("unanswered", sa.Integer(), nullable=False),
+        sa.Column("this_hour", sa.Integer(), nullable=False),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
     )
     op.create_table(

@@ -1,0 +1,95 @@
+"""Runs the dialogue between the verifier and a caller, who may be on a line or in a recording."""
+
+import asyncio
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from voiceline.ivr.dialogue.machine import Dialogue
+from voiceline.ivr.dialogue.messages import Ask, AwaitKey, Cue, End, Event, Record, Reply
+from voiceline.ivr.dialogue.table import Plan
+from voiceline.ivr.errors import FaultError
+from voiceline.ivr.outcome import Reason
+from voiceline.ivr.verification.attempt import Attempt
+from voiceline.ivr.verification.verifier import Verifier
+from voiceline.store.calls import Verdict
+
+log = logging.getLogger(__name__)
+
+OnAccept = Callable[[Verdict], Awaitable[bool]]
+"""Acts on an accept before the caller is told, such as by opening a door, and says if it worked."""
+
+
+class Driver(ABC):
+    def __init__(
+        self, verifier: Verifier, attempt: Attempt, on_accept: OnAccept | None = None
+    ) -> None:
+        self.dialogue = Dialogue(Plan())
+        self.event: Event | None = None
+        """What led to the dialogue's present step."""
+
+        self._verifier, self._on_accept = verifier, on_accept
+        self._attempt = replace(attempt, awaits_command=on_accept is not None)
+
+    @property
+    def verdict(self) -> Verdict:
+        """As it stands; it is final once `settled`."""
+        return self._attempt.verdict
+
+    @property
+    def settled(self) -> bool:
+        return self._attempt.settled
+
+    @abstractmethod
+    def say(self) -> None:
+        """Start to give the caller the dialogue's present step."""
+
+    @abstractmethod
+    async def listen(self, request: AwaitKey | Record) -> Event:
+        """The next thing that the caller does."""
+
+    def recording(self) -> bytes | None:
+        """The call as a WAV file, if it is to be kept."""
+        return None
+
+    async def converse(self) -> None:
+        """From the greeting until the verdict has been logged and its prompt begun."""
+        try:
+            self.dialogue = Dialogue(await asyncio.to_thread(self._verifier.plan))
+        except FaultError as error:
+            log.error("call %s: %s", self.verdict.call, error)
+            self.dialogue.handle(Reply(Cue.FAULT))
+        dialogue = self.dialogue
+        while not isinstance(request := dialogue.step.then, End):
+            self.say()
+            if isinstance(request, Ask):
+                self.event = await self._ask(request)
+                dialogue.handle(self.event)
+            else:
+                self.event = await self.listen(request)
+                dialogue.handle(self.event)
+                known = {"customer": dialogue.customer or None, "kind": dialogue.kind}
+                self._attempt = self._attempt.with_verdict(**known)
+        await self.close(request.reason)
+        self.say()
+
+    async def close(self, reason: Reason) -> None:
+        recording = self.recording()
+        if self.settled and not recording:
+            return  # without queueing for a thread, since the caller is waiting for the verdict
+        try:
+            self._attempt = await asyncio.to_thread(
+                self._verifier.close, self._attempt, reason, recording
+            )
+        except FaultError as error:
+            log.error("call %s could not be logged: %s", self.verdict.call, error)
+            if not self.settled:
+                fault = {"decision": "incomplete", "reason": Reason.FAULT.value}
+                self._attempt = self._attempt.with_verdict(**fault)
+
+    async def _ask(self, ask: Ask) -> Reply:
+        self._attempt, reply = await asyncio.to_thread(self._verifier.answer, self._attempt, ask)
+        if reply.cue is Cue.ACCEPT and self._on_accept and not await self._on_accept(self.verdict):
+            return Reply(Cue.FAILED)
+        return reply

@@ -1,0 +1,150 @@
+"""Enrolment by telephone, with an operator's code: one function for each question of the call."""
+
+import secrets
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+from voiceline.dsp.engines import AnyEngine, engine_named
+from voiceline.dsp.engines.digits import Digits, digits_engine
+from voiceline.dsp.takes.reuse import fingerprint, is_reused
+from voiceline.ivr.dialogue.messages import Ask, Cue, Reply
+from voiceline.ivr.dialogue.table import ENROLMENT_TAKES
+from voiceline.ivr.home import Home
+from voiceline.ivr.outcome import Factor, Outcome, Reason
+from voiceline.ivr.verification import lockout
+from voiceline.ivr.verification.attempt import Attempt, EnrolmentTake
+from voiceline.ivr.verification.decision import UnusableError, usable_take
+from voiceline.ivr.verification.digits import draw_enrolment
+from voiceline.ivr.verification.enrolment import keep, odd_one, prepare
+from voiceline.ivr.verification.pin import is_weak
+from voiceline.ivr.verification.settling import log_outcome, remember
+from voiceline.store import customers
+from voiceline.store.database import Transaction
+
+CLOCK_SLACK = timedelta(minutes=5)  # between the nodes that issue and check a code
+
+Answer = tuple[Attempt, Reply]
+
+
+def check_code(home: Home, attempt: Attempt, ask: Ask) -> Answer:
+    """A wrong code is a failure against the ID, so codes cannot be guessed."""
+    customer, now = attempt.verdict.customer or "", home.now()
+    with home.store.writing() as tx:
+        standing = customers.hold(tx, customer)
+        if standing is None or lockout.is_locked(standing.locked_until, now):
+            return _retry(attempt, Reason.WRONG_CODE)
+        if not _is_valid(tx, home, customer, ask.keyed):
+            lockout.count_failure(tx, customer, standing, now)
+            return _retry(attempt, Reason.WRONG_CODE)
+        customers.begin_enrolment(tx, customer)
+    unsaid = draw_enrolment() if home.settings.challenge else ()
+    return _go_on(_given(attempt, code=ask.keyed, unsaid=unsaid), Cue.PROCEED)
+
+
+def keep_phrase(home: Home, attempt: Attempt, ask: Ask) -> Answer:
+    engine, takes = engine_named(home.settings.engine), attempt.application.phrases
+    attempt = attempt.with_verdict(takes=attempt.verdict.takes + 1)
+    try:
+        takes += (_fresh_take(home, attempt, engine, ask, takes),)
+    except UnusableError as error:
+        return _retry(attempt, error.outcome.reason)
+    if len(takes) < ENROLMENT_TAKES:
+        return _go_on(_given(attempt, phrases=takes), Cue.ANOTHER)
+    if (odd := odd_one(engine, takes)) is not None:
+        return _retry(_given(attempt, phrases=takes[:odd] + takes[odd + 1 :]), Reason.ODD_TAKE)
+    return _next_stage(home, _given(attempt, phrases=takes))
+
+
+def keep_digits(home: Home, attempt: Attempt, ask: Ask) -> Answer:
+    engine, takes = digits_engine(), attempt.application.strings
+    try:
+        takes += (_fresh_take(home, attempt, engine, ask, takes),)
+    except UnusableError as error:
+        return _retry(attempt, error.outcome.reason)
+    if unsaid := attempt.application.unsaid[1:]:
+        return _go_on(_given(attempt, strings=takes, unsaid=unsaid), Cue.ANOTHER)
+    if (odd := odd_one(engine, takes)) is not None:
+        others, unsaid = takes[:odd] + takes[odd + 1 :], (takes[odd].digits,)
+        return _retry(_given(attempt, strings=others, unsaid=unsaid), Reason.ODD_TAKE)
+    return _next_stage(home, _given(attempt, strings=takes, unsaid=()))
+
+
+def choose_pin(home: Home, attempt: Attempt, ask: Ask) -> Answer:
+    if is_weak(ask.keyed, attempt.verdict.customer or ""):
+        return _retry(attempt, Reason.WEAK_PIN)
+    return _go_on(_given(attempt, pin=ask.keyed), Cue.PROCEED)
+
+
+def confirm_pin(home: Home, attempt: Attempt, ask: Ask) -> Answer:
+    if ask.keyed != attempt.application.pin:
+        return _retry(attempt, Reason.PINS_DIFFER)
+    return _finish(home, attempt)
+
+
+def _fresh_take(
+    home: Home,
+    attempt: Attempt,
+    engine: AnyEngine | Digits,
+    ask: Ask,
+    earlier: tuple[EnrolmentTake, ...],
+) -> EnrolmentTake:
+    """It is remembered first, since a take that is dropped may still be the customer's voice."""
+    customer, heard = attempt.verdict.customer or "", fingerprint(ask.samples)
+    factor = Factor.DIGITS if isinstance(engine, Digits) else Factor.PHRASE
+    with home.store.writing() as tx:
+        if customers.hold(tx, customer):
+            remember(tx, customer, heard, factor, "enrolment")
+    analysis = usable_take(engine, ask.samples)
+    if is_reused(heard, [take.fingerprint for take in earlier]):
+        raise UnusableError(Reason.ODD_TAKE)
+    return EnrolmentTake(analysis, heard, ask.digits)
+
+
+def _next_stage(home: Home, attempt: Attempt) -> Answer:
+    more = attempt.application.unsaid or home.settings.pin
+    return _go_on(attempt, Cue.PROCEED) if more else _finish(home, attempt)
+
+
+def _finish(home: Home, attempt: Attempt) -> Answer:
+    customer = attempt.verdict.customer or ""
+    enrolment = prepare(home, customer, attempt.application)
+    with home.store.writing(alone=True) as tx:
+        standing = customers.hold(tx, customer)
+        # The code may have been used or withdrawn while the caller spoke.
+        if standing and _is_valid(tx, home, customer, attempt.application.code):
+            keep(tx, home, enrolment, consent="key press")
+            outcome, cue = Outcome("enrolled", Reason.ENROLLED), Cue.ENROLLED
+        else:
+            outcome, cue = Outcome("reject", Reason.WRONG_CODE), Cue.FAILED
+        attempt = log_outcome(tx, home, attempt, standing, outcome, last=True)
+    return attempt, Reply(cue)
+
+
+def _is_valid(tx: Transaction, home: Home, customer: str, keyed: str) -> bool:
+    code = customers.code(tx, customer)
+    return (
+        code is not None
+        and secrets.compare_digest(code.digits, keyed)
+        and code.issued_at - CLOCK_SLACK <= home.now() < code.expires_at
+    )
+
+
+def _given(attempt: Attempt, **parts: Any) -> Attempt:
+    return replace(attempt, application=replace(attempt.application, **parts))
+
+
+def _go_on(attempt: Attempt, cue: Cue) -> Answer:
+    outcome = Outcome("incomplete", Reason.IN_PROGRESS)
+    return attempt.with_outcome(outcome), Reply(cue, digits=_next_digits(attempt))
+
+
+def _retry(attempt: Attempt, advice: Reason) -> Answer:
+    reply = Reply(Cue.RETRY, advice, _next_digits(attempt))
+    return attempt.with_outcome(Outcome("retry", advice)), reply
+
+
+def _next_digits(attempt: Attempt) -> str:
+    application = attempt.application
+    phrase_is_done = len(application.phrases) == ENROLMENT_TAKES
+    return application.unsaid[0] if phrase_is_done and application.unsaid else ""

@@ -1,0 +1,71 @@
+"""What judging has found out about a claim, and all that deciding may know of it."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, Self
+
+from voiceline.dsp.audio import Samples
+from voiceline.ivr.outcome import Factor, Reason
+from voiceline.ivr.verification.cohort import Cohort
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """A take beside the customer's template."""
+
+    score: float
+    like_owner: bool
+    """Whether the score is high enough to earn at least a second try."""
+
+    doubtful: bool
+    """Whether it earns no more than that."""
+
+    analysis: Any
+    template: Any
+    cohort: Cohort = field(repr=False)
+    words: float = 0.0
+    """Of digits: positive if they were the ones asked for."""
+
+    with_earlier: float | None = None
+    """Of a second take of the phrase: the score of the two together."""
+
+
+@dataclass(frozen=True, eq=False)
+class JudgedTake:
+    factor: Factor
+    samples: Samples = field(repr=False)
+    digits: str
+    """Those that were asked for, if any."""
+
+    flaw: Reason | None
+    fingerprint: bytes = field(repr=False)
+    comparison: Comparison | None
+    """None if there is no template, or nothing in the take that its engine can measure."""
+
+    reused: bool
+    enrolled_at: datetime | None
+    last_fingerprint: int
+    """With `enrolled_at`, how the store stood, so that settling can see what has changed."""
+
+    spare: bool = False
+    """Given but not needed, so it is only remembered."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    takes: tuple[JudgedTake, ...] = ()
+    pins: tuple[bool, ...] = ()
+    """Whether the PIN of each try was right."""
+
+    def usable(self, factor: Factor) -> list[JudgedTake]:
+        """One for each try."""
+        return [t for t in self.takes if t.factor is factor and not (t.flaw or t.spare)]
+
+    def tries(self, factor: Factor) -> int:
+        return len(self.pins if factor is Factor.PIN else self.usable(factor))
+
+    def with_take(self, take: JudgedTake) -> Self:
+        return replace(self, takes=(*self.takes, take))
+
+    def with_pin(self, right: bool) -> Self:
+        return replace(self, pins=(*self.pins, right))

@@ -1,0 +1,115 @@
+"""Judging one factor of a claim. It reads the store, holds no lock and changes nothing."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from voiceline.dsp.audio import Samples
+from voiceline.dsp.engines.base import NoSpeechError, Strictness
+from voiceline.dsp.engines.digits import Digits
+from voiceline.dsp.takes.quality import flaw_of
+from voiceline.dsp.takes.reuse import fingerprint, is_edited, is_reused
+from voiceline.ivr.home import Home
+from voiceline.ivr.outcome import Factor, Reason
+from voiceline.ivr.verification import lockout
+from voiceline.ivr.verification.cohort import Cohort
+from voiceline.ivr.verification.decision import finite
+from voiceline.ivr.verification.digits import draw_digits
+from voiceline.ivr.verification.evidence import Comparison, Evidence, JudgedTake
+from voiceline.ivr.verification.pin import pin_matches
+from voiceline.ivr.verification.templates import cohort_of, engine_of, template_of
+from voiceline.store import customers, fingerprints, pins
+from voiceline.store.customers import Standing
+from voiceline.store.database import Transaction
+from voiceline.store.fingerprints import Fingerprint
+from voiceline.store.templates import Voiceprint, digit_templates, voiceprints
+
+
+class Circumstances:
+    """What a claim depends on besides the caller. Replay puts those of the past in their place."""
+
+    def draw_digits(self) -> str:
+        return draw_digits()
+
+    def is_locked(self, standing: Standing, now: datetime) -> bool:
+        return lockout.is_locked(standing.locked_until, now)
+
+    def heard_before(
+        self, tx: Transaction, fingerprint: bytes, stored: list[Fingerprint]
+    ) -> list[Fingerprint]:
+        """Which of the stored fingerprints a take with this one is checked against."""
+        return stored
+
+
+def judge_take(
+    home: Home,
+    circumstances: Circumstances,
+    customer: str,
+    evidence: Evidence,
+    factor: Factor,
+    samples: Samples,
+    digits: str = "",
+) -> JudgedTake:
+    """Even a flawed take is compared, since it may be the owner's and so one to remember."""
+    flaw, heard = flaw_of(samples), fingerprint(samples)
+    table = voiceprints if factor is Factor.PHRASE else digit_templates
+    with home.store.reading() as tx:
+        standing, voiceprint = customers.standing(tx, customer), table.find(tx, customer)
+        cohort = cohort_of(tx, engine_of(voiceprint), customer) if voiceprint else []
+        stored = fingerprints.of(tx, customer, factor.value)
+        earlier = [old.data for old in circumstances.heard_before(tx, heard, stored)]
+
+    comparison = None
+    if voiceprint and (digits or factor is Factor.PHRASE):
+        strictness, before = home.settings.strictness, evidence.usable(factor)
+        comparison = _compare(voiceprint, cohort, samples, digits, before, strictness)
+    earlier += [take.fingerprint for take in evidence.takes if take.factor is factor]
+    # Only what might be accepted is worth the check.
+    suspect = bool(comparison and comparison.like_owner and not flaw)
+    return JudgedTake(
+        factor=factor,
+        samples=samples,
+        digits=digits,
+        flaw=Reason(flaw) if flaw else None,
+        fingerprint=heard,
+        comparison=comparison,
+        reused=suspect and is_recording(samples, heard, earlier),
+        enrolled_at=standing.enrolled_at if standing else None,
+        last_fingerprint=stored[-1].serial if stored else 0,
+    )
+
+
+def judge_pin(home: Home, customer: str, pin: str) -> bool:
+    with home.store.reading() as tx:
+        hashed = pins.find(tx, customer)
+    return pin_matches(pin, hashed)
+
+
+def is_recording(samples: Samples, fingerprint: bytes, earlier: Sequence[bytes]) -> bool:
+    return bool(earlier) and (is_reused(fingerprint, earlier) or is_edited(samples, earlier))
+
+
+def _compare(
+    voiceprint: Voiceprint,
+    cohort: Cohort,
+    samples: Samples,
+    digits: str,
+    before: Sequence[JudgedTake],
+    strictness: Strictness,
+) -> Comparison | None:
+    engine, template = engine_of(voiceprint), template_of(voiceprint)
+    try:
+        analysis: Any = engine.analyse(samples)
+    except NoSpeechError:  # not a flaw: advice that depends on the engine would give an ID away
+        return None
+    words, with_earlier = 0.0, None
+    if isinstance(engine, Digits):
+        score, words = engine.score(template, digits, analysis, cohort)
+    else:
+        score = engine.score(template, [analysis], cohort)
+        if before and (first := before[0].comparison):
+            both = engine.score(template, [first.analysis, analysis], cohort)
+            with_earlier = finite(both, engine)
+    score, gates = finite(score, engine), engine.thresholds(strictness, 1)
+    like_owner, doubtful = score >= gates.defer, gates.defer <= score < gates.accept
+    return Comparison(score, like_owner, doubtful, analysis, template, cohort, words, with_earlier)

@@ -1,0 +1,141 @@
+"""Settling an attempt: its count, log entry, fingerprints and adaptation, in one transaction."""
+
+from dataclasses import replace
+
+from voiceline.dsp.engines import engine_named
+from voiceline.dsp.engines.digits import digits_engine
+from voiceline.ivr.home import Home
+from voiceline.ivr.outcome import Factor, Outcome, Reason
+from voiceline.ivr.verification import lockout
+from voiceline.ivr.verification.attempt import Attempt
+from voiceline.ivr.verification.decision import decide_claim, last_used
+from voiceline.ivr.verification.evidence import Evidence, JudgedTake
+from voiceline.ivr.verification.judging import Circumstances, is_recording
+from voiceline.ivr.verification.templates import voiceprint_of
+from voiceline.store import audit, calls, customers, fingerprints, recordings
+from voiceline.store.customers import Standing
+from voiceline.store.database import Transaction
+from voiceline.store.fingerprints import Kind
+from voiceline.store.templates import digit_templates, voiceprints
+
+REMEMBERED: dict[Kind, int] = {"enrolment": 40, "owner": 100, "other": 20}
+"""Of each factor, for each customer. They are kept apart so that junk cannot push the rest out."""
+
+
+def settle(home: Home, circumstances: Circumstances, attempt: Attempt, *, last: bool) -> Attempt:
+    """Decide on the evidence so far, against the store as it is now.
+
+    With `last`, the caller will give no more. Until it is accepted a claim stands as a failure,
+    before the caller hears anything, so that no hang-up or crash gains a free try.
+    """
+    customer, now = attempt.verdict.customer or "", home.now()
+    with home.store.writing() as tx:
+        standing = customers.hold(tx, customer)
+        takes = attempt.evidence.takes
+        new = tuple(_checked_again(tx, customer, take) for take in takes[attempt.remembered :])
+        evidence = replace(attempt.evidence, takes=takes[: attempt.remembered] + new)
+        # A claim that has been counted is seen through, even if its own count began a lock-out.
+        locked = attempt.locked
+        if standing and not attempt.counted:
+            locked = circumstances.is_locked(standing, now)
+        outcome = decide_claim(evidence, standing, home.settings, now, locked=locked)
+
+        accepted, counted = outcome.decision == "accept", attempt.counted
+        if standing and accepted:
+            lockout.clear(tx, customer, accepted_at=max(now, last_used(standing, now)))
+            if outcome.adapt and home.settings.adapt:
+                _adapt(tx, customer, standing, evidence, outcome)
+        elif standing and outcome.decision != "retry" and not counted:
+            lockout.count_failure(tx, customer, standing, now)
+            counted = True
+
+        attempt = replace(
+            attempt, evidence=evidence, remembered=len(takes), counted=counted, locked=locked
+        )
+        last = not attempt.awaits_command if accepted else last
+        attempt = log_outcome(tx, home, attempt, standing, outcome, last=last)
+        for take in new if standing else ():
+            if take.flaw is not Reason.SILENT:
+                fresh = take.comparison and take.comparison.like_owner and not take.reused
+                kind: Kind = "owner" if fresh else "other"
+                remember(tx, customer, take.fingerprint, take.factor, kind, attempt.verdict.serial)
+    return attempt
+
+
+def close(home: Home, attempt: Attempt, reason: Reason, recording: bytes | None = None) -> Attempt:
+    """Log a call that is over, unless its verdict has been. `reason` is why it ended."""
+    customer, now = attempt.verdict.customer or "", home.now()
+    with home.store.writing() as tx:
+        standing = customers.hold(tx, customer)
+        if not attempt.settled:
+            if standing and _walked_out(attempt, reason):
+                lockout.count_failure(tx, customer, standing, now)
+            outcome = _parting_outcome(attempt, reason)
+            attempt = log_outcome(tx, home, attempt, standing, outcome, last=True)
+        if recording and standing and attempt.verdict.serial:
+            recordings.add(tx, attempt.verdict.serial, customer, recording, now)
+    return attempt
+
+
+def log_outcome(
+    tx: Transaction,
+    home: Home,
+    attempt: Attempt,
+    standing: Standing | None,
+    outcome: Outcome,
+    *,
+    last: bool,
+) -> Attempt:
+    """Write the attempt's entry in the call log. The last word also goes to the webhook."""
+    attempt, customer = attempt.with_outcome(outcome), attempt.verdict.customer
+    if customer and not standing and audit.happened_since(tx, "delete", customer, attempt.began):
+        attempt = attempt.with_verdict(customer=None, caller_id=None)
+    serial = calls.save(tx, attempt.verdict)
+    if last and home.settings.webhook:
+        calls.announce(tx, serial, home.now())
+    return replace(attempt.with_verdict(serial=serial), settled=last)
+
+
+def remember(
+    tx: Transaction, customer: str, data: bytes, factor: Factor, kind: Kind, call: int | None = None
+) -> None:
+    keep = REMEMBERED[kind]
+    fingerprints.add(tx, customer, data, call=call, factor=factor.value, kind=kind, keep=keep)
+
+
+def _checked_again(tx: Transaction, customer: str, take: JudgedTake) -> JudgedTake:
+    """Against the takes that other claims have settled since this one was judged."""
+    if take.flaw or take.reused or not (take.comparison and take.comparison.like_owner):
+        return take
+    since = fingerprints.of(tx, customer, take.factor.value, after=take.last_fingerprint)
+    return replace(
+        take, reused=is_recording(take.samples, take.fingerprint, [f.data for f in since])
+    )
+
+
+def _adapt(
+    tx: Transaction, customer: str, standing: Standing, evidence: Evidence, outcome: Outcome
+) -> None:
+    if standing.engine and (phrase := evidence.usable(Factor.PHRASE)[0].comparison):
+        engine = engine_named(standing.engine)
+        template = engine.adapt(phrase.template, phrase.analysis, phrase.cohort)
+        voiceprints.update(tx, voiceprint_of(customer, engine, template))
+    if Factor.DIGITS in outcome.factors:
+        take = evidence.usable(Factor.DIGITS)[0]
+        if said := take.comparison:
+            template = digits_engine().adapt(said.template, take.digits, said.analysis)
+            digit_templates.update(tx, voiceprint_of(customer, digits_engine(), template))
+
+
+def _parting_outcome(attempt: Attempt, reason: Reason) -> Outcome:
+    """What has been found out about the caller stands, since it says more than the hang-up."""
+    last = attempt.outcome
+    if reason in (Reason.FAULT, Reason.COMMAND_FAILED) or last.decision == "incomplete":
+        return replace(last, decision="incomplete", reason=reason)
+    return last if attempt.verdict.kind == "verify" else replace(last, decision="incomplete")
+
+
+def _walked_out(attempt: Attempt, reason: Reason) -> bool:
+    """Whether the caller hung up after an unusable take, and has not yet been counted."""
+    spoke = attempt.evidence.takes and attempt.verdict.reason != Reason.SILENT
+    return reason is Reason.HUNG_UP and bool(spoke) and not attempt.counted
