@@ -1,4 +1,5 @@
 import os
+import random
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -29,6 +30,12 @@ def home_folder(request, tmp_path, monkeypatch):
         for name, value in mark.kwargs.items():
             monkeypatch.setenv(f"VOICELINE_{name.upper()}", str(value).lower())
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def seeded_digits(monkeypatch):
+    """In this process, each test is asked for the same digits on every run."""
+    monkeypatch.setattr("voiceline.ivr.verification.digits._random", random.Random(0))
 
 
 @pytest.fixture

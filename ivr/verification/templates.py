@@ -19,7 +19,7 @@ def engine_of(voiceprint: Voiceprint) -> AnyEngine | Digits:
     if voiceprint.engine == Digits.name:
         return digits_engine()
     if voiceprint.engine not in ENGINES:
-        raise TemplateError(f"the engine {voiceprint.engine} is not installed")
+        raise TemplateError(f"customer {voiceprint.customer}: {voiceprint.engine} is not installed")
     return engine_named(voiceprint.engine)
 
 
@@ -34,8 +34,9 @@ def table_of(engine: AnyEngine | Digits) -> Templates:
 
 
 def template_of(voiceprint: Voiceprint) -> Any:
+    engine = engine_of(voiceprint)
     try:
-        return engine_of(voiceprint).load(voiceprint.template, voiceprint.version)
+        return engine.load(voiceprint.template, voiceprint.version)
     except TemplateError as error:
         raise TemplateError(f"customer {voiceprint.customer}: {error}") from None
 

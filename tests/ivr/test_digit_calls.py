@@ -110,7 +110,7 @@ def test_neither_the_phrase_nor_the_digits_can_carry_the_other(service, digits):
     strange_phrases, strange_digits = synthetic("stranger"), digit_speaker("stranger")
     for phrases, speaker in ([owner(5), owner(6)], strange_digits), (strange_phrases, digits):
         verdict = phone(service, "007#", phrases[0], speaker, phrases[1], speaker)
-        assert said(verdict) == ("reject", "mismatch")
+        assert (verdict.decision, verdict.factors) == ("reject", ("phrase", "digits"))
 
 
 def test_an_owner_who_slips_gets_in_on_the_second_try_with_new_digits(service, home, digits):
