@@ -27,6 +27,6 @@ def need_module(name):
 def need_speech():
     """The folder of real speech and its benchmark."""
     if not SHARED.is_dir():  # nothing can install the corpora, so even CI may lack them
-        pytest.skip("needs the corpora in ../shared")
+        raise SkipTest("needs the corpora in ../shared")
     need((SHARED / "speech").is_dir(), "the speech corpus in ../shared/speech")
     return SHARED / "speech"
