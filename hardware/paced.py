@@ -1,4 +1,4 @@
-"""What the network lines share: audio moves both ways on one 20 ms beat."""
+"""What the network lines share: audio moves both ways on one 20 ms tick."""
 
 import asyncio
 import logging
@@ -57,58 +57,58 @@ class Ticker:
 
 
 class PacedConnection(Connection):
-    """Polled, never pushed to, so a peer can ask no more of the service than one beat's work."""
+    """Polled, never pushed to, so a peer can ask no more of the service than one tick's work."""
 
     def __init__(
         self, ticker: Ticker, line: str, call_id: str | None = None, caller_id: str | None = None
     ) -> None:
         super().__init__(line, call_id, caller_id)
         self.gone = False
-        self._ticker = ticker
-        self._playout = Playout(lambda: self.deliver(Played()))
+        self.ticker = ticker
+        self.playout = Playout(lambda: self.deliver(Played()))
         self._gap = 0  # frames since the audio that came ran out; negative until it has
         self._filled = 0  # how many of them have been delivered as silence
         self._keys = 0
         ticker.add(self)
 
     def play(self, samples: Samples, caption: str) -> None:
-        self._playout.add(samples)
+        self.playout.add(samples)
 
     def hush(self) -> None:
-        self._playout.clear()
+        self.playout.clear()
 
     def tick(self, frames: int) -> None:
         if self.gone:
             return
         self._gap += frames
         try:
-            self._exchange(frames)
+            self.exchange(frames)
         except Exception:
             log.exception("the line of call %s failed", self.call_id)
-            self._lose("fault")
+            self.disconnect("fault")
         if self._gap >= QUIET_FRAMES:
             self.deliver(np.zeros((self._gap - self._filled) * FRAME, np.float32))
             self._filled = self._gap
 
     @abstractmethod
-    def _exchange(self, frames: int) -> None:
+    def exchange(self, frames: int) -> None:
         """Pass on what has come in, and send the frames that are due, without waiting."""
 
-    def _hear(self, samples: Samples) -> None:
+    def deliver_audio(self, samples: Samples) -> None:
         if len(samples):
             self._gap = max(min(self._gap, 0) - len(samples) // FRAME, -MOST_EARLY)
             self._filled = 0
             self.deliver(samples)
 
-    def _press(self, key: str) -> None:
+    def deliver_key(self, key: str) -> None:
         """Anything but the sixteen keys, such as a hook flash, is passed over."""
         self._keys += 1
         if self._keys > MOST_KEYS:
-            self._lose("garbled")
+            self.disconnect("garbled")
         elif len(key) == 1 and key.upper() in KEYS:
             self.deliver(Key(key.upper()))
 
-    def _lose(self, reason: str = "hung_up") -> None:
+    def disconnect(self, reason: str = "hung_up") -> None:
         if not self.gone:
             self.gone = True
             self.deliver(HangUp(reason))

@@ -22,13 +22,13 @@ from voiceline.hardware.paced import PERIOD, PacedConnection, Ticker
 log = logging.getLogger(__name__)
 
 MOST_BYTES, MOST_MESSAGES = 8192, 128
-"""Read in one beat: a frame at the highest rate, or 25 at the usual. TCP holds back the rest."""
+"""Read in one tick: a frame at the highest rate, or 25 at the usual. TCP holds back the rest."""
 
 JITTER = 1.0
 """Seconds by which a peer's audio may be ahead of the clock, though it keeps to real time."""
 
 LINGER = 50
-"""Beats to wait for the peer to close its end."""
+"""Ticks to wait for the peer to close its end."""
 
 SILENCE = pack(AUDIO, bytes(2 * FRAME))
 
@@ -44,7 +44,7 @@ class AudioSocketConnection(PacedConnection):
         self._heard_until = self._now()
 
     async def hang_up(self, *, accepted: bool) -> None:
-        self._ticker.remove(self)
+        self.ticker.remove(self)
         with self._peer, suppress(OSError):
             self._peer.send(pack(END))
             # Closing over unread audio would reset the connection, and so fail the dialplan.
@@ -54,17 +54,17 @@ class AudioSocketConnection(PacedConnection):
                     if not self._peer.recv(MOST_BYTES):
                         break
 
-    def _exchange(self, frames: int) -> None:
+    def exchange(self, frames: int) -> None:
         try:
             self._read()
             self._write(frames)
         except BlockingIOError:
-            self._lose("stalled")
+            self.disconnect("stalled")
         except OSError:
-            self._lose()
+            self.disconnect()
         except GarbledError as error:
             log.warning("dropped call %s: %s", self.call_id, error)
-            self._lose("garbled")
+            self.disconnect("garbled")
 
     def _read(self) -> None:
         try:
@@ -72,18 +72,18 @@ class AudioSocketConnection(PacedConnection):
         except BlockingIOError:
             return
         if not data:
-            self._lose()
+            self.disconnect()
         messages = self._parser.feed(data)
         if len(messages) > MOST_MESSAGES:
             raise GarbledError("it sent a flood of tiny messages")
         for kind, payload in messages:
             if kind in RATES:
-                self._hear(self._decode(payload, RATES[kind]))
+                self.deliver_audio(self._decode(payload, RATES[kind]))
                 self._keep_up(len(payload) / 2 / RATES[kind])
             elif kind == KEY:
-                self._press(payload.decode("ascii", "replace"))
+                self.deliver_key(payload.decode("ascii", "replace"))
             else:
-                self._lose("hung_up" if kind == END else "garbled")
+                self.disconnect("hung_up" if kind == END else "garbled")
 
     def _keep_up(self, seconds: float) -> None:
         """Answer a fast peer at its own pace, or it would speak over the prompts and go unheard."""
@@ -110,6 +110,6 @@ class AudioSocketConnection(PacedConnection):
     def _write(self, frames: int) -> None:
         """A message goes in one piece, since Asterisk gives up on one that pauses."""
         for _ in range(frames):
-            message = pack(AUDIO, to_pcm16(self._playout.take(FRAME))) if self._playout else SILENCE
+            message = pack(AUDIO, to_pcm16(self.playout.take(FRAME))) if self.playout else SILENCE
             if self._peer.send(message) < len(message):
                 raise BlockingIOError

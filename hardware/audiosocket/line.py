@@ -70,7 +70,7 @@ class AudioSocketLine(Line):
             else:
                 log.warning("refused %s, which is not among audiosocket.peers", host)
                 peer.close()
-            await asyncio.sleep(0)  # a run of connections must not hold up the beat
+            await asyncio.sleep(0)  # a run of connections must not hold up the tick
             if len(self._waiting) > MOST_WAITING:
                 self._waiting[0].cancel()
 

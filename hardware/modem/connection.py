@@ -45,11 +45,11 @@ class ModemConnection(Connection):
 
     async def answer(self) -> None:
         self._answered_at = now()
-        self._port.stir()
+        self._port.wake()
 
     async def receive(self) -> Event:
         self._waiting = True
-        self._port.stir()
+        self._port.wake()
         try:
             return await super().receive()
         finally:
@@ -57,34 +57,34 @@ class ModemConnection(Connection):
 
     def play(self, samples: Samples, caption: str) -> None:
         self._playout.add(np.trim_zeros(samples, "b"))  # a closing pause is better spent listening
-        self._port.stir()
+        self._port.wake()
 
     def hush(self) -> None:
         self._playout.clear()
         self._hushed = bool(self._sent)
-        self._port.stir()
+        self._port.wake()
 
     async def hang_up(self, *, accepted: bool) -> None:
         self._over = True
-        self._port.stir()
+        self._port.wake()
         await self._released.wait()
 
     async def run(self) -> None:
         """Work the modem until the call hangs up."""
-        await self._port.until(lambda: self._over or self._answered_at is not None)
+        await self._port.wait_for(lambda: self._over or self._answered_at is not None)
         if not self._over:
             self._port.listener = self._hear
-            await self._handset.lift()
+            await self._handset.go_off_hook()
         while not self._over:
-            if self._hushed or (self._sent and self._is_starved()):
+            if self._hushed or (self._sent and self._is_blocked()):
                 await self._finish_playing()
             elif self._playout:
                 await self._handset.play(self._playout.take(CHUNK))
-            elif self._is_starved():
+            elif self._is_blocked():
                 self._audio.clear()
                 await self._handset.record()
-            await self._port.until(
-                lambda: self._over or self._hushed or self._playout or self._is_starved()
+            await self._port.wait_for(
+                lambda: self._over or self._hushed or self._playout or self._is_blocked()
             )
 
     def release(self) -> None:
@@ -92,7 +92,7 @@ class ModemConnection(Connection):
         self.deliver(HangUp("line_lost"))
         self._released.set()
 
-    def _is_starved(self) -> bool:
+    def _is_blocked(self) -> bool:
         """Whether the call waits for something that will not come as things stand."""
         idle = self._waiting and not self.backlog and not self._playout
         return idle and (bool(self._sent) or not self._handset.recording)
@@ -103,7 +103,7 @@ class ModemConnection(Connection):
     async def _finish_playing(self) -> None:
         at_once, self._hushed = self._hushed, False
         if self._handset.playing:
-            await self._handset.rest(at_once=at_once)
+            await self._handset.stop(at_once=at_once)
         for _ in range(self._sent):
             self.deliver(Played())
         self._sent = 0

@@ -6,10 +6,10 @@ from typing import Literal
 from voiceline.dsp.audio import RATE, Samples
 from voiceline.hardware.errors import LineError
 from voiceline.hardware.modem.codecs import Codec
-from voiceline.hardware.modem.port import PATIENCE, Port, now
+from voiceline.hardware.modem.port import REPLY_TIMEOUT, Port, now
 from voiceline.hardware.modem.wire import CAN, ETX, shield, signals
 
-LAST_WORD = 0.25  # seconds to wait for the OK after a recording, which some modems leave out
+OK_WAIT = 0.25  # seconds to wait for the OK after a recording, which some modems leave out
 
 
 class Handset:
@@ -17,9 +17,9 @@ class Handset:
         """Playback runs `lead` seconds ahead of the clock, since flow control cannot be trusted."""
         self.codec = codec
         self._port, self._lead = port, lead
-        self._lifted = False
+        self._off_hook = False
         self._transfer: Literal["play", "record"] | None = None
-        self._runs_out = 0.0  # when the modem will have played all that it has been sent
+        self._playback_ends = 0.0  # when the modem will have played all that it has been sent
 
     @property
     def playing(self) -> bool:
@@ -29,44 +29,44 @@ class Handset:
     def recording(self) -> bool:
         return self._port.parser.in_audio
 
-    async def lift(self) -> None:
-        self._lifted = True
+    async def go_off_hook(self) -> None:
+        self._off_hook = True
         self._port.parser.release_key()  # noise in caller ID can look like the start of a press
-        await self._port.order("AT+VLS=1")
+        await self._port.require("AT+VLS=1")
 
     async def play(self, samples: Samples) -> None:
         if not self.playing:
-            await self.rest()
-            await self._port.order("AT+VTX", "CONNECT")
-            self._transfer, self._runs_out = "play", now()
-        self._runs_out = max(self._runs_out, now()) + len(samples) / RATE
-        await asyncio.sleep(self._runs_out - self._lead - now())
+            await self.stop()
+            await self._port.require("AT+VTX", "CONNECT")
+            self._transfer, self._playback_ends = "play", now()
+        self._playback_ends = max(self._playback_ends, now()) + len(samples) / RATE
+        await asyncio.sleep(self._playback_ends - self._lead - now())
         if self.playing:  # in any other state, the modem would read audio as commands
             await self._port.write(shield(self.codec.encode(samples)))
 
     async def record(self) -> None:
-        await self.rest()
+        await self.stop()
         self._port.parser.expects_audio = True
-        await self._port.order("AT+VRX", "CONNECT")
+        await self._port.require("AT+VRX", "CONNECT")
         self._transfer = "record"
 
-    async def rest(self, *, at_once: bool = False) -> None:
+    async def stop(self, *, at_once: bool = False) -> None:
         """Return to commands, once all audio has been played or else `at_once`."""
         port = self._port
         if self.playing:
             await port.write(signals(CAN + ETX if at_once else ETX))
-            unplayed = max(0, self._runs_out - now())
-            if not await port.until(lambda: not self.playing, PATIENCE + unplayed):
+            unplayed = max(0, self._playback_ends - now())
+            if not await port.wait_for(lambda: not self.playing, REPLY_TIMEOUT + unplayed):
                 raise LineError("the modem did not finish playing")
         elif self._transfer == "record":
             if self.recording:
                 await port.write(signals("!"))
-            if not await port.until(lambda: not self.recording, PATIENCE):
+            if not await port.wait_for(lambda: not self.recording, REPLY_TIMEOUT):
                 raise LineError("the modem did not stop recording")
-            await port.until(lambda: port.result != "CONNECT", LAST_WORD)
+            await port.wait_for(lambda: port.result != "CONNECT", OK_WAIT)
         self._transfer = None
 
-    async def put_down(self) -> None:
-        if self._lifted:
-            await self.rest(at_once=True)
-            await self._port.offer("ATH", "AT+VLS=0")
+    async def go_on_hook(self) -> None:
+        if self._off_hook:
+            await self.stop(at_once=True)
+            await self._port.try_commands("ATH", "AT+VLS=0")

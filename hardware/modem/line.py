@@ -100,8 +100,8 @@ class ModemLine(Line):
 
     async def _take_call(self, ring: Ring) -> None:
         port, settings = self._port, self._settings
-        while not await port.until(lambda: self._ringing.rings >= settings.rings, HEARTBEAT):
-            await port.ask("AT")
+        while not await port.wait_for(lambda: self._ringing.rings >= settings.rings, HEARTBEAT):
+            await port.query("AT")
         handset = Handset(port, self._codec, settings.lead_seconds)
         connection = ModemConnection(self.name, self._ringing.number, port, handset)
         try:
@@ -110,7 +110,7 @@ class ModemLine(Line):
                 await connection.run()
             finally:
                 self._ringing, port.listener = Ringing(), self._hear_on_hook
-            await handset.put_down()
+            await handset.go_on_hook()
         finally:
             connection.release()
         self._codec = await prepare(port, settings)

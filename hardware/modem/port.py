@@ -15,7 +15,7 @@ from voiceline.hardware.modem.wire import Heard, Parser
 
 log = logging.getLogger(__name__)
 
-PATIENCE = 4.0
+REPLY_TIMEOUT = 4.0
 """Seconds that a modem may take to answer or to accept data."""
 
 NO_CALL = ("NO CARRIER", "BUSY", "NO DIALTONE", "NO DIAL TONE")
@@ -33,7 +33,7 @@ class Port:
         """The latest of OK, CONNECT and ERROR since the last command."""
 
         self._lines: list[str] = []
-        self._news = asyncio.Event()
+        self._changed = asyncio.Event()
         self._lost = False
         try:
             self._serial = serial.Serial(path, baud, rtscts=True, exclusive=True)
@@ -49,28 +49,28 @@ class Port:
                 self._serial.reset_output_buffer()  # or closing waits for a stalled modem
             self._serial.close()
 
-    async def ask(self, command: str, success: str = "OK") -> list[str] | None:
+    async def query(self, command: str, success: str = "OK") -> list[str] | None:
         """The lines of the reply, or None if the modem refuses the command."""
         self.result, self._lines = None, []
         await self.write(f"{command}\r".encode())
-        if not await self.until(lambda: self.result in (success, "ERROR"), PATIENCE):
+        if not await self.wait_for(lambda: self.result in (success, "ERROR"), REPLY_TIMEOUT):
             raise LineError(f"no answer to {command}")
         log.debug("%s: %s %s", command, self._lines, self.result)
         return [line for line in self._lines if line != command] if self.result == success else None
 
-    async def order(self, command: str, success: str = "OK") -> None:
-        if await self.ask(command, success) is None:
+    async def require(self, command: str, success: str = "OK") -> None:
+        if await self.query(command, success) is None:
             raise LineError(f"the modem refused {command}")
 
-    async def offer(self, *forms: str) -> bool:
+    async def try_commands(self, *forms: str) -> bool:
         """Try the forms of a command in turn, and say whether the modem took one."""
         for command in forms:
-            if await self.ask(command) is not None:
+            if await self.query(command) is not None:
                 return True
         return False
 
     async def write(self, data: bytes) -> None:
-        deadline = now() + PATIENCE
+        deadline = now() + REPLY_TIMEOUT
         while data:
             try:
                 data = data[os.write(self._fd, data) :]
@@ -81,19 +81,19 @@ class Port:
             except OSError:
                 raise LineError("the modem was unplugged") from None
 
-    async def until(self, condition: Callable[[], object], seconds: float | None = None) -> bool:
-        """Wait for a condition that the modem, or a caller of `stir`, brings about."""
+    async def wait_for(self, condition: Callable[[], object], seconds: float | None = None) -> bool:
+        """Wait for a condition that the modem, or a caller of `wake`, brings about."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while not condition():
                     if self._lost:
                         raise LineError("the modem was unplugged")
-                    self._news.clear()
-                    await self._news.wait()
+                    self._changed.clear()
+                    await self._changed.wait()
         return bool(condition())
 
-    def stir(self) -> None:
-        self._news.set()
+    def wake(self) -> None:
+        self._changed.set()
 
     def _read(self) -> None:
         try:
@@ -107,11 +107,11 @@ class Port:
             asyncio.get_running_loop().remove_reader(self._fd)
         for heard in self.parser.feed(data):
             if isinstance(heard, str):
-                self._note(heard)
+                self._record_reply(heard)
             self.listener(heard)
-        self.stir()
+        self.wake()
 
-    def _note(self, line: str) -> None:
+    def _record_reply(self, line: str) -> None:
         if result := "CONNECT" if line.startswith("CONNECT") else _RESULTS.get(line):
             self.result = result
         elif len(self._lines) < _MOST_LINES:

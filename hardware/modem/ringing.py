@@ -5,7 +5,7 @@ from collections import Counter
 
 from voiceline.hardware.modem.wire import Heard, Signal
 
-LAPSE = 9.0
+RING_TIMEOUT = 9.0
 """Seconds without a ring after which the caller has gone. The slowest cadences take six."""
 
 _NUMBER = re.compile(
@@ -33,7 +33,7 @@ class Ringing:
         )
         if not (number or rang):
             return
-        if at - self._latest > LAPSE:
+        if at - self._latest > RING_TIMEOUT:
             self.number = None
             self._rings.clear()
         self._latest = at

@@ -19,7 +19,7 @@ _UNPRINTABLE = bytes([*range(32), *range(127, 256)])
 
 @dataclass(frozen=True)
 class Signal:
-    """The character after a DLE: an event from the modem, or an order from the host."""
+    """The character after a DLE: an event from the modem, or a command from the host."""
 
     code: str
 

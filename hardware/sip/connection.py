@@ -22,10 +22,10 @@ from voiceline.hardware.sip.info import KeyQueue, UnsureKeyError
 log = logging.getLogger(__name__)
 
 LEAD = 3 * PERIOD
-"""Seconds by which prompts are kept ahead of the stack, so that a late beat leaves no gap."""
+"""Seconds by which prompts are kept ahead of the stack, so that a late tick leaves no gap."""
 
 MOST_BYTES = 8000
-"""Read in one beat."""
+"""Read in one tick."""
 
 ACK_WAIT, TRANSFER_WAIT = 10.0, 30.0
 
@@ -42,7 +42,7 @@ class SipConnection(PacedConnection):
         self._call = call
         self._closed = False
         self._transfer_to = transfer_to
-        call.on(self._notice)
+        call.on(self._handle_event)
 
     async def answer(self) -> None:
         try:
@@ -50,15 +50,15 @@ class SipConnection(PacedConnection):
             await self._call.answer(video=True)
             await self._call.wait_established(ACK_WAIT)
         except BaresipError:
-            self._lose("stalled")
+            self.disconnect("stalled")
 
     async def refuse(self) -> None:
-        self._ticker.remove(self)
+        self.ticker.remove(self)
         with suppress(BaresipError):
             await self._call.reject()
 
     async def hang_up(self, *, accepted: bool) -> None:
-        self._ticker.remove(self)
+        self.ticker.remove(self)
         try:
             if not self.gone:
                 await asyncio.sleep(LEAD + CATCH_UP * PERIOD)  # for the last of the prompt
@@ -75,33 +75,33 @@ class SipConnection(PacedConnection):
             with suppress(BaresipError):
                 await self._call.hangup()
 
-    def _notice(self, event: StackEvent) -> None:
+    def _handle_event(self, event: StackEvent) -> None:
         # A key counts from its start, since the packets that end it may all be lost.
         if event.event is Event.CALL_DTMF_START:
             self.keys.add_report(event.text or "")
         elif event.event is Event.CALL_CLOSED:
             self._closed = True
             if not self.keys:
-                self._lose()
+                self.disconnect()
 
     def _pass_keys(self) -> None:
         try:
             for key in self.keys.tick():
-                self._press(key)
+                self.deliver_key(key)
         except UnsureKeyError:
             log.warning("dropped call %s: a key sent by INFO could not be read", self.call_id)
-            self._lose("garbled")
+            self.disconnect("garbled")
         if self._closed and not self.keys:
-            self._lose()
+            self.disconnect()
 
-    def _exchange(self, frames: int) -> None:
+    def exchange(self, frames: int) -> None:
         self._pass_keys()
         if self._closed:
             return
         audio = self._call.audio
         # Taken whatever the state of the media, so that a call on hold still runs out.
-        due = to_pcm16(self._playout.take(frames * FRAME)) if self._playout else b""
+        due = to_pcm16(self.playout.take(frames * FRAME)) if self.playout else b""
         with suppress(AudioNotActive, AudioRestarted):
-            self._hear(from_pcm16(audio.read(MOST_BYTES)))
+            self.deliver_audio(from_pcm16(audio.read(MOST_BYTES)))
             if due:
                 audio.write(due if audio.info().tx_buffered else to_pcm16(silence(LEAD)) + due)

@@ -8,8 +8,8 @@ from voiceline.hardware.errors import LineError
 from voiceline.hardware.line import Line, Ring
 from voiceline.hardware.paced import Ticker
 from voiceline.hardware.settings import Address
-from voiceline.hardware.sip.fence import fence
 from voiceline.hardware.sip.info import Info, reading_infos
+from voiceline.hardware.sip.packet_filter import restrict_ports
 from voiceline.hardware.sip.settings import SipSettings
 
 try:
@@ -62,7 +62,7 @@ class SipLine(Line):
         return status
 
     async def _start(self, ring: Ring) -> None:
-        address = _claimable(self.address)
+        address = _resolve_free(self.address)
         account = self._account(address)
         self._opened.enter_context(reading_infos(self._pass_info))
         runtime = baresip.Runtime()
@@ -72,7 +72,7 @@ class SipLine(Line):
         agent = await baresip.UserAgent.create(runtime, account, transfer_policy="reject")
 
         def pass_on(call: baresip.Call) -> None:
-            fence(address.host, self._settings.rtp_ports)
+            restrict_ports(address.host, self._settings.rtp_ports)
             ring(SipConnection(self._ticker, call, self._settings.transfer_to))
 
         agent.on_incoming(pass_on)
@@ -138,7 +138,7 @@ class SipLine(Line):
         )
 
 
-def _claimable(address: Address) -> Address:
+def _resolve_free(address: Address) -> Address:
     """The address in numbers, once it is known to be ours and free, which the stack never says."""
     with socket.socket(address.family, socket.SOCK_DGRAM) as probe:
         probe.bind(address)

@@ -12,9 +12,9 @@ from voiceline.hardware.soundcard.streams import SIDES, Streams
 
 log = logging.getLogger(__name__)
 
-BEAT = 0.25  # seconds
-DEAD = 10
-"""Beats without a buffer. They are counted, not timed, so that a stall of our own kills nothing."""
+POLL = 0.25  # seconds
+IDLE_POLLS = 10
+"""Polls without a buffer. They are counted, not timed, so that a stall of our own kills nothing."""
 
 REOPEN = 1.0  # seconds between tries
 
@@ -44,30 +44,30 @@ class Card:
             await self._connect()
         except LineError as error:
             raise LineError(f"{self._name}: {error}") from None
-        self._keeper = asyncio.create_task(self._keep())
+        self._supervisor = asyncio.create_task(self._supervise())
 
     async def close(self) -> None:
         """Nothing is cancelled, since a thread that was opening the streams would go on."""
         self._closing.set()
-        await self._keeper
+        await self._supervisor
         self._report("closed")
 
     async def _connect(self) -> None:
         """Streams can open and never run, so they count as open once both have."""
         streams = await asyncio.to_thread(self._open_streams)
-        for _ in range(DEAD * 5):
+        for _ in range(IDLE_POLLS * 5):
             if len(streams.buffers) == len(SIDES):
                 self.streams = streams
                 self._report("ready")
                 return
-            await asyncio.sleep(BEAT / 5)
+            await asyncio.sleep(POLL / 5)
         await asyncio.to_thread(streams.close)
         raise LineError("the device opens, but no audio flows")
 
-    async def _keep(self) -> None:
+    async def _supervise(self) -> None:
         while True:
             if trouble := await self._watch():
-                self._complain(trouble)
+                self._report_trouble(trouble)
             await asyncio.to_thread(self.streams.close)
             if not await self._reconnect(trouble):
                 return
@@ -76,11 +76,11 @@ class Card:
         """Why the streams must be opened again, or nothing if the card is closing."""
         streams, last, idle = self.streams, self.streams.buffers.copy(), dict.fromkeys(SIDES, 0)
         worth_logging = 1
-        while await self._wait(BEAT):
+        while await self._wait(POLL):
             for side in SIDES:
                 idle[side] = idle[side] + 1 if streams.buffers[side] == last[side] else 0
                 last[side] = streams.buffers[side]
-                if idle[side] >= DEAD:
+                if idle[side] >= IDLE_POLLS:
                     return f"the {side} has stopped"
             if (slips := streams.slips) >= worth_logging:
                 log.warning("%s: audio has slipped (buffers so far: %d)", self._name, slips)
@@ -93,13 +93,13 @@ class Card:
                 await self._connect()
             except Exception as error:
                 if str(error) != trouble:
-                    self._complain(trouble := str(error))
+                    self._report_trouble(trouble := str(error))
             else:
                 log.info("%s is ready again", self._name)
                 return True
         return False
 
-    def _complain(self, trouble: str) -> None:
+    def _report_trouble(self, trouble: str) -> None:
         log.warning("%s: reopening: %s", self._name, trouble)
         self._report(f"reopening: {trouble}")
 

@@ -18,7 +18,7 @@ from voiceline.hardware.soundcard.echo import Recent, echo_to_come
 
 
 @dataclass
-class _Returning:
+class _AwaitedEcho:
     """The end of a piece, on its way round."""
 
     due: int
@@ -40,7 +40,7 @@ class CardConnection(Connection):
         self._sent = Recent()
         self._heard = Recent()
         self._now = 0
-        self._returning: deque[_Returning] = deque()
+        self._awaited: deque[_AwaitedEcho] = deque()
 
     def play(self, samples: Samples, caption: str) -> None:
         self.playing += 1
@@ -75,19 +75,19 @@ class CardConnection(Connection):
         self.deliver(samples)
         self._heard.add(samples)
         self._now += len(samples)
-        while self._returning and (piece := self._returning[0]).due <= self._now:
+        while self._awaited and (piece := self._awaited[0]).due <= self._now:
             if piece.sound is not None:
                 piece.due = self._now + echo_to_come(piece.sound, self._heard.samples)
                 piece.sound = None
             else:
-                self._returning.popleft()
+                self._awaited.popleft()
                 self.playing -= 1
                 self.deliver(Played())
 
     def _note_end(self) -> None:
         # Posted, so that it takes its turn among the input that is waiting for a busy loop. The
         # end lies somewhere in the frame after those sent.
-        self._post(self._await_return, self._sent.samples, FRAME + round(self._latency() * RATE))
+        self._post(self._await_echo, self._sent.samples, FRAME + round(self._latency() * RATE))
 
-    def _await_return(self, sound: Samples, delay: int) -> None:
-        self._returning.append(_Returning(self._now + delay, sound))
+    def _await_echo(self, sound: Samples, delay: int) -> None:
+        self._awaited.append(_AwaitedEcho(self._now + delay, sound))

@@ -26,7 +26,7 @@ class SoundcardLine(Line):
         self.level = float(SILENCE_DB)
         self._settings = settings
         self._connection: CardConnection | None = None
-        self._presence = Presence()
+        self.presence = Presence()
         self._progress = ProgressTones()
 
     @property
@@ -53,7 +53,7 @@ class SoundcardLine(Line):
         sides = ", ".join(f"{side} {about}" for side, about in card.streams.descriptions.items())
         return f"{sides}, {_describe(np.concatenate(heard))}"
 
-    def _begin(self) -> CardConnection:
+    def start_call(self) -> CardConnection:
         self._progress = ProgressTones()
         self._connection = CardConnection(self.name, lambda: self._card.streams.latency)
         self._ring(self._connection)
@@ -61,14 +61,14 @@ class SoundcardLine(Line):
 
     def _hear(self, samples: Samples) -> None:
         self.level = level_of(samples)
-        presence, connection = self._presence, self.connection
+        presence, connection = self.presence, self.connection
         if self._connection and not connection:
             self._connection, presence.quiet = None, 0  # what comes next is the call's tail
         keyed = presence.hears_first_key(samples)
         spoke = not (connection and connection.playing) and presence.hears_first_word(samples)
         if not connection:
             if self.status == "ready" and (keyed or (spoke and self.telephone)):
-                self._begin().hear(presence.recent.samples[-LEAD_IN - len(samples) :])
+                self.start_call().hear(presence.recent.samples[-LEAD_IN - len(samples) :])
         elif self._has_gone(samples):
             connection.end()
         else:
@@ -76,13 +76,13 @@ class SoundcardLine(Line):
 
     def _has_gone(self, samples: Samples) -> bool:
         toned = self.telephone and self._progress.feed(samples)
-        return toned or self._presence.quiet > self._settings.silence_seconds
+        return toned or self.presence.quiet > self._settings.silence_seconds
 
     def _speak(self, count: int) -> Samples:
         return connection.speak(count) if (connection := self.connection) else _silence(count)
 
     def _report(self, status: str) -> None:
-        self.status, self._presence = status, Presence()
+        self.status, self.presence = status, Presence()
         if connection := self.connection:
             connection.end("line_lost")
 

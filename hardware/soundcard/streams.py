@@ -14,8 +14,8 @@ import soxr
 
 from voiceline.dsp.audio import FRAME, RATE, Samples, from_pcm16, silence, to_pcm16
 from voiceline.hardware.errors import LineError
-from voiceline.hardware.soundcard.chatter import without_chatter
 from voiceline.hardware.soundcard.settings import SoundcardSettings
+from voiceline.hardware.soundcard.stderr import silenced_stderr
 
 BUFFER = 0.05  # seconds; shorter ones slip on a busy machine
 USUAL_RATES = 48_000, 44_100, 32_000, 16_000, 8000, 96_000
@@ -48,7 +48,7 @@ class Streams:
         self._pyaudio = _import_pyaudio()
         with ExitStack() as stack:
             stack.callback(self._resamplers.clear)  # else soxr reports them as leaked at exit
-            stack.enter_context(without_chatter())
+            stack.enter_context(silenced_stderr())
             try:
                 self._host = self._pyaudio.PyAudio()
                 stack.callback(self._host.terminate)

@@ -27,10 +27,10 @@ class KioskLine(SoundcardLine):
                 return
             key = "*"
         self._last_key = key
-        connection, first = self.connection, self._presence.note_key()
+        connection, first = self.connection, self.presence.note_key()
         if first and self.status == "ready" and (anew or not connection):
             if connection:
                 connection.end()
-            connection = self._begin()
+            connection = self.start_call()
         if connection:
             connection.deliver(Key(key))

@@ -57,11 +57,11 @@ contact=sip:voiceline@{SERVICE}
 """
 
 # The extension that is dialled has three parts: the name of the test's case, the context to enter,
-# and a UUID to use in place of a fresh one.
+# and a UUID to use in place of a fresh one. Owners' calls reach the API without the proxy.
 OUR_SIDE = f"""
 [callers]
 exten => _[a-z].,1,Set(_CASE=${{CUT(EXTEN,_,1)}})
- same => n,Set(VOICELINE={SITE}/${{CASE}}/api/calls)
+ same => n,ExecIf($["${{CUT(CASE,-,1)}}" != "owner"]?Set(VOICELINE={SITE}/${{CASE}}/api/calls))
  same => n,Set(CUSTOMER=left over)
  same => n,Set(CALL_UUID=${{CUT(EXTEN,_,3)}})
  same => n,GotoIf($["${{CALL_UUID}}" = ""]?${{CUT(EXTEN,_,2)}},s,1)
@@ -180,12 +180,13 @@ class Switchboard:
         self.service_log, self.asterisk_log = "".join(server.log), log.read_text()
 
     def _dialplan(self):
-        """The example as it is. Release 0.1.0's has a token of its own, since it leaks it."""
+        """Includes the example, as the manual does. Release 0.1.0's has its own token to leak."""
         example = EXAMPLE.read_text().replace("paste-the-token-here", self.token)
+        (self._folder / "voiceline.conf").write_text(example)
         released = RELEASED.read_text().partition("[verify]")[2]
         token = Access(self._home).add_token("old pbx", "verdicts")
         released = released.replace("${VOICELINE_TOKEN}", token)
-        return f"{example}\n[verify-0.1.0]{released}\n{OUR_SIDE}"
+        return f"[globals]\nOTHER=1\n#include voiceline.conf\n[verify-0.1.0]{released}\n{OUR_SIDE}"
 
     def _plan(self):
         calls = [self._enrol_and_call(), self._repeat_a_uuid()]

@@ -8,7 +8,7 @@ import pytest
 from scripts.rigs import voices
 from scripts.rigs.modem import HastyCaller, rigged, run
 from voiceline.dsp.audio import FRAME, RATE, silence
-from voiceline.dsp.signalling.tones import START_HZ, is_pitch
+from voiceline.dsp.signalling.tones import START_HZ, is_pitch, key_tones
 from voiceline.hardware.modem.wire import signals
 from voiceline.hardware.simulation.caller import Caller
 from voiceline.hardware.simulation.modem.choices import Fault, Keys, Sign
@@ -145,14 +145,19 @@ def test_endless_silence_ends_a_call_and_sooner_if_the_modem_reports_it(on_a_mod
 
 @pytest.mark.parametrize("sign", [Sign.BUSY_TONE, Sign.DIAL_TONE, Sign.SILENCE])
 def test_a_stranger_who_leaves_in_mid_take_is_not_recorded_for_long(phone, sign):
+    half = voices.synthetic("stranger")[0][:RATE]
+
     class Leaving(Caller):
+        to_send = np.count_nonzero(key_tones("007#")) + np.count_nonzero(half)
+
         def exchange(self, heard):
             spoken = super().exchange(heard)
-            self.gone = not self._moves and not self._mouth
+            self.to_send -= np.count_nonzero(spoken)
+            self.gone = self.to_send <= 0
             return spoken
 
-    half = voices.synthetic("stranger")[0][:RATE]
     verdict, rig = phone(caller=Leaving(["007#", half]), sign=sign)
+    assert rig.scenario.caller.gone
     assert not verdict.accepted
     assert rig.scenario.seconds < (75 if sign is Sign.SILENCE else 30)
 

@@ -172,4 +172,4 @@ def test_the_emulator_can_be_reset_after_anything(text):
     modem.send_frame()
     modem.receive(b"ATZ\r")
     assert modem.output.endswith(b"\r\nOK\r\n")
-    assert (modem.off_hook, modem.room) == (False, BUFFER)
+    assert (modem.off_hook, modem.buffer_space) == (False, BUFFER)

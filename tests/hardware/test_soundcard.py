@@ -51,7 +51,7 @@ class Rig:
         self.line = SoundcardLine(SoundcardSettings(device="usb"))
         self.monkeypatch.setitem(sys.modules, "pyaudio", self.card)
         if not watchdog:  # the stand-in's clock waits for the judging, which a card's does not
-            self.monkeypatch.setattr(card_module, "DEAD", 10_000)
+            self.monkeypatch.setattr(card_module, "IDLE_POLLS", 10_000)
 
         async def main():
             async with self.card.running(self.service, self.line):
@@ -227,7 +227,7 @@ def test_a_visitor_who_speaks_over_the_prompts_is_no_echo():
     ],
 )
 def test_a_card_that_cannot_be_used_is_refused_with_the_cause(monkeypatch, card, device, message):
-    monkeypatch.setattr(card_module, "BEAT", 0.01)
+    monkeypatch.setattr(card_module, "POLL", 0.01)
     with pytest.raises(LineError, match=f"^soundcard {device}: .*{message}"):
         check(card, monkeypatch, device=device)
     assert not (card and card.streams)

@@ -56,7 +56,7 @@ def test_enter_is_hash_and_escape_does_not_swallow_the_next_key():
 def visit(home, monkeypatch, story):
     card, line, service = FakeCard(), KioskLine(KioskSettings(device="usb")), Service(home)
     monkeypatch.setitem(sys.modules, "pyaudio", card)
-    monkeypatch.setattr("voiceline.hardware.soundcard.card.DEAD", 10_000)
+    monkeypatch.setattr("voiceline.hardware.soundcard.card.IDLE_POLLS", 10_000)
 
     async def main():
         async with card.running(service, line):

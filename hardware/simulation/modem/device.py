@@ -15,7 +15,7 @@ from voiceline.hardware.simulation.modem.firmware import BUFFER, Firmware
 from voiceline.hardware.simulation.modem.terminal import Terminal
 
 TICK = FRAME / RATE
-HURRY = 10  # frames a tick
+FAST_FRAMES = 10  # frames a tick
 OUTAGE = 15  # seconds that a stall or an unplugging lasts
 UNREAD = 1 << 16  # bytes kept for a host that is not reading
 
@@ -101,8 +101,10 @@ class Emulator:
 
     def _tick(self, terminal: Terminal) -> None:
         modem = self.firmware
-        modem.receive(terminal.read(UNREAD if self._fault is Fault.NO_FLOW_CONTROL else modem.room))
-        for _ in range(HURRY if self._hurried else 1):
+        modem.receive(
+            terminal.read(UNREAD if self._fault is Fault.NO_FLOW_CONTROL else modem.buffer_space)
+        )
+        for _ in range(FAST_FRAMES if self._hurried else 1):
             self._pass_frame()
         if self._terminal and modem.output:
             count = len(modem.output)

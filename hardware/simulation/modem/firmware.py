@@ -59,7 +59,7 @@ class Firmware:
         return codec_named(self.dialect.offers[self._offer].codec or "signed-8")
 
     @property
-    def room(self) -> int:
+    def buffer_space(self) -> int:
         """How many more bytes flow control lets the host send."""
         return max(0, BUFFER - len(self._buffer))
 
@@ -74,13 +74,13 @@ class Firmware:
         """From the host. Audio for which there is no room is lost."""
         for item in self._unshielder.feed(data):
             if isinstance(item, Signal):
-                self._obey(item.code)
+                self._handle_signal(item.code)
                 continue
             while item and self.mode == "command":
                 typed, end, item = item.partition(b"\r")
                 self._type(typed, end)
             if self.mode == "play":
-                self._buffer += item[: self.room]
+                self._buffer += item[: self.buffer_space]
 
     def send_frame(self) -> Samples | None:
         """The next frame for the line, if it has one."""
@@ -109,7 +109,7 @@ class Firmware:
             if self.dialect.ok_after_recording:
                 self.say("OK")
 
-    def _obey(self, code: str) -> None:
+    def _handle_signal(self, code: str) -> None:
         if code == CAN:
             self._buffer.clear()
         elif code == ETX and self.mode == "play":

@@ -9,13 +9,13 @@ from functools import cache
 
 
 @contextmanager
-def without_chatter() -> Iterator[None]:
+def silenced_stderr() -> Iterator[None]:
     """Discard what C prints on `stderr`. Python writes to the descriptor itself, and is spared."""
     if platform.libc_ver()[0] != "glibc":  # the one library that lets a program assign to it
         yield
         return
     stderr = ctypes.c_void_p.in_dll(ctypes.CDLL(None), "stderr")
-    before, stderr.value = stderr.value, _nowhere()
+    before, stderr.value = stderr.value, _devnull()
     try:
         yield
     finally:
@@ -23,7 +23,7 @@ def without_chatter() -> Iterator[None]:
 
 
 @cache
-def _nowhere() -> int:
+def _devnull() -> int:
     fopen = ctypes.CDLL(None).fopen
     fopen.restype = ctypes.c_void_p
     return int(fopen(os.fsencode(os.devnull), b"we"))

@@ -16,7 +16,7 @@ _ATTACH_FILTER = 26
 _DESTINATION = {4: 16, 6: 24}  # bytes into the header
 
 
-def fence(host: str, ports: tuple[int, int]) -> None:
+def restrict_ports(host: str, ports: tuple[int, int]) -> None:
     """Have Linux drop what comes to our UDP sockets on these ports by any other address."""
     if sys.platform != "linux" or ip_address(host).is_unspecified:
         return
