@@ -62,7 +62,7 @@ def _has(table: Table, *also: ColumnElement[bool]) -> ColumnElement[bool]:
 
 _EVERYONE = (
     select(
-        customers,
+        *customers.c["id", "name", "note", "added_at", "failures", "locked_until", "accepted_at"],
         voiceprints.c.engine,
         voiceprints.c.enrolled_at,
         voiceprints.c.consent,
@@ -107,14 +107,14 @@ def among(tx: Transaction, ids: list[str]) -> set[str]:
 
 def find(tx: Transaction, id: str) -> Customer | None:
     row = tx.sql.execute(_EVERYONE.where(customers.c.id == id)).first()
-    return Customer(*row) if row else None
+    return Customer._make(row) if row else None
 
 
 def search(
     tx: Transaction, words: str = "", limit: int | None = None, offset: int = 0
 ) -> list[Customer]:
     query = _EVERYONE.where(*_matching(words)).limit(limit).offset(offset)
-    return [Customer(*row) for row in tx.sql.execute(query)]
+    return [Customer._make(row) for row in tx.sql.execute(query)]
 
 
 def count(tx: Transaction, words: str = "") -> int:

@@ -77,6 +77,14 @@ installation = Table(
     Column("aged_to", Moment),  # how far expiry has got; see ivr/admin/expiry.py
 )
 
+groups = Table(
+    "groups",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("hours", Text, nullable=False),
+    Column("restricted_at", Moment, nullable=False),  # when the hours last changed
+)
+
 customers = Table(
     "customers",
     metadata,
@@ -87,6 +95,11 @@ customers = Table(
     Column("failures", Integer, nullable=False),
     Column("locked_until", Moment),
     Column("accepted_at", Moment),
+    Column("suspended_by", Text),  # "operator" or "list"
+    Column("ends_at", Moment),
+    Column("hours", Text),  # their own, which stand in for their group's
+    Column("group", Text, ForeignKey("groups.name")),
+    Column("restricted_at", Moment),  # when one of those four last changed
 )
 
 codes = Table(

@@ -38,6 +38,19 @@ def upgrade() -> None:
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
     )
 
+    op.create_table(
+        "groups",
+        sa.Column("name", sa.Text(), primary_key=True),
+        sa.Column("hours", sa.Text(), nullable=False),
+        sa.Column("restricted_at", sa.Double(), nullable=False),
+    )
+    op.add_column("customers", sa.Column("suspended_by", sa.Text()))
+    op.add_column("customers", sa.Column("ends_at", sa.Double()))
+    op.add_column("customers", sa.Column("hours", sa.Text()))
+    # Alembic would add the foreign key in a second statement, which SQLite does not have.
+    op.execute('ALTER TABLE customers ADD COLUMN "group" TEXT REFERENCES groups (name)')
+    op.add_column("customers", sa.Column("restricted_at", sa.Double()))
+
     # Format 1 did not note phrases, so its customers are taken to have the one now in the settings.
     _add_text("voiceprints", "phrase", "")
     phrase = op.get_context().opts["phrase"]
