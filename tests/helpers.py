@@ -7,7 +7,9 @@ import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import numpy as np
 import pytest
+import soundfile
 
 from scripts.rigs.server import COMMAND, PATIENCE
 from scripts.rigs.voices import audio, synthetic
@@ -74,3 +76,11 @@ def dump(home):
             name: sorted(map(tuple, tx.sql.execute(table.select())), key=repr)
             for name, table in metadata.tables.items()
         }
+
+
+def with_an_agent(path, number):
+    """A call in which a stranger reads the phrase out in channel 1, and the owner says it in 2."""
+    agent = audio(synthetic("stranger")[0], number).samples
+    owner = audio(synthetic("owner")[number]).samples
+    soundfile.write(path, np.c_[np.r_[agent, 0 * owner], np.r_[0 * agent, owner / 2]], 8000)
+    return path

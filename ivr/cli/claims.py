@@ -10,9 +10,11 @@ import typer
 
 from voiceline.ivr.cli import FAULT, NOT_ACCEPTED, complain
 from voiceline.ivr.cli.common import (
+    Channel,
     EngineName,
     Id,
     Json,
+    Raw,
     actor,
     open_home,
     output_file,
@@ -45,6 +47,8 @@ def enrol(
     pin: Pin = False,
     replace: Annotated[bool, typer.Option("--replace", help="Replace a voiceprint.")] = False,
     engine: EngineName = None,
+    channel: Channel = None,
+    raw: Raw = None,
 ) -> None:
     """Enrol from three or more files of the phrase, adding the customer if new."""
     from voiceline.ivr.verification.verifier import Verifier
@@ -55,7 +59,14 @@ def enrol(
     strings = [_string_and_file(word) for word in (*(digits or ()), *map(str, loose))]
     with open_home(engine=engine) as home:
         is_new = Verifier(home).enrol(
-            id, files, digits=strings, pin=_read_pin(pin), replace=replace, actor=actor()
+            id,
+            files,
+            digits=strings,
+            pin=_read_pin(pin),
+            channel=channel,
+            raw=raw,
+            replace=replace,
+            actor=actor(),
         )
     also = f" and {len(strings)} strings of digits" if strings else ""
     print(f"{id}: enrolled from {len(files)} takes{also}")
@@ -88,6 +99,8 @@ def verify(
         typer.Option(metavar="FILE", help="The answer to the open challenge.", readable=False),
     ] = None,
     pin: Pin = False,
+    channel: Channel = None,
+    raw: Raw = None,
     json: Json = False,
 ) -> None:
     """Make one real claim: logged, counted and adapted to."""
@@ -95,7 +108,14 @@ def verify(
 
     with open_home() as home:
         verdict = Verifier(home).verify(
-            id, file, second, digits=digits, pin=_read_pin(pin), line="command"
+            id,
+            file,
+            second,
+            digits=digits,
+            pin=_read_pin(pin),
+            channel=channel,
+            raw=raw,
+            line="command",
         )
     print_verdict(verdict, json)
     if advice := _ADVICE.get(Reason(verdict.reason)):
@@ -119,6 +139,8 @@ def _read_pin(wanted: bool) -> str | None:
 
 def replay(
     paths: Annotated[list[Path], typer.Argument(metavar="FILE_OR_FOLDER...", readable=False)],
+    channel: Channel = None,
+    raw: Raw = None,
     json: Json = False,
 ) -> None:
     """Run recorded calls through the dialogue, changing nothing."""
@@ -128,7 +150,7 @@ def replay(
     with open_home() as home:
         for path in list(replaying.recordings_in(paths)):
             try:
-                verdict = replaying.replay(home, path)
+                verdict = replaying.replay(home, path, channel=channel, raw=raw)
             except InputError as error:
                 status = max(status, complain(error))
                 continue
@@ -144,6 +166,8 @@ def score(
     out: Annotated[Path, typer.Option(help="Gets customer, file, score and decision.")],
     engine: EngineName = None,
     strictness: Annotated[str | None, typer.Option(help="lenient, standard or strict.")] = None,
+    channel: Channel = None,
+    raw: Raw = None,
 ) -> None:
     """Answer a blind list of trials, leaving the store alone."""
     from voiceline.ivr.evaluation.blind import score_lists
@@ -153,14 +177,14 @@ def score(
     if out.exists() and any(path.exists() and out.samefile(path) for path in (enrol, trials)):
         raise InputError(f"{out} is one of the lists: name another file for the scores")
     with output_file(out) as file, progress("Scoring") as advance:
-        answers = score_lists(enrol, trials, settings, advance)
+        answers = score_lists(enrol, trials, settings, advance, channel=channel, raw=raw)
         rows = ((t.customer, t.file, t.outcome.score, t.outcome.decision) for t in answers)
         write_list(file, ("customer", "file", "score", "decision"), rows)
 
 
-def dtmf(file: File) -> None:
+def dtmf(file: File, channel: Channel = None, raw: Raw = None) -> None:
     """Print the keys in a recording, on one line."""
     from voiceline.ivr.replay.sides import read_keys
 
-    _, presses = read_keys(file)
+    _, presses = read_keys(file, channel, raw)
     print("".join(press.key for press in presses))

@@ -34,10 +34,12 @@ FILE_LINES = ("python", "command", "http")
 """The names under which claims made with a file, and so in no call, are logged."""
 
 
-def replay(home: Home, path: Path | str) -> Verdict:
+def replay(
+    home: Home, path: Path | str, *, channel: int | None = None, raw: str | None = None
+) -> Verdict:
     """The verdict that a recorded call would get, on the factors that it holds."""
     path = Path(path)
-    channels, presses = read_call(path)
+    channels, presses = read_call(path, channel, raw)
     original, digits = None, []
     if label := label_of(path):
         actions, digits = labelled_actions(channels[0], label), list(label.digits.values())

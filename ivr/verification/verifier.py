@@ -54,6 +54,8 @@ class Verifier:
         *,
         digits: Mapping[str, Source] | Sequence[tuple[str, Source]] = (),
         pin: str | None = None,
+        channel: int | None = None,
+        raw: str | None = None,
         replace: bool = False,
         names: Sequence[str] = (),
         actor: str = "python",
@@ -76,7 +78,7 @@ class Verifier:
             for number, (said, take) in enumerate(given, 1)
         ]
         named = [
-            NamedTake(name, samples_of(take), said)
+            NamedTake(name, samples_of(take, channel, raw), said)
             for name, (said, take) in zip(names, given, strict=True)
         ]
         parts = named[: len(takes)], named[len(takes) :]
@@ -94,6 +96,8 @@ class Verifier:
         *,
         digits: Source | None = None,
         pin: str | None = None,
+        channel: int | None = None,
+        raw: str | None = None,
         line: str = "python",
     ) -> Verdict:
         """Make one real claim. `digits` is the take that answers the open challenge.
@@ -103,8 +107,10 @@ class Verifier:
         """
         home = self.home
         attempt = Attempt.begin(home, line, customer=checked_id(customer))
-        first = samples_of(take)
-        spare, answer = (None if each is None else samples_of(each) for each in (second, digits))
+        first = samples_of(take, channel, raw)
+        spare, answer = (
+            None if each is None else samples_of(each, channel, raw) for each in (second, digits)
+        )
         pin = None if pin is None else checked_pin(pin)
         try:
             with _as_fault():

@@ -10,8 +10,6 @@ from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.concurrency import run_in_threadpool
 
-from voiceline.dsp.audio import RATE, Audio
-from voiceline.dsp.files import read_take
 from voiceline.ivr.admin.access import actor_of
 from voiceline.ivr.admin.customers import describe
 from voiceline.ivr.errors import InputError
@@ -30,6 +28,7 @@ from voiceline.ivr.web.shapes import (
     Words,
 )
 from voiceline.ivr.web.site import Site, TheCustomers, TheSite, TheToken
+from voiceline.ivr.web.uploads import TheReader, name_of
 from voiceline.store import calls
 from voiceline.store.calls import Verdict
 from voiceline.store.errors import StoreError
@@ -119,6 +118,7 @@ def reset(id: str, customers: TheCustomers) -> EnrolmentCode:
 async def enrol(
     id: str,
     takes: list[UploadFile],
+    read: TheReader,
     site: TheSite,
     token: TheToken,
     customers: TheCustomers,
@@ -141,11 +141,11 @@ async def enrol(
     def work() -> Any:
         site.service.verifier.enrol(
             id,
-            [*map(_audio, takes)],
-            digits=list(zip(said, map(_audio, digits), strict=True)),
+            [*map(read, takes)],
+            digits=list(zip(said, map(read, digits), strict=True)),
             pin=pin,
             replace=replace,
-            names=[*map(_name, takes + digits)],
+            names=[*map(name_of, takes + digits)],
             actor=actor_of(token),
         )
         return show_customer(id, site, customers)
@@ -163,6 +163,7 @@ def challenge(id: str, site: TheSite) -> Challenge:
 async def verify(
     id: str,
     take: UploadFile,
+    read: TheReader,
     site: TheSite,
     token: TheToken,
     second: UploadFile | None = None,
@@ -175,8 +176,8 @@ async def verify(
     """
 
     def work() -> Verdict:
-        first, spare = _audio(take), _audio(second) if second else None
-        answer = _audio(digits) if digits else None
+        first, spare = read(take), read(second) if second else None
+        answer = read(digits) if digits else None
         return site.service.verifier.verify(id, first, spare, digits=answer, pin=pin, line="http")
 
     verdict = await site.upload_workers.run(token.id, work)
@@ -228,11 +229,3 @@ async def _verdict(site: Site, id: str) -> Verdict:
     if logged is None:
         raise HTTPException(404, "no call has that ID")
     return logged
-
-
-def _audio(upload: UploadFile) -> Audio:
-    return Audio(read_take(upload.file, _name(upload)), RATE)
-
-
-def _name(upload: UploadFile) -> str:
-    return upload.filename or "the recording"

@@ -7,7 +7,7 @@ import soundfile
 
 from scripts.rigs.voices import audio, real, synthetic
 from tests.helpers import dump, phone, voiceline
-from voiceline import Customers, Verifier, replay
+from voiceline import Customers, InputError, Verifier, replay
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.files import write_audio
 from voiceline.dsp.signalling.tones import key_tones, tone
@@ -100,6 +100,17 @@ def test_speech_from_the_other_side_is_never_the_callers(verifier, home, tmp_pat
     ]:
         path = two_sided(tmp_path / "call.wav", caller, agent, mix)
         assert replay(home, path).decision == decision
+
+
+def test_where_the_keys_are_on_both_sides_the_callers_must_be_named(verifier, home, tmp_path):
+    keys, owner = np.r_[key_tones("007#"), silence(1)], audio(synthetic("owner")[5]).samples
+    soundfile.write(
+        path := tmp_path / "a.wav", np.c_[np.r_[keys, owner], np.r_[keys, 0 * owner]], RATE
+    )
+    with pytest.raises(InputError, match="--channel"):
+        replay(home, path)
+    assert [replay(home, path, channel=n).decision for n in (1, 2)] == ["accept", "incomplete"]
+    assert "accept" in voiceline("replay", path, "--channel", 1).stdout
 
 
 @pytest.mark.parametrize(("parts", "customer"), [([3], None), (["007", 2], "007")])

@@ -18,7 +18,7 @@ import soundfile
 from prometheus_client.parser import text_string_to_metric_families
 
 from scripts.rigs import voices
-from tests.helpers import PATIENCE, on_both_databases
+from tests.helpers import PATIENCE, on_both_databases, with_an_agent
 from tests.web.website import logged, wav, website
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.web import limits
@@ -247,6 +247,23 @@ def test_uploads_are_judged_by_the_same_verifier_lock_out_included(web):
     api.post("/api/customers/007/unlock")
     assert verify(api, "owner", 6).json()["decision"] == "accept"
     assert verify(api, "owner", 6).json()["reason"] == "reused"
+
+
+def test_an_upload_of_two_people_needs_its_channel(web, tmp_path):
+    api, path = web.api(), "/api/customers/007"
+    sent = [with_an_agent(tmp_path / "call.wav", take).read_bytes() for take in range(7)]
+    takes = [("takes", call) for call in sent[:5]]
+    assert "`channel`" in api.post(f"{path}/enrol", files=takes).json()["error"]
+    assert api.post(f"{path}/enrol?channel=2", files=takes).status_code == 200
+
+    def claim(take, **fields):
+        return api.post(f"{path}/verify", files={"take": take}, data=fields).json()
+
+    assert "`channel`" in claim(sent[5])["error"]
+    assert "no channel 3" in claim(sent[5], channel=3)["error"]
+    assert claim(sent[5], channel=1)["decision"] == "reject"
+    assert claim(sent[5], channel=2)["decision"] == "accept"
+    assert claim(sent[6][44:], channel=2, raw="s16le:8000:2")["decision"] == "accept"
 
 
 def test_a_large_upload_never_touches_the_disk(web, verifier, monkeypatch):
