@@ -71,7 +71,7 @@ class BrowserConnection(Connection):
     def hush(self) -> None:
         self.tell(hush=True)
 
-    async def hang_up(self, *, accepted: bool) -> None:
+    async def hang_up(self) -> None:
         self._outbox.put_nowait(None)
 
     def _is_audio(self, message: bytes) -> bool:

@@ -2,11 +2,13 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from uuid import uuid4
 
 from voiceline.dsp.audio import Samples
 from voiceline.hardware.events import HangUp, Key, Played
+from voiceline.hardware.routes import Route, Transfer
 
 Event = Samples | Key | Played | HangUp
 
@@ -19,6 +21,9 @@ class Connection(ABC):
 
     duplex = True
     """Whether it delivers audio while it plays."""
+
+    routes: Mapping[Route, str] = MappingProxyType({})
+    """The destination of each route by which it can `transfer` a caller."""
 
     def __init__(self, line: str, call_id: str | None = None, caller_id: str | None = None) -> None:
         self.line = line
@@ -42,7 +47,14 @@ class Connection(ABC):
 
     async def refuse(self) -> None:
         """Turn the caller away without answering."""
-        await self.hang_up(accepted=False)
+        await self.hang_up()
+
+    async def transfer(self, route: Route) -> Transfer:
+        """Send the caller on. If that fails, they can still be spoken to.
+
+        By default it is left to the PBX, which routes the call once it has been hung up.
+        """
+        return Transfer.HANDED_OVER
 
     @abstractmethod
     def play(self, samples: Samples, caption: str) -> None:
@@ -53,8 +65,8 @@ class Connection(ABC):
         """Drop all queued audio. Each `play` that is cut short still gets its `Played`."""
 
     @abstractmethod
-    async def hang_up(self, *, accepted: bool) -> None:
-        """End the call, even if the far end has. A line may pass an accepted caller on."""
+    async def hang_up(self) -> None:
+        """End the call, even if the far end has."""
 
 
 Ring = Callable[[Connection], None]

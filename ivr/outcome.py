@@ -61,6 +61,7 @@ class Reason(StrEnum):
     # Of the call
     IN_PROGRESS = "in_progress", "The call is still going on"
     HUNG_UP = "hung_up", "The caller hung up"
+    ASKED_FOR_HELP = "asked_for_help", "The caller pressed 0 for help"
     GAVE_UP = "gave_up", "Nothing usable was keyed"
     TOO_LONG = "too_long", "The call went on too long"
     STALLED = "stalled", "The line went dead"
@@ -70,6 +71,7 @@ class Reason(StrEnum):
     BUSY = "busy", "The service was full"
     SHUT_DOWN = "shut_down", "The service stopped"
     COMMAND_FAILED = "command_failed", "Verified, but the kiosk's command failed"
+    ENTRY_REFUSED = "entry_refused", "Verified, but the kiosk's command refused entry"
     FAULT = "fault", "A fault in the service"
 
 

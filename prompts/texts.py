@@ -41,6 +41,9 @@ TEXTS = {
     "enrolled": "Thank you. You are now enrolled.",
     "not_enrolled": "You have not been enrolled.",
     "try_later": "Please try again later.",
-    "fault": "Sorry, the service has a fault. Please try again later.",
+    "fault": "Sorry, the service has a fault.",
+    "offer_help": "For help, press zero.",
+    "please_hold": "Please hold.",
+    "transfer_failed": "Sorry, I could not put you through. Please call again later.",
     "goodbye": "Goodbye.",
 }

@@ -4,13 +4,15 @@ from collections import defaultdict
 
 from voiceline.ivr.dialogue.table import Plan, table_for
 
+LEFT_OUT = "too_many_digits", "hang_up", "fault"
+
 
 def diagram() -> str:
-    """With digits and a PIN, and without the arrows that only collect or clear keys."""
+    """With digits and a PIN, on a line that transfers nobody, and without the routine arrows."""
     arrows = defaultdict(list)
     for state, row in table_for(Plan(challenge=True, pin=True)).items():
         for cue, go in row.arrows.items():
-            if go.to is not state and cue != "too_many_digits":
+            if go.to is not state and cue not in LEFT_OUT:
                 arrows[state, go.to].append(cue + (f" x{go.limit}" if go.limit else ""))
     lines = [f"    {a.name} --> {b.name}: {', '.join(cues)}" for (a, b), cues in arrows.items()]
     return "\n".join(["```mermaid", "stateDiagram-v2", "    [*] --> ID", *lines, "```"])

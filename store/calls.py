@@ -34,6 +34,9 @@ class Verdict:
     latency: float | None = None
     """Seconds spent judging the last take."""
 
+    transfer: str | None = None
+    """How sending the caller on went, if that was tried."""
+
     serial: int | None = None
     """Its place in the log, once it is there."""
 
@@ -62,6 +65,12 @@ def save(tx: Transaction, verdict: Verdict) -> int:
         return verdict.serial
     serial: int = tx.sql.execute(_ADD, columns).scalar_one()
     return serial
+
+
+def set_transfer(tx: Transaction, verdict: Verdict) -> None:
+    """That column alone, since the customer may have been deleted during the transfer."""
+    this = {"this": verdict.serial, "this_call": verdict.call}
+    tx.sql.execute(_UPDATE, this | {"transfer": verdict.transfer})
 
 
 def announce(tx: Transaction, serial: int, now: datetime) -> None:

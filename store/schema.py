@@ -186,6 +186,7 @@ calls = Table(
     Column("takes", Integer, nullable=False),
     Column("latency", Double),
     Column("factors", Words, nullable=False),
+    Column("transfer", Text),
     Index("calls_by_customer", "customer", "at", "serial"),
     Index("calls_by_time", "at", "serial"),
     Index("calls_by_outcome", "decision", "reason", "line", "at", "serial"),

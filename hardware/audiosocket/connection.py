@@ -43,7 +43,7 @@ class AudioSocketConnection(PacedConnection):
         self._now = asyncio.get_running_loop().time
         self._heard_until = self._now()
 
-    async def hang_up(self, *, accepted: bool) -> None:
+    async def hang_up(self) -> None:
         self.ticker.remove(self)
         with self._peer, suppress(OSError):
             self._peer.send(pack(END))

@@ -90,7 +90,9 @@ class AudioSocketLine(Line):
                     peer.send(pack(ERROR))
                 return
             unless_answered.pop_all()
-        ring(AudioSocketConnection(self._ticker, peer, call_id))
+        connection = AudioSocketConnection(self._ticker, peer, call_id)
+        connection.routes = dict.fromkeys(self._settings.routes, "the dialplan")
+        ring(connection)
 
 
 async def _greeting(peer: socket.socket) -> bytes:

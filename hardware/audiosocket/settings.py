@@ -1,5 +1,6 @@
 from ipaddress import IPv6Address, ip_network
 
+from voiceline.hardware.routes import Route
 from voiceline.hardware.settings import Address, Section
 
 LOOPBACK = "127.0.0.0/8", "::1"
@@ -10,6 +11,7 @@ class AudioSocketSettings(Section, frozen=True):
 
     listen: str | None = None
     peers: tuple[str, ...] = ()
+    routes: tuple[Route, ...] = ()
 
     def __post_init__(self) -> None:
         if self.listen is not None:

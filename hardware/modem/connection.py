@@ -18,11 +18,13 @@ from voiceline.hardware.modem.handset import Handset
 from voiceline.hardware.modem.port import NO_CALL, Port, now
 from voiceline.hardware.modem.wire import Heard, Signal
 from voiceline.hardware.playout import Playout
+from voiceline.hardware.routes import Route, Transfer
 
 log = logging.getLogger(__name__)
 
 CHUNK = 2 * FRAME
 ANSWER_REVERSAL = 2.0  # seconds in which a reversal of polarity only marks our own answer
+BUSY_WAIT = 4.0  # seconds to listen for a busy tone after dialling
 AUDIBLE = 0.01  # standard deviation
 SILENCE = 10 * RATE
 """Samples that must bear out a modem's report of silence; some report every pause."""
@@ -41,6 +43,7 @@ class ModemConnection(Connection):
         self._silent_for: int | None = None
         self._answered_at: float | None = None
         self._waiting = self._hushed = self._over = False
+        self._transfer: tuple[str, asyncio.Future[Transfer]] | None = None
         self._released = asyncio.Event()
 
     async def answer(self) -> None:
@@ -64,7 +67,15 @@ class ModemConnection(Connection):
         self._hushed = bool(self._sent)
         self._port.wake()
 
-    async def hang_up(self, *, accepted: bool) -> None:
+    async def transfer(self, route: Route) -> Transfer:
+        """By a hook flash and a number."""
+        if self._released.is_set():
+            return Transfer.FAILED
+        self._transfer = self.routes[route], (result := asyncio.Future[Transfer]())
+        self._port.wake()
+        return await result
+
+    async def hang_up(self) -> None:
         self._over = True
         self._port.wake()
         await self._released.wait()
@@ -78,19 +89,56 @@ class ModemConnection(Connection):
         while not self._over:
             if self._hushed or (self._sent and self._is_blocked()):
                 await self._finish_playing()
+            elif self._transfer:
+                number, result = self._transfer
+                result.set_result(await self._hand_over(number))
+                self._transfer = None
             elif self._playout:
                 await self._handset.play(self._playout.take(CHUNK))
             elif self._is_blocked():
                 self._audio.clear()
                 await self._handset.record()
             await self._port.wait_for(
-                lambda: self._over or self._hushed or self._playout or self._is_blocked()
+                lambda: (
+                    self._over
+                    or self._hushed
+                    or self._transfer
+                    or self._playout
+                    or self._is_blocked()
+                )
             )
 
     def release(self) -> None:
         """The modem is on hook again, or out of reach: a call still running has lost its line."""
         self.deliver(HangUp("line_lost"))
         self._released.set()
+        if self._transfer and not self._transfer[1].done():
+            self._transfer[1].set_result(Transfer.FAILED)
+
+    async def _hand_over(self, number: str) -> Transfer:
+        """Hanging up then completes the transfer. If the number is busy, fetch the caller back."""
+        refusals: list[Signal] = []
+
+        def hear(heard: Heard) -> None:
+            # Only the modem's own report counts: by its pitch, a ringing tone may pass for busy.
+            if isinstance(heard, Signal) and heard.code in "bKd":
+                refusals.append(heard)
+
+        self._port.listener = hear
+        try:
+            if not await self._handset.flash():
+                log.warning("%s: the modem cannot flash the hook", self.line)
+                return Transfer.FAILED
+            if await self._handset.dial(number):
+                refusals.clear()  # until now, a dial tone was as it should be
+                await self._handset.record()
+                if not await self._port.wait_for(lambda: refusals, BUSY_WAIT):
+                    return Transfer.HANDED_OVER
+            log.warning("%s: %s is busy or could not be dialled", self.line, number)
+            await self._handset.flash()
+            return Transfer.FAILED
+        finally:
+            self._port.listener = self._hear
 
     def _is_blocked(self) -> bool:
         """Whether the call waits for something that will not come as things stand."""

@@ -10,6 +10,7 @@ from voiceline.hardware.modem.port import REPLY_TIMEOUT, Port, now
 from voiceline.hardware.modem.wire import CAN, ETX, shield, signals
 
 OK_WAIT = 0.25  # seconds to wait for the OK after a recording, which some modems leave out
+FLASH_PAUSE = 1.5  # seconds for a PBX to give its dial tone
 
 
 class Handset:
@@ -65,6 +66,19 @@ class Handset:
                 raise LineError("the modem did not stop recording")
             await port.wait_for(lambda: port.result != "CONNECT", OK_WAIT)
         self._transfer = None
+
+    async def flash(self) -> bool:
+        """Have the PBX put the caller on hold, or give them back. False if the modem cannot."""
+        await self.stop()
+        if flashed := await self._port.try_commands("AT+VTS=!"):
+            await asyncio.sleep(FLASH_PAUSE)
+        return flashed
+
+    async def dial(self, number: str) -> bool:
+        for key in number:
+            if not await self._port.try_commands(f"AT+VTS={key}"):
+                return False
+        return True
 
     async def go_on_hook(self) -> None:
         if self._off_hook:

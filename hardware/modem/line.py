@@ -16,6 +16,7 @@ from voiceline.hardware.modem.ringing import Ringing
 from voiceline.hardware.modem.settings import ModemSettings
 from voiceline.hardware.modem.setup import identify, prepare, recover
 from voiceline.hardware.modem.wire import Heard
+from voiceline.hardware.routes import destinations
 
 log = logging.getLogger(__name__)
 
@@ -104,6 +105,7 @@ class ModemLine(Line):
             await port.query("AT")
         handset = Handset(port, self._codec, settings.lead_seconds)
         connection = ModemConnection(self.name, self._ringing.number, port, handset)
+        connection.routes = destinations(settings.transfer_to, settings.help_to)
         try:
             ring(connection)
             try:

@@ -5,6 +5,7 @@ from msgspec import Meta
 from voiceline.hardware.settings import Section
 
 CodecName = Literal["mu-law", "a-law", "unsigned-8", "signed-8", "signed-16"]
+Number = Annotated[str, Meta(pattern=r"\A[0-9*#]{1,20}\Z")]
 Byte = Annotated[int, Meta(ge=0, le=255)]
 
 
@@ -20,6 +21,8 @@ class ModemSettings(Section, frozen=True):
     record_gain: Byte = 128
     lead_seconds: Annotated[float, Meta(ge=0.05, le=60)] = 0.2
     commands: tuple[Annotated[str, Meta(pattern=r"\A[Aa][Tt][ -~]*\Z")], ...] = ()
+    transfer_to: Number | None = None
+    help_to: Number | None = None
 
     def __post_init__(self) -> None:
         if self.codec_number is not None and not self.codec:

@@ -41,5 +41,5 @@ class Loopback(Connection):
     def hush(self) -> None:
         self._playout.clear()
 
-    async def hang_up(self, *, accepted: bool) -> None:
+    async def hang_up(self) -> None:
         self._caller.gone = True

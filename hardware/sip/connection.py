@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 
 from baresip import (
@@ -17,6 +18,7 @@ from baresip import (
 
 from voiceline.dsp.audio import FRAME, from_pcm16, silence, to_pcm16
 from voiceline.hardware.paced import CATCH_UP, PERIOD, PacedConnection, Ticker
+from voiceline.hardware.routes import Route, Transfer
 from voiceline.hardware.sip.info import KeyQueue, UnsureKeyError
 
 log = logging.getLogger(__name__)
@@ -34,14 +36,14 @@ UNCONFIRMED = None, 503
 
 
 class SipConnection(PacedConnection):
-    def __init__(self, ticker: Ticker, call: Call, transfer_to: str | None) -> None:
+    def __init__(self, ticker: Ticker, call: Call, routes: Mapping[Route, str]) -> None:
         number = re.match(r"\w+:([\w+.%*-]{1,64})", call.peer or "", re.ASCII)
         super().__init__(ticker, "sip", caller_id=number[1] if number else None)
         self.sip_call_id = call.call_id
         self.keys = KeyQueue()
         self._call = call
         self._closed = False
-        self._transfer_to = transfer_to
+        self.routes = routes
         call.on(self._handle_event)
 
     async def answer(self) -> None:
@@ -57,23 +59,33 @@ class SipConnection(PacedConnection):
         with suppress(BaresipError):
             await self._call.reject()
 
-    async def hang_up(self, *, accepted: bool) -> None:
-        self.ticker.remove(self)
+    async def transfer(self, route: Route) -> Transfer:
+        """By REFER. `{call}` in the destination becomes the call's ID."""
+        await self._let_prompt_end()
         try:
-            if not self.gone:
-                await asyncio.sleep(LEAD + CATCH_UP * PERIOD)  # for the last of the prompt
-            if accepted and self._transfer_to and not self.gone:
-                target = self._transfer_to.replace("{call}", self.call_id)
-                await self._call.transfer(target, timeout=TRANSFER_WAIT)
+            target = self.routes[route].replace("{call}", self.call_id)
+            await self._call.transfer(target, timeout=TRANSFER_WAIT)
         except BaresipError as error:
             if isinstance(error, TransferFailed) and error.status in UNCONFIRMED:
                 cause = error.reason or error
                 log.info("the transfer of call %s was not confirmed: %s", self.call_id, cause)
-            else:
-                log.warning("call %s was not passed on: %s", self.call_id, error)
+                return Transfer.UNCONFIRMED
+            log.warning("call %s was not passed on: %s", self.call_id, error)
+            return Transfer.FAILED
+        return Transfer.DONE
+
+    async def hang_up(self) -> None:
+        self.ticker.remove(self)
+        try:
+            await self._let_prompt_end()
         finally:
             with suppress(BaresipError):
                 await self._call.hangup()
+
+    async def _let_prompt_end(self) -> None:
+        """The last of it is still in the stack's buffer when it counts as played."""
+        if not self.gone:
+            await asyncio.sleep(LEAD + CATCH_UP * PERIOD)
 
     def _handle_event(self, event: StackEvent) -> None:
         # A key counts from its start, since the packets that end it may all be lost.

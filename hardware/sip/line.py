@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, suppress
 from voiceline.hardware.errors import LineError
 from voiceline.hardware.line import Line, Ring
 from voiceline.hardware.paced import Ticker
+from voiceline.hardware.routes import destinations
 from voiceline.hardware.settings import Address
 from voiceline.hardware.sip.info import Info, reading_infos
 from voiceline.hardware.sip.packet_filter import restrict_ports
@@ -73,7 +74,8 @@ class SipLine(Line):
 
         def pass_on(call: baresip.Call) -> None:
             restrict_ports(address.host, self._settings.rtp_ports)
-            ring(SipConnection(self._ticker, call, self._settings.transfer_to))
+            routes = destinations(self._settings.transfer_to, self._settings.help_to)
+            ring(SipConnection(self._ticker, call, routes))
 
         agent.on_incoming(pass_on)
         self.status = "ready"

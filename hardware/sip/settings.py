@@ -14,14 +14,16 @@ class SipSettings(Section, frozen=True):
     auth_user: str | None = None
     password: str = ""
     transfer_to: str | None = None
+    help_to: str | None = None
 
     def __post_init__(self) -> None:
         if self.listen is not None:
             Address.parse(self.listen)
         if not 1024 <= self.rtp_ports[0] < self.rtp_ports[1] <= 65535:
             raise ValueError("rtp_ports is the first and the last of a range within 1024 to 65535")
-        if self.transfer_to is not None and not re.fullmatch(r"sip:[!-~]+", self.transfer_to):
-            raise ValueError("transfer_to is an address such as sip:agents@pbx.example")
+        for name, address in ("transfer_to", self.transfer_to), ("help_to", self.help_to):
+            if address is not None and not re.fullmatch(r"sip:[!-~]+", address):
+                raise ValueError(f"{name} is an address such as sip:agents@pbx.example")
 
     def __repr__(self) -> str:
         return f"SipSettings(listen={self.listen!r}, ...)"  # never the password

@@ -51,7 +51,7 @@ class CardConnection(Connection):
         with self._lock:
             self._playout.clear()
 
-    async def hang_up(self, *, accepted: bool) -> None:
+    async def hang_up(self) -> None:
         self.over = True
 
     def end(self, reason: str = "hung_up") -> None:

@@ -11,6 +11,7 @@ from voiceline.dsp.signalling.tones import END_TONE, START_TONE
 from voiceline.dsp.takes.recorder import Recorder
 from voiceline.hardware.events import HangUp, Key, Played
 from voiceline.hardware.line import Connection
+from voiceline.hardware.routes import Route, Transfer
 from voiceline.ivr.calls.driver import Driver, OnAccept
 from voiceline.ivr.calls.keypad import Keypad
 from voiceline.ivr.calls.recording import CallRecording
@@ -58,6 +59,7 @@ class Call(Driver):
         )
         super().__init__(verifier, attempt, on_accept)
         self.connection = connection
+        self.routes = frozenset(connection.routes)
         self.caption = ""
         """What is being said at this step."""
 
@@ -79,8 +81,7 @@ class Call(Driver):
         try:
             await self.connection.answer()
             await self.converse()
-            while self._playing and not self._left:
-                await self._receive()
+            await self._finish_prompt()
         except Exception:
             log.exception("call %s failed", self.verdict.call)
             await self.close(Reason.FAULT)
@@ -124,9 +125,17 @@ class Call(Driver):
             if timed_out and not self._keypad.keys:
                 return TimedOut()
 
+    async def transfer(self, route: Route) -> Transfer | None:
+        await self._finish_prompt()
+        return None if self._left else await self.connection.transfer(route)
+
     def recording(self) -> bytes | None:
         recording, self._recording = self._recording, None
         return recording.as_wav(self.verdict) if recording else None
+
+    async def _finish_prompt(self) -> None:
+        while self._playing and not self._left:
+            await self._receive()
 
     async def _receive(self) -> Samples | None:
         """Take one event from the line, and give it back if it is audio."""
@@ -166,7 +175,7 @@ class Call(Driver):
 
     async def _hang_up(self) -> None:
         try:
-            await self.connection.hang_up(accepted=self.verdict.accepted)
+            await self.connection.hang_up()
         except Exception:
             log.exception("call %s did not hang up cleanly", self.verdict.call)
         finally:

@@ -6,8 +6,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from voiceline.hardware.routes import Route, Transfer
 from voiceline.ivr.dialogue.machine import Dialogue
-from voiceline.ivr.dialogue.messages import Ask, AwaitKey, Cue, End, Event, Record, Reply
+from voiceline.ivr.dialogue.messages import (
+    Ask,
+    AwaitKey,
+    Cue,
+    End,
+    Event,
+    Left,
+    Record,
+    Reply,
+    SendOn,
+)
 from voiceline.ivr.dialogue.table import Plan
 from voiceline.ivr.errors import FaultError
 from voiceline.ivr.outcome import Reason
@@ -17,11 +28,14 @@ from voiceline.store.calls import Verdict
 
 log = logging.getLogger(__name__)
 
-OnAccept = Callable[[Verdict], Awaitable[bool]]
-"""Acts on an accept before the caller is told, such as by opening a door, and says if it worked."""
+OnAccept = Callable[[Verdict], Awaitable[Reason | None]]
+"""Acts on an accept before the caller is told, as by opening a door. Gives why it did not."""
 
 
 class Driver(ABC):
+    routes: frozenset[Route] = frozenset()
+    """Those by which the caller can be sent on."""
+
     def __init__(
         self, verifier: Verifier, attempt: Attempt, on_accept: OnAccept | None = None
     ) -> None:
@@ -49,6 +63,10 @@ class Driver(ABC):
     async def listen(self, request: AwaitKey | Record) -> Event:
         """The next thing that the caller does."""
 
+    async def transfer(self, route: Route) -> Transfer | None:
+        """After the prompt, send the caller on by one of the `routes`. None if they have left."""
+        return None
+
     def recording(self) -> bytes | None:
         """The call as a WAV file, if it is to be kept."""
         return None
@@ -56,23 +74,33 @@ class Driver(ABC):
     async def converse(self) -> None:
         """From the greeting until the verdict has been logged and its prompt begun."""
         try:
-            self.dialogue = Dialogue(await asyncio.to_thread(self._verifier.plan))
+            plan = await asyncio.to_thread(self._verifier.plan)
         except FaultError as error:
             log.error("call %s: %s", self.verdict.call, error)
-            self.dialogue.handle(Reply(Cue.FAULT))
-        dialogue = self.dialogue
-        while not isinstance(request := dialogue.step.then, End):
+            plan = None
+        dialogue = self.dialogue = Dialogue((plan or Plan())._replace(routes=self.routes))
+        if plan is None:
+            dialogue.handle(Reply(Cue.FAULT))
+        closed = False
+        while True:
+            request = dialogue.step.then
+            if isinstance(request, SendOn | End) and not closed:
+                await self.close(request.reason)
+                closed = True
             self.say()
-            if isinstance(request, Ask):
-                self.event = await self._ask(request)
-                dialogue.handle(self.event)
-            else:
-                self.event = await self.listen(request)
-                dialogue.handle(self.event)
+            match request:
+                case End():
+                    return
+                case Ask():
+                    self.event = await self._ask(request)
+                case SendOn(route):
+                    self.event = await self._send_on(route)
+                case _:
+                    self.event = await self.listen(request)
+            dialogue.handle(self.event)
+            if isinstance(request, AwaitKey):
                 known = {"customer": dialogue.customer or None, "kind": dialogue.kind}
                 self._attempt = self._attempt.with_verdict(**known)
-        await self.close(request.reason)
-        self.say()
 
     async def close(self, reason: Reason) -> None:
         recording = self.recording()
@@ -90,6 +118,20 @@ class Driver(ABC):
 
     async def _ask(self, ask: Ask) -> Reply:
         self._attempt, reply = await asyncio.to_thread(self._verifier.answer, self._attempt, ask)
-        if reply.cue is Cue.ACCEPT and self._on_accept and not await self._on_accept(self.verdict):
-            return Reply(Cue.FAILED)
+        if reply.cue is Cue.ACCEPT and self._on_accept:
+            failure = await self._on_accept(self.verdict)
+            return Reply(Cue.FAILED, failure) if failure else reply
         return reply
+
+    async def _send_on(self, route: Route) -> Reply | Left:
+        if (transfer := await self.transfer(route)) is None:
+            return Left()
+        try:
+            self._attempt = await asyncio.to_thread(
+                self._verifier.note_transfer, self._attempt, transfer.value
+            )
+        except FaultError as error:
+            log.error("the transfer of call %s could not be logged: %s", self.verdict.call, error)
+        return Reply(
+            Cue.PROCEED if transfer in (Transfer.DONE, Transfer.HANDED_OVER) else Cue.FAILED
+        )

@@ -17,6 +17,7 @@ from voiceline.ivr.dialogue.messages import (
     Record,
     Reply,
     Request,
+    SendOn,
     Spoke,
     Step,
     TimedOut,
@@ -24,13 +25,12 @@ from voiceline.ivr.dialogue.messages import (
 from voiceline.ivr.dialogue.table import (
     ADVICE,
     DIGITS,
-    FROM_ANY_STATE,
-    GREETING,
     Go,
     Input,
     Plan,
     Row,
     State,
+    greeting,
     table_for,
 )
 from voiceline.ivr.ids import MAX_DIGITS
@@ -38,13 +38,14 @@ from voiceline.ivr.ids import MAX_DIGITS
 FIRST_KEY_WAIT = 8.0
 NEXT_KEY_WAIT = 3.0
 MASK = "•"
+HELP_KEY = "0"
 
 
 class Dialogue:
     def __init__(self, plan: Plan) -> None:
         self.table = table_for(plan)
         self.state = State.ID
-        self.step = Step(GREETING, AwaitKey(FIRST_KEY_WAIT))
+        self.step = Step(greeting(plan), AwaitKey(FIRST_KEY_WAIT))
         self.kind: Literal["verify", "enrol"] = "verify"
         self.customer = ""
         self.digits = ""
@@ -89,7 +90,7 @@ class Dialogue:
         """Move on to the next `step`, unless the event is one to ignore."""
         if (cue := self._read(event)) is None:
             return
-        go = (FROM_ANY_STATE | self.row.arrows)[cue]
+        go = self.row.arrows[cue]
         self._followed[self.state, cue] += 1
         if go.otherwise and self._followed[self.state, cue] > go.limit:
             go = go.otherwise
@@ -107,22 +108,24 @@ class Dialogue:
         self.step = Step(tuple(self._prompts(go, event)), self._request(go, event, entered))
 
     def _read(self, event: Event) -> Cue | None:
-        arrows, waits_for = self.row.arrows, self.row.waits_for
+        arrows = self.row.arrows
         match event:
-            case _ if waits_for is None:
-                return None
             case Left():
-                return Cue.HANG_UP
-            case Reply(cue):
+                cue: Cue | None = Cue.HANG_UP
+            case Reply():
                 # A reply that makes no sense here is the service's fault, never the caller's luck.
-                return cue if isinstance(waits_for, Question) and cue in arrows else Cue.FAULT
+                cue = event.cue if event.cue in arrows else Cue.FAULT
             case Spoke():
-                meant: Cue | None = Cue.TAKE
+                cue = Cue.TAKE
             case TimedOut():
-                meant = Cue.ENTRY if self._keyed else Cue.NOTHING
+                cue = Cue.ENTRY if self._keyed else Cue.NOTHING
             case Pressed(key):
-                meant = self._read_key(key)
-        return meant if meant in arrows else None
+                cue = self._read_key(key)
+        # Where a number is being keyed, 0 may be its first digit, so it has to stand alone.
+        zero = event == Pressed(HELP_KEY) and Cue.DIGIT not in arrows
+        if Cue.HELP in arrows and (zero or (cue is Cue.ENTRY and self._keyed == HELP_KEY)):
+            return Cue.HELP
+        return cue if cue in arrows else None
 
     def _read_key(self, key: str) -> Cue | None:
         if self.row.waits_for is Input.CHOICE and key in "0123456789*":
@@ -144,8 +147,15 @@ class Dialogue:
 
     def _request(self, go: Go, event: Event, entered: str) -> Request:
         match self.row.waits_for:
+            case None if isinstance(earlier := self.step.then, SendOn):
+                return End(earlier.reason)
+            case None if isinstance(event, Left):
+                return End(event.reason)
             case None:
-                return End(event.reason if isinstance(event, Left) else go.reason)
+                failed = isinstance(event, Reply) and event.cue is Cue.FAILED and event.advice
+                return End(failed or go.reason)
+            case Input.TRANSFER if go.route:
+                return SendOn(go.route, go.reason)
             case Question() as question:
                 samples = event.samples if isinstance(event, Spoke) else silence(0)
                 return Ask(question, entered, samples, self.digits)

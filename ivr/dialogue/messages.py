@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 from voiceline.dsp.audio import Samples
+from voiceline.hardware.routes import Route
 from voiceline.ivr.outcome import Reason
 
 
@@ -20,6 +21,7 @@ class Cue(StrEnum):
     DECLINE = auto()
     NOTHING = auto()  # a time-out, or an answer that was not offered
     TAKE = auto()
+    HELP = auto()  # 0 alone
     HANG_UP = auto()
     # From the verifier. None of them says why a caller is not accepted, so no prompt can.
     ACCEPT = auto()
@@ -66,11 +68,11 @@ class Left:
 
 @dataclass(frozen=True)
 class Reply:
-    """The verifier's answer to an `Ask`."""
+    """The verifier's answer to an `Ask`, or the line's to a `SendOn`."""
 
     cue: Cue
     advice: Reason | None = None
-    """With `Cue.RETRY`, what the caller should put right."""
+    """With `Cue.RETRY`, what the caller should put right; with `Cue.FAILED`, any cause to log."""
 
     digits: str = ""
     """Those to ask for next."""
@@ -102,11 +104,19 @@ class Ask:
 
 
 @dataclass(frozen=True)
+class SendOn:
+    """Log the verdict, finish the prompt, and transfer the caller."""
+
+    route: Route
+    reason: Reason
+
+
+@dataclass(frozen=True)
 class End:
     reason: Reason
 
 
-Request = AwaitKey | Record | Ask | End
+Request = AwaitKey | Record | Ask | SendOn | End
 
 
 @dataclass(frozen=True)

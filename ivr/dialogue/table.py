@@ -8,6 +8,7 @@ from enum import Enum, StrEnum, auto
 from functools import cache
 from typing import NamedTuple
 
+from voiceline.hardware.routes import Route
 from voiceline.ivr.dialogue.messages import Cue, Question
 from voiceline.ivr.outcome import Reason
 
@@ -37,25 +38,30 @@ class State(StrEnum):
     CHECKING_PIN = auto()
     PIN_AGAIN = auto()
     COMPARING_PINS = auto()
+    TRANSFERRING = auto()
     DONE = auto()
 
 
 class Input(Enum):
-    """What a state may wait for from the caller."""
+    """What a state may wait for from the caller or the line."""
 
     ID = auto()
     SECRET = auto()  # a number that no screen, log or recording may show
     CHOICE = auto()
     TAKE = auto()
+    TRANSFER = auto()
 
 
 class Plan(NamedTuple):
-    """What differs from one service to another. Within a service, every caller gets the same."""
+    """What differs between services and lines. On one line, every caller gets the same."""
 
     challenge: bool = True
     pin: bool = False
     name_phrase: bool = True
     """False while customers have different phrases."""
+
+    routes: frozenset[Route] = frozenset()
+    """Those by which the line can send a caller on."""
 
 
 class Go(NamedTuple):
@@ -67,6 +73,9 @@ class Go(NamedTuple):
 
     reason: Reason = Reason.GAVE_UP
     """Why the call ends, if it does."""
+
+    route: Route | None = None
+    """Where the caller is then sent, if the line has that route."""
 
 
 class Row(NamedTuple):
@@ -93,20 +102,46 @@ ADVICE = "<advice>"
 DIGITS = "<digits>"
 """Stands for the prompts of the digits that the verifier has drawn."""
 
-GREETING = ("welcome", "ask_id")
 ASK_PHRASE = ("ask_phrase", "phrase")
 ASK_DIGITS = ("ask_digits", DIGITS)
-
-FROM_ANY_STATE = {
-    Cue.HANG_UP: Go(State.DONE),
-    Cue.FAULT: Go(State.DONE, ("fault",), reason=Reason.FAULT),
-}
 
 
 @cache
 def table_for(plan: Plan) -> Table:
-    done = {State.DONE: Row(None, "Result", "Goodbye", "Ending", {})}
-    return _claim(plan) | _enrolment(plan) | done
+    table = {
+        state: _completed(row, plan) for state, row in (_claim(plan) | _enrolment(plan)).items()
+    }
+    if plan.routes:
+        arrows = {
+            Cue.PROCEED: Go(State.DONE),
+            Cue.FAILED: Go(State.DONE, ("transfer_failed", "goodbye")),
+            Cue.HANG_UP: Go(State.DONE),
+        }
+        row = Row(Input.TRANSFER, "Result", "Please hold", "Being transferred", arrows)
+        table[State.TRANSFERRING] = row
+    return table | {State.DONE: Row(None, "Result", "Goodbye", "Ending", {})}
+
+
+def greeting(plan: Plan) -> tuple[str, ...]:
+    return "welcome", "ask_id", *(("offer_help",) if Route.HELP in plan.routes else ())
+
+
+def _completed(row: Row, plan: Plan) -> Row:
+    """With the arrows that every state has, and with its endings sent down the line's routes."""
+    arrows = row.arrows | {
+        Cue.HANG_UP: Go(State.DONE),
+        Cue.FAULT: _end("fault", "try_later", reason=Reason.FAULT),
+    }
+    if Route.HELP in plan.routes and isinstance(row.waits_for, Input):
+        arrows[Cue.HELP] = _end(reason=Reason.ASKED_FOR_HELP)
+
+    def routed(go: Go) -> Go:
+        if go.route in plan.routes:
+            say = (name for name in go.say if name not in ("try_later", "goodbye"))
+            return go._replace(to=State.TRANSFERRING, say=(*say, "please_hold"))
+        return go._replace(otherwise=go.otherwise and routed(go.otherwise))
+
+    return row._replace(arrows={cue: routed(go) for cue, go in arrows.items()})
 
 
 def _claim(plan: Plan) -> Table:
@@ -116,7 +151,7 @@ def _claim(plan: Plan) -> Table:
     after_digits = Go(State.PIN, ("ask_pin",)) if plan.pin else once_more
     after_phrase = Go(State.DIGITS, ASK_DIGITS) if plan.challenge else after_digits
     verdict = {
-        Cue.ACCEPT: _end("accepted", reason=Reason.MATCH),
+        Cue.ACCEPT: _end("accepted", reason=Reason.MATCH, route=Route.ACCEPTED),
         Cue.FAILED: _end("not_admitted", reason=Reason.COMMAND_FAILED),
     }
 
@@ -157,7 +192,7 @@ def _enrolment(plan: Plan) -> Table:
     declined = _end("not_enrolled", reason=Reason.NO_CONSENT)
     give_up = _end(ADVICE, "not_enrolled")
     finish = {
-        Cue.ENROLLED: _end("enrolled", reason=Reason.ENROLLED),
+        Cue.ENROLLED: _end("enrolled", reason=Reason.ENROLLED, route=None),
         Cue.FAILED: _end("not_enrolled", reason=Reason.WRONG_CODE),
     }
     after_digits = {Cue.PROCEED: Go(State.NEW_PIN, ("ask_new_pin",))} if plan.pin else finish
@@ -259,5 +294,5 @@ def _waiting(question: Question, stage: str, activity: str, arrows: dict[Cue, Go
     return Row(question, stage, "One moment", activity, arrows)
 
 
-def _end(*say: str, reason: Reason = Reason.GAVE_UP) -> Go:
-    return Go(State.DONE, (*say, "goodbye"), reason=reason)
+def _end(*say: str, reason: Reason = Reason.GAVE_UP, route: Route | None = Route.HELP) -> Go:
+    return Go(State.DONE, (*say, "goodbye"), reason=reason, route=route)

@@ -10,11 +10,14 @@ from subprocess import DEVNULL
 
 from voiceline.ivr.calls.driver import OnAccept
 from voiceline.ivr.errors import InputError
-from voiceline.ivr.outcome import Decision
+from voiceline.ivr.outcome import Decision, Reason
 from voiceline.ivr.settings.kiosk import KioskSettings
 from voiceline.store.calls import Verdict
 
 log = logging.getLogger(__name__)
+
+REFUSAL = 77
+"""The status by which a command refuses entry: EX_NOPERM, which no crash gives by accident."""
 
 LAST_WORDS = 2
 """Seconds that a command which is past its time gets to lock the door again."""
@@ -23,7 +26,7 @@ LAST_WORDS = 2
 class Command:
     def __init__(self, settings: KioskSettings) -> None:
         self._settings = settings
-        self._running: set[asyncio.Task[bool]] = set()
+        self._running: set[asyncio.Task[Reason | None]] = set()
 
     def check(self) -> None:
         for program in self._settings.command[:1]:
@@ -44,8 +47,8 @@ class Command:
     async def finish(self) -> None:
         await asyncio.gather(*self._running)
 
-    async def run(self, verdict: Verdict) -> bool:
-        """Give whether it ended in time, with status 0."""
+    async def run(self, verdict: Verdict) -> Reason | None:
+        """None if it ended in time with status 0, and otherwise the reason for the log."""
         data = {
             "customer": verdict.customer or "",
             "decision": verdict.decision,
@@ -62,17 +65,20 @@ class Command:
             )
         except (OSError, ValueError) as error:
             log.error("the command did not start for call %s: %s", verdict.call, error)
-            return False
+            return Reason.COMMAND_FAILED
         if not await _ends(process, self._settings.command_seconds):
             log.error("the command ran out of time for call %s", verdict.call)
             for signum in signal.SIGTERM, signal.SIGKILL:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signum)
                 await _ends(process, LAST_WORDS)
-            return False
+            return Reason.COMMAND_FAILED
+        if process.returncode == REFUSAL:
+            return Reason.ENTRY_REFUSED
         if process.returncode:
             log.error("the command gave status %d for call %s", process.returncode, verdict.call)
-        return process.returncode == 0
+            return Reason.COMMAND_FAILED
+        return None
 
     def _runs_on(self, decision: Decision) -> bool:
         return bool(self._settings.command) and decision in self._settings.command_on

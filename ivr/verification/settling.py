@@ -130,6 +130,8 @@ def _adapt(
 def _parting_outcome(attempt: Attempt, reason: Reason) -> Outcome:
     """What has been found out about the caller stands, since it says more than the hang-up."""
     last = attempt.outcome
+    if reason is Reason.ENTRY_REFUSED:
+        return replace(last, decision="reject", reason=reason)
     if reason in (Reason.FAULT, Reason.COMMAND_FAILED) or last.decision == "incomplete":
         return replace(last, decision="incomplete", reason=reason)
     return last if attempt.verdict.kind == "verify" else replace(last, decision="incomplete")
@@ -138,4 +140,5 @@ def _parting_outcome(attempt: Attempt, reason: Reason) -> Outcome:
 def _walked_out(attempt: Attempt, reason: Reason) -> bool:
     """Whether the caller hung up after an unusable take, and has not yet been counted."""
     spoke = attempt.evidence.takes and attempt.verdict.reason != Reason.SILENT
-    return reason is Reason.HUNG_UP and bool(spoke) and not attempt.counted
+    left = reason in (Reason.HUNG_UP, Reason.ASKED_FOR_HELP)
+    return left and bool(spoke) and not attempt.counted

@@ -26,6 +26,7 @@ from voiceline.ivr.verification.enrolment import (
 from voiceline.ivr.verification.judging import Circumstances, judge_pin, judge_take
 from voiceline.ivr.verification.pin import checked_new_pin, checked_pin
 from voiceline.ivr.verification.sources import Source, samples_of
+from voiceline.store import calls
 from voiceline.store.calls import Verdict
 from voiceline.store.templates import other_phrase_in_use
 
@@ -155,6 +156,14 @@ class Verifier:
         """Log a call that is over, unless its verdict has been. `reason` is why it ended."""
         with _as_fault():
             return settling.close(self.home, attempt, reason, recording)
+
+    def note_transfer(self, attempt: Attempt, transfer: str) -> Attempt:
+        """Add to a call's entry in the log how its transfer went."""
+        attempt = attempt.with_verdict(transfer=transfer)
+        if attempt.verdict.serial:
+            with _as_fault(), self.home.store.writing() as tx:
+                calls.set_transfer(tx, attempt.verdict)
+        return attempt
 
     def _claim_step(self, attempt: Attempt, ask: Ask) -> tuple[Attempt, Reply]:
         settings, began, flaw = self.home.settings, time.perf_counter(), None

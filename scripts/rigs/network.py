@@ -53,9 +53,10 @@ class Delivered:
     audio: Samples = field(default_factory=lambda: silence(0))
     played: int = 0
     reason: str | None = None
+    transfer: str | None = None
 
 
-async def listen(connection, until=lambda delivered: False, *, accepted=False):
+async def listen(connection, until=lambda delivered: False, *, route=None):
     """Take what an answered connection delivers until the call ends or `until`, then hang up."""
     delivered = Delivered()
     while not delivered.reason and not until(delivered):
@@ -68,5 +69,7 @@ async def listen(connection, until=lambda delivered: False, *, accepted=False):
                 delivered.reason = reason
             case _:
                 delivered.audio = np.concatenate([delivered.audio, event])
-    await connection.hang_up(accepted=accepted)
+    if route:
+        delivered.transfer = await connection.transfer(route)
+    await connection.hang_up()
     return delivered

@@ -172,7 +172,7 @@ def test_a_peer_is_read_no_faster_than_25_times_real_time():
         await asyncio.sleep(9.5 * PERIOD)
         backlog = connection.backlog
         writer.transport.abort()
-        await connection.hang_up(accepted=False)
+        await connection.hang_up()
         return backlog
 
     assert 200 < run(flood()) < 260
@@ -230,7 +230,7 @@ def test_a_long_prompt_keeps_its_pace_and_has_no_gaps_though_the_loop_stalls(mon
         now = asyncio.get_running_loop().time
         heard = [(await reader.readexactly(len(SILENCE)), now()) for _ in range(3000)]
         writer.close()
-        await connection.hang_up(accepted=False)
+        await connection.hang_up()
         return zip(*heard, strict=True)
 
     frames, times = run(hear())

@@ -79,7 +79,7 @@ def test_a_uuid_is_refused_with_an_error_while_its_call_lasts():
                 first = await rings.get()
                 async with connected(line, greeting(call_id)) as second:
                     during = await second.read()
-            await first.hang_up(accepted=False)
+            await first.hang_up()
             return first.call_id, during, await is_taken(line, rings, greeting(call_id))
 
     assert asyncio.run(run(line_on())) == (call_id, message(0xFF), True)

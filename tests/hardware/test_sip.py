@@ -51,7 +51,7 @@ def line(**settings):
     return SipLine(SipSettings(**{"listen": SERVICE} | settings), max_calls=4)
 
 
-def call(folder, *steps, until=lambda delivered: False, accepted=False, **settings):
+def call(folder, *steps, until=lambda delivered: False, route=None, **settings):
     """Answer a scenario's call, and give its connection and what that delivered."""
 
     async def run():
@@ -59,7 +59,7 @@ def call(folder, *steps, until=lambda delivered: False, accepted=False, **settin
             group.create_task(sipp(folder, *steps))
             connection = await rings.get()
             await connection.answer()
-            return connection, await listen(connection, until, accepted=accepted)
+            return connection, await listen(connection, until, route=route)
 
     return asyncio.run(run())
 
@@ -161,27 +161,33 @@ def test_a_caller_cannot_have_the_service_dial_out(tmp_path):
 TRANSFER_TO = "sip:agents@127.0.0.1;call={call}"
 
 
-def test_an_accepted_caller_is_passed_on_with_the_calls_id(tmp_path):
+@pytest.mark.parametrize(("route", "setting"), [("accepted", "transfer_to"), ("help", "help_to")])
+def test_a_caller_is_passed_on_with_the_calls_id(tmp_path, route, setting):
     refer = expect("REFER", "Refer-To: .?sip:agents@127.0.0.1;call=[0-9a-f-]{36}")
     headers = "Event: refer", "Subscription-State: terminated", "Content-Type: message/sipfrag"
     done = request("NOTIFY", *headers, body="SIP/2.0 200 OK", number=9) + expect(200)
     steps = invite(Media()), answered(), refer, respond("202 Accepted"), done, THEY_HANG_UP
 
-    call(tmp_path, *steps, until=at_once, accepted=True, transfer_to=TRANSFER_TO)
+    _, delivered = call(tmp_path, *steps, until=at_once, route=route, **{setting: TRANSFER_TO})
+
+    assert delivered.transfer == "done"
 
 
-def test_a_transfer_that_is_refused_ends_the_call(tmp_path, caplog):
+def test_a_transfer_that_is_refused_is_reported(tmp_path, caplog):
     steps = invite(Media()), answered(), expect("REFER"), respond("403 Forbidden"), THEY_HANG_UP
 
-    call(tmp_path, *steps, until=at_once, accepted=True, transfer_to=TRANSFER_TO)
+    _, delivered = call(tmp_path, *steps, until=at_once, route="accepted", transfer_to=TRANSFER_TO)
 
+    assert delivered.transfer == "failed"
     assert "was not passed on" in caplog.text
 
 
-def test_any_other_caller_is_not_passed_on(tmp_path):
+def test_hanging_up_passes_nobody_on(tmp_path):
     steps = invite(Media()), answered(), THEY_HANG_UP
 
-    call(tmp_path, *steps, until=at_once, accepted=False, transfer_to=TRANSFER_TO)
+    connection, _ = call(tmp_path, *steps, until=at_once, transfer_to=TRANSFER_TO)
+
+    assert connection.routes == {"accepted": TRANSFER_TO}
 
 
 def registrar(folder):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scripts.draw_dialogue import diagram
 from voiceline.dsp.audio import silence
 from voiceline.dsp.takes.quality import Flaw
+from voiceline.hardware.routes import Route
 from voiceline.ivr.dialogue.machine import Dialogue
 from voiceline.ivr.dialogue.messages import (
     Ask,
@@ -29,8 +30,10 @@ from voiceline.prompts.texts import TEXTS
 
 ROOT = Path(__file__).parents[2]
 EVERYTHING, PHRASE_ALONE = Plan(pin=True), Plan(challenge=False)
-PLANS = [Plan(*choices) for choices in product((True, False), repeat=3)]
+LINES = [frozenset(routes) for routes in ((), [Route.ACCEPTED], [Route.HELP], Route)]
+PLANS = [Plan(*choices) for choices in product(*[(True, False)] * 3, LINES)]
 
+FAULT = "fault", "try_later", "goodbye"
 TAKE, ACCEPT, PROCEED = Spoke(silence(1)), Reply(Cue.ACCEPT), Reply(Cue.PROCEED)
 WITH_DIGITS = Reply(Cue.PROCEED, digits="38160")
 REPLIES = [Reply(cue, Reason.QUIET, "38160") for cue in list(Cue)[list(Cue).index(Cue.ACCEPT) :]]
@@ -62,7 +65,7 @@ def test_a_claim_goes_from_id_to_phrase_to_digits_to_pin_to_verdict():
 
 def test_where_pins_are_used_nobody_is_accepted_before_theirs():
     for route in CLAIM[:2], CLAIM[:4]:
-        assert after(*route, ACCEPT).step.say == ("fault",)
+        assert after(*route, ACCEPT).step.say == FAULT
 
 
 def test_whoever_is_not_accepted_is_asked_once_more_and_then_rejected():
@@ -112,10 +115,13 @@ def test_a_screen_counts_the_takes_of_an_enrolment():
 
 
 def test_every_state_handles_a_hang_up_a_fault_and_a_wrong_key():
-    assert {after(*route).state for route in ROUTES} == set(State) - {State.DONE}
+    assert {after(*route).state for route in ROUTES} == set(State) - {
+        State.TRANSFERRING,
+        State.DONE,
+    }
     for route in ROUTES:
         assert after(*route, Left()).step.then == End(Reason.HUNG_UP)
-        assert after(*route, Reply(Cue.FAULT)).step.say == ("fault",)
+        assert after(*route, Reply(Cue.FAULT)).step.say == FAULT
         assert after(*route, "D").step.say == after(*route).step.say
 
 
@@ -125,8 +131,9 @@ def test_every_arrow_can_be_followed_leads_to_a_state_and_says_prompts_that_exis
     replies = {reply.cue for reply in REPLIES}
     for row in table.values():
         for cue, arrow in row.arrows.items():
-            assert (cue in replies) == isinstance(row.waits_for, Question)
-            assert (cue is Cue.TAKE) == (row.waits_for is Input.TAKE)
+            asks = isinstance(row.waits_for, Question) or row.waits_for is Input.TRANSFER
+            assert cue in (Cue.FAULT, Cue.HANG_UP) or (cue in replies) == asks
+            assert cue is not Cue.TAKE or row.waits_for is Input.TAKE
             for go in filter(None, (arrow, arrow.otherwise)):
                 assert go.to in table
                 assert set(go.say) <= {*TEXTS, ADVICE, DIGITS}
@@ -156,6 +163,8 @@ def test_a_dialogue_always_ends_however_stubborn_the_caller(plan, route, habits)
             reply = REPLIES[(turn + len(habits)) % len(REPLIES)]
             event = {AwaitKey: TimedOut(), Record: TAKE}.get(type(dialogue.step.then), reply)
         dialogue.handle(event)
+        if dialogue.state is State.TRANSFERRING:
+            dialogue.handle(PROCEED)
     assert isinstance(dialogue.step.then, End)
 
 
@@ -166,7 +175,8 @@ def test_a_dialogue_accepts_only_when_the_verifier_does(plan, route, events):
     for event in filter(dialogue.heeds, events):
         asked = dialogue.step.then
         dialogue.handle(event)
-        if "accepted" in dialogue.step.say:
+        passed_on = getattr(dialogue.step.then, "route", None) is Route.ACCEPTED
+        if "accepted" in dialogue.step.say or passed_on:
             assert asked.question.startswith("judge")
             assert event.cue is Cue.ACCEPT
         assert dialogue.customer or not isinstance(dialogue.step.then, Ask)

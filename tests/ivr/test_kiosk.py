@@ -120,6 +120,7 @@ def test_the_digits_to_say_are_shown_large():
     [
         (0, "Verified", ("accept", "match")),
         (1, "Could not let you in", ("incomplete", "command_failed")),
+        (77, "Could not let you in", ("reject", "entry_refused")),
     ],
 )
 def test_screen_log_and_webhook_say_whether_the_command_let_the_visitor_in(
@@ -189,7 +190,7 @@ def test_a_command_past_its_time_is_stopped_even_if_it_resists(monkeypatch, capl
     monkeypatch.setattr("voiceline.ivr.kiosk.command.LAST_WORDS", 0.5)
     psutil = need_module("psutil")
     script = "import signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(77)"
-    assert run_command(script, command_seconds=1) is False
+    assert run_command(script, command_seconds=1) == "command_failed"
     assert "ran out of time" in caplog.text
     children = psutil.Process().children()
     ours = [child for child in children if script in child.cmdline()]
@@ -197,8 +198,8 @@ def test_a_command_past_its_time_is_stopped_even_if_it_resists(monkeypatch, capl
 
 
 def test_a_failed_command_is_logged_and_a_missing_one_is_refused(caplog):
-    assert run_command("raise SystemExit(4)") is False
-    assert run_command("pass") is True
+    assert run_command("raise SystemExit(4)") == "command_failed"
+    assert run_command("pass") is None
     assert "gave status 4" in caplog.text
     with pytest.raises(InputError, match="'open-sesame --now' is not a program"):
         Command(KioskSettings(command=("open-sesame --now",))).check()

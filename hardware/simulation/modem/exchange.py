@@ -42,6 +42,10 @@ class Scenario:
     fault_at: float = 9.0
     """Seconds after the answer, for a fault that strikes once."""
 
+    busy: tuple[str, ...] = ()
+    """The extensions to which a transfer would fail."""
+
+    transferred_to: str | None = field(default=None, init=False)
     heard: list[Samples] = field(default_factory=list, init=False, repr=False)
     """Each frame that reached the caller."""
 
@@ -59,11 +63,18 @@ class Exchange:
         self._ringing_for = self._gone_for = self._held_for = 0  # frames
         self._decoder = KeyDecoder()
         self._held: str | None = None
+        self._extension: str | None = None  # as dialled so far, while the caller is on hold
 
     def step(self, played: Samples | None) -> Samples:
         """Pass one frame of time, and give what the modem hears in it."""
+        self._take_dialling()
         if not self._modem.off_hook:
+            self.scenario.transferred_to = self._extension
             self.over = bool(self.scenario.heard) or self._ring()
+            return _QUIET
+        if self._extension is not None:
+            if self._extension in self.scenario.busy and self._modem.mode == "record":
+                self._modem.signal("b")
             return _QUIET
         self.scenario.heard.append(heard := _QUIET if played is None else played)
         if self.scenario.caller.gone:
@@ -72,6 +83,14 @@ class Exchange:
         if self.scenario.keys is not Keys.TONES:
             self._report_keys(spoken)
         return _QUIET if self._held and self.scenario.keys is Keys.EVENTS else spoken
+
+    def _take_dialling(self) -> None:
+        dialled, self._modem.dialled = self._modem.dialled, ""
+        for key in dialled:
+            if key == "!":
+                self._extension = "" if self._extension is None else None
+            elif self._extension is not None:
+                self._extension += key
 
     def _ring(self) -> bool:
         """Say whether the caller has given up."""

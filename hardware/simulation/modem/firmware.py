@@ -24,6 +24,7 @@ BUFFER = 4096
 _COMMAND = re.compile(r"[+#][A-Z]+[^;]*|&?[A-Z]\d*(?:=\d+|\?)?")
 _SELECT = re.compile(r"\+VSM=(\d+)(?:,8000(?:,0,0)?)?")
 _BEEP = re.compile(r"\+VTS=\[(\d{1,4}),\d*,(\d{1,3})\]")
+_DIAL = re.compile(r"\+VTS=([0-9*#!])")
 _NO_EFFECT = re.compile(r"[LMQVX]\d?|&[CDK]\d|S\d+=\d+|\+(IFC|FLO|GCI)=.+")
 _NO_EFFECT_IN_VOICE = re.compile(r"\+V(SD|IT|GT|GR|RA|RN|NH|DR)=.+")
 
@@ -40,6 +41,9 @@ class Firmware:
 
         self.commands: deque[str] = deque(maxlen=1000)
         """The latest that it was given, without their AT."""
+
+        self.dialled = ""
+        """Keys, and `!` for a hook flash, that the exchange has yet to take."""
 
         self.refuses = dialect.refuses
         self._unshielder = Unshielder()
@@ -178,6 +182,8 @@ class Firmware:
             self.off_hook = command == "+VLS=1"
         elif command in ("+VTX", "+VRX") and self.off_hook:
             self.mode = "play" if command == "+VTX" else "record"
+        elif (dialled := _DIAL.fullmatch(command)) and self.off_hook:
+            self.dialled += dialled[1]
         elif (beep := _BEEP.fullmatch(command)) and int(beep[1]) < RATE / 2:
             self._buffer += self.codec.encode(tone(int(beep[1]), int(beep[2]) / 100))
             self.mode = "drain"

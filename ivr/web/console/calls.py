@@ -19,7 +19,7 @@ Wanted = Annotated[CallFilter, Query()]
 
 COLUMNS = (
     *("at", "call", "line", "caller_id", "kind", "customer"),
-    *("decision", "reason", "score", "threshold", "takes", "latency", "factors"),
+    *("decision", "reason", "score", "threshold", "takes", "latency", "factors", "transfer"),
 )
 BATCH = 500
 

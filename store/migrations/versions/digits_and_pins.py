@@ -64,6 +64,7 @@ def upgrade() -> None:
     # A default fills in a long log at once, and nearly all of its entries were scored.
     _add_text("calls", "factors", "phrase")
     op.execute("UPDATE calls SET factors = '' WHERE score IS NULL")
+    op.add_column("calls", sa.Column("transfer", sa.Text()))
 
     op.create_index("audit_by_subject", "audit", ["subject", "serial"])
 
