@@ -11,7 +11,7 @@ from voiceline.dsp.files import AUDIO_SUFFIXES, AudioError, read_audio
 from voiceline.dsp.signalling.dtmf import decode_keys
 from voiceline.prompts.texts import DEFAULT_PHRASE, TEXTS
 
-RECORDINGS = Path(__file__).parent / "recordings"
+RECORDINGS = Path(__file__).parent / "en"
 PAUSE = silence(0.25)
 
 

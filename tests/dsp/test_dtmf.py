@@ -156,7 +156,7 @@ def assert_no_keys_in(folder):
 
 def test_our_own_beeps_and_prompts_are_no_key():
     assert keys_in(START_TONE, END_TONE, START_TONE[: len(END_TONE)] + END_TONE) == ""
-    assert_no_keys_in(Path(__file__).parents[2] / "prompts" / "recordings")
+    assert_no_keys_in(Path(__file__).parents[2] / "prompts" / "en")
 
 
 @pytest.mark.parametrize("name", ["sounds", "moh"])
