@@ -1,41 +1,26 @@
-"""Measures the handling of takes: their flaws, the recorder, the reuse check, and speed.
+"""Measures the handling of takes: their flaws, the recorder, and speed.
 
-    python -m scripts.bench.takes [--speech ../shared/speech] [flaws] [recorder] [reuse] [speed]
+    python -m scripts.bench.takes [--speech ../shared/speech] [flaws] [recorder] [speed]
 
-The reuse check was tuned on the even-numbered speakers, so it is measured on the odd ones.
-Babble is made of other takes, and rooms are simulated. The low-rate codecs need FFmpeg and SoX.
+Babble is made of other takes, and rooms are simulated.
 """
 
 import argparse
-import subprocess
 import tempfile
 import time
-from collections import Counter, defaultdict
-from functools import partial
+from collections import Counter
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
-import soxr
 
-from voiceline.dsp.audio import FRAME, RATE, from_pcm16, silence, to_pcm16
+from voiceline.dsp.audio import FRAME, RATE, silence
 from voiceline.dsp.files import read_audio, write_audio
 from voiceline.dsp.signalling.tones import START_TONE, key_tones
 from voiceline.dsp.simulation.linemodel import SPEECH_RMS, LineModel
-from voiceline.dsp.speech.endpoints import find_speech
 from voiceline.dsp.takes.quality import flaw_of
 from voiceline.dsp.takes.recorder import Recorder
-from voiceline.dsp.takes.reuse import THRESHOLD, fingerprint, is_reused, resemblance
 from voiceline.dsp.takes.utterances import find_sounds, utterances
-
-RAW = "-f s16le -ar 8000 -ac 1"
-SOX = "-t s16 -r 8000 -c 1"
-CODECS = {
-    "AMR, 4.75 kbit/s": f"sox {SOX} - -t amr-nb -C 0 - | sox -t amr-nb - {SOX} -",
-    "G.723.1": f"ffmpeg {RAW} -i - -f g723_1 - | ffmpeg -f g723_1 -i - {RAW} -",
-    "Opus, 8 kbit/s": f"ffmpeg {RAW} -i - -b:a 8k -f opus - | ffmpeg -i - {RAW} -",
-    "Codec 2 vocoder": f"ffmpeg {RAW} -i - -mode 3200 -f codec2 - | ffmpeg -i - {RAW} -",
-}
 
 rng = np.random.default_rng(0)
 
@@ -70,32 +55,6 @@ def in_room(take, seed):
     return heard[: len(take) + length].astype(np.float32)
 
 
-def from_loudspeaker(take):
-    return in_room(np.tanh(1.2 * take / abs(take).max()), rng.integers(2**32))
-
-
-def at_speed(take, change):
-    return soxr.resample(take, RATE * (1 + rng.choice([-1, 1]) * change), RATE)
-
-
-def with_losses(take):
-    """One packet in twenty is lost, and once the jitter buffer skips one."""
-    packets = take[: len(take) // FRAME * FRAME].reshape(-1, FRAME)
-    packets = packets * (rng.random((len(packets), 1)) > 0.05)
-    return np.delete(packets, rng.integers(len(packets)), axis=0).ravel()
-
-
-def through(command, take):
-    done = subprocess.run(
-        command, shell=True, input=to_pcm16(take), capture_output=True, check=True
-    )
-    return from_pcm16(done.stdout)
-
-
-def first_second(take):
-    return take[find_speech(take).span][:RATE]
-
-
 def record(call):
     """The take, and how many samples were fed for it."""
     listening = Recorder()
@@ -111,7 +70,7 @@ def report(name, outcomes):
     print(f"  {name} ({counts.total()}): {', '.join(shares)}", flush=True)
 
 
-def flaws(takes, _):
+def flaws(takes):
     some = takes[::5]
     conditions = {
         "as recorded": takes,
@@ -128,7 +87,7 @@ def flaws(takes, _):
         report(name, (flaw_of(take) or "usable" for take in heard))
 
 
-def recorder(takes, _):
+def recorder(takes):
     def outcome(take, before=(), after=(), babble_db=None):
         """Whether the take held all the speech, and ended within two seconds of it."""
         lead = np.concatenate([*before, silence(rng.uniform(0, 4))])
@@ -152,46 +111,7 @@ def recorder(takes, _):
     report("utterances found in a take", (len(utterances(field(take))) for take in takes[::5]))
 
 
-def reuse(_, speakers):
-    unseen = [own for (_, name), own in speakers.items() if int(name[1:]) % 2]
-    honest = {
-        "as recorded": lambda take, _: take,
-        "one room": lambda take, seed: with_hiss(in_room(take, seed), 35),
-        "the first second": lambda take, _: first_second(take),
-    }
-    for name, channel in honest.items():
-        scores = []
-        for seed, own in enumerate(unseen):
-            prints = [fingerprint(channel(take, seed)) for take in own]
-            scores += [resemblance(prints[n], [old]) for n in range(len(own)) for old in prints[:n]]
-        report(f"honest pairs, {name}", ("flagged" if s >= THRESHOLD else "passed" for s in scores))
-        print(f"    highest resemblance {max(scores):.1f}, against a threshold of {THRESHOLD}")
-
-    def replay(name, play, takes, earlier):
-        """The thief has their own recording of the take, so no noise is common to the two."""
-        heard = (fingerprint(field(play(take))) for take in takes)
-        caught = (is_reused(new, [old]) for new, old in zip(heard, earlier, strict=True))
-        report(name, ("caught" if each else "missed" for each in caught))
-
-    takes = list(chain(*unseen))[::6]
-    earlier = [fingerprint(field(take)) for take in takes]
-    replays = {
-        "another line": lambda take: take,
-        "a loudspeaker in a room": from_loudspeaker,
-        "a clock 0.1% out": lambda take: at_speed(take, 0.001),
-        "a clock 0.8% out": lambda take: at_speed(take, 0.008),
-        "lost and skipped packets": with_losses,
-        "played 3% fast or slow": lambda take: at_speed(take, 0.03),
-    }
-    for name, play in replays.items():
-        replay(name, play, takes, earlier)
-    brief = [first_second(take) for take in takes]
-    replay("only the first second", np.copy, brief, [fingerprint(field(take)) for take in brief])
-    for name, command in CODECS.items():
-        replay(name, partial(through, command), takes[::7], earlier[::7])
-
-
-def speed(takes, _):
+def speed(takes):
     def microseconds(work, times=1):
         def once():
             start = time.process_time()
@@ -203,31 +123,27 @@ def speed(takes, _):
     speech = min(takes, key=lambda take: abs(len(take) - 2.2 * RATE))
     call = LineModel().carry(np.r_[silence(0.4), speech, silence(3)], rng, normalise=True)
     take, frames = call[: 3 * RATE], record(call)[1] / FRAME
-    heard, earlier = fingerprint(take), [fingerprint(other) for other in takes[:100]]
     minute = np.resize(call, 60 * RATE)
     with tempfile.TemporaryDirectory() as folder:
         write_audio(path := Path(folder, "take.wav"), take)
         print("  read_audio, 3 s:", microseconds(lambda: read_audio(path)))
     print("  flaw_of, 3 s:", microseconds(lambda: flaw_of(take)))
-    print("  fingerprint, 3 s:", microseconds(lambda: fingerprint(take)))
-    print("  is_reused, 100 earlier:", microseconds(lambda: is_reused(heard, earlier)))
     print("  Recorder, a 20 ms frame:", microseconds(lambda: record(call), frames))
     print("  utterances, a second of call:", microseconds(lambda: utterances(minute), 60))
 
 
 def main():
-    parts = {part.__name__: part for part in (flaws, recorder, reuse, speed)}
+    parts = {part.__name__: part for part in (flaws, recorder, speed)}
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--speech", type=Path, default=Path(__file__).parents[3] / "shared/speech")
     parser.add_argument("parts", nargs="*", default=list(parts))
     args = parser.parse_args()
-    speakers = defaultdict(list)
-    for path in sorted(chain(args.speech.glob("phrases/*/*/*"), args.speech.glob("calls/*"))):
-        speakers[path.parent, path.stem.split("-")[0]].append(read_audio(path).at())
+    paths = sorted(chain(args.speech.glob("phrases/*/*/*"), args.speech.glob("calls/*")))
+    takes = [read_audio(path).at() for path in paths]
     for name in args.parts:
         print(name)
         rng.bit_generator.state = np.random.PCG64(0).state  # each part repeats by itself
-        parts[name](list(chain(*speakers.values())), speakers)
+        parts[name](takes)
 
 
 if __name__ == "__main__":

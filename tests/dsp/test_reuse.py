@@ -1,3 +1,7 @@
+import subprocess
+from functools import cache
+from pathlib import Path
+
 import numpy as np
 import pytest
 import soxr
@@ -5,10 +9,36 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scripts.rigs import voices
+from scripts.rigs.edits import EDITS, after_hiss
+from scripts.rigs.needs import need_program, need_speech
 from tests.dsp.takes import hiss, joined, over_field_line, over_line, phrase
 from voiceline.dsp.audio import RATE, silence
-from voiceline.dsp.signalling.tones import END_TONE, START_TONE
+from voiceline.dsp.files import read_audio
+from voiceline.dsp.signalling.tones import END_TONE, START_TONE, key_tones
 from voiceline.dsp.takes.reuse import fingerprint, is_edited, is_reused
+
+SPEAKERS = range(1, 20, 2)
+
+FIRST_FORMAT = Path(__file__).with_name("owner-1.fingerprint").read_bytes()
+"""What release 0.1.0 stored of the first synthetic take."""
+
+
+def is_flagged(take, earlier):
+    return is_reused(fingerprint(take), earlier) or is_edited(take, earlier)
+
+
+@cache
+def history(speaker, line):
+    return [fingerprint(line(take, 100 + n)) for n, take in enumerate(voices.real(speaker))]
+
+
+def over_good_line(take, seed):
+    return voices.audio(take, seed).samples
+
+
+def with_hum(samples):
+    turns = np.outer(np.arange(len(samples)), [50, 450, 1000]) / RATE
+    return samples + 0.005 * np.sin(2 * np.pi * turns).sum(axis=1, dtype=np.float32)
 
 
 def in_room(take):
@@ -36,43 +66,120 @@ def test_a_recording_is_caught_over_another_line(play):
     assert sum(is_reused(heard, earlier) for heard in played) >= len(takes) - 1
 
 
+def test_an_enrolment_file_at_another_tempo_is_caught(tmp_path):
+    files = sorted(need_speech().glob("phrases/arabic/a/s01-*"))
+    subprocess.run([need_program("sox"), files[0], tmp_path / "t.wav", "tempo", "1.05"], check=True)
+    enrolled = [fingerprint(read_audio(file).at()) for file in files[:5]]
+    assert is_edited(read_audio(tmp_path / "t.wav").at(), enrolled)
+    assert not is_edited(read_audio(files[5]).at(), enrolled)
+
+
+@pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
+def test_an_edited_recording_is_caught(edit):
+    need_program("sox"), need_program("ffmpeg")
+    rng = np.random.default_rng(0)
+    edited = {speaker: edit(*voices.real(speaker)[:2], rng) for speaker in SPEAKERS}
+    for line, least in (over_good_line, 10), (over_field_line, 6):
+        caught = [is_edited(line(take, n), history(n, line)) for n, take in edited.items()]
+        assert sum(caught) >= least
+
+
+def test_one_word_of_an_earlier_take_is_found_in_a_full_history():
+    others = [heard for speaker in SPEAKERS[1:] for heard in history(speaker, over_good_line)]
+    old, fresh = voices.real(1)[0], voices.real(1, "arabic/b")[0]
+    earlier = [*others, history(1, over_good_line)[0], *others[:54]]
+    assert is_edited(over_good_line(joined(fresh, old[: RATE // 2], fresh), 0), earlier)
+    assert not is_edited(over_good_line(joined(fresh, fresh), 0), earlier)
+
+
 @pytest.mark.parametrize(
     "channel",
     [
         pytest.param(lambda take: take, id="as recorded"),
-        pytest.param(lambda take: over_line(1, in_room(take), 1), id="in one room and one noise"),
+        pytest.param(lambda take: over_line(1, in_room(take), 1), id="in one room"),
+        pytest.param(lambda take: over_line(1, take, 1, snr_db=15), id="in the very same noise"),
+        pytest.param(lambda take: with_hum(joined(1, take, 1)), id="with hum"),
+        pytest.param(lambda take: joined(2, over_line(0.5, take, 0.5), 2), id="in digital silence"),
         pytest.param(lambda take: joined(START_TONE, 0.3, take, 0.3, END_TONE), id="with beeps"),
+        pytest.param(lambda take: joined(key_tones("1234#"), take), id="after keys"),
     ],
 )
 def test_saying_the_phrase_again_is_not_reuse(channel):
-    for speaker in range(1, 16, 2):
-        prints = [fingerprint(channel(take)) for take in voices.real(speaker)]
-        assert not any(is_reused(heard, prints[:n]) for n, heard in enumerate(prints))
+    for speaker in SPEAKERS:
+        takes = [channel(take) for take in voices.real(speaker)]
+        prints = [fingerprint(take) for take in takes]
+        assert not any(is_flagged(take, prints[:n]) for n, take in enumerate(takes))
 
 
-def test_a_fingerprint_is_small_and_starts_with_its_format():
-    heard = fingerprint(joined(*[phrase()] * 20))
-    assert (len(heard), heard[0]) == (769, 1)
-    assert is_reused(heard, [heard])
-    assert not is_reused(heard, [b"\2" + heard[1:]])
+def test_the_synthetic_takes_are_not_reuse_of_each_other():
+    takes = [*voices.synthetic("owner"), *voices.synthetic("stranger")]
+    prints = [fingerprint(take) for take in takes]
+    assert not any(is_flagged(take, prints[:n] + prints[n + 1 :]) for n, take in enumerate(takes))
 
 
-@pytest.mark.parametrize("seconds", [0, 1 / RATE, 0.04, 3])
-def test_silence_resembles_nothing(seconds):
-    empty, spoken = fingerprint(silence(seconds)), fingerprint(phrase())
-    assert not is_reused(empty, [empty, spoken])
-    assert not is_reused(spoken, [empty])
+def test_a_very_quiet_take_is_caught_when_it_is_turned_up():
+    earlier = [fingerprint(phrase() / 10_000)]
+    assert is_reused(fingerprint(phrase()), earlier)
+    assert is_edited(phrase(), earlier)
 
 
-@given(st.lists(st.binary() | st.just(b"\1" + bytes(768))))
-def test_a_damaged_history_neither_matches_nor_hides_a_match(history):
+def test_a_fingerprint_of_format_1_catches_a_copy():
+    assert is_reused(fingerprint(over_field_line(phrase(), 0)), [FIRST_FORMAT])
+    assert not is_flagged(phrase(1), [FIRST_FORMAT])
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        pytest.param(lambda take: soxr.resample(take, RATE * 1.03, RATE), id="fast"),
+        pytest.param(lambda take: soxr.resample(take, RATE * 0.9, RATE), id="slow"),
+        pytest.param(lambda take: after_hiss(take, None, np.random.default_rng(0)), id="hiss"),
+    ],
+)
+def test_a_fingerprint_of_format_1_catches_some_edits(edit):
+    assert is_edited(over_field_line(edit(phrase()), 0), [FIRST_FORMAT])
+
+
+def test_a_fingerprint_is_small_however_long_the_take():
+    take = np.resize(phrase(), 90 * RATE)
+    heard = fingerprint(take)
+    assert len(fingerprint(phrase())) < len(heard) <= 2817
+    assert is_edited(take, [heard])
+
+
+def test_an_unknown_format_resembles_nothing():
+    assert not is_flagged(phrase(), [b"\3" + fingerprint(phrase())[1:]])
+
+
+@pytest.mark.parametrize(
+    "take",
+    [*map(silence, [0, 1 / RATE, 0.04, 3]), hiss(3), with_hum(silence(3))],
+    ids=["empty", "one sample", "one frame", "silence", "hiss", "hum"],
+)
+def test_a_take_without_speech_resembles_nothing(take):
+    empty = fingerprint(take)
+    assert not is_flagged(take, [empty, fingerprint(phrase()), FIRST_FORMAT])
+    assert not is_flagged(phrase(), [empty])
+
+
+@given(st.integers(0, RATE // 2), st.integers(0, 400))
+def test_a_scrap_of_any_length_is_no_match_for_another_take(length, wait):
+    scrap = np.pad(phrase()[:length], wait)
+    assert not is_flagged(scrap, [fingerprint(phrase(1))])
+    assert not is_flagged(phrase(1), [fingerprint(scrap)])
+
+
+DAMAGED = st.binary() | st.builds(
+    lambda head, fill, size: head + fill * size,
+    st.sampled_from([b"\1", b"\2"]),
+    st.sampled_from([b"\0", b"\xff"]),
+    st.sampled_from([767, 768, 769, 776, 2816, 2824]),
+)
+
+
+@given(st.lists(DAMAGED))
+def test_a_damaged_history_neither_matches_nor_hides_a_match(damaged):
     heard = fingerprint(phrase())
-    assert not is_reused(heard, history)
-    assert is_reused(heard, [*history, heard])
-
-
-def test_halves_of_two_takes_are_caught():
-    a, b, fresh = voices.real(1)[:3]
-    earlier = [fingerprint(a), fingerprint(b)]
-    assert is_edited(joined(a[: len(a) // 2], b[len(b) // 2 :]), earlier)
-    assert not is_edited(fresh, earlier)
+    assert not is_flagged(phrase(), damaged)
+    assert is_reused(heard, [*damaged, heard])
+    assert is_edited(phrase(), [*damaged, heard])

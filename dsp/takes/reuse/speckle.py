@@ -1,8 +1,8 @@
-"""Recognising a recording of an earlier take, even after it has crossed another line.
+"""The speckle of a take: the fine detail in the spectrum of the whole phrase.
 
-The spectrum of a whole phrase is speckled, in detail finer than a hertz, by how each pulse of the
-voice falls against every other. Nobody can repeat that. A recording does, wherever it starts, and a
-handset or a room only shades the speckle broadly. A fingerprint is one bit for each speck.
+That spectrum is speckled, in detail finer than a hertz, by how each pulse of the voice falls
+against every other. Nobody can repeat that. A recording does, wherever it starts, and a handset or
+a room only shades the speckle broadly. It is kept as one bit for each speck.
 """
 
 from collections.abc import Sequence
@@ -12,56 +12,43 @@ from numpy.typing import NDArray
 
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.jit import kernel
-from voiceline.dsp.speech.endpoints import find_speech
-
-Words = NDArray[np.uint64]
+from voiceline.dsp.speech.endpoints import Speech
+from voiceline.dsp.speech.frames import HOP
+from voiceline.dsp.takes.reuse.bits import Words, ones
 
 THRESHOLD = 6.5
 """The `resemblance` from which a take counts as a recording."""
 
-_VERSION = b"\x01"
 _POINTS = 16384  # at half the rate: four seconds, and a bin to each quarter of a hertz
 _FIRST_BIN, _BITS = 1229, 6144  # 300 to 1800 Hz, where speech stands highest above the noise
 _REACH = 6  # bins either side that a speck is compared with
 _EVEN = 40  # samples at half the rate over which loudness is measured
+_ABOVE_NOISE = 6  # dB
 _GLANCE = 32  # words: enough to dismiss most pairs
 _SPEEDS = np.linspace(-0.01, 0.01, 65)  # a recording may play this much too fast or too slow
 
+WORDS = _BITS // 64
 
-def fingerprint(samples: Samples) -> bytes:
-    """769 bytes, or only the first, which names the format, if there is no speech."""
-    speech = np.ascontiguousarray(samples[find_speech(samples).span], np.float32)
-    if not len(speech):
-        return _VERSION
+
+def hushed(samples: Samples, speech: Speech) -> Samples:
+    """The span of the speech, faded out wherever it nears the noise, which two takes may share."""
+    noise = 10 ** ((speech.floor + _ABOVE_NOISE - speech.levels[speech.first : speech.stop]) / 10)
+    gains = np.zeros(len(noise) + 2, np.float32)  # a frame is three hops wide
+    gains[1:-1] = np.maximum(0, 1 - noise)
+    return samples[speech.span] * gains.repeat(HOP)
+
+
+def speckle_of(speech: Samples, speeds: Sequence[float] = (1,)) -> Words:
+    """A row of `WORDS` for each speed, with the speckle that the speech had before that change."""
     spectrum = np.fft.rfft(_prepare(speech), norm="forward")
-    bins = spectrum[_FIRST_BIN - _REACH : _FIRST_BIN + _BITS + _REACH]
-    return _VERSION + np.packbits(_specks(np.abs(bins)), bitorder="little").tobytes()
+    bins = np.rint(np.outer(speeds, np.arange(_FIRST_BIN, _FIRST_BIN + _BITS))).astype(np.intp)
+    specks = _specks(np.abs(spectrum)).take(bins - _REACH, mode="clip")
+    return np.packbits(specks, axis=1, bitorder="little").view("<u8")
 
 
-def is_reused(fingerprint: bytes, earlier: Sequence[bytes]) -> bool:
-    return resemblance(fingerprint, earlier) >= THRESHOLD
-
-
-def is_edited(samples: Samples, earlier: Sequence[bytes]) -> bool:
-    """Whether the take, or either half of it, is a recording of an earlier one."""
-    parts = samples, *np.array_split(samples[find_speech(samples).span], 2)
-    return any(is_reused(fingerprint(part), earlier) for part in parts)
-
-
-def resemblance(fingerprint: bytes, earlier: Sequence[bytes]) -> float:
-    """How far agreement with the closest earlier take exceeds chance, in standard deviations.
-
-    Fingerprints of silence, or in another format, resemble nothing.
-    """
-    if not _is_comparable(fingerprint):
-        return 0.0
-    joined = b"".join([each[1:] for each in (fingerprint, *earlier) if _is_comparable(each)])
-    words = np.frombuffer(joined, "<u8").reshape(-1, _BITS // 64)
-    return _closest(_at_every_speed(words[0]), words[1:])
-
-
-def _is_comparable(fingerprint: bytes) -> bool:
-    return len(fingerprint) == 1 + _BITS // 8 and fingerprint[:1] == _VERSION
+def resemblance(speckles: Words, earlier: Words) -> float:
+    """How far the closest rows of the two agree beyond chance, in standard deviations."""
+    return max((_closest(_at_every_speed(each), earlier) for each in speckles), default=0.0)
 
 
 @kernel
@@ -85,8 +72,8 @@ def _prepare(speech: Samples) -> Samples:
 @kernel
 def _specks(sizes: Samples) -> NDArray[np.bool_]:
     """Which bins are above the mean of those around them."""
-    specks = np.empty(_BITS, np.bool_)
-    for k in range(_BITS):
+    specks = np.empty(len(sizes) - 2 * _REACH, np.bool_)
+    for k in range(len(specks)):
         around = np.float32(0)
         for n in range(2 * _REACH + 1):
             around += sizes[k + n]
@@ -117,10 +104,10 @@ def _closest(speeds: Words, earlier: Words) -> float:
         for row in range(len(speeds)):
             differing = 0
             for k in range(_GLANCE):
-                differing += _ones(speeds[row, k] ^ other[k])
+                differing += ones(speeds[row, k] ^ other[k])
             if differing < 0.475 * 64 * _GLANCE:
-                for k in range(_GLANCE, _BITS // 64):
-                    differing += _ones(speeds[row, k] ^ other[k])
+                for k in range(_GLANCE, WORDS):
+                    differing += ones(speeds[row, k] ^ other[k])
                 fewest = min(fewest, differing)
         # A short phrase has broad specks, and so fewer chances to differ.
         closest = max(closest, (1 - 2 * fewest / _BITS) * np.sqrt(min(runs, _runs(other))))
@@ -132,15 +119,5 @@ def _runs(words: Words) -> int:
     """About how many runs of equal bits there are."""
     runs = 0
     for k in range(len(words)):
-        runs += _ones(words[k] ^ (words[k] >> np.uint64(1)))
+        runs += ones(words[k] ^ (words[k] >> np.uint64(1)))
     return runs
-
-
-@kernel
-def _ones(word: np.uint64) -> int:
-    """The compiler turns this loop into one instruction."""
-    count = 0
-    while word:
-        word &= word - np.uint64(1)
-        count += 1
-    return count

@@ -1,0 +1,90 @@
+"""Recognising a recording of an earlier take, even after an edit and another line.
+
+A fingerprint is a byte that names its format, then the take's speckle, and in format 2 its grain.
+A fingerprint of silence, a damaged one and one of an unknown format resemble nothing.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from voiceline.dsp.audio import Samples
+from voiceline.dsp.speech.endpoints import Speech, find_speech
+from voiceline.dsp.takes.reuse import grain, search, speckle
+from voiceline.dsp.takes.reuse.bits import Words
+
+_FIRST_FORMAT, _FORMAT = b"\x01", b"\x02"
+_GRAIN_AT = 1 + 8 * speckle.WORDS
+_SIZES = {
+    _FIRST_FORMAT: range(_GRAIN_AT, _GRAIN_AT + 1),
+    _FORMAT: range(_GRAIN_AT, _GRAIN_AT + 8 * grain.MOST_STORED + 1, 8),
+}
+_LEAST_PEAK = 0.05  # a quieter take is turned up to this, as someone replaying it would
+_SPEEDS = [1.02**step for step in range(-6, 7)]  # each speckle covers 1% either way
+
+
+def fingerprint(samples: Samples) -> bytes:
+    """All that is stored of a take: 769 bytes and 400 for each second of speech, up to 2,817."""
+    samples, speech = _audible(samples)
+    if not speech.stop:
+        return _FORMAT
+    specks = speckle.speckle_of(speckle.hushed(samples, speech))
+    return _FORMAT + specks.tobytes() + grain.stored_grain(samples, speech).tobytes()
+
+
+def is_reused(fingerprint: bytes, earlier: Sequence[bytes]) -> bool:
+    """The quick check, for a plain copy."""
+    return resemblance(fingerprint, earlier) >= speckle.THRESHOLD
+
+
+def is_edited(samples: Samples, earlier: Sequence[bytes]) -> bool:
+    """The thorough check, for a take that holds any part of an earlier one, however retimed."""
+    return (
+        overlap(samples, earlier) >= search.THRESHOLD
+        or old_resemblance(samples, earlier) >= speckle.THRESHOLD
+    )
+
+
+def resemblance(fingerprint: bytes, earlier: Sequence[bytes]) -> float:
+    """The score of the quick check."""
+    return speckle.resemblance(_speckles([fingerprint]), _speckles(earlier))
+
+
+def overlap(samples: Samples, earlier: Sequence[bytes]) -> int:
+    """The score of the thorough check against fingerprints that have a grain."""
+    grains = [
+        np.frombuffer(each[_GRAIN_AT:], "<u8")
+        for each in earlier
+        if len(each) > _GRAIN_AT and _is_whole(each)
+    ]
+    return search.overlap(grain.heard_grain(*_audible(samples)), grains) if grains else 0
+
+
+def old_resemblance(samples: Samples, earlier: Sequence[bytes]) -> float:
+    """The score against format 1, which has no grain: at many speeds, and half a take at a time."""
+    old = _speckles([each for each in earlier if each[:1] == _FIRST_FORMAT])
+    if not len(old):
+        return 0.0
+    samples, speech = _audible(samples)
+    if not speech.stop:
+        return 0.0
+    whole = speckle.hushed(samples, speech)
+    quarter = len(whole) // 4
+    halves = [speckle.speckle_of(whole[n * quarter : (n + 2) * quarter]) for n in range(3)]
+    return speckle.resemblance(np.concatenate([speckle.speckle_of(whole, _SPEEDS), *halves]), old)
+
+
+def _audible(samples: Samples) -> tuple[Samples, Speech]:
+    samples = np.ascontiguousarray(samples, np.float32)
+    if 0 < (peak := abs(samples).max(initial=0)) < _LEAST_PEAK:
+        samples = samples / peak * np.float32(_LEAST_PEAK)
+    return samples, find_speech(samples)
+
+
+def _is_whole(fingerprint: bytes) -> bool:
+    return len(fingerprint) in _SIZES.get(fingerprint[:1], ())
+
+
+def _speckles(fingerprints: Sequence[bytes]) -> Words:
+    joined = bytearray().join([each[1:_GRAIN_AT] for each in fingerprints if _is_whole(each)])
+    return np.frombuffer(joined, "<u8").reshape(-1, speckle.WORDS)
