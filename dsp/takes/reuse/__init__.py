@@ -10,8 +10,10 @@ import numpy as np
 
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.speech.endpoints import Speech, find_speech
+from voiceline.dsp.speech.frames import HOP, WIDTH
 from voiceline.dsp.takes.reuse import grain, search, speckle
 from voiceline.dsp.takes.reuse.bits import Words
+from voiceline.dsp.takes.utterances import find_sounds
 
 _FIRST_FORMAT, _FORMAT = b"\x01", b"\x02"
 _GRAIN_AT = 1 + 8 * speckle.WORDS
@@ -75,9 +77,14 @@ def old_resemblance(samples: Samples, earlier: Sequence[bytes]) -> float:
 
 
 def _audible(samples: Samples) -> tuple[Samples, Speech]:
+    """The take at a usable level and without keys or beeps, which are alike in every call."""
     samples = np.ascontiguousarray(samples, np.float32)
     if 0 < (peak := abs(samples).max(initial=0)) < _LEAST_PEAK:
         samples = samples / peak * np.float32(_LEAST_PEAK)
+    (tones,) = find_sounds(samples).tone.nonzero()
+    if len(tones):
+        samples = samples.copy()
+        samples[tones[:, None] * HOP + np.arange(WIDTH)] = 0
     return samples, find_speech(samples)
 
 
