@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from voiceline.store.database import Transaction
 from voiceline.store.schema import audit
@@ -28,6 +28,11 @@ def recent(tx: Transaction, limit: int, before: int | None = None) -> list[Actio
     if before is not None:
         query = query.where(audit.c.serial < before)
     return [Action(*row) for row in tx.sql.execute(query)]
+
+
+def count(tx: Transaction, *actions: str, since: datetime | None = None) -> int:
+    query = select(func.count()).where(audit.c.action.in_(actions))
+    return tx.sql.execute(query.where(audit.c.at >= since) if since else query).scalar_one()
 
 
 def happened_since(tx: Transaction, action: str, subject: str, since: datetime) -> bool:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, bindparam, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select, tuple_
 
 from voiceline.store.database import Transaction
 from voiceline.store.schema import calls, outbox
@@ -62,8 +63,11 @@ def save(tx: Transaction, verdict: Verdict) -> int:
     """Write a new entry, or write over the call's earlier one, and give its serial."""
     columns, this = _columns(verdict), {"this": verdict.serial, "this_call": verdict.call}
     if verdict.serial is not None and tx.sql.execute(_UPDATE, columns | this).rowcount:
-        return verdict.serial
-    serial: int = tx.sql.execute(_ADD, columns).scalar_one()
+        serial = verdict.serial
+    else:
+        serial = tx.sql.execute(_ADD, columns).scalar_one()
+    if verdict.accepted:  # if the commit gets no answer, the caller hears a fault
+        tx.corrections.append(partial(_log_fault, {"this": serial, "this_call": verdict.call}))
     return serial
 
 
@@ -71,6 +75,10 @@ def set_transfer(tx: Transaction, verdict: Verdict) -> None:
     """That column alone, since the customer may have been deleted during the transfer."""
     this = {"this": verdict.serial, "this_call": verdict.call}
     tx.sql.execute(_UPDATE, this | {"transfer": verdict.transfer})
+
+
+def _log_fault(entry: dict[str, Any], sql: Connection) -> None:
+    sql.execute(_UPDATE, entry | {"decision": "incomplete", "reason": "fault"})
 
 
 def announce(tx: Transaction, serial: int, now: datetime) -> None:

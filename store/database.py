@@ -1,39 +1,30 @@
 """Opening the store, and its transactions."""
 
 import logging
-import sqlite3
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
-from sqlalchemy.engine.interfaces import DBAPICursor
+from sqlalchemy import Connection, select, text
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
+from voiceline.store.backend import LONG_PATIENCE, Access, Backend
 from voiceline.store.errors import StoreError
 from voiceline.store.schema import REVISION, installation
-from voiceline.store.vault import KeyFile, Vault
-
-if TYPE_CHECKING:
-    import psycopg
+from voiceline.store.sqlite import SQLite
+from voiceline.store.vault import KeyFile, KeyRecord, Vault
 
 log = logging.getLogger(__name__)
 
-PATIENCE = 10
-"""Seconds to wait for another writer."""
+PATIENCE = 5
+"""Seconds to wait for another writer, or for a server to answer."""
 
-POSTGRES_WRITERS = 10
+Correction = Callable[[Connection], None]
 
-# How a transaction begins, in SQLite and in PostgreSQL. On PostgreSQL writers run side by side and
-# lock the rows they need, unless one is alone: such as a migration or an enrolment.
-_READ = "BEGIN", "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
-_WRITE = "BEGIN IMMEDIATE", "SELECT pg_advisory_xact_lock_shared(hashtext('voiceline'))"
-_ALONE = "BEGIN IMMEDIATE", "SELECT pg_advisory_xact_lock(hashtext('voiceline'))"
+_KEY_RECORD = select(*installation.c[KeyRecord._fields])
 
 
 @dataclass(frozen=True)
@@ -42,43 +33,57 @@ class Transaction:
 
     sql: Connection
     vault: Vault
+    corrections: list[Correction] = field(default_factory=list)
+    """What to run if the commit gets no answer, since it may have gone through all the same."""
 
 
 class Store:
     """A database, brought up to date as it opens, and the key to what is sealed in it."""
 
     def __init__(
-        self, database: Path | str, key_file: Path, *, create: bool = True, phrase: str = ""
+        self,
+        database: Path | str | Backend,
+        key_file: Path,
+        *,
+        create: bool = True,
+        phrase: str = "",
     ) -> None:
-        """`database` is an SQLite file or a PostgreSQL URL.
+        """`database` is an SQLite file, a PostgreSQL URL or a scratch database.
 
         `phrase` is the one in the settings, which voiceprints of format 1 are taken to have.
         """
         self.keys = KeyFile(key_file)
-        self._sqlite = isinstance(database, Path)
         self._commits = True
-        self._writers = threading.Semaphore(1 if self._sqlite else POSTGRES_WRITERS)
+        self._corrections: list[Correction] = []
+        self._vaults: dict[KeyRecord, Vault] = {}
         with _as_store_error():
-            self._engine = _sqlite(database) if isinstance(database, Path) else _postgres(database)
+            self._backend = _backend(database)
         try:
-            self._vault = self._prepare(create, phrase)
+            self._prepare(create, phrase)
         except StoreError:
             self.close()
             raise
 
     @contextmanager
-    def reading(self) -> Iterator[Transaction]:
-        """Sees the store as it stood at one moment."""
-        with self._begin(_READ) as sql:
-            yield self._unlocked(sql)
+    def reading(self, *, long: bool = False) -> Iterator[Transaction]:
+        """Sees the store as it stood at one moment. `long` is for a job on all of it."""
+        self._correct()
+        with self._begin("read", long) as sql:
+            yield Transaction(sql, self._vault(sql))
 
     @contextmanager
-    def writing(self, *, alone: bool = False) -> Iterator[Transaction]:
-        """All or nothing, and on disk once it returns."""
-        with self._turn(), self._begin(_ALONE if alone else _WRITE) as sql:
-            yield self._unlocked(sql)
-            if self._commits:
-                sql.commit()
+    def writing(self, *, alone: bool = False, long: bool = False) -> Iterator[Transaction]:
+        """All or nothing, and on disk once it returns. `alone` keeps every other writer out."""
+        self._correct()
+        with self._begin("alone" if alone else "write", long) as sql:
+            yield (tx := Transaction(sql, self._vault(sql)))
+            try:
+                if self._commits:
+                    self._backend.commit(sql, _seconds(long))
+            except DBAPIError as error:
+                if error.connection_invalidated:
+                    self._corrections += tx.corrections
+                raise
 
     def for_rehearsal(self) -> Self:
         """The same store, except that whatever is written is rolled back."""
@@ -86,117 +91,80 @@ class Store:
         rehearsal._commits = False
         return rehearsal
 
-    def scrub(self) -> None:
-        """Clear away the copies that the database keeps of what has been deleted."""
-        with _as_store_error(), self._engine.connect() as sql:
-            if not self._sqlite:
-                sql.execution_options(isolation_level="AUTOCOMMIT")
-                sql.exec_driver_sql("VACUUM voiceprints, fingerprints, recordings")
-                return
-            # In short tries, since a checkpoint that waits for a reader holds up every claim.
-            sql.detach()
-            sql.exec_driver_sql("PRAGMA busy_timeout=50")
-            for _ in range(round(10 * PATIENCE)):
-                if not sql.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                    return
-                time.sleep(0.05)
-        log.warning("a long reader keeps deleted data in the write-ahead log until the next expiry")
+    def scrub(self, *, names: bool = False) -> None:
+        """Clear away the copies that the database keeps of what has been deleted.
+
+        `names` includes what is kept unencrypted, for which PostgreSQL holds up claims briefly.
+        The deletion has happened whatever comes of this, so a failure is only logged.
+        """
+        try:
+            with _as_store_error():
+                self._backend.scrub(names=names)
+        except StoreError as error:
+            log.warning("copies of deleted data stay on disk until the next expiry: %s", error)
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._backend.engine.dispose()
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
-        """Our threads queue here, because SQLite's own wait for a writer sleeps in long steps."""
-        if not self._writers.acquire(timeout=PATIENCE):
-            raise StoreError("the store failed: database is locked")
-        try:
-            yield
-        finally:
-            self._writers.release()
-
-    @contextmanager
-    def _begin(self, statements: tuple[str, str]) -> Iterator[Connection]:
-        with _as_store_error(), self._engine.connect() as sql:
-            sql.begin()
-            _directly(sql, statements[0 if self._sqlite else 1])
+    def _begin(self, access: Access, long: bool = False) -> Iterator[Connection]:
+        with _as_store_error(), self._backend.begin(access, _seconds(long)) as sql:
             yield sql
 
-    def _unlocked(self, sql: Connection) -> Transaction:
-        """Another process may have changed the key since the last transaction."""
-        key_id, vault = _key_id(sql), self._vault
-        if key_id != vault.key_id:
-            vault = self._vault = self.keys.find(key_id)
-        return Transaction(sql, vault)
+    def _correct(self) -> None:
+        """Alone, so that the commits which got no answer have by now gone one way or the other."""
+        if due := self._corrections[:]:
+            with self._begin("alone") as sql:
+                for correction in due:
+                    correction(sql)
+                sql.commit()
+            for correction in due:
+                with suppress(ValueError):  # another thread ran it too
+                    self._corrections.remove(correction)
 
-    def _prepare(self, create: bool, phrase: str) -> Vault:
-        with self._begin(_READ) as sql:
+    def _vault(self, sql: Connection) -> Vault:
+        """Another process may have changed the key since the last transaction."""
+        record = KeyRecord(*sql.execute(_KEY_RECORD).first() or ("none", None, None))
+        if (vault := self._vaults.get(record)) is None:
+            vault = self.keys.vault_for(record)
+            self._vaults = {record: vault}
+        return vault
+
+    def _prepare(self, create: bool, phrase: str) -> None:
+        with self._begin("read") as sql:
             if _revision(sql) == REVISION:
-                return self.keys.find(_key_id(sql))
+                self._vault(sql)
+                return
 
         from voiceline.store.migrations import upgrade
 
-        with self._begin(_ALONE) as sql:
+        with self._begin("alone", long=True) as sql:
             revision = _revision(sql)
             if revision is None and not create:
                 raise StoreError("it is not a store of voiceline's")
             upgrade(sql, revision, phrase)
             if revision is None:  # only a store that has never had a key may be given one
-                first = self.keys.vaults()[-1] if self.keys.path.exists() else self.keys.add()
-                sql.execute(installation.insert().values(key_id=first.key_id))
-            vault = self.keys.find(_key_id(sql))
+                if not self.keys.path.exists():
+                    self.keys.add(Vault.new())
+                sql.execute(installation.insert().values(key_id=self.keys.vaults()[-1].key_id))
+            self._vault(sql)
             sql.commit()
-            return vault
 
 
-def _sqlite(file: Path) -> Engine:
-    if not file.exists():
-        file.touch(0o600)
-    engine = create_engine(
-        URL.create("sqlite", database=str(file)),
-        connect_args={"timeout": PATIENCE, "isolation_level": None},
-    )
-
-    @event.listens_for(engine, "connect")
-    def set_up(connection: sqlite3.Connection, _: object) -> None:
-        for pragma in "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON":
-            connection.execute(f"PRAGMA {pragma}")
-
-    return engine
+def _backend(database: Path | str | Backend) -> Backend:
+    if isinstance(database, Path):
+        return SQLite(database, PATIENCE)
+    if isinstance(database, str):
+        try:
+            from voiceline.store.postgres import Postgres
+        except ImportError:
+            raise StoreError("PostgreSQL needs psycopg: install the extra `postgresql`") from None
+        return Postgres(database, PATIENCE)
+    return database
 
 
-def _postgres(url: str) -> Engine:
-    address = make_url(url).set(drivername="postgresql+psycopg")
-    try:
-        engine = create_engine(
-            address, connect_args={"connect_timeout": PATIENCE}, pool_pre_ping=True
-        )
-    except ImportError:
-        raise StoreError("PostgreSQL needs psycopg: install the extra `postgresql`") from None
-
-    @event.listens_for(engine, "connect")
-    def set_up(connection: "psycopg.Connection", _: object) -> None:
-        connection.execute(f"SET lock_timeout = '{PATIENCE}s'")
-        # A node that vanishes in mid-claim must not hold its customer's row for ever.
-        connection.execute("SET idle_in_transaction_session_timeout = '60s'")
-        connection.commit()
-
-    return engine
-
-
-def _directly(sql: Connection, statement: str) -> DBAPICursor:
-    """For what begins every transaction: going through SQLAlchemy adds 5 % to a claim."""
-    cursor = sql.connection.cursor()
-    try:
-        cursor.execute(statement)
-    except sql.dialect.loaded_dbapi.Error as error:
-        raise DBAPIError(statement, None, error) from error
-    return cursor
-
-
-def _key_id(sql: Connection) -> str:
-    rows = _directly(sql, "SELECT key_id FROM installation").fetchall()
-    return str(rows[0][0]) if rows else "none"
+def _seconds(long: bool) -> float:
+    return LONG_PATIENCE if long else PATIENCE
 
 
 def _revision(sql: Connection) -> str | None:

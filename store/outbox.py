@@ -13,7 +13,7 @@ from voiceline.store.schema import outbox
 LONGEST_WAIT = timedelta(minutes=5)
 
 
-class Parcel(NamedTuple):
+class Delivery(NamedTuple):
     verdict: Verdict
     serial: int
     attempts: int
@@ -23,26 +23,26 @@ def any_due(tx: Transaction, now: datetime) -> bool:
     return tx.sql.scalar(select(outbox.c.call).where(_due(now)).limit(1)) is not None
 
 
-def claim(tx: Transaction, now: datetime, lease: timedelta, limit: int) -> list[Parcel]:
+def take_due(tx: Transaction, now: datetime, lease: timedelta, limit: int) -> list[Delivery]:
     """Take those longest due. No node takes them again until the lease is over."""
     due = select(outbox.c.call, outbox.c.attempts).where(_due(now)).order_by(outbox.c.due_at)
-    parcels = []
+    deliveries = []
     for serial, attempts in tx.sql.execute(
         due.limit(limit).with_for_update(skip_locked=True)
     ).all():
         if verdict := calls.at_serial(tx, serial):
-            parcels.append(Parcel(verdict, serial, attempts + 1))
-            postpone(tx, parcels[-1], now + lease)
-    return parcels
+            deliveries.append(Delivery(verdict, serial, attempts + 1))
+            postpone(tx, deliveries[-1], now + lease)
+    return deliveries
 
 
-def postpone(tx: Transaction, parcel: Parcel, until: datetime) -> None:
-    this = outbox.update().where(outbox.c.call == parcel.serial)
-    tx.sql.execute(this.values(due_at=until, attempts=parcel.attempts))
+def postpone(tx: Transaction, delivery: Delivery, until: datetime) -> None:
+    this = outbox.update().where(outbox.c.call == delivery.serial)
+    tx.sql.execute(this.values(due_at=until, attempts=delivery.attempts))
 
 
-def remove(tx: Transaction, parcel: Parcel) -> None:
-    tx.sql.execute(outbox.delete().where(outbox.c.call == parcel.serial))
+def remove(tx: Transaction, delivery: Delivery) -> None:
+    tx.sql.execute(outbox.delete().where(outbox.c.call == delivery.serial))
 
 
 def count(tx: Transaction) -> int:

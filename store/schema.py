@@ -74,7 +74,9 @@ installation = Table(
     "installation",
     metadata,
     Column("key_id", Text, primary_key=True),
-    Column("aged_to", Moment),  # how far expiry has got; see ivr/admin/expiry.py
+    Column("expired_until", Moment),  # how far expiry has got; see ivr/admin/expiry.py
+    Column("next_key_id", Text),  # these two are set while the key changes; see rotation.py
+    Column("next_key", LargeBinary),
 )
 
 groups = Table(
@@ -231,3 +233,5 @@ audit = Table(
     Column("subject", Text, nullable=False),
     Index("audit_by_subject", "subject", "serial"),
 )
+
+SEALED = [table for table in metadata.sorted_tables if "sealed" in table.c]

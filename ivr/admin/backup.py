@@ -2,30 +2,47 @@
 
 import logging
 import shutil
-from contextlib import closing
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from voiceline.ivr.errors import ConflictError, InputError
+from voiceline.ivr.errors import ConflictError, FaultError, InputError
 from voiceline.ivr.home import Home
-from voiceline.store import audit, customers, upkeep
-from voiceline.store.database import Store
-from voiceline.store.errors import StoreError
+from voiceline.store import audit, copying, customers, rotation, sqlite
+from voiceline.store.database import Store, Transaction
+from voiceline.store.errors import SealError, StoreError
 from voiceline.store.files import replacing
+from voiceline.store.restore.history import History
+from voiceline.store.restore.merge import merge
+from voiceline.store.restore.plan import Plan
 
 log = logging.getLogger(__name__)
 
-SQLITE_MAGIC = b"SQLite format 3\0"
+
+@dataclass(frozen=True)
+class Restored:
+    """What a restore did."""
+
+    whole: bool
+    """Whether the store was empty, and so took everything, with the backup's tokens and codes."""
+
+    customers: Plan
+    calls: int
+    """How many entries were added to the call log."""
 
 
 def back_up(home: Home, file: Path, actor: str = "python") -> None:
-    """Write the store as one SQLite file, which is useless without the key."""
+    """Write the store as one SQLite file, whose voiceprints are useless without the key."""
     if file.exists() or not file.parent.is_dir():
         raise InputError(f"cannot write {file}: it exists already, or its folder does not")
     with home.store.writing() as tx:
         audit.note(tx, actor, "backup", str(file))
-    with replacing(file) as draft, closing(Store(draft, home.key_file)) as backup:
-        _copy(home.store, backup, replace=False)
+    with sqlite.scratch(file.parent) as scratch, closing(Store(scratch, home.key_file)) as backup:
+        _copy(home.store, backup)
+        with replacing(file) as draft, draft.open("wb") as written:
+            shutil.copyfileobj(scratch.file, written)
 
 
 def restore(
@@ -34,55 +51,86 @@ def restore(
     key_file: Path | None = None,
     *,
     replace: bool = False,
+    revert: Collection[str] = (),
+    revert_all: bool = False,
     actor: str = "python",
-) -> None:
-    """Put a backup in the store's place. `key_file` has its key, if this home does not."""
-    try:
-        with file.open("rb") as opened:
-            if opened.read(len(SQLITE_MAGIC)) != SQLITE_MAGIC:
-                raise InputError(f"{file} is not a backup")
-    except OSError as error:
-        raise InputError(f"cannot read {file}: {error.strerror}") from None
-    with TemporaryDirectory() as folder:
-        # Opening a store may migrate it, and the backup must stay as it was.
-        copy = Path(shutil.copyfile(file, Path(folder, "backup")))
+) -> Restored:
+    """Put a backup's customers in the store. `key_file` has its key, if this home does not.
+
+    Whoever has been deleted, added, reset or enrolled since stays so, unless they are reverted.
+    The store keeps its own key, so that restoring an old backup undoes no rotation.
+    """
+    recorded_after = home.now() - timedelta(days=home.settings.recording_days)
+    with _opened(home, file, key_file or home.key_file) as backup:
         try:
-            backup = Store(
-                copy, key_file or home.key_file, create=False, phrase=home.settings.phrase
-            )
-        except StoreError as error:
-            raise InputError(f"cannot restore {file}: {error}") from None
-        with closing(backup):
-            _copy(backup, home.store, replace=replace)
-    with home.store.writing() as tx:
-        audit.note(tx, actor, "restore", str(file))
-    home.store.scrub()
+            with home.store.reading(long=True) as tx:
+                present = customers.count(tx)
+                if present and not (replace or revert or revert_all):
+                    raise ConflictError(f"that would replace a store of {present} customers")
+                for id in revert:
+                    if not (customers.find(tx, id) or customers.find(backup, id)):
+                        raise InputError(f"neither the backup nor the store has a customer {id}")
+                restores, history = audit.count(tx, "restore"), History(backup, tx, recorded_after)
+            with home.store.writing(alone=True, long=True) as tx:
+                if audit.count(tx, "restore") != restores:
+                    raise FaultError("another restore ran at the same time: try again")
+                if whole := copying.is_empty(tx):
+                    _warn(copying.copy(backup, tx))
+                    plan = Plan(brought_back=[customer.id for customer in customers.search(tx)])
+                else:
+                    plan = merge(backup, tx, history, None if revert_all else revert, actor)
+                audit.note(tx, actor, "restore", str(file))
+        except SealError as error:
+            raise InputError(f"in the backup, {error}; only a new home will take it") from None
+    home.store.scrub(names=True)
+    return Restored(whole, plan, len(history.calls))
 
 
 def copy_to(home: Home, url: str, actor: str = "python") -> None:
-    """Copy the store into a PostgreSQL database that has no customers."""
+    """Copy the store into an empty PostgreSQL database."""
     with home.store.writing() as tx:
         audit.note(tx, actor, "copy to PostgreSQL")
     with closing(Store(url, home.key_file)) as target:
-        _copy(home.store, target, replace=False)
+        _copy(home.store, target)
 
 
 def rotate_key(home: Home, actor: str = "python") -> None:
-    """Seal everything under a new key, which is added to the key file."""
-    with home.store.writing(alone=True) as tx:
-        upkeep.reseal(tx.sql, tx.vault, home.store.keys.add())
-        audit.note(tx, actor, "rotate key")
-    home.store.scrub()
+    """Seal everything under a new key, which is added to the key file once that is done."""
+    store = home.store
+    try:
+        _warn(rotation.rotate(store, actor))
+    except StoreError as error:
+        raise StoreError(f"{error}; nothing is lost, but the rotation must be run again") from None
+    store.scrub(names=True)
 
 
-def _copy(source: Store, target: Store, *, replace: bool) -> None:
-    """The target keeps its own key, so that restoring an old backup undoes no rotation."""
-    with source.reading() as reading, target.writing(alone=True) as writing:
-        present = customers.count(writing)
-        if present and not replace:
-            raise ConflictError(f"that would replace a store of {present} customers")
-        upkeep.copy(reading, writing)
-        for error in upkeep.reseal(writing.sql, reading.vault, writing.vault):
-            if present:
-                raise InputError(f"in the backup, {error}; only a new home will take it")
-            log.warning("%s", error)
+@contextmanager
+def _opened(home: Home, file: Path, key_file: Path) -> Iterator[Transaction]:
+    """A copy, because opening a store may migrate it, and the backup must stay as it was."""
+    with ExitStack() as stack:
+        try:
+            original = stack.enter_context(file.open("rb"))
+        except OSError as error:
+            raise InputError(f"cannot read {file}: {error.strerror}") from None
+        if not original.peek().startswith(sqlite.MAGIC):
+            raise InputError(f"{file} is not a backup")
+        scratch = stack.enter_context(sqlite.scratch())
+        scratch.load(original)
+        try:
+            backup = Store(scratch, key_file, create=False, phrase=home.settings.phrase)
+        except StoreError as error:
+            raise InputError(f"cannot restore {file}: {error}") from None
+        yield stack.enter_context(stack.enter_context(closing(backup)).reading())
+
+
+def _copy(source: Store, target: Store) -> None:
+    with source.reading(long=True) as reading, target.writing(alone=True, long=True) as writing:
+        if not copying.is_empty(writing):
+            raise ConflictError("that database is already in use as a store")
+        # Until a rotation has finished, the key that the operator has saved is the previous one.
+        _warn(copying.copy(reading, writing, reading.vault.previous or reading.vault))
+
+
+def _warn(damage: list[SealError]) -> None:
+    for error in damage:
+        log.warning("%s", error)

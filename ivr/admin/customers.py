@@ -57,7 +57,7 @@ class Customers:
     def add_all(self, people: Iterable[tuple[str, Person]]) -> int:
         """Add every one of these customers, or none. Each comes with a place for errors to name."""
         count, left, now = 0, iter(people), self._home.now()
-        with self._home.store.writing() as tx:
+        with self._home.store.writing(long=True) as tx:
             while batch := list(islice(left, _BATCH)):
                 taken = customers.among(tx, [person.id for _, person in batch])
                 for place, person in batch:
@@ -75,7 +75,7 @@ class Customers:
 
     def search(self, words: str = "", limit: int | None = None, offset: int = 0) -> list[Customer]:
         """Those whose ID, name or note holds all the words, in order of ID."""
-        with self._home.store.reading() as tx:
+        with self._home.store.reading(long=limit is None) as tx:
             return customers.search(tx, words, limit, offset)
 
     def show(self, id: str) -> Customer:
@@ -109,7 +109,7 @@ class Customers:
     def delete(self, id: str) -> None:
         with self._changing(id, "delete") as tx:
             customers.delete(tx, id)
-        self._home.store.scrub()
+        self._home.store.scrub(names=True)
 
     def export_list(self) -> list[Person]:
         with self._home.store.writing() as tx:

@@ -55,7 +55,7 @@ def _store(home: Home) -> str:
 
 def _voiceprints(home: Home) -> str:
     damaged, foreign = set(), set()
-    with home.store.reading() as tx:
+    with home.store.reading(long=True) as tx:
         enrolled = [customer.id for customer in customers.search(tx) if customer.enrolled_at]
         for customer, table in product(enrolled, (voiceprints, digit_templates)):
             try:
@@ -80,7 +80,7 @@ def _voiceprints(home: Home) -> str:
 
 def _factors(home: Home) -> str:
     settings = home.settings
-    with home.store.reading() as tx:
+    with home.store.reading(long=True) as tx:
         enrolled = [customer for customer in customers.search(tx) if customer.enrolled_at]
     advice = "`voiceline customer code ID` lets them enrol again"
     if settings.pin and (ids := [customer.id for customer in enrolled if not customer.has_pin]):

@@ -5,7 +5,7 @@ import logging
 from datetime import timedelta
 
 from voiceline.ivr.home import Home
-from voiceline.store import audit, upkeep
+from voiceline.store import audit, expiry
 from voiceline.store.errors import StoreError
 
 log = logging.getLogger(__name__)
@@ -13,32 +13,35 @@ log = logging.getLogger(__name__)
 INTERVAL = 3600
 """Seconds between rounds."""
 
-SETTLING = 60
+FIRST_WAIT = 60
 """Seconds before the first, in which a clock gets set and a crash loop gets no further."""
 
-STRIDE = timedelta(days=1)
+LONGEST_STEP = timedelta(days=1)
 """The most that one round believes time has moved, so that a wrong clock erases nothing."""
 
 
 def expire(home: Home, actor: str = "expiry", *, trust_clock: bool = False) -> tuple[int, int]:
     """Give the numbers of voiceprints and of recordings erased."""
     settings, now = home.settings, home.now()
-    with home.store.writing() as tx:
-        last = None if trust_clock else upkeep.aged_to(tx)
-        now = min(now, last + STRIDE) if last else now
-        upkeep.set_aged_to(tx, max(now, last or now))
+    with home.store.writing(long=True) as tx:
+        last = None if trust_clock else expiry.expired_until(tx)
+        now = min(now, last + LONGEST_STEP) if last else now
+        expiry.set_expired_until(tx, max(now, last or now))
         idle_since = now - timedelta(days=settings.voiceprint_idle_days)
         recorded_before = now - timedelta(days=settings.recording_days)
-        idle, recordings = upkeep.expire(tx, now, idle_since, recorded_before)
+        idle, recordings = expiry.expire(tx, now, idle_since, recorded_before)
         for customer in idle:
             audit.note(tx, actor, "expire", customer)
-    home.store.scrub()
+        # The scrub after one of these may have been held up, or killed.
+        recent = (last or now) - LONGEST_STEP
+        again = audit.count(tx, "delete", "restore", "rotate key", since=recent)
+    home.store.scrub(names=bool(again))
     return len(idle), recordings
 
 
-async def keep_house(home: Home) -> None:
+async def expire_hourly(home: Home) -> None:
     """Run as a task, for as long as the service does."""
-    await asyncio.sleep(SETTLING)
+    await asyncio.sleep(FIRST_WAIT)
     while True:
         try:
             await asyncio.to_thread(expire, home)

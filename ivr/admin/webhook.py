@@ -14,7 +14,7 @@ import httpx
 from voiceline.ivr.home import Home
 from voiceline.ivr.settings.web import WebhookSettings
 from voiceline.store import outbox
-from voiceline.store.outbox import LONGEST_WAIT, Parcel
+from voiceline.store.outbox import LONGEST_WAIT, Delivery
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ POLL = 0.2
 TIMEOUT = 10
 LEASE = timedelta(seconds=2 * TIMEOUT)
 BATCH = 16
-LAST_CHANCE = 2
+STOP_GRACE = 2
 """Seconds that a service which is stopping spends on what is still due."""
 
 
@@ -48,13 +48,13 @@ class Webhook:
         finally:
             self._stopping = True
             with suppress(TimeoutError):
-                await asyncio.wait_for(sender, LAST_CHANCE)
+                await asyncio.wait_for(sender, STOP_GRACE)
             await self._client.aclose()
 
     async def send_due(self) -> None:
-        while parcels := await asyncio.to_thread(self._claim):
-            failures = await asyncio.gather(*map(self._post, parcels))
-            await asyncio.to_thread(self._settle, parcels, failures)
+        while deliveries := await asyncio.to_thread(self._take_due):
+            failures = await asyncio.gather(*map(self._post, deliveries))
+            await asyncio.to_thread(self._record, deliveries, failures)
             if all(failures):  # the receiver is down, so go gently
                 return
 
@@ -69,17 +69,17 @@ class Webhook:
                 log.error("the webhook is held up: %s", error)
                 await asyncio.sleep(TIMEOUT)
 
-    def _claim(self) -> list[Parcel]:
+    def _take_due(self) -> list[Delivery]:
         # Nearly always nothing is due, and finding that out need not hold up a writer.
         with self._home.store.reading() as tx:
             if not outbox.any_due(tx, self._home.now()):
                 return []
         with self._home.store.writing() as tx:
-            return outbox.claim(tx, self._home.now(), LEASE, BATCH)
+            return outbox.take_due(tx, self._home.now(), LEASE, BATCH)
 
-    async def _post(self, parcel: Parcel) -> str | None:
+    async def _post(self, delivery: Delivery) -> str | None:
         """Why the receiver did not take it, if it did not."""
-        body = json.dumps(parcel.verdict.as_json())
+        body = json.dumps(delivery.verdict.as_json())
         sent = int(self._home.now().timestamp())
         signature = hmac.new(self._settings.secret.encode(), f"{sent}.{body}".encode(), "sha256")
         headers = {
@@ -94,14 +94,14 @@ class Webhook:
         except (httpx.HTTPError, TimeoutError) as error:
             return str(error) or type(error).__name__
 
-    def _settle(self, parcels: list[Parcel], failures: list[str | None]) -> None:
+    def _record(self, deliveries: list[Delivery], failures: list[str | None]) -> None:
         with self._home.store.writing() as tx:
-            for parcel, failure in zip(parcels, failures, strict=True):
+            for delivery, failure in zip(deliveries, failures, strict=True):
                 if failure:
-                    wait = min(timedelta(seconds=2 ** min(parcel.attempts - 1, 20)), LONGEST_WAIT)
-                    outbox.postpone(tx, parcel, self._home.now() + wait)
+                    wait = min(timedelta(seconds=2 ** min(delivery.attempts - 1, 20)), LONGEST_WAIT)
+                    outbox.postpone(tx, delivery, self._home.now() + wait)
                 else:
-                    outbox.remove(tx, parcel)
+                    outbox.remove(tx, delivery)
         if failed := [failure for failure in failures if failure]:
             fields = {"verdicts": len(failed), "why": failed[0]}
             log.warning("the webhook will be tried again", extra={"fields": fields})

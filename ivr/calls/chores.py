@@ -5,7 +5,7 @@ import signal
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from voiceline.ivr.admin.expiry import keep_house
+from voiceline.ivr.admin.expiry import expire_hourly
 from voiceline.ivr.home import Home
 
 
@@ -20,7 +20,7 @@ def stop_signal() -> asyncio.Event:
 async def chores(home: Home) -> AsyncIterator[None]:
     """What goes on beside the calls: expiry, and the webhook."""
     async with AsyncExitStack() as stack:
-        stack.callback(asyncio.create_task(keep_house(home)).cancel)
+        stack.callback(asyncio.create_task(expire_hourly(home)).cancel)
         if home.settings.webhook:
             from voiceline.ivr.admin.webhook import Webhook
 

@@ -15,7 +15,7 @@ def calls(customer: Customer = None, limit: Limit = 20, json: Json = False) -> N
     """Show the call log, newest first."""
     from voiceline.store import calls
 
-    with open_home() as home, home.store.reading() as tx:
+    with open_home() as home, home.store.reading(long=True) as tx:
         found = calls.search(tx, customer=customer, limit=limit)
     if json:
         for verdict in found:
@@ -32,7 +32,7 @@ def recordings(folder: Path, customer: Customer = None) -> None:
     with open_home() as home:
         with home.store.writing() as tx:
             audit.note(tx, actor(), "export recordings", customer or "")
-        with home.store.reading() as tx, writing(folder):
+        with home.store.reading(long=True) as tx, writing(folder):
             folder.mkdir(0o700, parents=True, exist_ok=True)
             for serial, wav in recordings.each(tx, customer):
                 path = folder / f"call-{serial:06}.wav"

@@ -1,12 +1,16 @@
 """The commands that look after the whole store."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from voiceline.ivr.cli.common import actor, open_home
 from voiceline.ivr.errors import ConflictError
+
+if TYPE_CHECKING:
+    from voiceline.ivr.admin.backup import Restored
 
 
 def backup(file: Annotated[Path, typer.Argument(readable=False)]) -> None:
@@ -21,17 +25,61 @@ def backup(file: Annotated[Path, typer.Argument(readable=False)]) -> None:
 def restore(
     file: Annotated[Path, typer.Argument(readable=False)],
     key: Annotated[Path | None, typer.Option(help="The backup's key, if not this home's.")] = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Overwrite customers.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Overwrite customers' details and templates.")
+    ] = False,
+    revert: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Also undo this customer's deletion, reset or enrolment."),
+    ] = None,
+    revert_all: Annotated[
+        bool, typer.Option("--revert-all", help="Revert everybody, and remove those added since.")
+    ] = False,
 ) -> None:
-    """Put a backup in the store's place."""
+    """Put a backup's customers in the store."""
     from voiceline.ivr.admin.backup import restore
 
     with open_home() as home:
         try:
-            restore(home, file, key, replace=replace, actor=actor())
+            done = restore(
+                home,
+                file,
+                key,
+                replace=replace,
+                revert=revert or (),
+                revert_all=revert_all,
+                actor=actor(),
+            )
         except ConflictError as error:
             raise ConflictError(f"{error}: add --replace if you mean to") from None
     print(f"restored {file}")
+    for line in _changes(done):
+        print(f"  {line}")
+
+
+def _changes(done: "Restored") -> Iterator[str]:
+    plan = done.customers
+    if done.whole:
+        yield f"customers: {len(plan.brought_back)}; entries in the call log: {done.calls}"
+        yield "all is as it was then: repeat any deletion, reset, new code or revocation made since"
+        return
+    if plan.repaired:
+        yield f"details and templates put back: {len(plan.repaired)}"
+    for what, ids in {
+        "brought back": plan.brought_back,
+        "given the backup's voiceprint, digits and PIN, or lack of them": plan.replaced,
+        "removed": plan.removed,
+        "deleted since, and not brought back": plan.kept_deleted,
+        "added since, and kept": plan.kept_added,
+        "reset, expired or enrolled since, and left so": plan.kept_changed,
+    }.items():
+        if ids:
+            yield f"{what}: {len(ids)} ({' '.join(ids)})"
+    if done.calls:
+        yield f"entries added to the call log: {done.calls}"
+    yield "kept: later logs, recordings, fingerprints, lock-outs, suspensions, codes and tokens"
+    if plan.kept_deleted or plan.kept_added or plan.kept_changed:
+        yield "to make a customer as the backup has them, add --revert ID, or --revert-all"
 
 
 def copy_to(url: Annotated[str, typer.Argument(help="postgresql://USER@HOST/DATABASE")]) -> None:

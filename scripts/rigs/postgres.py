@@ -2,11 +2,14 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
+
+import psutil
 
 from scripts.rigs.needs import need, need_module
 
@@ -35,8 +38,32 @@ def postgres_server():
             return f"postgresql://test@/{name}?host={folder}"
 
         run("initdb", "--username=test", "--auth=trust", "--encoding=UTF8", "--no-sync")
-        run("pg_ctl", "start", "-l", f"{folder}/log", "-o", f"-k {folder} -c listen_addresses=''")
+        options = f"-k {folder} -c listen_addresses='' -c fsync=off"
+        run("pg_ctl", "start", "-l", f"{folder}/log", "-o", options)
         try:
             yield new_database
         finally:
             run("pg_ctl", "stop", "-m", "immediate")
+
+
+def data_folder(url):
+    """That of the server which `postgres_server` started for this database."""
+    return Path(url.partition("?host=")[2], "data")
+
+
+@contextmanager
+def frozen(url):
+    """Stop every process of that server, as a paused machine or a hung disk would."""
+    pid = (data_folder(url) / "postmaster.pid").read_text().split()[0]
+    server = psutil.Process(int(pid))
+
+    def send(signum):
+        for process in server, *server.children():
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(signum)
+
+    send(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        send(signal.SIGCONT)

@@ -78,7 +78,7 @@ def check(folder: Path, said: list[list[str]]) -> None:
                 log = "".join(verdict.decision[0] for verdict in calls.search(tx, customer=id))
                 assert customer.enrolled_at, "a customer was left without a voiceprint"
                 assert customer.failures == len(log.split("a")[0]), "the log and the count differ"
-                assert len(fingerprints.of(tx, id)) == ENROLMENT + log.count("a")
+                assert len(fingerprints.of(tx, id)) == ENROLMENT + len(log), "a take was forgotten"
 
 
 def main(kills: int = 200) -> None:

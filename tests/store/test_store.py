@@ -1,17 +1,14 @@
-import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from scripts.rigs.voices import audio, synthetic
 from tests.helpers import dump, on_both_databases
-from voiceline import Customers, Home, StoreError, Verifier
+from voiceline import Customers, Home, StoreError
 from voiceline.store import customers
 from voiceline.store.schema import REVISION, metadata, neighbours
 from voiceline.store.templates import Voiceprint, voiceprints
@@ -121,25 +118,3 @@ def test_a_store_from_a_newer_release_is_refused_untouched(home):
     with pytest.raises(StoreError, match="newer release"):
         Customers(home).search()
     assert home.database_file.read_bytes() == before
-
-
-@pytest.mark.parametrize(
-    "fixture", sorted(Path(__file__).parent.glob("format-*")), ids=lambda p: p.name
-)
-def test_a_store_of_every_released_format_opens_whole(fixture, home_folder):
-    shutil.copytree(fixture, home_folder)
-    with Home() as home:
-        everyone = Customers(home).search()
-        assert [(c.id, c.engine) for c in everyone] == [
-            ("001", "aligned"),
-            ("002", "furui"),
-            ("003", "rosenberg"),
-            ("004", None),
-        ]
-        assert len(Customers(home).export("001")["recordings"]) == 1
-        home.now, verifier = lambda: everyone[0].added_at, Verifier(home)
-        owner, stranger = (list(map(audio, synthetic(role))) for role in ("owner", "stranger"))
-        for customer in "001", "002", "003":
-            assert verifier.verify(customer, *owner[6:8]).accepted
-            assert verifier.verify(customer, *stranger).reason == "mismatch"
-            assert verifier.verify(customer, owner[0]).reason == "reused"

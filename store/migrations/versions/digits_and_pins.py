@@ -1,4 +1,4 @@
-"""Digits, challenges and PINs; each voiceprint's phrase; and the factors of each verdict."""
+"""Digits, challenges and PINs; each voiceprint's phrase; each verdict's factors; the next key."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -67,6 +67,16 @@ def upgrade() -> None:
     op.add_column("calls", sa.Column("transfer", sa.Text()))
 
     op.create_index("audit_by_subject", "audit", ["subject", "serial"])
+
+    op.alter_column("installation", "aged_to", new_column_name="expired_until")
+    op.add_column("installation", sa.Column("next_key_id", sa.Text()))
+    op.add_column("installation", sa.Column("next_key", sa.LargeBinary()))
+
+    # The planner's statistics quote rows, and outlive them. Setting a type drops those it has.
+    if op.get_context().dialect.name == "postgresql":
+        for table, column in ("customers", "name"), ("customers", "note"), ("calls", "caller_id"):
+            op.execute(f"ALTER TABLE {table} ALTER {column} TYPE text")
+            op.execute(f"ALTER TABLE {table} ALTER {column} SET STATISTICS 0")
 
 
 def _customer_in(target: str, name: str = "customer") -> sa.Column[str]:

@@ -1,0 +1,100 @@
+"""What users stored with an earlier release opens whole."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import MetaData, NullPool, create_engine, make_url
+
+from scripts.rigs.voices import audio, synthetic
+from tests.helpers import on_both_databases
+from voiceline import Customers, Verifier
+from voiceline.ivr.settings import changed
+from voiceline.store import calls, migrations
+from voiceline.store.copying import advance_serial
+from voiceline.store.database import Transaction
+from voiceline.store.schema import metadata
+
+pytestmark = on_both_databases
+
+FIXTURES = sorted(Path(__file__).parent.glob("format-*"))
+
+
+def engine_of(home):
+    url = home.settings.database_url
+    url = make_url(url).set(drivername="postgresql+psycopg") if url else None
+    return create_engine(url or f"sqlite:///{home.database_file}", poolclass=NullPool)
+
+
+def contents(engine):
+    """Every row as it is stored, whatever the format."""
+    (found := MetaData()).reflect(engine)
+    with engine.connect() as sql:
+        return {
+            table.name: [
+                row._asdict() for row in sql.execute(table.select().order_by(*table.primary_key))
+            ]
+            for table in found.sorted_tables
+            if table.name != "alembic_version"
+        }
+
+
+def install(fixture, home):
+    """Put a fixture in a home that has not been opened. PostgreSQL gets it in the same format."""
+    shutil.copytree(fixture, home.path)
+    if not home.settings.database_url:
+        return
+    rows = contents(create_engine(f"sqlite:///{home.database_file}", poolclass=NullPool))
+    with engine_of(home).begin() as sql:
+        config = Config(attributes={"connection": sql, "phrase": ""})
+        config.set_main_option("script_location", migrations.__path__[0])
+        command.upgrade(config, fixture.name.removeprefix("format-"))
+        (made := MetaData()).reflect(sql)
+        for name in filter(rows.get, rows):
+            sql.execute(made.tables[name].insert(), rows[name])
+            advance_serial(Transaction(sql, None), metadata.tables[name])
+
+
+@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
+def test_a_store_of_every_released_format_opens_whole(fixture, home):
+    install(fixture, home)
+    everyone = Customers(home).search()
+    assert [(c.id, c.engine) for c in everyone] == [
+        ("001", "aligned"),
+        ("002", "furui"),
+        ("003", "rosenberg"),
+        ("004", None),
+    ]
+    assert len(Customers(home).export("001")["recordings"]) == 1
+    home.now, verifier = lambda: everyone[0].added_at, Verifier(home)
+    owner, stranger = (list(map(audio, synthetic(role))) for role in ("owner", "stranger"))
+    for customer in "001", "002", "003":
+        assert verifier.verify(customer, *owner[6:8]).accepted
+        assert verifier.verify(customer, *stranger).reason == "mismatch"
+        assert verifier.verify(customer, owner[0]).reason == "reused"
+
+
+def test_the_migration_from_format_1_keeps_every_value_and_fills_in_the_new(home):
+    install(FIXTURES[0], home)
+    with engine_of(home).begin() as sql:
+        sql.exec_driver_sql("UPDATE installation SET aged_to = 1798868154.5")
+        sql.exec_driver_sql(
+            "INSERT INTO calls (call, at, line, kind, decision, reason, takes)"
+            " VALUES ('unscored', 0, 'sip', 'verify', 'incomplete', 'hung_up', 0)"
+        )
+    old = contents(engine_of(home))
+    home.settings = changed(home.settings, phrase="Open sesame")
+    with home.store.reading() as tx:
+        assert [verdict.factors for verdict in calls.search(tx)] == [("phrase",), ()]
+    new = contents(engine_of(home))
+
+    old["installation"][0]["expired_until"] = old["installation"][0].pop("aged_to")
+    for table, rows in old.items():
+        assert all(row.items() <= now.items() for row, now in zip(rows, new[table], strict=True))
+    assert [row["phrase"] for row in new["voiceprints"]] == ["Open sesame"] * 3
+    assert [(row["factor"], row["kind"]) for row in new["fingerprints"]] == [
+        *[("phrase", "enrolment")] * 15,
+        ("phrase", "owner"),
+    ]
