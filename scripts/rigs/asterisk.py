@@ -18,7 +18,7 @@ from voiceline.dsp.signalling.dtmf import KeyDecoder
 from voiceline.dsp.signalling.tones import START_HZ, is_pitch
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.modem.codecs import codec_named
-from voiceline.hardware.simulation.caller import TONE_FRAMES, Caller
+from voiceline.hardware.simulation.caller import AUDIBLE, TONE_FRAMES, Caller
 
 UNPACKED = Path(sys.prefix) / "asterisk"
 ADDRESS = "127.0.0.1:5060"
@@ -101,7 +101,7 @@ class Telephone(asyncio.DatagramProtocol):
     def __init__(self, *moves):
         self.spoken_to = asyncio.Event()
         self._caller = Caller(moves, LineModel())
-        self._port = 6000 + 4 * next(self._numbers)
+        self._port = 6000 + next(self._numbers)
         self._law, self._decoder = codec_named("mu-law"), KeyDecoder()
         self._sequence = self._stamp = self._tone_frames = 0
 
@@ -118,11 +118,11 @@ class Telephone(asyncio.DatagramProtocol):
         if packet[1] & 0x7F != 0:  # not mu-law
             return
         heard = self._law.decode(packet[12:])
-        if heard.std() > 0.01:
-            self.spoken_to.set()
-        self._tone_frames += is_pitch(heard, START_HZ)
         spoken = self._caller.exchange(heard)
         if self._tone_frames < TONE_FRAMES:  # until the first tone, a caller only presses keys
+            if heard @ heard > FRAME * AUDIBLE**2:
+                self.spoken_to.set()
+                self._tone_frames += is_pitch(heard, START_HZ)
             for press in self._decoder.feed(spoken):
                 for flags in 10, 0x8A, 0x8A, 0x8A:  # the start, and three times the end
                     event = struct.pack(">BBH", EVENTS.index(press.key), flags, 4 * FRAME)

@@ -150,7 +150,8 @@ async def sipp(folder, *steps, calls=1, port=5061, options=(SERVICE,)):
     steps = "\n".join(steps)
     scenario.write_text(f'<?xml version="1.0"?>\n<scenario name="test">\n{steps}\n</scenario>')
     command = f"-i 127.0.0.1 -mi 127.0.0.1 -ci 127.0.0.1 -p {port} -m {calls} -l {calls} -s 5551976"
-    command += f" -mp {port * 8} -nostdin -timeout 75s -timeout_error"
+    # Below 32768, where the system hands out no port to another socket.
+    command += f" -mp {22000 + 4 * (port - 5000)} -nostdin -timeout 75s -timeout_error"
     process = await asyncio.create_subprocess_exec(
         *(need_program("sipp"), "-sf", scenario, *command.split(), *options),
         stdout=asyncio.subprocess.DEVNULL,

@@ -25,6 +25,9 @@ RELEASED = Path(__file__).with_name("dialplan-0.1.0.conf")
 WEB, PROXY = "127.0.0.1:8427", ("127.0.0.1", 8500)
 SITE = "http://{}:{}".format(*PROXY)
 
+AT_ONCE = 10
+"""Calls. More would save no time, since the enrolment is the longest, and would tax a busy CPU."""
+
 STRANGER = 30
 """A speaker who is never enrolled."""
 
@@ -190,6 +193,7 @@ class Switchboard:
 
     def _plan(self):
         calls = [self._enrol_and_call(), self._repeat_a_uuid()]
+        calls += [self._claim(f"silence-{n}", "verify-by-sip") for n in SILENCES]
         for way in ENTRANCES:
             calls += [self._claim(f"{who}-{way}", way, who) for who in ("owner", "stranger")]
         for way, request, error in API_ERRORS:
@@ -197,7 +201,7 @@ class Switchboard:
             self.cases[name].error_at = request, error
             # An error at the first request is dangerous if it lets a stranger on to the second.
             calls.append(self._claim(name, way, "stranger" if request == 1 else "owner"))
-        return calls + [self._claim(f"silence-{n}", "verify-by-sip") for n in SILENCES]
+        return calls
 
     def _moves(self, name, who):
         """Each case has a customer of its own, so that no call can spoil another."""
@@ -254,4 +258,10 @@ class Switchboard:
 
 
 async def _all(calls):
-    await asyncio.gather(*calls)
+    lines = asyncio.Semaphore(AT_ONCE)
+
+    async def in_turn(call):
+        async with lines:
+            await call
+
+    await asyncio.gather(*map(in_turn, calls))

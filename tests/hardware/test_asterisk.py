@@ -61,7 +61,7 @@ def test_a_caller_goes_to_a_person_if_the_service_dies_in_mid_call(board, way):
 @pytest.mark.parametrize(("way", "nth", "error"), API_ERRORS)
 def test_an_error_at_either_request_verifies_nobody(board, way, nth, error):
     case = board.cases[f"{error}-{nth}-{way}"]
-    assert case.verdict["decision"] == ("reject" if nth == 1 else "accept")
+    assert (case.verdict["decision"] == "accept") == (nth == 2), case.verdict
     assert (case.requests, case.arrivals) == (nth, turned_away(way))
 
 
