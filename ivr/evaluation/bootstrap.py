@@ -55,6 +55,16 @@ class Bootstrap:
         unseen = min(RULE_OF_THREE / trials, 1)  # no resampling finds what the trials never had
         return Estimate(value, min(low, value, 1 - unseen), max(high, value, unseen))
 
+    def errors(self, thresholds: Sequence[float]) -> list[tuple[Estimate, Estimate]]:
+        """The false accepts and the false rejects at each threshold."""
+
+        def rates(curve: Curve) -> list[float]:
+            return [rate for threshold in thresholds for rate in curve.at(threshold)]
+
+        trials = [len(self.strangers), len(self.owners)] * len(thresholds)
+        found = list(map(self.estimate, rates(self.curve), self.resample(rates), trials))
+        return list(zip(found[::2], found[1::2], strict=True))
+
     def _curves(self) -> Iterator[Curve]:
         rng, made = np.random.default_rng(self._seed), 0
         while made < RESAMPLES:

@@ -11,7 +11,6 @@ from voiceline.dsp.engines import engine_named
 from voiceline.dsp.engines.base import Strictness
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.bootstrap import RULE_OF_THREE, Bootstrap, Estimate
-from voiceline.ivr.evaluation.rates import Curve
 from voiceline.ivr.evaluation.splits import Method
 from voiceline.ivr.evaluation.trials import Run, Trial
 
@@ -136,12 +135,8 @@ def _bootstrap(run: Run, scored: Sequence[tuple[Trial, float]]) -> Bootstrap | N
 
 
 def _settings(scores: Bootstrap, thresholds: Sequence[float]) -> Iterator[Setting]:
-    def errors(curve: Curve) -> list[float]:
-        return [rate for threshold in thresholds for rate in curve.at(threshold)]
-
-    trials = [len(scores.strangers), len(scores.owners)] * len(thresholds)
-    rates = map(scores.estimate, errors(scores.curve), scores.resample(errors), trials)
-    return map(Setting, rates, rates, thresholds)
+    for errors, threshold in zip(scores.errors(thresholds), thresholds, strict=True):
+        yield Setting(*errors, threshold)
 
 
 def _whole_claims(run: Run) -> Errors | None:

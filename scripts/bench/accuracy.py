@@ -14,14 +14,16 @@ from pathlib import Path
 
 import numpy as np
 
+from scripts.bench.tables import row, table
 from scripts.bench.trials import (
+    KINDS,
     SHIPPED,
     as_shipped,
     benchmark,
-    cohort_of,
     everyone_else,
     halves,
     judge,
+    learnt,
     without_corpus,
     without_speakers,
 )
@@ -40,6 +42,7 @@ from scripts.rigs.conditions import (
     through_ffmpeg,
 )
 from voiceline.dsp.engines.aligned import ACCEPT
+from voiceline.ivr.verification.cohort import cohort_among
 
 SETS = "quiet", "field", "calls"
 STRESSED, TESTS = ("arabic/a", "arabic/c", "fudan/english", "fudan/mandarin"), 3
@@ -61,18 +64,9 @@ CONDITIONS = (
 )
 
 
-def table(title, columns):
-    print(f"\n{title}\n\n| | {columns} |\n|---|{'---|' * (columns.count('|') + 1)}")
-
-
-def row(name, *cells):
-    cells = (cell if isinstance(cell, str) else f"{cell:.2f}" for cell in cells)
-    print(f"| {name} | {' | '.join(cells)} |", flush=True)
-
-
 def rates(scores):
     outcomes = scores.accepted(), scores.accepted_in_a_call()
-    found = [scores.rate(taken, kind) for taken in outcomes for kind in ("genuine", "stranger")]
+    found = [scores.rate(taken, kind) for taken in outcomes for kind in KINDS]
     return scores.equal_error_rate(), *found
 
 
@@ -88,9 +82,9 @@ def run_benchmark(bench, peer):
         )
 
 
-def print_benchmark(title, judges, sets):
+def print_benchmark(title, engines, sets):
     table(title, f"{RATES} | Wrong phrase")
-    scores = {name: judge(judges, folds) for name, folds in sets.items()}
+    scores = {name: judge(engines, folds) for name, folds in sets.items()}
     for name, found in scores.items():
         wrong = found.rate(found.accepted(), "wrong-phrase") if name != "calls" else ""
         row(name, *rates(found), wrong)
@@ -98,8 +92,7 @@ def print_benchmark(title, judges, sets):
 
 
 def print_strictness(scores):
-    def with_interval(found, accepted, kind):
-        low, high = found.interval(accepted, kind)
+    def with_interval(found, accepted, kind, low, high):
         digits = 1 if kind == "genuine" else 2
         return f"{found.rate(accepted, kind):.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
 
@@ -107,11 +100,12 @@ def print_strictness(scores):
     for strictness in ACCEPT:
         for name, found in scores.items():
             accepted = found.accepted_in_a_call(strictness)
-            cells = (with_interval(found, accepted, kind) for kind in ("genuine", "stranger"))
+            bounds = zip(KINDS, found.intervals(accepted), strict=True)
+            cells = (with_interval(found, accepted, kind, *each) for kind, each in bounds)
             row(strictness, name, *cells)
 
 
-def companies(elsewhere):
+def populations(elsewhere):
     """Who else a customer may be enrolled among. `elsewhere` say another phrase."""
 
     def one_other(customer, installation):
@@ -132,14 +126,14 @@ def companies(elsewhere):
     }
 
 
-def print_installations(judges, sets):
+def print_installations(engines, sets):
     elsewhere = {id(fold): sets["quiet"][0].templates for fold in sets["calls"]}
     for folds in sets["quiet"], sets["field"]:
         elsewhere |= {id(fold): folds[n ^ 2].templates for n, fold in enumerate(folds)}
     table("Small installations", f"Set | {RATES}")
-    for company, others in companies(elsewhere).items():
+    for population, others in populations(elsewhere).items():
         for name, folds in sets.items():
-            row(company, name, *rates(judge(judges, folds, others)))
+            row(population, name, *rates(judge(engines, folds, others)))
 
 
 def stressed():
@@ -162,16 +156,16 @@ def stressed():
         yield f"Claims through {codec}", folds
 
 
-def print_conditions(judges, conditions):
+def print_conditions(engines, conditions):
     table("Other conditions", f"{RATES} | Asked again")
     for name, folds in conditions:
-        found = judge(judges, folds)
+        found = judge(engines, folds)
         usable = np.isfinite(found.first)
         judged = found._make(column[usable] for column in found)
         row(name, *rates(judged), found.rate(~usable, "genuine"))
 
 
-def print_enrolments(judges, folds):
+def print_enrolments(engines, folds):
     """B is the next customer."""
     outcomes = {}
 
@@ -183,7 +177,7 @@ def print_enrolments(judges, folds):
         names = list(fold.enrolments)
         for customer, other in zip(names, names[1:] + names[:1], strict=True):
             engine, a, b = (
-                judges.of(customer, other),
+                engines.of(customer, other),
                 fold.enrolments[customer],
                 fold.enrolments[other],
             )
@@ -210,7 +204,7 @@ def print_enrolments(judges, folds):
         row(name, 100 * np.mean(refused))
 
 
-def print_sloppy(judges, sets):
+def print_sloppy(engines, sets):
     def spoilt(fold):
         """Two of each customer's five takes are the next customer's."""
         own = list(fold.enrolments.items())
@@ -222,26 +216,18 @@ def print_sloppy(judges, sets):
 
     table("Sloppy enrolments on field, forced through", RATES)
     sloppy = [spoilt(fold) for fold in sets["field"]]
-    row("Enrolled with two takes by someone else", *rates(judge(judges, sloppy)))
-    row("The same, as the only customer", *rates(judge(judges, sloppy, alone)))
+    row("Enrolled with two takes by someone else", *rates(judge(engines, sloppy)))
+    row("The same, as the only customer", *rates(judge(engines, sloppy, alone)))
 
 
-def learnt(engine, template, takes, cohort):
-    """The template after these claims, adapted as the service would."""
-    for take in takes:
-        if engine.score(template, [take], cohort) >= engine.thresholds("standard", 1).adapt:
-            template = engine.adapt(template, take, cohort)
-    return template
-
-
-def print_adaptation(judges, folds):
+def print_adaptation(engines, folds):
     """Each customer has fifteen takes after enrolment: ten to learn from, and five to judge by."""
     later, moved = {"As enrolled": [], "After ten claims": []}, []
     for fold in folds:
         templates = {}
         for customer, template in fold.templates.items():
-            engine = judges.of(customer, customer)
-            cohort = cohort_of(engine, template, everyone_else(customer, fold))
+            engine = engines.of(customer, customer)
+            cohort = cohort_among(engine, template, everyone_else(customer, fold))
             claims = {
                 s: [t for t in takes if t is not None]
                 for (c, s, _), takes in fold.claims.items()
@@ -249,8 +235,8 @@ def print_adaptation(judges, folds):
             }
             templates[customer] = learnt(engine, template, claims.pop(customer)[:10], cohort)
             closest = max(claims, key=lambda s: engine.score(template, claims[s][:3], cohort))
-            engine = judges.of(customer, closest)
-            cohort = cohort_of(engine, template, everyone_else(customer, fold))
+            engine = engines.of(customer, closest)
+            cohort = cohort_among(engine, template, everyone_else(customer, fold))
             attempts = [claims[closest][n % len(claims[closest])] for n in range(100)]
             moved.append(learnt(engine, template, attempts, cohort) != template)
         last = {claim: takes[10:] for claim, takes in fold.claims.items()}
@@ -259,11 +245,11 @@ def print_adaptation(judges, folds):
             later[name][-1].templates = kept
     table("Adaptation", RATES)
     for name, installations in later.items():
-        row(name, *rates(judge(judges, installations)))
+        row(name, *rates(judge(engines, installations)))
     print(f"\n100 attempts by the closest stranger moved {sum(moved)} of {len(moved)} templates")
 
 
-def print_twins(judges, folds):
+def print_twins(engines, folds):
     """The second ID is enrolled from three later takes, each on its own line."""
 
     def with_twin(customer, fold):
@@ -273,8 +259,8 @@ def print_twins(judges, folds):
     early = [replace(f, claims={c: takes[:5] for c, takes in f.claims.items()}) for f in folds]
     own = {id(short): fold.claims for short, fold in zip(early, folds, strict=True)}
     table("One person, two IDs", RATES)
-    row("With one ID", *rates(judge(judges, early)))
-    row("With another too", *rates(judge(judges, early, with_twin)))
+    row("With one ID", *rates(judge(engines, early)))
+    row("With another too", *rates(judge(engines, early, with_twin)))
 
 
 def twenty_takes():
@@ -290,17 +276,17 @@ def main():
     run_benchmark(arguments.bench, arguments.peer)
     sets = {name: list(benchmark(arguments.bench / name)) for name in SETS}
     gathered = gather()
-    judges = without_speakers(*gathered)
+    engines = without_speakers(*gathered)
     print_benchmark("As shipped", as_shipped(), sets)
     print_benchmark("Fitted without the tested corpus", without_corpus(*gathered), sets)
-    print_strictness(print_benchmark("Fitted without the tested speakers", judges, sets))
-    print_installations(judges, sets)
-    print_conditions(judges, stressed())
-    print_enrolments(judges, sets["field"])
-    print_sloppy(judges, sets)
+    print_strictness(print_benchmark("Fitted without the tested speakers", engines, sets))
+    print_installations(engines, sets)
+    print_conditions(engines, stressed())
+    print_enrolments(engines, sets["field"])
+    print_sloppy(engines, sets)
     folds = twenty_takes()
-    print_twins(judges, folds)
-    print_adaptation(judges, folds)
+    print_twins(engines, folds)
+    print_adaptation(engines, folds)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Claims judged as the service judges them, each by constants fitted without its two speakers."""
+"""Claims judged as the service engines them, each by constants fitted without its two speakers."""
 
 import csv
 import zlib
@@ -13,16 +13,18 @@ import numpy as np
 from scripts.fit.aligned import fit
 from scripts.rigs.conditions import corpus_of, spoken
 from voiceline.dsp.engines.aligned import Aligned
-from voiceline.dsp.engines.base import Neighbour
 from voiceline.dsp.files import read_audio
-from voiceline.ivr.verification.cohort import kinships, nearest
-from voiceline.ivr.verification.decision import UnusableError, usable_take
+from voiceline.ivr.evaluation.bootstrap import Bootstrap
+from voiceline.ivr.evaluation.rates import equal_error_rate
+from voiceline.ivr.verification.cohort import cohort_among
+from voiceline.ivr.verification.decision import UnusableError, decide, usable_take
 
 PARTS = 5
+KINDS = "genuine", "stranger"
 SHIPPED = Aligned()
 
 
-class Remembering(Aligned):
+class Cached(Aligned):
     """Makes each comparison once, whichever constants then weigh it."""
 
     def __init__(self, model, made):
@@ -36,12 +38,12 @@ class Remembering(Aligned):
         return self.made[key]
 
 
-class Judges:
+class HeldOut:
     """An engine for each pair of parts of the speakers, fitted on the other parts."""
 
     def __init__(self, models, part_of):
         self.made, self.part_of = {}, part_of
-        self.engines = {parts: Remembering(model, self.made) for parts, model in models.items()}
+        self.engines = {parts: Cached(model, self.made) for parts, model in models.items()}
 
     def of(self, customer, caller):
         return self.engines[frozenset(map(self.part_of, (customer, caller)))]
@@ -59,7 +61,7 @@ def without_speakers(made, groups):
         if parts not in models:
             models[parts] = fit(made, groups, {s for s in speakers if part_of(s) in parts})
         models[frozenset({a, b})] = models[parts]
-    return Judges(models, part_of)
+    return HeldOut(models, part_of)
 
 
 def without_corpus(made, groups):
@@ -68,14 +70,14 @@ def without_corpus(made, groups):
         frozenset({corpus}): fit(made, groups, {s for s in speakers if corpus_of(s) == corpus})
         for corpus in set(map(corpus_of, speakers))
     }
-    return Judges(models, corpus_of)
+    return HeldOut(models, corpus_of)
 
 
 def as_shipped():
-    return Judges({frozenset({0}): SHIPPED.model}, lambda speaker: 0)
+    return HeldOut({frozenset({0}): SHIPPED.model}, lambda speaker: 0)
 
 
-def heard(samples):
+def usable(samples):
     """The take, or None where the service would ask for another."""
     with suppress(UnusableError):
         return usable_take(SHIPPED, samples)
@@ -106,7 +108,7 @@ def benchmark(folder):
     samples = {path: read_audio(path).at() for path in {path for _, path, _ in keys}}
     speakers = {path: customer for customer, path, kind in keys if kind == "genuine"}
     callers = {len(own[0]): caller for caller, own in spoken("calls").items() if len(own) == 1}
-    takes = {path: heard(take) for path, take in samples.items()}
+    takes = {path: usable(take) for path, take in samples.items()}
     for fold in folds:
         installation = Installation({}, {})
         for customer, path, _ in rows(fold, "enrol.csv"):
@@ -121,7 +123,7 @@ def benchmark(folder):
 def halves(people):
     """From (speaker, enrolment, tests): each half enrols, and the other half are the strangers."""
     people = [
-        (s, [*map(SHIPPED.analyse, takes)], [*map(heard, tests)]) for s, takes, tests in people
+        (s, [*map(SHIPPED.analyse, takes)], [*map(usable, tests)]) for s, takes, tests in people
     ]
     for customers, strangers in (people[::2], people[1::2]), (people[1::2], people[::2]):
         claims = {(customer, customer, "genuine"): tests for customer, _, tests in customers}
@@ -132,11 +134,6 @@ def halves(people):
 
 def everyone_else(customer, installation):
     return {name: other for name, other in installation.templates.items() if name != customer}
-
-
-def cohort_of(engine, template, others):
-    kin = kinships(engine, template, others)
-    return nearest(engine, (Neighbour(others[name], kinship) for name, kinship in kin.items()))
 
 
 class Scores(NamedTuple):
@@ -159,37 +156,40 @@ class Scores(NamedTuple):
     def rate(self, accepted, kind):
         return 100 * accepted[self.kind == kind].mean()
 
-    def interval(self, accepted, kind):
-        """95 %, by resampling speakers, who count as often as drawn on either side of a claim."""
-        chosen = self.kind == kind
-        names, index = np.unique([self.customer[chosen], self.caller[chosen]], return_inverse=True)
-        customer, caller = index.reshape(2, -1)
-        draws = np.random.default_rng(0).multinomial(len(names), [1 / len(names)] * len(names), 500)
-        weights = (n[customer] * (n[caller] if kind == "stranger" else 1) for n in draws)
-        return 100 * np.quantile([w @ accepted[chosen] / w.sum() for w in weights], [0.025, 0.975])
+    def intervals(self, accepted):
+        """Of the owners and of the strangers accepted, as `voiceline evaluate` gives them."""
+        trials = np.rec.fromarrays([self.customer, self.caller, accepted])
+        scores = Bootstrap(trials[self.kind != "wrong-phrase"].tolist(), seed=0)
+        strangers, rejected = scores.errors([0.5])[0]
+        bounds = [1 - rejected.high, 1 - rejected.low], [strangers.low, strangers.high]
+        return 100 * np.array(bounds)
 
     def equal_error_rate(self):
-        owners, strangers = (np.sort(self.first[self.kind == k]) for k in ("genuine", "stranger"))
-        cuts = np.unique(self.first)
-        refused = np.searchsorted(owners, cuts) / len(owners)
-        let_in = 1 - np.searchsorted(strangers, cuts) / len(strangers)
-        return 50 * (refused + let_in)[abs(refused - let_in).argmin()]
+        return 100 * equal_error_rate(*(self.first[self.kind == kind] for kind in KINDS))
 
 
-def judge(judges, installations, company=everyone_else):
-    """Score every claim. `company` names the other templates that a customer is enrolled among."""
+def learnt(engine, template, takes, cohort):
+    """The template after these claims, adapted as the service would."""
+    for take in takes:
+        if decide(engine, "standard", template, [take], cohort).adapt:
+            template = engine.adapt(template, take, cohort)
+    return template
+
+
+def judge(engines, installations, population=everyone_else):
+    """Score every claim. `population` gives the templates that a customer is enrolled among."""
     rows = []
     for installation in installations:
         cohorts = {}
-        judges.made.clear()
+        engines.made.clear()
         for (customer, caller, kind), takes in installation.claims.items():
-            engine, template = judges.of(customer, caller), installation.templates[customer]
+            engine, template = engines.of(customer, caller), installation.templates[customer]
             if (engine, customer) not in cohorts:
-                others = company(customer, installation)
-                cohorts[engine, customer] = cohort_of(engine, template, others)
-            cohort, usable = cohorts[engine, customer], [t for t in takes if t is not None]
-            rows += [(customer, caller, kind, -np.inf, -np.inf)] * (len(takes) - len(usable))
-            for take, following in zip(usable, usable[1:] + usable[:1], strict=True):
+                others = population(customer, installation)
+                cohorts[engine, customer] = cohort_among(engine, template, others)
+            cohort, kept = cohorts[engine, customer], [t for t in takes if t is not None]
+            rows += [(customer, caller, kind, -np.inf, -np.inf)] * (len(takes) - len(kept))
+            for take, following in zip(kept, kept[1:] + kept[:1], strict=True):
                 first = both = engine.score(template, [take], cohort)
                 if engine.thresholds("lenient", 1).defer <= first and following is not take:
                     both = engine.score(template, [take, following], cohort)

@@ -43,7 +43,7 @@ def main():
     weights = Matching().weigh([takes[:ENROLMENT] for speakers in raw for takes in speakers])
     engine = Furui(constants=Constants(weights, 1, 0, 0, 1, UNFITTED))
     good, field = (list(phrases(engine.analyse, field=field)) for field in (False, True))
-    engine = Furui(constants=fit_thresholds(engine, good))
+    engine = Furui(constants=fit_thresholds(engine, good), coverage=None)
     save(replace(engine.constants, gates=fit_gates(engine, good, field)), FITTED)
 
 

@@ -57,24 +57,24 @@ def test_on_the_worst_lines_under_one_key_in_a_hundred_is_lost_and_none_added(ca
 
 
 @pytest.mark.parametrize("on", [50, 500])
-def test_short_and_long_keys_survive_a_mobile_codec(on):  # D7
+def test_short_and_long_keys_survive_a_mobile_codec(on):
     assert keys_in(Keypad(on=on, line=(codec("gsm"),)).dial(KEYS * 3)[0]) == KEYS * 3
 
 
 @pytest.mark.parametrize("hole", [0, 10])
-def test_a_held_key_does_not_repeat(hole):  # D1
+def test_a_held_key_does_not_repeat(hole):
     assert keys_in(Keypad(on=2000, hole=hole).dial("5")[0]) == "5"
 
 
-def test_fast_repeats_do_not_merge():  # D2
+def test_fast_repeats_do_not_merge():
     assert keys_in(key_tones("5555", on=0.04, off=0.04)) == "5555"
 
 
-def test_a_siren_with_a_faint_overtone_is_no_key():  # D5
+def test_a_siren_with_a_faint_overtone_is_no_key():
     assert keys_in(tone(770, 1, -6) + tone(1336, 1, -31)) == ""
 
 
-def test_a_voice_with_harmonics_on_a_row_and_a_column_is_no_key():  # D6
+def test_a_voice_with_harmonics_on_a_row_and_a_column_is_no_key():
     vowel = sum(tone(233 * n, 0.5, -16 if n in (3, 7) else -22) for n in range(1, 15))
     assert keys_in(silence(0.1), vowel) == ""
 

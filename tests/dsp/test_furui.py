@@ -126,7 +126,7 @@ def test_the_estimated_threshold_is_equation_12_and_the_fixed_one_ignores_the_co
     ],
 )
 def test_the_reference_is_rebuilt_from_the_latest_five_takes_on_schedule(update, expected):
-    engine, takes = Furui(update=update), [curves(n) for n in range(20)]
+    engine, takes = Furui(threshold="estimated", update=update), [curves(n) for n in range(20)]
     template, rebuilt = engine.enrol(takes[:5]), []
     for access, take in enumerate(takes[5:], 1):
         before, template = template, engine.adapt(template, take, [])

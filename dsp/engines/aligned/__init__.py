@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from voiceline.dsp.audio import Samples
-from voiceline.dsp.engines.aligned.comparison import compare
+from voiceline.dsp.engines.aligned.comparison import compare, stretches_of
 from voiceline.dsp.engines.aligned.features import COLUMNS, Features, features_of
 from voiceline.dsp.engines.aligned.model import (
     COHORT,
@@ -19,12 +19,14 @@ from voiceline.dsp.engines.aligned.model import (
     caution,
     read_model,
     terms,
+    votes,
     weakest_cut,
     weigh,
     wording,
 )
 from voiceline.dsp.engines.aligned.template import Template, adapted, template_of
 from voiceline.dsp.engines.base import Engine, Neighbour, Strictness, TemplateError, Thresholds
+from voiceline.dsp.engines.coverage import Coverage, read_coverage
 from voiceline.dsp.speech.frames import Frames
 
 ACCEPT: dict[Strictness, float] = {"lenient": 0.5, "standard": 2.3, "strict": 5.0}
@@ -34,6 +36,8 @@ DEFERRAL = 6.0
 
 ADAPT = 9.0
 """Odds of 8,000 to 1 before a take may change a template."""
+
+COVERAGE = read_coverage("aligned")
 
 OTHER_WORDS = -1.7
 """The `wording` below which a take, against the rest of its enrolment, is another phrase."""
@@ -50,7 +54,9 @@ class Aligned(Engine[Features, Template]):
     cohort_size = COHORT
     gives_log_odds = True
 
-    def __init__(self, model: Model | None = None) -> None:
+    def __init__(self, model: Model | None = None, coverage: Coverage | None = COVERAGE) -> None:
+        """Without `coverage`, a part of the phrase may pass for the whole."""
+        self.coverage = coverage
         self.model = model or read_model()
         self._hidden = np.array(self.model.hidden, np.float32)
         self._output = np.array(self.model.output, np.float32)
@@ -96,6 +102,8 @@ class Aligned(Engine[Features, Template]):
         return Thresholds(accept - DEFERRAL if takes == 1 else accept, accept, ADAPT)
 
     def adapt(self, template: Template, take: Features, cohort: Cohort) -> Template:
+        if self.coverage and not self.coverage.is_certain(self.stretches(template, take)):
+            return template
         return adapted(template, take)
 
     def dump(self, template: Template) -> bytes:
@@ -112,6 +120,14 @@ class Aligned(Engine[Features, Template]):
         """All that is known of a take beside a template, before anything fitted is used."""
         return compare(template.features, take, template.merged)[0]
 
+    def stretches(
+        self, template: Template, take: Features, measures: Frames | None = None
+    ) -> Frames:
+        """What `Coverage` weighs. `measures` saves making them again."""
+        measures = self.measure(template, take) if measures is None else measures
+        slots = np.c_[votes(measures, self._hidden, self._output)[:, 0], measures @ self._words]
+        return stretches_of(template.features, take, slots)
+
     def _ratio(self, template: Template, take: Features, cohort: Cohort) -> float:
         measures, frames = self.measure(template, take), len(template.current) // COLUMNS
         rivals = sorted(self._weigh(self.measure(other.template, take)) for other in cohort)
@@ -124,7 +140,12 @@ class Aligned(Engine[Features, Template]):
             frames=frames,
         )
         ratio = fsum(map(mul, found, self.model.calibration)) - caution(measures, frames)
-        return ratio if wording(measures, self._words) > 0 else min(ratio, 0)
+        return 0 if ratio > 0 and not self._says_phrase(template, take, measures) else ratio
+
+    def _says_phrase(self, template: Template, take: Features, measures: Frames) -> bool:
+        if not wording(measures, self._words) > 0:
+            return False
+        return not self.coverage or self.coverage.is_whole(self.stretches(template, take, measures))
 
     def _weigh(self, measures: Frames) -> float:
         return weigh(measures, self._hidden, self._output)

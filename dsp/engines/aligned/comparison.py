@@ -3,6 +3,7 @@
 import numpy as np
 
 from voiceline.dsp.engines.aligned.features import BANDS, LOUDNESS, PITCHES, SPREAD, UNIT, Features
+from voiceline.dsp.engines.coverage import likeness, stretches, template_time
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.dtw import Indices, Metric, align_symmetric
 from voiceline.dsp.speech.frames import Frames, product, slopes
@@ -91,18 +92,35 @@ def aligned(one: Features, other: Features) -> tuple[Frames, Frames, Indices, In
 def compare(template: Features, take: Features, takes: int) -> tuple[Frames, float]:
     """The `MEASURES` of each slot, and the plain likeness. The template merges `takes` takes."""
     a, b, i, j = aligned(template, take)
-    weights = np.empty(len(i), np.float32)
-    for step in range(len(i)):
-        weights[step] = 1 + min(template[1 + i[step], LOUDNESS], take[1 + j[step], LOUDNESS])
+    weights = _shared_loudness(template, take, i, j)
     a = _centred(_with_slopes(a, 6, 10), i, weights)
     b = _centred(_with_slopes(b, 6, 10), j, weights)
     measures = np.empty((SLOTS, MEASURES), np.float32)
-    likeness = _measure_spectra(a, b, i, j, weights, measures)
+    alike = _measure_spectra(a, b, i, j, weights, measures)
     _measure_prosody(template[1:], take[1:], i, j, measures)
     noise, half = _floor(template, take), BANDS // 2
     measures[:, -4], measures[:, -3] = np.log(noise[:half].mean()), np.log(noise[half:].mean())
     measures[:, -2], measures[:, -1] = 1 / takes, 1
-    return measures, likeness
+    return measures, alike
+
+
+def stretches_of(template: Features, take: Features, slots: Frames) -> Frames:
+    """The `stretches` of the likeness and of values for each slot, by time and by loudness."""
+    a, b, i, j = aligned(template, take)
+    weights = _shared_loudness(template, take, i, j)
+    alike = likeness(_centred(a, i, weights), _centred(b, j, weights), i, j)
+    values = np.hstack([alike, slots[np.arange(len(i)) * SLOTS // len(i)]])
+    time = template_time(i)
+    loudness = time * (template[1 + i, LOUDNESS] + np.float32(0.1))
+    return np.concatenate([stretches(values, time), stretches(values, loudness)])
+
+
+@kernel
+def _shared_loudness(one: Features, other: Features, i: Indices, j: Indices) -> Frames:
+    weights = np.empty(len(i), np.float32)
+    for step in range(len(i)):
+        weights[step] = 1 + min(one[1 + i[step], LOUDNESS], other[1 + j[step], LOUDNESS])
+    return weights
 
 
 @kernel

@@ -59,16 +59,22 @@ def read_model(path: Path = FITTED) -> Model:
 
 
 @kernel
-def weigh(measures: Frames, hidden: Frames, output: Frames) -> float:
-    """The evidence for one speaker: the network gives each slot a vote, and a say in the result."""
+def votes(measures: Frames, hidden: Frames, output: Frames) -> Frames:
+    """For each slot, the network's vote and the logarithm of its say in the result."""
     units = product(measures, hidden)
     for slot in range(len(units)):
         for k in range(HIDDEN):
             units[slot, k] = max(units[slot, k], 0)
-    votes = total = 0.0
-    for vote, trust in product(units, output):
-        votes, total = votes + math.exp(trust) * vote, total + math.exp(trust)
-    return votes / total
+    return product(units, output)
+
+
+@kernel
+def weigh(measures: Frames, hidden: Frames, output: Frames) -> float:
+    """The evidence for one speaker: the weighted mean of the `votes`."""
+    evidence = total = 0.0
+    for vote, trust in votes(measures, hidden, output):
+        evidence, total = evidence + math.exp(trust) * vote, total + math.exp(trust)
+    return evidence / total
 
 
 @kernel

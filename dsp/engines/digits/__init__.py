@@ -40,7 +40,7 @@ class Digits:
     cohort_size = 0
 
     def __init__(self) -> None:
-        self._aligned = Aligned()
+        self._aligned = Aligned(coverage=None)
 
     def analyse(self, samples: Samples) -> Take:
         return self._aligned.analyse(samples)

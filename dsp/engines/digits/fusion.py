@@ -44,4 +44,5 @@ def joint(
     by_digits = fmean([said.voice for said in digits[:-1] if said.words > 0] + [digits[-1].voice])
     score, words_ok = _SHARE * (by_phrase + by_digits), digits[-1].words > 0
     sure = len(digits) == 1 and words_ok and score >= ADAPT and min(by_phrase, by_digits) > 5
-    return Joint(score, ACCEPT[strictness], by_phrase > _LEAST, by_digits > _LEAST, words_ok, sure)
+    # Other words, or a part of the phrase, score 0 at most: the digits must not make up for that.
+    return Joint(score, ACCEPT[strictness], by_phrase > 0, by_digits > _LEAST, words_ok, sure)

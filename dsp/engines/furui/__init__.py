@@ -14,14 +14,23 @@ import numpy as np
 
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines.base import Neighbour
-from voiceline.dsp.engines.classic import FEWEST_NEIGHBOURS, Classic, Gates, margin
+from voiceline.dsp.engines.classic import DEFERRAL, FEWEST_NEIGHBOURS, Classic, Gates, margin
+from voiceline.dsp.engines.coverage import (
+    Coverage,
+    likeness,
+    read_coverage,
+    stretches,
+    template_time,
+)
 from voiceline.dsp.engines.furui.matching import Matching, Weights
 from voiceline.dsp.engines.furui.parameters import Analysis
+from voiceline.dsp.speech.dtw import align
 from voiceline.dsp.speech.frames import Frames
 
 Update = Literal["seventh", "each", "each-then-seventh"]
 
 FITTED = Path(__file__).with_name("fitted.json")
+COVERAGE = read_coverage("furui")
 
 LATEST = 5  # takes from which a reference is rebuilt
 PERIOD = 7  # accesses between updates, by the first method
@@ -76,6 +85,7 @@ class Furui(Classic[Reference]):
         update: Update = "each-then-seventh",
         weights: Weights | None = None,
         constants: Constants | None = None,
+        coverage: Coverage | None = COVERAGE,
     ) -> None:
         self.analysis, self.matching = analysis or Analysis(), matching or Matching()
         is_standard = self.analysis == Analysis() and self.matching.distance == Matching().distance
@@ -84,6 +94,7 @@ class Furui(Classic[Reference]):
         self.threshold, self.update = threshold, update
         self.constants = constants or msgspec.json.decode(FITTED.read_bytes(), type=Constants)
         self.weights, self.gates = weights or self.constants.weights, self.constants.gates
+        self.coverage = coverage if threshold == "guarded" else None
 
     def analyse(self, samples: Samples) -> Frames:
         return self.weights.apply(self.analysis.parameters(samples))
@@ -109,7 +120,18 @@ class Furui(Classic[Reference]):
             threshold = self.estimate([-neighbour.kinship for neighbour in cohort])
         if self.threshold == "guarded":
             threshold = min(HEADROOM * threshold, self._ceiling(template, takes))
-        return margin(threshold, sum(self.distance(template, take) for take in takes) / len(takes))
+        score = margin(threshold, sum(self.distance(template, take) for take in takes) / len(takes))
+        if not self.coverage or score < self.gates.accept["lenient"]:
+            return score
+        whole = [take for take in takes if self.coverage.is_whole(self.stretches(template, take))]
+        if not whole:
+            return self.gates.accept["lenient"] - DEFERRAL / 2
+        return score if len(whole) == len(takes) else self.score(template, whole, cohort)
+
+    def stretches(self, template: Reference, take: Frames) -> Frames:
+        """Along a path with fixed ends, since the paper's free ends can leave out a word."""
+        _, i, j = align(template.contours, take)
+        return stretches(likeness(template.contours, take, i, j), template_time(i))
 
     def _ceiling(self, template: Reference, takes: Sequence[Frames]) -> float:
         """The most that any cohort can allow: less under noise, which makes all voices alike."""
@@ -120,6 +142,8 @@ class Furui(Classic[Reference]):
         self, template: Reference, take: Frames, cohort: Sequence[Neighbour[Reference]]
     ) -> Reference:
         """Rebuild the reference from the latest takes, when an update is due (II-F, IV-C)."""
+        if self.coverage and not self.coverage.is_certain(self.stretches(template, take)):
+            return template
         latest, accesses = [*template.takes, take][-LATEST:], template.accesses + 1
         early = self.update == "each-then-seventh" and accesses < PERIOD
         due = early or self.update == "each" or accesses % PERIOD == 0

@@ -95,7 +95,13 @@ def run(condition: Condition, training: Speakers[Frames], test: Speakers[Frames]
     design = slice(first - condition.training, first)
     weights = condition.matching.weigh([takes[design] for takes in training], condition.selected)
     update = condition.update or "seventh"
-    engine = Furui(condition.analysis, condition.matching, update=update, weights=weights)
+    engine = Furui(
+        condition.analysis,
+        condition.matching,
+        threshold="estimated",
+        update=update,
+        weights=weights,
+    )
     training, test = ([list(map(weights.apply, t)) for t in side] for side in (training, test))
     enrolled = [engine.enrol(takes[design]) for takes in training]
 

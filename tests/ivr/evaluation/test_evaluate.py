@@ -86,7 +86,7 @@ def test_the_command_writes_a_page_and_figures_that_its_trials_bear_out(corpus, 
 @pytest.mark.parametrize("engine", ["aligned", "furui"])
 def test_each_trial_is_judged_as_verify_judges_it(original, home, engine, monkeypatch):
     monkeypatch.setattr("voiceline.ivr.verification.lockout.is_locked", lambda *_: False)
-    monkeypatch.setattr("voiceline.ivr.verification.verifier.is_reused", lambda *_: False)
+    monkeypatch.setattr("voiceline.ivr.verification.judging.is_recording", lambda *_: False)
     home.settings = changed(home.settings, engine=engine, adapt=False)
     speakers = from_corpus(original, [engine], quietly).by_engine[engine]
     run = trials.run_trials(engine, speakers, Protocol(), "standard", quietly)
