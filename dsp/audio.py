@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import soxr
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 RATE = 8000
 """Samples a second on every line."""
@@ -14,6 +14,8 @@ FRAME = 160
 
 Samples = NDArray[np.float32]
 """Mono, with full scale at 1. Where a bare array is passed, it is at `RATE`."""
+
+_FLOAT32 = np.dtype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +29,21 @@ class Audio:
 
     def at(self, rate: int = RATE) -> Samples:
         """The samples at another rate, by default the telephone's."""
-        samples = np.ascontiguousarray(self.samples, np.float32)
+        samples = checked(self.samples)
         return samples if rate == self.rate else soxr.resample(samples, self.rate, rate)
+
+
+def checked(samples: ArrayLike) -> Samples:
+    """The samples as a kernel needs them. Kernels check nothing, so every way in calls this."""
+    array = np.asarray(samples, None, "C")
+    if array.dtype is _FLOAT32 and array.ndim == 1:  # most frames of a call, so kept quick
+        return array
+    if array.ndim != 1 or array.dtype.kind != "f":
+        raise ValueError(
+            "samples must be one channel of floats, with full scale at 1, "
+            f"not {array.dtype} of shape {array.shape}"
+        )
+    return array.astype(np.float32)
 
 
 def silence(seconds: float) -> Samples:

@@ -8,13 +8,12 @@ long as its tones keep their strength, whatever else is heard.
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from voiceline.dsp.audio import RATE, Samples
+from voiceline.dsp.audio import RATE, Samples, checked
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.signalling.goertzel import BLOCK, FILTERS, Phasors, fit_sine, goertzel, tune
 from voiceline.dsp.signalling.tones import COLUMNS_HZ, KEYS, ROWS_HZ, amplitude
@@ -82,9 +81,6 @@ class Press(NamedTuple):
     """The sample at which the tone started, counted since the decoder began."""
 
 
-_press = partial(tuple.__new__, Press)  # `Press(...)` costs as much as hearing the key
-
-
 class KeyDecoder:
     """Reports each press once, about 35 ms after it starts, however the audio is cut up."""
 
@@ -95,11 +91,12 @@ class KeyDecoder:
         self._keys, self._starts = state["keys"].data, state["starts"].data
 
     def feed(self, samples: Samples) -> Sequence[Press]:
+        samples = checked(samples)
         if len(samples) > _MOST_SAMPLES:
             starts = range(0, len(samples), _MOST_SAMPLES)
             return [press for n in starts for press in self.feed(samples[n : n + _MOST_SAMPLES])]
         if count := _listen(self._memory, samples):
-            return [_press((KEYS[self._keys[n]], self._starts[n])) for n in range(count)]
+            return [Press(KEYS[self._keys[n]], self._starts[n]) for n in range(count)]
         return ()
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceline.dsp.audio import RATE, Samples, silence
+from voiceline.dsp.audio import RATE, Samples, checked, silence
 from voiceline.dsp.signalling.goertzel import BLOCK, FILTERS, fit_sine, goertzel, tune
 from voiceline.dsp.signalling.tones import amplitude
 
@@ -57,7 +57,7 @@ class ProgressTones:
 
     def feed(self, samples: Samples) -> bool:
         """True from the moment that one of the tones has been heard."""
-        self._waiting = np.concatenate([self._waiting, samples], dtype=np.float32)
+        self._waiting = np.concatenate([self._waiting, checked(samples)])
         while len(self._waiting) >= _WINDOW and not self._gone:
             self._windows.append(_measure(self._waiting[:_WINDOW]))
             self._waiting = self._waiting[_WINDOW:]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voiceline.dsp.audio import RATE, Audio, Samples
+from voiceline.dsp.audio import RATE, Audio, Samples, checked
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech import pitch
 from voiceline.dsp.speech.frames import HOP, WIDTH, Frames, framed
@@ -17,7 +17,7 @@ POLES = 12
 
 
 def clear(samples: Samples) -> Samples:
-    return pitch.low_pass(samples.astype(np.float64), 2600 / RATE, 16).astype(np.float32)
+    return pitch.low_pass(checked(samples).astype(np.float64), 2600 / RATE, 16).astype(np.float32)
 
 
 def adpcm(samples: Samples) -> Samples:
@@ -28,6 +28,7 @@ def adpcm(samples: Samples) -> Samples:
 
 def lpc_vocoder(samples: Samples) -> Samples:
     """Pulses or noise through a 12-pole filter, renewed every 10 ms and not quantised."""
+    samples = checked(samples)
     periods = pitch.periods(pitch.low_band(samples)) * (RATE / 1000)
     window = np.hamming(WIDTH).astype(np.float32)
     frames = framed(np.pad(samples, (HOP, WIDTH)))[: len(periods)] * window

@@ -56,7 +56,7 @@ def align(
     Under `Steps.SLOPE` the path may skip `slack` frames at either end of `other`, or reach its end
     `slack` guide frames early. If no path obeys the rule, the diagonal is taken.
     """
-    if not (guide.size and other.size and guide.shape[1:] == other.shape[1:]):
+    if not (guide.ndim == 2 and guide.size and other.size and guide.shape[1:] == other.shape[1:]):
         raise ValueError(f"cannot align frames of shapes {guide.shape} and {other.shape}")
     rows, columns = np.ascontiguousarray(guide, np.float32), np.ascontiguousarray(other, np.float32)
     reach = len(other) if band is None else band

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from voiceline.dsp.audio import Samples
+from voiceline.dsp.audio import Samples, checked
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.frames import HOP, WIDTH, Frames
 
@@ -47,7 +47,7 @@ class Speech(NamedTuple):
 
 def find_speech(samples: Samples, *, above_floor: float = 5, below_peak: float = 35) -> Speech:
     """Speech lasts, and is `above_floor` dB over the noise and within `below_peak` of the peak."""
-    levels = frame_levels(np.ascontiguousarray(samples, np.float32))
+    levels = frame_levels(checked(samples))
     heard = np.sort(levels[levels > SILENCE_DB])
     if len(heard) < _SHORTEST:
         return Speech(levels, SILENCE_DB, SILENCE_DB, np.zeros(len(levels), np.bool_), 0, 0)

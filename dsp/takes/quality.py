@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from voiceline.dsp.audio import Samples
+from voiceline.dsp.audio import Samples, checked
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.signalling.purity import find_tones, is_pure
 from voiceline.dsp.speech.endpoints import Mask, Speech, find_speech
@@ -27,9 +27,9 @@ _GLIMPSES, _LEAST_VARIETY = 20, 0.085
 
 def flaw_of(samples: Samples) -> Flaw | None:
     """The first thing that the caller should put right, or None if the take is usable."""
+    samples = checked(samples)
     if len(samples) < _SHORTEST * HOP:
         return "short"
-    samples = np.ascontiguousarray(samples, np.float32)
     speech = find_speech(samples)
     rise = speech.peak - speech.floor
     if not (rise >= _STEADY and speech.stop):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voiceline.dsp.audio import RATE, Samples
+from voiceline.dsp.audio import RATE, Samples, checked
 from voiceline.dsp.speech.frames import HOP, WIDTH
 from voiceline.dsp.takes.utterances import MARGIN, PAUSE, Sounds, find_sounds, phrases
 
@@ -29,7 +29,7 @@ class Recorder:
 
     def feed(self, samples: Samples) -> Samples | None:
         """The take, without tones, once it is over. If nobody spoke, it is the silence."""
-        self._chunks.append(samples.copy())
+        self._chunks.append(checked(samples).copy())
         self._heard += len(samples)
         while self._heard >= self._due:
             self._chunks = [np.concatenate(self._chunks)]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceline.dsp.audio import Samples
+from voiceline.dsp.audio import Samples, checked
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.signalling.purity import find_tones
 from voiceline.dsp.speech.endpoints import SILENCE_DB, Mask, frame_levels
@@ -51,7 +51,7 @@ def utterances(samples: Samples) -> list[slice]:
 
 
 def find_sounds(samples: Samples) -> Sounds:
-    samples = np.ascontiguousarray(samples, np.float32)
+    samples = checked(samples)
     levels = frame_levels(samples)
     # The noise is the highest level that the sound stays above for seconds, but for lost packets.
     noise = _highest(_lowest(_highest(levels, _DROPOUT), _AROUND), _AROUND)

@@ -7,7 +7,7 @@ template holds the mean of its takes in the same form.
 import numpy as np
 from numpy.typing import NDArray
 
-from voiceline.dsp.audio import RATE, Samples
+from voiceline.dsp.audio import RATE, Samples, checked
 from voiceline.dsp.engines.base import NoSpeechError
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.dtw import Indices
@@ -72,10 +72,10 @@ _SMOOTH = _smoother(_HZ @ _TO_BANDS, 1200)
 
 
 def features_of(samples: Samples) -> Features:
+    samples = checked(samples)
     speech = find_speech(samples, above_floor=6, below_peak=27)
     if np.count_nonzero(speech.active) < _STRIDE * SHORTEST:
         raise NoSpeechError("there is too little speech to analyse")
-    samples = np.ascontiguousarray(samples, np.float32)
     frames, spoken = _chosen(samples, speech.active, speech.levels, speech.levels.argsort())
     features = _describe(np.fft.rfft(frames, norm="ortho"), spoken)
     if not np.isfinite(features).all():

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from voiceline.dsp.audio import RATE, Audio, Samples
+from voiceline.dsp.audio import RATE, Audio, Samples, checked
 from voiceline.dsp.engines.base import NoSpeechError
 from voiceline.dsp.speech import pitch
 from voiceline.dsp.speech.endpoints import find_speech
@@ -44,6 +44,7 @@ class Analysis:
 
     def parameters(self, samples: Samples) -> Frames:
         """One row for each 10 ms of speech. Pauses, which the paper's sentences lack, are cut."""
+        samples = checked(samples)
         speech = find_speech(samples)
         if speech.active.sum() < FEWEST_FRAMES:
             raise NoSpeechError("too little speech to analyse")

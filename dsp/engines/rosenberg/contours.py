@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voiceline.dsp.audio import Samples
+from voiceline.dsp.audio import Samples, checked
 from voiceline.dsp.engines.base import NoSpeechError
 from voiceline.dsp.speech import pitch
 from voiceline.dsp.speech.dtw import Indices, Metric, Steps, align
@@ -42,6 +42,7 @@ _POLYNOMIALS /= (_POLYNOMIALS**2).sum(axis=1, keepdims=True)
 
 def contours(samples: Samples) -> Contours:
     """Both contours, without pauses, at the standard length. A bad recording is refused."""
+    samples = checked(samples)
     speech = find_speech(samples)
     if not speech.stop:
         raise NoSpeechError("no speech to analyse")

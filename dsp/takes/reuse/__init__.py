@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voiceline.dsp.audio import Samples
+from voiceline.dsp.audio import Samples, checked
 from voiceline.dsp.speech.endpoints import Speech, find_speech
 from voiceline.dsp.speech.frames import HOP, WIDTH
 from voiceline.dsp.takes.reuse import grain, search, speckle
@@ -78,7 +78,7 @@ def old_resemblance(samples: Samples, earlier: Sequence[bytes]) -> float:
 
 def _audible(samples: Samples) -> tuple[Samples, Speech]:
     """The take at a usable level and without keys or beeps, which are alike in every call."""
-    samples = np.ascontiguousarray(samples, np.float32)
+    samples = checked(samples)
     if 0 < (peak := abs(samples).max(initial=0)) < _LEAST_PEAK:
         samples = samples / peak * np.float32(_LEAST_PEAK)
     (tones,) = find_sounds(samples).tone.nonzero()
