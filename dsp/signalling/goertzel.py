@@ -6,12 +6,9 @@ the turn of phase from one to the next tells a tone's exact frequency.
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from voiceline.dsp.audio import RATE, Samples
@@ -44,8 +41,19 @@ def tune(frequencies: Sequence[float], samples: int = 1) -> Phasors:
 @kernel
 def goertzel(samples: Samples, tuning: Phasors, blocks: Phasors) -> None:
     """Fill `blocks` with each block's phasors, as of its end. `tuning` is `tune(frequencies)`."""
-    for n in range(len(blocks)):
-        _filter_block(samples[n * BLOCK :], tuning, blocks[n])
+    # With a scratch array, and a count of filters that it cannot foresee, numba runs the filters
+    # as one vector, which is five times faster.
+    found = np.empty_like(tuning)
+    for block in range(len(blocks)):
+        sound = samples[block * BLOCK :]
+        for k in range(tuning.shape[1]):
+            gain, last, before = tuning[0, k] + tuning[0, k], np.float32(0), np.float32(0)
+            for n in range(BLOCK // 2):
+                before = sound[2 * n] - before + gain * last
+                last = sound[2 * n + 1] - last + gain * before
+            found[0, k], found[1, k] = tuning[0, k] * last - before, tuning[1, k] * last
+        for k in range(FILTERS):
+            blocks[block, 0, k], blocks[block, 1, k] = found[0, k], found[1, k]
 
 
 @kernel
@@ -73,34 +81,3 @@ def fit_sine(blocks: Phasors, turns: Phasors, k: int) -> Sine:
         first=(first * gauge).real,
         last=(phasor(len(blocks) - 1) * gauge).real,
     )
-
-
-def _vector_code(_: Any, block: Any, tuning: Any, phasors: Any) -> Any:
-    """Run the filters as the lanes of one vector; numba's own loop of eight is ten times slower."""
-    if any(
-        array.dtype != types.float32 or array.layout != "C" for array in (block, tuning, phasors)
-    ):
-        return None  # numba's way to refuse the types
-    single, index = ir.FloatType(), ir.IntType(32)
-    lanes, fused = ir.VectorType(single, FILTERS), ["contract"]
-
-    def emit(context: Any, code: Any, signature: Any, arrays: Any) -> None:
-        def address(argument: int, item: int, kind: Any = lanes) -> Any:
-            array = context.make_array(signature.args[argument])(context, code, arrays[argument])
-            return code.bitcast(code.gep(array.data, [index(item)]), kind.as_pointer())
-
-        cosine, sine = (code.load(address(1, item), align=4) for item in (0, FILTERS))
-        gain = code.fadd(cosine, cosine)
-        last = before = zero = lanes(None)
-        for n in range(BLOCK):  # last, before = sample - before + gain * last, last
-            sample = code.insert_element(zero, code.load(address(0, n, single)), index(0))
-            sample = code.shuffle_vector(sample, zero, ir.VectorType(index, FILTERS)(None))
-            fed = code.fsub(sample, before, flags=fused)
-            last, before = code.fadd(fed, code.fmul(gain, last, flags=fused), flags=fused), last
-        code.store(code.fsub(code.fmul(cosine, last), before), address(2, 0), align=4)
-        code.store(code.fmul(sine, last), address(2, FILTERS), align=4)
-
-    return types.none(block, tuning, phasors), emit
-
-
-_filter_block = intrinsic(_vector_code)

@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
+import scipy  # loads scipy.signal, which is slow, only when it is used
 import soundfile
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from voiceline.dsp.audio import RATE, Samples
+from voiceline.dsp.audio import RATE, Samples, checked
 
 Codec = Literal["mu-law", "a-law", "gsm", "g721", "none"]
 
@@ -24,7 +25,6 @@ _SUBTYPES: dict[Codec, str] = {
     "gsm": "GSM610",
     "g721": "G721_32",
 }
-_BUTTERWORTH = np.poly(np.exp(1j * np.pi * np.arange(5, 12, 2) / 8)).real  # of the fourth order
 _TAPS, _EARLY = 128, 24  # of a filter, and how many of them look ahead
 
 
@@ -62,7 +62,7 @@ class LineModel:
     ) -> Samples:
         """What the far end hears. With `normalise`, speech arrives at `SPEECH_RMS`."""
         for_speech, for_noise = self._responses
-        padded = np.pad(samples.astype(np.float32), (_TAPS - 1 - _EARLY, _EARLY + 1))
+        padded = np.pad(checked(samples), (_TAPS - 1 - _EARLY, _EARLY + 1))
         speech = np.convolve(padded, for_speech, "valid")[:-1]
         if normalise and speech.any():
             speech *= SPEECH_RMS / _active_rms(speech)
@@ -72,13 +72,16 @@ class LineModel:
     @cached_property
     def _responses(self) -> NDArray[np.float32]:
         """The impulse responses that shape the speech, and white noise of unit power."""
-        turns = np.fft.rfftfreq(_TAPS)
-        low, high = (
-            1j * np.tan(np.pi * turns) / np.tan(np.pi * edge / RATE) for edge in self.band_hz
-        )
-        band = low**4 / np.polyval(_BUTTERWORTH, low) / np.polyval(_BUTTERWORTH, high)
-        handset = 10 ** (np.interp(turns * RATE, HANDSET_HZ, self.handset_db) / 20)
-        colour = 1 / (1 - self.noise_colour * np.exp(-2j * np.pi * turns))
+        hz = np.fft.rfftfreq(_TAPS, 1 / RATE)
+
+        def response(b: ArrayLike, a: ArrayLike) -> NDArray[np.complex128]:
+            return np.asarray(scipy.signal.freqz(b, a, hz, fs=RATE)[1])
+
+        low, high = self.band_hz
+        band = response(*scipy.signal.butter(4, low, "highpass", fs=RATE))
+        band *= response(*scipy.signal.butter(4, high, "lowpass", fs=RATE))
+        handset = 10 ** (np.interp(hz, HANDSET_HZ, self.handset_db) / 20)
+        colour = response(1, [1, -self.noise_colour])
         speech, noise = np.roll(np.fft.irfft([band * handset, band * colour]), _EARLY, axis=1)
         noise *= SPEECH_RMS * 10 ** (-self.snr_db / 20) / np.linalg.norm(noise)
         return np.array([speech, noise], np.float32)
@@ -86,7 +89,7 @@ class LineModel:
 
 def transcode(samples: Samples, codec: Codec) -> Samples:
     """The same number of samples, clipped to full scale, after encoding and decoding."""
-    samples = samples.clip(-1, 32767 / 32768)
+    samples = checked(samples).clip(-1, 32767 / 32768)
     if codec == "none" or not len(samples):
         return samples
     headroom = 2 if codec == "g721" else 1  # libsndfile's decoder wraps round near full scale

@@ -43,13 +43,18 @@ def slopes(frames: Frames, reach: int) -> Frames:
 
 @kernel
 def product(frames: Frames, matrix: Frames) -> Frames:
-    """`frames @ matrix`, which has a multiple of 8 rows. BLAS would wake threads that then spin."""
+    """`frames @ matrix`, without BLAS, which would wake threads that then spin."""
+    if frames.shape[1] != len(matrix):
+        raise ValueError("the matrix needs a row for each column of the frames")
     out = np.zeros((len(frames), matrix.shape[1]), np.float32)
     for t in range(len(frames)):
-        for group in range(len(matrix) // 8):
+        for group in range(len(matrix) // 8):  # eight rows a pass save most stores
             for m in range(matrix.shape[1]):
                 total = out[t, m]
                 for k in range(8):
                     total += frames[t, 8 * group + k] * matrix[8 * group + k, m]
                 out[t, m] = total
+        for k in range(len(matrix) // 8 * 8, len(matrix)):
+            for m in range(matrix.shape[1]):
+                out[t, m] += frames[t, k] * matrix[k, m]
     return out

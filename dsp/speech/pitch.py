@@ -5,10 +5,10 @@ on which most of them agree wins. It needs no fundamental, which the telephone o
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+import scipy
 from numpy.typing import NDArray
 
-from voiceline.dsp.audio import RATE, Audio, Samples
+from voiceline.dsp.audio import RATE, Audio, Samples, checked
 from voiceline.dsp.jit import kernel
 
 Contour = NDArray[np.float64]
@@ -30,7 +30,10 @@ VOICED_DB = -30  # below the loudest frame, pitch is that of the noise
 
 
 def low_pass(values: Contour, cutoff: float, order: int) -> Contour:
-    """A Butterworth filter's gain, without its delay. `cutoff` is a fraction of the rate."""
+    """A Butterworth filter's gain, without its delay. `cutoff` is a fraction of the rate.
+
+    scipy's `sosfiltfilt` has the square of this gain, and stored templates depend on this one.
+    """
     margin = round(order / cutoff)  # time for the filter to stop ringing
     padded = np.pad(values, margin, "edge")
     size = 1 << len(padded).bit_length()
@@ -51,6 +54,7 @@ def power(wave: Contour) -> Contour:
 
 def periods(wave: Contour) -> Contour:
     """The pitch period of a `low_band` in ms, or 0 where it is unvoiced."""
+    checked(wave)
     level = power(wave)
     found = _track(np.pad(wave, (0, LOOKAHEAD + STEP)), len(level)) * (1000 / PITCH_RATE)
     return np.where(level > level.max(initial=0) * 10 ** (VOICED_DB / 10), found, 0)
@@ -68,8 +72,9 @@ def smooth_periods(raw: Contour) -> Contour:
 
 
 def _running_median(values: Contour, width: int) -> Contour:
-    windows = sliding_window_view(np.pad(values, width // 2, "reflect"), width)
-    return np.asarray(np.median(windows, axis=1))
+    reach = width // 2  # padded here, as scipy's "mirror" goes wrong on exactly this many values
+    medians = scipy.ndimage.median_filter(np.pad(values, reach, "reflect"), width)
+    return np.asarray(medians[reach:-reach])
 
 
 @kernel

@@ -50,12 +50,14 @@ class Claim(NamedTuple):
     customers: list[str]
 
 
-class Sitting(NamedTuple):
+class Fold(NamedTuple):
+    """One set of customers, with the takes that each enrols from and the claims made on them."""
+
     enrolments: dict[str, list[int]]
     claims: list[Claim]
 
 
-def plan(counts: Mapping[str, int], protocol: Protocol) -> list[Sitting]:
+def plan(counts: Mapping[str, int], protocol: Protocol) -> list[Fold]:
     """From the number of takes that each speaker has. Those with too few are only strangers."""
     if len(counts) < 2:
         raise InputError(f"an evaluation needs two or more speakers, not {len(counts)}")
@@ -87,7 +89,7 @@ def plan(counts: Mapping[str, int], protocol: Protocol) -> list[Sitting]:
         return [claim for claim in made if claim.customers]
 
     return [
-        Sitting({c: turns[c][turn % len(turns[c])].design for c in group}, claims(group, turn))
+        Fold({c: turns[c][turn % len(turns[c])].design for c in group}, claims(group, turn))
         for group in groups
         for turn in range(max(map(len, turns.values())))
     ]

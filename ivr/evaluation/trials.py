@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from voiceline.dsp.engines import AnyEngine, engine_named
 from voiceline.dsp.engines.base import Strictness
 from voiceline.ivr.evaluation.blind import Panel
-from voiceline.ivr.evaluation.plan import Protocol, Sitting, plan
+from voiceline.ivr.evaluation.plan import Fold, Protocol, plan
 from voiceline.ivr.evaluation.takes import Progress, Speakers, Take
 from voiceline.ivr.outcome import Outcome, Reason
 
@@ -68,19 +68,19 @@ class _Call(NamedTuple):
 def run_trials(
     engine: str, speakers: Speakers, protocol: Protocol, strictness: Strictness, progress: Progress
 ) -> Run:
-    sittings = plan({speaker: len(takes) for speaker, takes in speakers.items()}, protocol)
-    total = sum(len(claim.customers) for sitting in sittings for claim in sitting.claims)
+    folds = plan({speaker: len(takes) for speaker, takes in speakers.items()}, protocol)
+    total = sum(len(claim.customers) for fold in folds for claim in fold.claims)
     offers = (
         {customer: [speakers[customer][n] for n in takes] for customer, takes in enrolments.items()}
-        for enrolments, _ in sittings
+        for enrolments, _ in folds
     )
     enrol = partial(_enrol_all, engine_named(engine), strictness, protocol.fewest_takes)
     with _workers(total) as pool:
         panels, enrolments = zip(*pool.map(enrol, offers), strict=True)
         batches = [
             (panel, batch)
-            for panel, sitting in zip(panels, sittings, strict=True)
-            for batch in _batches(sitting, speakers)
+            for panel, fold in zip(panels, folds, strict=True)
+            for batch in _batches(fold, speakers)
         ]
         trials: list[Trial] = []
         for done, judged in enumerate(pool.map(_judge_all, *zip(*batches, strict=True)), 1):
@@ -88,8 +88,8 @@ def run_trials(
             progress(done, len(batches))
     # A speaker with fewer turns than the others is enrolled again from the same takes.
     distinct = {
-        (enrolment.customer, *sitting.enrolments[enrolment.customer]): enrolment
-        for sitting, made in zip(sittings, enrolments, strict=True)
+        (enrolment.customer, *fold.enrolments[enrolment.customer]): enrolment
+        for fold, made in zip(folds, enrolments, strict=True)
         for enrolment in made
     }
     return Run(engine, protocol, strictness, list(distinct.values()), trials)
@@ -133,9 +133,9 @@ def _enrol_all(
     return Panel(engine, strictness, templates), enrolments
 
 
-def _batches(sitting: Sitting, speakers: Speakers) -> Iterator[list[_Call]]:
+def _batches(fold: Fold, speakers: Speakers) -> Iterator[list[_Call]]:
     batch, size = [], 0
-    for speaker, take, second, customers in sitting.claims:
+    for speaker, take, second, customers in fold.claims:
         takes = speakers[speaker]
         batch.append(
             _Call(speaker, takes[take], None if second is None else takes[second], customers)

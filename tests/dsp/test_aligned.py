@@ -16,7 +16,6 @@ from voiceline.dsp.engines.aligned.features import COLUMNS, LONGEST
 from voiceline.dsp.engines.aligned.model import FITTED, read_model, weakest_cut
 from voiceline.dsp.engines.base import Neighbour, NoSpeechError, TemplateError
 from voiceline.dsp.signalling.tones import tone
-from voiceline.dsp.speech.frames import product
 
 ENGINE = engine_named("aligned")
 features = arrays(np.uint8, st.tuples(st.integers(2, 60), st.just(COLUMNS)))
@@ -131,10 +130,3 @@ def test_the_weakest_cut_parts_two_voices_and_blames_the_fewer():
     cohesion, odd = weakest_cut(np.where(voice == voice[:, None], 0.6, -0.4))
     assert cohesion == pytest.approx(-0.55)
     assert voice[odd] == 1
-
-
-@given(st.integers(0, 9), st.integers(1, 4), st.integers(1, 40))
-def test_the_product_is_numpys(rows, groups, columns):
-    rng = np.random.default_rng(rows)
-    a, b = rng.random((rows, 8 * groups), np.float32), rng.random((8 * groups, columns), np.float32)
-    np.testing.assert_allclose(product(a, b), a @ b, rtol=1e-5)

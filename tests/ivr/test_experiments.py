@@ -76,7 +76,7 @@ def test_a_customer_whose_first_reference_fails_enrols_again():
         return [contours(voices.audio(take).samples) for take in voices.real(speaker, phrase)[:11]]
 
     changed = takes(12)[:5] + takes(10, "fudan/english")
-    careers = rosenberg.run([changed, takes(4), takes(5), takes(7)])
-    assert careers[0].failed
-    assert len(careers[0].references) == len(changed) - 5 - 3 - 5
-    assert errors([careers[0].histories["operational"].ratios]).rejected < 50
+    results = rosenberg.run([changed, takes(4), takes(5), takes(7)])
+    assert results[0].failed
+    assert len(results[0].references) == len(changed) - 5 - 3 - 5
+    assert errors([results[0].histories["operational"].ratios]).rejected < 50

@@ -42,7 +42,7 @@ def rerun(
     folder.mkdir(parents=True, exist_ok=True)
     speakers = [[samples for samples, _ in takes] for takes in kept]
     results = furui.run_all(speakers, progress)
-    careers = rosenberg.run([[contours for _, contours in takes] for takes in kept])
+    customers = rosenberg.run([[contours for _, contours in takes] for takes in kept])
 
     fewest, used = min(map(len, kept)), sum(map(len, kept))
     preface = (
@@ -50,10 +50,10 @@ def rerun(
         f"{', over a simulated line' if over_line else ''}. Each speaker is a customer, with up to "
         f"{IMPOSTORS} of the others as impostors. Error rates are in percent."
     )
-    prosody = [career.histories["operational"] for career in careers]
+    prosody = [customer.histories["operational"] for customer in customers]
     with styled():
         chapters = (
-            rosenberg.chapter(careers, fewest),
+            rosenberg.chapter(customers, fewest),
             sarma.chapter(speakers),
             furui.chapter(results, fewest, prosody),
         )

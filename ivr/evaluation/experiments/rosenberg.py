@@ -23,15 +23,15 @@ from voiceline.ivr.evaluation.experiments.trials import (
 CRITERIA = "operational", "all measurements", "selected measurements"
 TABLE_III = (8.99, 9.72), (9.88, 9.79), (11.33, 6.70)
 
-HURRIED = tuple(
+SHORT_SCHEDULE = tuple(
     stage._replace(wait=wait) for stage, wait in zip(TABLE_II, (2, 2, 3, 3), strict=True)
 )
 """Table II for a corpus too short to reach its last row and stay there."""
 
-UNHURRIED_TAKES = TRAINING + sum(stage.wait for stage in TABLE_II)
+FULL_SCHEDULE_TAKES = TRAINING + sum(stage.wait for stage in TABLE_II)
 
 
-class Career(NamedTuple):
+class Result(NamedTuple):
     """One customer's trials."""
 
     histories: dict[str, History]
@@ -44,23 +44,23 @@ class Career(NamedTuple):
     """Whether the first reference failed."""
 
 
-def run(speakers: Speakers[Contours]) -> list[Career]:
-    hurried = min(map(len, speakers)) < UNHURRIED_TAKES
-    engine = Rosenberg(schedule=HURRIED if hurried else TABLE_II, guarded=False)
+def run(speakers: Speakers[Contours]) -> list[Result]:
+    is_short = min(map(len, speakers)) < FULL_SCHEDULE_TAKES
+    engine = Rosenberg(schedule=SHORT_SCHEDULE if is_short else TABLE_II, guarded=False)
     enrolled = [engine.enrol(takes[:TRAINING]) for takes in speakers]
     return [
-        _career(engine, speakers, n, others(enrolled, n, engine.cohort_size))
+        _run_customer(engine, speakers, n, others(enrolled, n, engine.cohort_size))
         for n in range(len(speakers))
     ]
 
 
-def _career(
+def _run_customer(
     engine: Rosenberg,
     speakers: Speakers[Contours],
     customer: int,
     impostors: Sequence[Reference],
     first: int = TRAINING,
-) -> Career:
+) -> Result:
     """From the five takes before `first`. If that reference fails and takes remain, the customer
     enrols again, and the trials so far are left out, as they are in the paper."""
     takes, cohort = speakers[customer], [Neighbour(other, 0.0) for other in impostors]
@@ -81,27 +81,27 @@ def _career(
             continue
         rejections += 1
         if reference.failed(rejections) and (again := turn + 1 + TRAINING) < len(takes) - 1:
-            return _career(engine, speakers, customer, impostors, again)._replace(failed=True)
+            return _run_customer(engine, speakers, customer, impostors, again)._replace(failed=True)
     tables = zip(CRITERIA, np.swapaxes(rows, 0, 1), strict=True)
     histories = {name: History(table[:, 1:], table[:, 0]) for name, table in tables}
-    return Career(histories, numbers, reference.failed(rejections))
+    return Result(histories, numbers, reference.failed(rejections))
 
 
-def chapter(careers: Sequence[Career], takes: int) -> Chapter:
-    trials = {name: [career.histories[name] for career in careers] for name in CRITERIA}
+def chapter(results: Sequence[Result], takes: int) -> Chapter:
+    trials = {name: [result.histories[name] for result in results] for name in CRITERIA}
     operational = trials["operational"]
-    numbers = np.concatenate([career.references for career in careers])
+    numbers = np.concatenate([result.references for result in results])
     ratios = {name: np.vstack([h.ratios for h in histories]) for name, histories in trials.items()}
-    common = [n for n in np.unique(numbers).tolist() if np.sum(numbers == n) >= len(careers) / 2]
+    common = [n for n in np.unique(numbers).tolist() if np.sum(numbers == n) >= len(results) / 2]
     by_reference = {
         name: {n: errors([ratios[name][numbers == n]]) for n in common} for name in CRITERIA
     }
-    failed = sum(career.failed for career in careers)
-    note = f"{failed} of {len(careers)} first references failed; in the paper, 20 to 25 % did."
-    if takes < UNHURRIED_TAKES:
-        waits = ", ".join(str(stage.wait) for stage in HURRIED)
+    failed = sum(result.failed for result in results)
+    note = f"{failed} of {len(results)} first references failed; in the paper, 20 to 25 % did."
+    if takes < FULL_SCHEDULE_TAKES:
+        waits = ", ".join(str(stage.wait) for stage in SHORT_SCHEDULE)
         note += (
-            f" With fewer than {UNHURRIED_TAKES} takes a speaker, Table II is hurried: "
+            f" With fewer than {FULL_SCHEDULE_TAKES} takes a speaker, Table II is shortened: "
             f"updates come after {waits} accepted takes."
         )
     deferrals: list[list[Cell]] = []
@@ -134,8 +134,8 @@ def chapter(careers: Sequence[Career], takes: int) -> Chapter:
         ),
     ]
     typical = sorted(
-        careers, key=lambda career: errors([career.histories["operational"].ratios]).mean
-    )[len(careers) // 2]
+        results, key=lambda result: errors([result.histories["operational"].ratios]).mean
+    )[len(results) // 2]
     drawn = {
         "rosenberg-5-history": plots.customer_history(
             typical.histories["operational"], typical.references

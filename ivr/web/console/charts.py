@@ -1,6 +1,5 @@
 """Where a chart's marks go, in per cent of its width and height, so that it fits any screen."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
@@ -40,11 +39,11 @@ class _Axis:
     """Covers a range in a few round steps."""
 
     def __init__(self, low: float, high: float) -> None:
-        rough = (high - low) / 5
-        unit = 10 ** math.floor(math.log10(rough))
-        step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= rough)
-        values = [step * n for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
-        self._low, self._high = float(values[0]), float(values[-1])
+        from matplotlib.ticker import MaxNLocator  # slow to load, and the service may never need it
+
+        ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
+        values = [round(float(tick), 10) + 0 for tick in ticks]  # never 1e-17 or -0
+        self._low, self._high = values[0], values[-1]
         self.ticks = {f"{value:g}": self.place(value) for value in values}
 
     def place(self, value: float) -> float:

@@ -19,8 +19,8 @@ protocols = st.builds(
 )
 
 
-def trials_of(sittings):
-    claims = (claim for sitting in sittings for claim in sitting.claims)
+def trials_of(folds):
+    claims = (claim for fold in folds for claim in fold.claims)
     return [(c, claim.speaker, claim.take) for claim in claims for c in claim.customers]
 
 
@@ -52,7 +52,7 @@ def test_a_large_corpus_keeps_every_owners_trial_and_draws_the_strangers_by_the_
     assert first == again != other
     assert by_owner[True] == 250 * 5
     assert by_owner[False] == pytest.approx(5000, rel=0.05)
-    assert max(len(sitting.enrolments) for sitting in first) <= LARGEST_GROUP
+    assert max(len(fold.enrolments) for fold in first) <= LARGEST_GROUP
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,18 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from voiceline.dsp.speech.frames import product
+
+
+@given(st.integers(0, 9), st.integers(0, 35), st.integers(1, 40))
+def test_the_product_is_numpys_whatever_the_shapes(rows, inner, columns):
+    rng = np.random.default_rng(rows)
+    a, b = rng.random((rows, inner), np.float32), rng.random((inner, columns), np.float32)
+    np.testing.assert_allclose(product(a, b), a @ b, rtol=1e-5)
+
+
+def test_a_product_of_shapes_that_do_not_fit_is_refused():
+    with pytest.raises(ValueError, match="a row for each column"):
+        product(np.ones((2, 8), np.float32), np.ones((16, 2), np.float32))
