@@ -18,7 +18,7 @@ from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.simulation.caller import Caller
 from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.calls.service import Service
-from voiceline.ivr.outcome import Outcome
+from voiceline.ivr.dialogue.messages import Reply
 from voiceline.ivr.settings import changed
 from voiceline.store.calls import Verdict
 
@@ -44,6 +44,7 @@ def enrol_crowd(folder):
         for customer, who in CUSTOMERS.items():
             takes = [voices.audio(take) for take in voices.real(*who)[:ENROLMENT]]
             verifier.enrol(customer, takes)
+    (folder / "config.toml").write_text("challenge = false")  # these speakers recorded no digits
 
 
 def rehearse(folder, count):
@@ -124,7 +125,7 @@ def _serve(folder, make_line, calls, pipe):
         peak = max(peak, len(service.calls))
         if call.ended:
             verdicts.append(call.verdict)
-        elif isinstance(call.event, Outcome):
+        elif isinstance(call.event, Reply):
             judgements.append((call.verdict.call, call.heard, time.monotonic()))
 
     async def run():
