@@ -23,3 +23,7 @@ def telephone_lines(settings: Settings) -> Iterator[Line]:
         from voiceline.hardware.audiosocket.line import AudioSocketLine
 
         yield AudioSocketLine(settings.audiosocket)
+    if settings.twilio.listen:
+        from voiceline.hardware.twilio.line import TwilioLine
+
+        yield TwilioLine(settings.twilio)

@@ -16,6 +16,7 @@ from voiceline.hardware.modem.settings import ModemSettings
 from voiceline.hardware.settings import Section
 from voiceline.hardware.sip.settings import SipSettings
 from voiceline.hardware.soundcard.settings import SoundcardSettings
+from voiceline.hardware.twilio.settings import TwilioSettings
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.settings.kiosk import KioskSettings
 from voiceline.ivr.settings.web import WebhookSettings, WebSettings
@@ -47,6 +48,7 @@ class Settings(Section, frozen=True):
     soundcard: SoundcardSettings = SoundcardSettings()
     sip: SipSettings = SipSettings()
     audiosocket: AudioSocketSettings = AudioSocketSettings()
+    twilio: TwilioSettings = TwilioSettings()
     kiosk: KioskSettings = KioskSettings()
     web: WebSettings = WebSettings()
     webhook: WebhookSettings | None = None

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from anyio import CapacityLimiter, to_thread
@@ -14,9 +14,8 @@ from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartParser
 from starlette.requests import HTTPConnection
 from starlette.types import Message, Receive
-from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from voiceline.ivr.web.refusals import ONE_WORD
+from voiceline.hardware.http import STALL
 
 Result = TypeVar("Result")
 
@@ -29,9 +28,6 @@ MAX_HELD = 4 * MAX_UPLOAD
 
 MAX_SHARE = MAX_HELD // 2
 """Of that, what one token may hold, so that it always leaves room for the others."""
-
-STALL = 30
-"""Seconds for which a request may stop coming."""
 
 DEADLINE = 120
 """Seconds in which the whole of a body must come."""
@@ -60,31 +56,6 @@ class RateLimit:
         if self._counts[who] > allowed:
             wait = {"Retry-After": str(math.ceil(self._ends - now))}
             raise HTTPException(429, f"the limit is {allowed} requests a minute", wait)
-
-
-class ImpatientHttp(H11Protocol):
-    """uvicorn would wait for ever for a request's headers, on descriptors that calls need."""
-
-    def connection_made(self, transport: Any) -> None:
-        super().connection_made(transport)
-        self._watchdog = self.loop.call_later(STALL, self._check, None)
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._watchdog.cancel()
-        super().connection_lost(exc)
-
-    def send_400_response(self, msg: str) -> None:
-        """A request that cannot be parsed may be a dialplan's."""
-        super().send_400_response(ONE_WORD)
-
-    def _check(self, answered: object) -> None:
-        if self not in self.connections:  # it has become a WebSocket
-            return
-        if self.cycle is answered:
-            self.transport.close()
-        else:
-            answered = self.cycle if self.cycle.response_complete else None
-            self._watchdog = self.loop.call_later(STALL, self._check, answered)
 
 
 class Bodies:

@@ -4,13 +4,11 @@ import asyncio
 import math
 import socket
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-
-import uvicorn
+from collections.abc import Callable
 
 from voiceline.hardware.browser import MAX_MESSAGE, BrowserConnection
 from voiceline.hardware.errors import LineError
+from voiceline.hardware.http import HttpServer, listen
 from voiceline.hardware.line import Line, Ring
 from voiceline.hardware.settings import Address
 from voiceline.ivr.calls.call import Call
@@ -18,21 +16,11 @@ from voiceline.ivr.calls.service import Service
 from voiceline.ivr.settings import changed
 from voiceline.ivr.settings.web import WebSettings
 from voiceline.ivr.web.app import build
-from voiceline.ivr.web.limits import ImpatientHttp
 from voiceline.ivr.web.site import Site
 from voiceline.store.calls import Verdict
 
 LINGER = 2
 """Seconds after the last call for which a stopping service can still be asked for its verdict."""
-
-GRACE = 5
-
-
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """The service stops us, once its calls are over."""
-        yield
 
 
 class WebLine(Line):
@@ -49,19 +37,21 @@ class WebLine(Line):
         address = Address(self.settings.address.host, listener.getsockname()[1])
         self.settings = changed(self.settings, listen=str(address))
         self._site = Site(self._service, self.settings, self._report)
-        try:
-            self._server = _Server(self._configure())
-        except OSError as error:
-            listener.close()
-            raise LineError(f"cannot load the web's certificate and key: {error}") from None
-        self._serving = asyncio.create_task(self._server.serve([listener]))
+        settings, folder = self.settings, self._service.home.path
+        self._server = HttpServer(
+            build(self._site),
+            listener,
+            ws_max_size=MAX_MESSAGE,
+            forwarded_allow_ips=list(settings.proxies),
+            ssl_certfile=settings.certificate and folder / settings.certificate,
+            ssl_keyfile=settings.private_key and folder / settings.private_key,
+        )
         self._service.watchers.append(self._watch)
         self.name, self.status = f"web {self.settings.origin}", "ready"
 
     async def close(self) -> None:
         await asyncio.sleep(self._last_call + LINGER - time.monotonic())
-        self._server.should_exit = True
-        await self._serving
+        await self._server.stop()
         self._service.watchers.remove(self._watch)
         self.status = "closed"
 
@@ -73,35 +63,13 @@ class WebLine(Line):
             if not isinstance(call.connection, BrowserConnection):
                 self._last_call = time.monotonic()
 
-    def _configure(self) -> uvicorn.Config:
-        settings, folder = self.settings, self._service.home.path
-        config = uvicorn.Config(
-            build(self._site),
-            http=ImpatientHttp,
-            lifespan="off",
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            ws_max_size=MAX_MESSAGE,
-            ws_per_message_deflate=False,
-            forwarded_allow_ips=list(settings.proxies),
-            ssl_certfile=settings.certificate and folder / settings.certificate,
-            ssl_keyfile=settings.private_key and folder / settings.private_key,
-            timeout_graceful_shutdown=GRACE,
-        )
-        config.load()
-        return config
-
 
 def _listen(settings: WebSettings) -> socket.socket:
     """Where no address was asked for and the usual port is taken, any other will do."""
     address = settings.address
     try:
-        listener = socket.create_server(address, family=address.family)
+        return listen(address)
     except OSError as error:
         if not (settings.listen or settings.url):
             return _listen(changed(settings, listen=f"{address.host}:0"))
         raise LineError(f"cannot serve the web at {address}: {error.strerror}") from None
-    # Else each answer waits 40 ms for an acknowledgement of its headers.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener

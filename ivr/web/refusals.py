@@ -9,6 +9,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 
 from voiceline.dsp.files import AudioError
+from voiceline.hardware.http import ONE_WORD
 from voiceline.ivr.errors import ConflictError, FaultError, InputError, UnknownCustomerError
 from voiceline.ivr.web.pages import page
 from voiceline.store.errors import StoreError
@@ -16,9 +17,6 @@ from voiceline.store.errors import StoreError
 log = logging.getLogger(__name__)
 
 API = re.compile(r"/(api(/.*)?|metrics|healthz)", re.DOTALL)
-ONE_WORD = "error"
-"""All that a dialplan is told. In Asterisk, a comparison with JSON comes out true."""
-
 STATUSES: dict[type[Exception], int] = {
     UnknownCustomerError: 404,
     ConflictError: 409,

@@ -154,7 +154,7 @@ def test_a_token_with_a_long_queue_does_not_hold_up_another():
 
 @pytest.mark.parametrize("sent", ["", "GET /hea", "GET /healthz HTTP/1.1\r\nHost: x\r\n\r\nGET /"])
 def test_a_peer_that_stops_before_its_request_is_made_is_dropped(web, monkeypatch, sent):
-    monkeypatch.setattr(limits, "STALL", 0.2)
+    monkeypatch.setattr("voiceline.hardware.http.STALL", 0.2)
     with connected(web) as peer, suppress(ConnectionError):  # a reset is a drop too
         peer.sendall(sent.encode())
         assert peer.makefile("rb").read().count(b"200 OK") <= 1
@@ -163,7 +163,6 @@ def test_a_peer_that_stops_before_its_request_is_made_is_dropped(web, monkeypatc
 def test_a_body_that_stops_coming_is_given_up_on(web, monkeypatch):
     headers = {"Authorization": web.api().headers["authorization"], "Content-Length": "10"}
     monkeypatch.setattr(limits, "STALL", 0.1)
-    monkeypatch.setattr(limits.ImpatientHttp, "_check", lambda *_: None)  # which might come first
     assert status_before_the_body(web, "/api/customers", headers) == 408
 
 
