@@ -79,6 +79,11 @@ class Line(ABC):
     status = "closed"
     """A few words for the operator, such as "ready" or why it is not."""
 
+    @property
+    def is_up(self) -> bool:
+        """Whether callers can reach it."""
+        return self.status == "ready"
+
     @abstractmethod
     async def open(self, ring: Ring) -> None:
         """Start passing calls to `ring`, or raise `LineError`. Later trouble it mends itself."""

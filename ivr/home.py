@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class Home:
+    is_rehearsal = False
+
     def __init__(
         self,
         path: Path | str | None = None,
@@ -46,6 +48,7 @@ class Home:
         """The same home under other settings, in which whatever is written is rolled back."""
         rehearsal = copy(self)
         rehearsal.settings = changed(self.settings, **settings)
+        rehearsal.is_rehearsal = True
         rehearsal.store = self.store.for_rehearsal()
         return rehearsal
 

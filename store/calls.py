@@ -9,7 +9,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select, tuple_
 
 from voiceline.store.database import Transaction
-from voiceline.store.schema import calls, outbox
+from voiceline.store.schema import calls
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,11 +79,6 @@ def set_transfer(tx: Transaction, verdict: Verdict) -> None:
 
 def _log_fault(entry: dict[str, Any], sql: Connection) -> None:
     sql.execute(_UPDATE, entry | {"decision": "incomplete", "reason": "fault"})
-
-
-def announce(tx: Transaction, serial: int, now: datetime) -> None:
-    """Queue an entry for the webhook."""
-    tx.sql.execute(outbox.insert().values(call=serial, due_at=now, attempts=0))
 
 
 def find(tx: Transaction, call: str) -> Verdict | None:

@@ -211,6 +211,26 @@ outbox = Table(
     Column("attempts", Integer, nullable=False),
 )
 
+alerts = Table(
+    "alerts",
+    metadata,
+    _serial(),
+    Column("at", Moment, nullable=False),
+    Column("kind", Text, nullable=False, index=True),
+    Column("detail", Text, nullable=False),
+    Column("line", Text),
+    Column("call", Text),  # with its start, and not its serial, which a restore may change
+    Column("call_at", Moment),
+)
+
+alert_outbox = Table(
+    "alert_outbox",
+    metadata,
+    Column("alert", BigInteger, _belongs_to("alerts.serial"), primary_key=True),
+    Column("due_at", Moment, nullable=False, index=True),
+    Column("attempts", Integer, nullable=False),
+)
+
 tokens = Table(
     "tokens",
     metadata,

@@ -40,6 +40,10 @@ class SipLine(Line):
         self._ticker = Ticker()
         self._opened = AsyncExitStack()
 
+    @property
+    def is_up(self) -> bool:
+        return super().is_up or self.status.startswith("registered")
+
     async def open(self, ring: Ring) -> None:
         if MISSING:
             raise LineError(MISSING)

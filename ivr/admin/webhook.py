@@ -1,4 +1,4 @@
-"""Posts each verdict to the operator's receiver, from the outbox, until it is acknowledged."""
+"""Posts each verdict or alert from an outbox to its receiver, until it is acknowledged."""
 
 import asyncio
 import hmac
@@ -13,8 +13,7 @@ import httpx
 
 from voiceline.ivr.home import Home
 from voiceline.ivr.settings.web import WebhookSettings
-from voiceline.store import outbox
-from voiceline.store.outbox import LONGEST_WAIT, Delivery
+from voiceline.store.outbox import LONGEST_WAIT, Delivery, alert_outbox, outbox
 
 log = logging.getLogger(__name__)
 
@@ -27,11 +26,13 @@ STOP_GRACE = 2
 
 
 class Webhook:
-    """Every node runs one. A verdict arrives at least once, in no promised order."""
+    """Every node runs one. Each entry arrives at least once, in no promised order."""
 
-    def __init__(self, home: Home, settings: WebhookSettings) -> None:
+    def __init__(self, home: Home, settings: WebhookSettings, *, alerts: bool = False) -> None:
         self._home = home
-        self._settings = settings
+        self._secret = settings.secret.encode()
+        self._url = settings.alerts_url if alerts else settings.url
+        self._outbox = alert_outbox if alerts else outbox
         self._stopping = False
         self._client = httpx.AsyncClient(
             verify=ssl.create_default_context(),
@@ -72,22 +73,22 @@ class Webhook:
     def _take_due(self) -> list[Delivery]:
         # Nearly always nothing is due, and finding that out need not hold up a writer.
         with self._home.store.reading() as tx:
-            if not outbox.any_due(tx, self._home.now()):
+            if not self._outbox.any_due(tx, self._home.now()):
                 return []
         with self._home.store.writing() as tx:
-            return outbox.take_due(tx, self._home.now(), LEASE, BATCH)
+            return self._outbox.take_due(tx, self._home.now(), LEASE, BATCH)
 
     async def _post(self, delivery: Delivery) -> str | None:
         """Why the receiver did not take it, if it did not."""
-        body = json.dumps(delivery.verdict.as_json())
+        body = json.dumps(delivery.body)
         sent = int(self._home.now().timestamp())
-        signature = hmac.new(self._settings.secret.encode(), f"{sent}.{body}".encode(), "sha256")
+        signature = hmac.new(self._secret, f"{sent}.{body}".encode(), "sha256")
         headers = {
             "Content-Type": "application/json",
             "Voiceline-Timestamp": str(sent),
             "Voiceline-Signature": f"sha256={signature.hexdigest()}",
         }
-        request = self._client.stream("POST", self._settings.url, content=body, headers=headers)
+        request = self._client.stream("POST", self._url, content=body, headers=headers)
         try:
             async with asyncio.timeout(TIMEOUT), request as answer:
                 return None if answer.is_success else f"status {answer.status_code}"
@@ -99,9 +100,9 @@ class Webhook:
             for delivery, failure in zip(deliveries, failures, strict=True):
                 if failure:
                     wait = min(timedelta(seconds=2 ** min(delivery.attempts - 1, 20)), LONGEST_WAIT)
-                    outbox.postpone(tx, delivery, self._home.now() + wait)
+                    self._outbox.postpone(tx, delivery, self._home.now() + wait)
                 else:
-                    outbox.remove(tx, delivery)
+                    self._outbox.remove(tx, delivery)
         if failed := [failure for failure in failures if failure]:
-            fields = {"verdicts": len(failed), "why": failed[0]}
+            fields = {"entries": len(failed), "why": failed[0]}
             log.warning("the webhook will be tried again", extra={"fields": fields})

@@ -76,9 +76,11 @@ class Call(Driver):
         self._listening = False
         self._left: Left | None = None
 
-    async def run(self) -> Verdict:
+    async def run(self, wait: float = 0) -> Verdict:
+        """`wait` is how many seconds to let it ring first."""
         watchdog = asyncio.create_task(self._guard())
         try:
+            await asyncio.sleep(wait)
             await self.connection.answer()
             await self.converse()
             await self._finish_prompt()

@@ -21,8 +21,12 @@ async def chores(home: Home) -> AsyncIterator[None]:
     """What goes on beside the calls: expiry, and the webhook."""
     async with AsyncExitStack() as stack:
         stack.callback(asyncio.create_task(expire_hourly(home)).cancel)
-        if home.settings.webhook:
+        if settings := home.settings.webhook:
             from voiceline.ivr.admin.webhook import Webhook
 
-            await stack.enter_async_context(Webhook(home, home.settings.webhook).running())
+            for url, alerts in (settings.url, False), (settings.alerts_url, True):
+                if url:
+                    await stack.enter_async_context(
+                        Webhook(home, settings, alerts=alerts).running()
+                    )
         yield

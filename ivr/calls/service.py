@@ -10,6 +10,7 @@ from voiceline.hardware.events import HangUp
 from voiceline.hardware.line import Connection, Line
 from voiceline.ivr.calls.call import Call, Watcher
 from voiceline.ivr.calls.driver import OnAccept
+from voiceline.ivr.calls.monitor import Monitor
 from voiceline.ivr.errors import FaultError
 from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Reason
@@ -35,6 +36,7 @@ class Service:
         self.home = home
         self.verifier = Verifier(home)
         self.prompts = home.prompts()
+        self.monitor = Monitor(home)
         self.lines: list[Line] = []
         self.calls: set[Call] = set()
         self.watchers: list[Watcher] = []
@@ -53,6 +55,7 @@ class Service:
                 stack.push_async_callback(line.close)
                 self.lines.append(line)
                 log.info("answering %s", line.name)
+            stack.callback(asyncio.create_task(self.monitor.watch_lines(self.lines)).cancel)
             gc.freeze()  # or each full collection would hold up every call's audio
             stack.callback(gc.unfreeze)
             stack.push_async_callback(self._drain)
@@ -71,9 +74,11 @@ class Service:
         call = Call(connection, self.verifier, self.prompts, self._show, self._on_accept)
         self.calls.add(call)
         try:
-            return await call.run()
+            verdict = await call.run(self.monitor.wait_for(connection.caller_id))
         finally:
             self.calls.discard(call)
+        await self.monitor.observe(verdict)
+        return verdict
 
     async def _turn_away(self, connection: Connection) -> Verdict:
         """Logged first, so that a PBX which asks for this call's verdict finds no older one."""

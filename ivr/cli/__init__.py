@@ -9,7 +9,17 @@ import sys
 from voiceline.ivr.errors import FaultError, InputError
 
 NOT_ACCEPTED, REFUSED, FAULT = 1, 2, 3
-BRIEF_COMMANDS = {"audit", "calls", "challenge", "customer", "dtmf", "enrol", "token", "verify"}
+BRIEF_COMMANDS = {
+    "alerts",
+    "audit",
+    "calls",
+    "challenge",
+    "customer",
+    "dtmf",
+    "enrol",
+    "token",
+    "verify",
+}
 
 
 def main() -> None:

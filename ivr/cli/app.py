@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from voiceline.ivr.cli import (
+    alerts,
     claims,
     customer,
     demo,
@@ -62,6 +63,7 @@ for command in (
     claims.dtmf,
     emulator.emulator,
     log.calls,
+    alerts.alerts,
     log.recordings,
     log.audit,
     upkeep.backup,

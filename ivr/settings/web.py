@@ -62,11 +62,15 @@ class WebSettings(Section, frozen=True):
 class WebhookSettings(Section, frozen=True):
     """Described in docs/api.md."""
 
-    url: str
-    secret: str
+    url: str = ""
+    secret: str = ""
+    alerts_url: str = ""
 
     def __post_init__(self) -> None:
-        _checked_url(self.url)
+        for url in filter(None, (self.url, self.alerts_url)):
+            _checked_url(url)
+        if not (self.url or self.alerts_url):
+            raise ValueError("the webhook needs a url, an alerts_url or both")
         if len(self.secret) < SHORTEST_SECRET:
             raise ValueError(f"the webhook's secret needs at least {SHORTEST_SECRET} characters")
 

@@ -52,6 +52,9 @@ class Attempt:
     locked: bool = False
     """Whether it began during a lock-out."""
 
+    locked_out: bool = False
+    """Whether its failure began one."""
+
     settled: bool = False
     """Whether the log has its last word."""
 

@@ -18,7 +18,7 @@ from voiceline.ivr.verification.decision import UnusableError, usable_take
 from voiceline.ivr.verification.digits import draw_enrolment
 from voiceline.ivr.verification.enrolment import keep, odd_one, prepare
 from voiceline.ivr.verification.pin import is_weak
-from voiceline.ivr.verification.settling import log_outcome, remember
+from voiceline.ivr.verification.settling import count_failure, log_outcome, remember
 from voiceline.store import customers
 from voiceline.store.database import Transaction
 
@@ -35,8 +35,7 @@ def check_code(home: Home, attempt: Attempt, ask: Ask) -> Answer:
         if standing is None or lockout.is_locked(standing.locked_until, now):
             return _retry(attempt, Reason.WRONG_CODE)
         if not _is_valid(tx, home, customer, ask.keyed):
-            lockout.count_failure(tx, customer, standing, now)
-            return _retry(attempt, Reason.WRONG_CODE)
+            return _retry(count_failure(tx, home, attempt, standing), Reason.WRONG_CODE)
         customers.begin_enrolment(tx, customer)
     unsaid = draw_enrolment() if home.settings.challenge else ()
     return _go_on(_given(attempt, code=ask.keyed, unsaid=unsaid), Cue.PROCEED)

@@ -14,8 +14,8 @@ def is_locked(locked_until: datetime | None, now: datetime) -> bool:
     return locked_until is not None and now < locked_until
 
 
-def count_failure(tx: Transaction, customer: str, standing: Standing, now: datetime) -> None:
-    """A try during a lock-out was not judged, so it does not lengthen the wait."""
+def count_failure(tx: Transaction, customer: str, standing: Standing, now: datetime) -> bool:
+    """Give whether it began a wait. A try during a lock-out does not lengthen that."""
     failures = standing.failures + (not is_locked(standing.locked_until, now))
     until = None
     if failures >= FREE_FAILURES:
@@ -23,6 +23,7 @@ def count_failure(tx: Transaction, customer: str, standing: Standing, now: datet
         if standing.locked_until and failures == standing.failures:
             until = min(until, standing.locked_until)  # shorter only if the clock was set back
     customers.update(tx, customer, failures=failures, locked_until=until)
+    return until is not None and failures > standing.failures
 
 
 def clear(tx: Transaction, customer: str, **also: datetime) -> None:

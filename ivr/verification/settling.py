@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from voiceline.dsp.engines import engine_named
 from voiceline.dsp.engines.digits import digits_engine
+from voiceline.ivr.alerts import AlertKind, raise_alert
 from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Factor, Outcome, Reason
 from voiceline.ivr.verification import lockout
@@ -16,10 +17,14 @@ from voiceline.store import audit, calls, customers, fingerprints, recordings
 from voiceline.store.customers import Standing
 from voiceline.store.database import Transaction
 from voiceline.store.fingerprints import Kind
+from voiceline.store.outbox import outbox
 from voiceline.store.templates import digit_templates, voiceprints
 
 REMEMBERED: dict[Kind, int] = {"enrolment": 40, "owner": 100, "other": 20}
 """Of each factor, for each customer. They are kept apart so that junk cannot push the rest out."""
+
+_CLEARING = Reason.MATCH, Reason.ENROLLED, Reason.ENTRY_REFUSED, Reason.COMMAND_FAILED
+"""The reasons of attempts that passed, and so have cleared any lock-out."""
 
 
 def settle(home: Home, circumstances: Circumstances, attempt: Attempt, *, last: bool) -> Attempt:
@@ -40,18 +45,15 @@ def settle(home: Home, circumstances: Circumstances, attempt: Attempt, *, last: 
             locked = circumstances.is_locked(standing, now)
         outcome = decide_claim(evidence, standing, home.settings, now, locked=locked)
 
-        accepted, counted = outcome.decision == "accept", attempt.counted
+        accepted = outcome.decision == "accept"
         if standing and accepted:
             lockout.clear(tx, customer, accepted_at=max(now, last_used(standing, now)))
             if outcome.adapt and home.settings.adapt:
                 _adapt(tx, customer, standing, evidence, outcome)
-        elif standing and outcome.decision != "retry" and not counted:
-            lockout.count_failure(tx, customer, standing, now)
-            counted = True
+        elif standing and outcome.decision != "retry" and not attempt.counted:
+            attempt = count_failure(tx, home, attempt, standing)
 
-        attempt = replace(
-            attempt, evidence=evidence, remembered=len(takes), counted=counted, locked=locked
-        )
+        attempt = replace(attempt, evidence=evidence, remembered=len(takes), locked=locked)
         last = not attempt.awaits_command if accepted else last
         attempt = log_outcome(tx, home, attempt, standing, outcome, last=last)
         for take in new if standing else ():
@@ -69,12 +71,17 @@ def close(home: Home, attempt: Attempt, reason: Reason, recording: bytes | None 
         standing = customers.hold(tx, customer)
         if not attempt.settled:
             if standing and _walked_out(attempt, reason):
-                lockout.count_failure(tx, customer, standing, now)
+                attempt = count_failure(tx, home, attempt, standing)
             outcome = _parting_outcome(attempt, reason)
             attempt = log_outcome(tx, home, attempt, standing, outcome, last=True)
         if recording and standing and attempt.verdict.serial:
             recordings.add(tx, attempt.verdict.serial, customer, recording, now)
     return attempt
+
+
+def count_failure(tx: Transaction, home: Home, attempt: Attempt, standing: Standing) -> Attempt:
+    locked_out = lockout.count_failure(tx, attempt.verdict.customer or "", standing, home.now())
+    return replace(attempt, counted=True, locked_out=attempt.locked_out or locked_out)
 
 
 def log_outcome(
@@ -86,13 +93,18 @@ def log_outcome(
     *,
     last: bool,
 ) -> Attempt:
-    """Write the attempt's entry in the call log. The last word also goes to the webhook."""
+    """Write the attempt's entry in the call log. The last word is announced, with any alert."""
     attempt, customer = attempt.with_outcome(outcome), attempt.verdict.customer
     if customer and not standing and audit.happened_since(tx, "delete", customer, attempt.began):
         attempt = attempt.with_verdict(customer=None, caller_id=None)
     serial = calls.save(tx, attempt.verdict)
-    if last and home.settings.webhook:
-        calls.announce(tx, serial, home.now())
+    if last and home.settings.webhook and home.settings.webhook.url:
+        outbox.add(tx, serial, home.now())
+    if last and attempt.locked_out and outcome.reason not in _CLEARING:
+        raise_alert(home, AlertKind.LOCK_OUT, "an ID was locked out", attempt.verdict, tx)
+    if last and outcome.reason is Reason.REUSED:
+        detail = "a recording of an earlier take was played"
+        raise_alert(home, AlertKind.REUSED_RECORDING, detail, attempt.verdict, tx)
     return replace(attempt.with_verdict(serial=serial), settled=last)
 
 

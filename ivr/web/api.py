@@ -12,11 +12,13 @@ from starlette.concurrency import run_in_threadpool
 
 from voiceline.ivr.admin.access import actor_of
 from voiceline.ivr.admin.customers import describe
+from voiceline.ivr.alerts import recent_alerts
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.outcome import Reason
 from voiceline.ivr.verification.digits import check_enrolment
 from voiceline.ivr.verification.enrolment import MOST_TAKES
 from voiceline.ivr.web.shapes import (
+    Alert,
     CallFilter,
     Challenge,
     Count,
@@ -183,7 +185,14 @@ async def verify(
     verdict = await site.upload_workers.run(token.id, work)
     site.metrics.count_verdict(verdict)
     site.report(verdict)
+    await site.service.monitor.observe(verdict)
     return JSONResponse(verdict.as_json())
+
+
+@api.get("/api/alerts", response_model=list[Alert])
+def list_alerts(site: TheSite, limit: PageSize = 50, before: Count | None = None) -> Any:
+    """Newest first. For the next page, give the last `serial` as `before`."""
+    return [alert.as_json() for alert in recent_alerts(site.home, limit, before)]
 
 
 @api.get("/api/calls", response_model=list[Verdict])

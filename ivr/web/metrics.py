@@ -1,5 +1,7 @@
 """What this node has done since it started, for Prometheus. No label names a customer."""
 
+from collections.abc import Iterator
+
 from prometheus_client import (
     CollectorRegistry,
     Counter,
@@ -8,12 +10,32 @@ from prometheus_client import (
     ProcessCollector,
     generate_latest,
 )
+from prometheus_client.core import CounterMetricFamily, Metric
+from prometheus_client.registry import Collector
 
+from voiceline.ivr.alerts import AlertKind
 from voiceline.ivr.calls.service import Service
-from voiceline.store import outbox
+from voiceline.ivr.home import Home
+from voiceline.store import alerts
 from voiceline.store.calls import Verdict
+from voiceline.store.outbox import outbox
 
 _SECONDS = 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10
+
+
+class _AlertCounts(Collector):
+    """Read from the store, so that those raised by a command or before a restart count too."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+
+    def collect(self) -> Iterator[Metric]:
+        with self._home.store.reading() as tx:
+            counts = alerts.counts(tx)
+        family = CounterMetricFamily("voiceline_alerts", "Alerts raised", labels=["alert"])
+        for kind in AlertKind:
+            family.add_metric([kind.value], counts.get(kind, 0))
+        yield family
 
 
 class Metrics:
@@ -37,6 +59,7 @@ class Metrics:
         calls.set_function(lambda: len(service.calls))
         backlog = Gauge("voiceline_webhook_backlog", "Verdicts yet to deliver", registry=registry)
         backlog.set_function(self._backlog)
+        registry.register(_AlertCounts(service.home))
 
     def count_verdict(self, verdict: Verdict) -> None:
         self._verdicts.labels(verdict.line, verdict.decision, verdict.reason).inc()

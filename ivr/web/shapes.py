@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
+from voiceline.ivr.alerts import AlertKind
 from voiceline.ivr.outcome import Decision
 from voiceline.store import customers
 
@@ -78,6 +79,17 @@ class EnrolmentCode(BaseModel):
 
 class Challenge(BaseModel):
     digits: str = Field(examples=["38160"])
+
+
+class Alert(BaseModel):
+    serial: int
+    at: str
+    alert: AlertKind
+    detail: str
+    line: str | None
+    call: str | None
+    customer: str | None
+    caller_id: str | None
 
 
 class Refusal(BaseModel):

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from voiceline.dsp.files import read_audio as read_audio
     from voiceline.dsp.signalling.dtmf import decode_keys as decode_keys
     from voiceline.ivr.admin.customers import Customers as Customers
+    from voiceline.ivr.alerts import recent_alerts as recent_alerts
     from voiceline.ivr.errors import FaultError as FaultError
     from voiceline.ivr.errors import InputError as InputError
     from voiceline.ivr.evaluation.blind import score_lists as score_lists
@@ -30,6 +31,7 @@ _MODULES = {
     "Verifier": "voiceline.ivr.verification.verifier",
     "decode_keys": "voiceline.dsp.signalling.dtmf",
     "read_audio": "voiceline.dsp.files",
+    "recent_alerts": "voiceline.ivr.alerts",
     "replay": "voiceline.ivr.replay.driver",
     "score_lists": "voiceline.ivr.evaluation.blind",
 }

@@ -33,8 +33,9 @@ from voiceline.ivr.settings import changed
 from voiceline.ivr.settings.kiosk import KioskSettings
 from voiceline.ivr.settings.web import WebhookSettings
 from voiceline.prompts.texts import TEXTS
-from voiceline.store import calls, outbox
+from voiceline.store import calls
 from voiceline.store.calls import Verdict
+from voiceline.store.outbox import outbox
 
 SEQUENCES = ["[A", "[15~", "[1;5C", "[[A", "OP", "O2P", "5", "*", "\r", "\x1b[3~", "[<0;12;34M"]
 MEANINGLESS = [*(f"\x1b{rest}" for rest in SEQUENCES), *"\x03\x04\x13\x1a\x1c q²٣"]

@@ -12,7 +12,8 @@ from voiceline import Customers, Home, InputError, Settings
 from voiceline.ivr.admin.access import Access
 from voiceline.ivr.admin.backup import back_up, restore
 from voiceline.ivr.admin.expiry import expire
-from voiceline.store import calls, customers, fingerprints, outbox, recordings
+from voiceline.store import calls, customers, fingerprints, recordings
+from voiceline.store.outbox import outbox
 from voiceline.store.restore.plan import Plan
 from voiceline.store.templates import voiceprints
 

@@ -19,7 +19,7 @@ from voiceline.ivr.settings import changed
 from voiceline.ivr.settings.web import WebhookSettings
 from voiceline.ivr.verification.attempt import Attempt
 from voiceline.ivr.verification.verifier import Verifier
-from voiceline.store import outbox
+from voiceline.store.outbox import outbox
 
 SECRET = "sixteen or more characters"
 
@@ -155,3 +155,19 @@ def test_a_verdict_outlives_a_receiver_that_is_down_and_a_service_that_is_killed
 def test_a_webhook_in_clear_or_with_a_weak_secret_is_refused(url, secret, cause):
     with pytest.raises(ValueError, match=cause):
         WebhookSettings(url, secret)
+
+
+def test_alerts_go_to_their_own_address_and_never_among_the_verdicts(home, receiver, verifier):
+    def sent(**options):
+        asyncio.run(Webhook(home, home.settings.webhook, **options).send_due())
+        bodies = [json.loads(body) for _, body in receiver.requests.queue]
+        receiver.requests.queue.clear()
+        return [body.get("alert") or body["reason"] for body in bodies]
+
+    enrolled = voices.audio(voices.synthetic("owner")[0])
+    verifier.verify("007", enrolled)
+    assert (sent(), sent(alerts=True)) == (["reused"], [])
+    only_alerts = WebhookSettings(secret=SECRET, alerts_url=receiver.url)
+    home.settings = changed(home.settings, webhook=only_alerts)
+    verifier.verify("007", enrolled)
+    assert (waiting(home), sent(alerts=True)) == (0, ["reused_recording"])

@@ -9,7 +9,8 @@ from fastapi import APIRouter, Request, Response
 from voiceline.ivr.web.console.charts import BARS, traffic_chart
 from voiceline.ivr.web.pages import page
 from voiceline.ivr.web.site import TheSite
-from voiceline.store import outbox, traffic
+from voiceline.store import traffic
+from voiceline.store.outbox import outbox
 from voiceline.store.traffic import Tally
 
 router = APIRouter()

@@ -51,6 +51,24 @@ def upgrade() -> None:
     op.execute('ALTER TABLE customers ADD COLUMN "group" TEXT REFERENCES groups (name)')
     op.add_column("customers", sa.Column("restricted_at", sa.Double()))
 
+    op.create_table(
+        "alerts",
+        sa.Column("serial", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False, index=True),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("line", sa.Text()),
+        sa.Column("call", sa.Text()),
+        sa.Column("call_at", sa.Double()),
+    )
+    alert = sa.ForeignKey("alerts.serial", ondelete="CASCADE")
+    op.create_table(
+        "alert_outbox",
+        sa.Column("alert", sa.BigInteger(), alert, primary_key=True),
+        sa.Column("due_at", sa.Double(), nullable=False, index=True),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+    )
+
     # Format 1 did not note phrases, so its customers are taken to have the one now in the settings.
     _add_text("voiceprints", "phrase", "")
     phrase = op.get_context().opts["phrase"]

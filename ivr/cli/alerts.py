@@ -1,0 +1,18 @@
+"""`voiceline alerts`."""
+
+from voiceline.ivr.cli.common import Json, open_home, print_json, print_table
+from voiceline.ivr.cli.log import Limit
+
+
+def alerts(limit: Limit = 20, json: Json = False) -> None:
+    """Show lock-outs, recordings, attacks and outages, newest first."""
+    from voiceline.ivr.alerts import recent_alerts
+
+    with open_home() as home:
+        found = recent_alerts(home, limit)
+    if json:
+        for alert in found:
+            print_json(alert.as_json())
+    else:
+        rows = ((a.at, a.alert, a.line, a.customer, a.caller_id, a.detail) for a in found)
+        print_table(("Time", "Alert", "Line", "Customer", "Caller", "Detail"), rows)
