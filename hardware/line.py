@@ -25,6 +25,9 @@ class Connection(ABC):
     routes: Mapping[Route, str] = MappingProxyType({})
     """The destination of each route by which it can `transfer` a caller."""
 
+    languages: tuple[str, ...] = ()
+    """Those that its line's settings name, if any."""
+
     def __init__(self, line: str, call_id: str | None = None, caller_id: str | None = None) -> None:
         self.line = line
         self.call_id = call_id or str(uuid4())

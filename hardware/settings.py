@@ -1,13 +1,27 @@
 """What the settings of every line share. Settings modules import nothing slow."""
 
 import socket
-from typing import NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
-from msgspec import Struct
+from msgspec import Meta, Struct
+
+LanguageCode = Annotated[str, Meta(pattern=r"\A[a-z]{2,3}(-[A-Za-z0-9]{2,8})*\Z")]
+Menu = Annotated[tuple[LanguageCode, ...], Meta(min_length=1, max_length=9)]
+"""The languages that the keys from 1 up choose."""
 
 
 class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A table of `config.toml`. A ValueError in `__post_init__` refuses it."""
+
+
+class LineSettings(Section, frozen=True, kw_only=True):
+    language: LanguageCode | Menu | None = None
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """Empty where the line leaves that to the service."""
+        named = (self.language,) if isinstance(self.language, str) else self.language or ()
+        return tuple(dict.fromkeys(named))
 
 
 class Address(NamedTuple):

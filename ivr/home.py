@@ -14,6 +14,7 @@ from voiceline.store.database import Store
 
 if TYPE_CHECKING:
     from voiceline.prompts.catalogue import Prompts
+    from voiceline.prompts.language import Language
 
 
 class Home:
@@ -52,11 +53,23 @@ class Home:
         rehearsal.store = self.store.for_rehearsal()
         return rehearsal
 
+    @property
+    def prompts_folder(self) -> Path:
+        return self.path / (self.settings.prompts or "prompts")
+
+    def language(self, code: str) -> "Language":
+        from voiceline.prompts.language import Language
+
+        phrase, loose = self.settings.phrase_in(code), bool(self.settings.prompts)
+        return Language(code, phrase, self.prompts_folder, loose=loose)
+
     def prompts(self) -> "Prompts":
+        """In every language that the settings name. One with a prompt missing is refused."""
         from voiceline.prompts.catalogue import Prompts
 
-        folder = self.settings.prompts
-        return Prompts(self.settings.phrase, self.path / folder if folder else None)
+        if self.settings.prompts and not self.prompts_folder.is_dir():
+            raise InputError(f"the prompts folder {self.prompts_folder} does not exist")
+        return Prompts(*map(self.language, self.settings.all_languages))
 
     def holds(self, path: Path) -> bool:
         """Whether this is one of the files that the installation lives in."""

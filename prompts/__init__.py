@@ -1,1 +1,1 @@
-"""What the service says: texts and their recordings."""
+"""What the service says and shows to callers: one folder for each language."""

@@ -1,17 +1,17 @@
-"""The recordings of the prompts: those shipped, under any that the operator supplies."""
+"""The prompts of every language that a service speaks, loaded and ready to play."""
 
 from collections.abc import Iterable
-from pathlib import Path
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
 from voiceline.dsp.audio import Samples, silence
-from voiceline.dsp.files import AUDIO_SUFFIXES, AudioError, read_audio
+from voiceline.dsp.files import read_audio
 from voiceline.dsp.signalling.dtmf import decode_keys
-from voiceline.prompts.texts import DEFAULT_PHRASE, TEXTS
+from voiceline.prompts.language import Language, Recording, Source, prompt_names
+from voiceline.prompts.texts import ENGLISH, PHRASE, SHIPPED, PromptError
 
-RECORDINGS = Path(__file__).parent / "en"
 PAUSE = silence(0.25)
 
 
@@ -21,40 +21,52 @@ class Prompt(NamedTuple):
 
 
 class Prompts:
-    def __init__(self, phrase: str = DEFAULT_PHRASE, folder: Path | None = None) -> None:
-        own = _replacements(folder) if folder else {}
-        texts = TEXTS | {"phrase": phrase.rstrip(".") + "."}
-        self._prompts = {
-            name: Prompt(own[name] if name in own else shipped(name), text)
-            for name, text in texts.items()
-        }
-        if phrase != DEFAULT_PHRASE and "phrase" not in own:
-            # No recording of this phrase exists, so it is left for the caller to know.
-            self._prompts["ask_phrase"] = self._prompts["ask_own_phrase"]
-            del self._prompts["phrase"]
+    def __init__(self, *languages: Language) -> None:
+        """The first language is the usual one. With none, that is English as it is shipped."""
+        self.languages = {language.code: language for language in languages or [Language()]}
+        self._prompts = {code: _load(language) for code, language in self.languages.items()}
 
-    def say(self, names: Iterable[str]) -> Prompt:
-        """These prompts in turn, each followed by a breath."""
-        parts = [self._prompts[name] for name in names if name != "phrase" or name in self._prompts]
+    def say(self, names: Iterable[str], language: str | None = None) -> Prompt:
+        """These prompts in turn, each followed by a breath. `es/goodbye` names its own language."""
+        language = language or next(iter(self.languages))
+        parts = []
+        for code, _, name in (name.rpartition("/") for name in names):
+            prompts = self._prompts[code or language]
+            if name != PHRASE or name in prompts:
+                parts.append(prompts[name])
         samples = [sound for part in parts for sound in (part.samples, PAUSE)]
-        return Prompt(np.concatenate([silence(0), *samples]), " ".join(p.text for p in parts))
+        return Prompt(np.concatenate([silence(0), *samples]), _caption([p.text for p in parts]))
 
 
 def shipped(name: str) -> Samples:
-    return read_audio(RECORDINGS / f"{name}.wav").at()
+    return read_audio(SHIPPED / ENGLISH / f"{name}.wav").at()
 
 
-def _replacements(folder: Path) -> dict[str, Samples]:
-    if not folder.is_dir():
-        raise AudioError(f"the prompts folder {folder} does not exist")
-    found = {}
-    for path in sorted(folder.iterdir()):
-        if path.suffix.lower() not in AUDIO_SUFFIXES or path.name.startswith("."):
-            continue
-        name = path.stem.lower()
-        if name not in TEXTS:
-            raise AudioError(f"{path} is not named after a prompt: {', '.join(TEXTS)}")
-        found[name] = read_audio(path).at()
-        if decode_keys(found[name]):
-            raise AudioError(f"{path} holds a Touch-Tone, whose echo would be taken for a key")
-    return found
+def _load(language: Language) -> dict[str, Prompt]:
+    language.check()
+    texts = language.texts | {f"digit_{digit}": str(digit) for digit in range(10)}
+    prompts = {
+        name: Prompt(_samples(recording), texts[name])
+        for name in prompt_names()
+        if (recording := language.recording(name))
+    }
+    if PHRASE not in prompts:  # so it is left for the caller to know
+        prompts["ask_phrase"] = prompts["ask_own_phrase"]
+    return prompts
+
+
+def _samples(recording: Recording) -> Samples:
+    samples = read_audio(recording.path).at()
+    if recording.source is not Source.SHIPPED and decode_keys(samples):
+        raise PromptError(
+            f"{recording.path} holds a Touch-Tone, whose echo would be taken for a key"
+        )
+    return samples
+
+
+def _caption(texts: list[str]) -> str:
+    """In a menu, each digit ends a sentence."""
+    return " ".join(
+        text + "." * (text.isdigit() and not following.isdigit())
+        for text, following in zip_longest(texts, texts[1:], fillvalue="0")
+    )

@@ -1,49 +1,65 @@
-"""Everything that the service says. Each text has a recording of the same name."""
+"""A language's `texts.toml`: what is said, and the words on callers' screens."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+SHIPPED = Path(__file__).parent
+TEXTS_FILE = "texts.toml"
+ENGLISH = "en"
+
+PHRASE = "phrase"
+"""The one prompt whose text is in the settings, since it must never be translated."""
 
 DEFAULT_PHRASE = "We were away a year ago"
 
-TEXTS = {
-    "welcome": "Voice verification.",
-    "ask_id": "Key your I.D., then the hash key. To enrol, press star.",
-    "ask_own_id": "Key your I.D., then the hash key.",
-    "ask_code": "Key your enrolment code, then the hash key.",
-    "ask_consent": (
-        "We will keep a voiceprint, only to check that it is you. You can have it deleted at any"
-        " time. To agree, press one. To stop, press two."
-    ),
-    "nothing_keyed": "Sorry, I did not get that.",
-    "wrong_code": "That I.D. and code were not accepted.",
-    "five_takes": "You will say your phrase five times, in your usual voice.",
-    "ask_phrase": "After the tone, say:",
-    "phrase": DEFAULT_PHRASE + ".",
-    "ask_own_phrase": "After the tone, say your pass phrase.",
-    "six_strings": "Now you will say six strings of digits.",
-    "ask_digits": "After the tone, say these digits:",
-    **{f"digit_{digit}": str(digit) for digit in range(10)},
-    "ask_pin": "Key your PIN, then the hash key.",
-    "ask_new_pin": "Choose a PIN of four to twelve digits. Key it, then the hash key.",
-    "ask_pin_again": "Key the same PIN again, then the hash key.",
-    "weak_pin": "That PIN is too easy to guess, or the wrong length.",
-    "pins_differ": "Those were not the same.",
-    "once_more": "Once more, please.",
-    "silent": "I did not hear you.",
-    "short": "That was too short. Please say all of it.",
-    "long": "That was too long. Please say only what I ask for.",
-    "quiet": "That was too quiet. Please speak up.",
-    "clipped": "That was too loud. Please move back a little.",
-    "noisy": "There is too much noise. Please find a quieter place.",
-    "cut_off": "Part of that was cut off. Please wait for the tone.",
-    "not_speech": "That did not sound like speech.",
-    "odd_take": "One of those was not like the others.",
-    "accepted": "Thank you. Your voice is verified.",
-    "rejected": "Sorry, your voice could not be verified.",
-    "not_admitted": "Sorry, you could not be let in. Please ask for help.",
-    "enrolled": "Thank you. You are now enrolled.",
-    "not_enrolled": "You have not been enrolled.",
-    "try_later": "Please try again later.",
-    "fault": "Sorry, the service has a fault.",
-    "offer_help": "For help, press zero.",
-    "please_hold": "Please hold.",
-    "transfer_failed": "Sorry, I could not put you through. Please call again later.",
-    "goodbye": "Goodbye.",
-}
+
+class PromptError(ValueError):
+    """A language's texts or recordings cannot be used."""
+
+
+class Texts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    prompts: dict[str, str] = {}
+    screen: dict[str, str] = {}
+    spoken_as: dict[str, str] = {}
+
+    def under(self, own: "Texts") -> "Texts":
+        """With each text of `own` in place of ours. An empty one has yet to be written."""
+        tables = zip(msgspec.structs.astuple(self), msgspec.structs.astuple(own), strict=True)
+        return Texts(*(a | {name: b[name] for name in b if b[name].strip()} for a, b in tables))
+
+
+@cache
+def shipped_texts(code: str = ENGLISH) -> Texts:
+    return _read(SHIPPED / code / TEXTS_FILE)
+
+
+def own_texts(folder: Path) -> Texts:
+    file, english = folder / TEXTS_FILE, shipped_texts()
+    own = _read(file)
+    if PHRASE in own.prompts:
+        raise PromptError(f"{file} cannot set the phrase: set it in config.toml, under [phrases]")
+    unknown = own.prompts.keys() - english.prompts.keys()
+    if unknown := unknown or own.screen.keys() - english.screen.keys():
+        raise PromptError(f"{file} has texts that nothing uses: {', '.join(sorted(unknown))}")
+    return own
+
+
+def blank_texts() -> str:
+    """A `texts.toml` for a translator to fill in, with the English above each gap."""
+    english, lines = shipped_texts(), []
+    for table, texts in ("prompts", english.prompts), ("screen", english.screen):
+        lines += [f"[{table}]\n", *(f'# {text}\n{name} = ""\n' for name, text in texts.items())]
+    return "\n".join(lines)
+
+
+def _read(file: Path) -> Texts:
+    try:
+        written = tomllib.loads(file.read_text("utf-8-sig")) if file.exists() else {}
+        return msgspec.convert(written, Texts)
+    except UnicodeError:
+        raise PromptError(f"cannot read {file}: save it as UTF-8") from None
+    except (OSError, ValueError, msgspec.ValidationError) as error:
+        raise PromptError(f"cannot read {file}: {error}") from None

@@ -8,14 +8,14 @@ LEFT_OUT = "too_many_digits", "hang_up", "fault"
 
 
 def diagram() -> str:
-    """With digits and a PIN, on a line that transfers nobody, and without the routine arrows."""
+    """With a menu, digits and a PIN, but with no transfers and without the routine arrows."""
     arrows = defaultdict(list)
-    for state, row in table_for(Plan(challenge=True, pin=True)).items():
+    for state, row in table_for(Plan(challenge=True, pin=True, languages=("en", "es"))).items():
         for cue, go in row.arrows.items():
             if go.to is not state and cue not in LEFT_OUT:
                 arrows[state, go.to].append(cue + (f" x{go.limit}" if go.limit else ""))
     lines = [f"    {a.name} --> {b.name}: {', '.join(cues)}" for (a, b), cues in arrows.items()]
-    return "\n".join(["```mermaid", "stateDiagram-v2", "    [*] --> ID", *lines, "```"])
+    return "\n".join(["```mermaid", "stateDiagram-v2", "    [*] --> LANGUAGE", *lines, "```"])
 
 
 if __name__ == "__main__":

@@ -17,6 +17,8 @@ from voiceline import Verifier
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.simulation.caller import Caller
 from voiceline.hardware.simulation.loopback import Loopback
+from voiceline.prompts.catalogue import shipped
+from voiceline.prompts.texts import shipped_texts
 from voiceline.store.schema import metadata
 
 on_both_databases = pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
@@ -84,3 +86,12 @@ def with_an_agent(path, number):
     owner = audio(synthetic("owner")[number]).samples
     soundfile.write(path, np.c_[np.r_[agent, 0 * owner], np.r_[0 * agent, owner / 2]], 8000)
     return path
+
+
+def record_language(home, code, speed=1.2):
+    """As an operator's own recordings: the English ones at another speed, so that none matches."""
+    folder = home.prompts_folder / code
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in shipped_texts().prompts:
+        soundfile.write(folder / f"{name}.wav", shipped(name), round(8000 * speed))
+    return folder

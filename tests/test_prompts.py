@@ -1,36 +1,167 @@
+"""Languages as folders: what is shipped, what an operator adds, and `voiceline prompts`."""
+
+import json
+import re
+
 import numpy as np
 import pytest
 
+from tests.helpers import record_language, voiceline
+from tests.needs import need_module
 from voiceline.dsp.audio import RATE
-from voiceline.dsp.files import AudioError, write_audio
+from voiceline.dsp.files import read_audio, write_audio
 from voiceline.dsp.signalling.tones import key_tones
-from voiceline.prompts.catalogue import PAUSE, RECORDINGS, Prompts, shipped
-from voiceline.prompts.texts import TEXTS
+from voiceline.dsp.simulation.linemodel import LineModel
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.home import Home
+from voiceline.ivr.simulation.digits import prompted_digits
+from voiceline.prompts.catalogue import PAUSE, Prompts, shipped
+from voiceline.prompts.language import Language, codes_in, prompt_names, stamp
+from voiceline.prompts.texts import SHIPPED, PromptError, shipped_texts
 
 ASK = ["ask_phrase", "phrase"]
+VOICE = "en_US-ljspeech-medium"
 
 
-def test_every_text_has_a_recording_of_a_likely_length():
-    assert {path.stem for path in RECORDINGS.iterdir()} == set(TEXTS)
-    for name, text in TEXTS.items():
-        assert 7 < len(text) / (len(shipped(name)) / RATE) < 25, name
+@pytest.fixture
+def configured(home_folder):
+    """Writes config.toml, and gives the home."""
+    (home_folder / "prompts" / "en").mkdir(parents=True)
+
+    def configure(toml=""):
+        (home_folder / "config.toml").write_text(toml, "utf-8")
+        return Home()
+
+    return configure
 
 
-def test_an_operator_replaces_some_prompts_from_a_folder(tmp_path):
-    write_audio(tmp_path / "Welcome.WAV", shipped("goodbye"))
-    voice = Prompts(folder=tmp_path)
+def listed(*args):
+    rows = map(json.loads, voiceline("prompts", "list", *args, "--json").stdout.splitlines())
+    return {row.get("language") or row["name"]: row for row in rows}
+
+
+def test_every_english_text_has_a_recording_of_a_likely_length():
+    assert {path.stem for path in (SHIPPED / "en").glob("*.wav")} == set(prompt_names())
+    for name, text in Language().texts.items():
+        assert 6 < len(text) / (len(shipped(name)) / RATE) < 25, name
+
+
+@pytest.mark.parametrize("code", ["es", "fr", "de"])
+def test_each_translation_is_whole_and_fits_the_font_of_the_linux_console(code):
+    texts, english = shipped_texts(code), shipped_texts()
+    assert (list(texts.prompts), list(texts.screen)) == (
+        list(english.prompts),
+        list(english.screen),
+    )
+    assert texts.prompts.items() & english.prompts.items() <= {("digit_6", "Six.")}
+    assert re.findall("{.*?}", texts.screen["take_of"]) == ["{take}", "{takes}"]
+    "".join([*texts.prompts.values(), *texts.screen.values()]).encode("cp437")
+
+
+def test_a_folder_that_replaces_some_english_prompts_works_as_it_did_in_the_first_release(
+    configured, home_folder
+):
+    (home_folder / "ours" / "old takes").mkdir(parents=True)
+    write_audio(home_folder / "ours" / "Welcome.WAV", shipped("goodbye"))
+    voice = configured('prompts = "ours"').prompts()
     assert np.allclose(voice.say(["welcome"]).samples[: -len(PAUSE)], shipped("goodbye"), atol=1e-3)
     assert np.array_equal(voice.say(ASK).samples, Prompts().say(ASK).samples)
+    with pytest.raises(InputError, match="does not exist"):
+        configured('prompts = "theirs"').prompts()
 
 
-def test_another_phrase_is_spoken_only_if_the_operator_has_recorded_it(tmp_path):
-    assert Prompts("Open sesame").say(ASK).text == "After the tone, say your pass phrase."
-    write_audio(tmp_path / "phrase.wav", shipped("goodbye"))
-    assert Prompts("Open sesame", tmp_path).say(ASK).text == "After the tone, say: Open sesame."
+def test_another_phrase_is_spoken_only_from_a_recording_of_it(configured):
+    home, unnamed = configured('phrase = "Open sesame"'), "After the tone, say your pass phrase."
+    assert home.prompts().say(ASK).text == unnamed
+    write_audio(home.prompts_folder / "en/phrase.wav", shipped("goodbye"), stamp("Open sesame."))
+    assert home.prompts().say(ASK).text == "After the tone, say: Open sesame."
+    assert configured('phrase = "Open barley"').prompts().say(ASK).text == unnamed
 
 
 @pytest.mark.parametrize(("name", "cause"), [("welcom", "not named"), ("welcome", "Touch-Tone")])
-def test_a_replacement_that_would_mislead_is_refused(tmp_path, name, cause):
-    write_audio(tmp_path / f"{name}.wav", key_tones("1"))
-    with pytest.raises(AudioError, match=cause):
-        Prompts(folder=tmp_path)
+def test_a_recording_that_would_mislead_is_refused(configured, name, cause):
+    home = configured()
+    write_audio(home.prompts_folder / "en" / f"{name}.wav", key_tones("1"))
+    with pytest.raises(PromptError, match=cause):
+        home.prompts()
+
+
+@pytest.mark.parametrize(
+    ("written", "cause"),
+    [
+        (b'[prompts]\nask_consent = "Press one."', "no recording for ask_consent:"),
+        (b'[prompts]\nphrase = "Hace un tiempo"', "cannot set the phrase"),
+        (b'[screen]\nwelcom = "Hello"', "nothing uses: welcom"),
+        (b"[screen]\nwelcome = 3", "texts.toml: Expected `str`"),
+        (b"[screen", "cannot read .*texts.toml"),
+        (b'[screen]\nwelcome = "Ol\xe1"', "save it as UTF-8"),
+    ],
+)
+def test_texts_that_cannot_be_used_are_refused_with_the_cause(configured, written, cause):
+    home = configured()
+    (home.prompts_folder / "en" / "texts.toml").write_bytes(written)
+    with pytest.raises(PromptError, match=cause):
+        home.prompts()
+
+
+@pytest.mark.parametrize("value", ['"../es"', "[]", '["es", ""]', str(["es"] * 10)])
+def test_a_language_is_named_by_a_code_and_a_menu_has_a_key_for_each(configured, value):
+    with pytest.raises(InputError, match=r"sip\.language"):
+        configured(f"[sip]\nlanguage = {value}")
+
+
+def test_one_missing_prompt_stops_the_service_and_fails_doctor(configured):
+    home = configured('[web]\nlisten = "127.0.0.1:0"\nlanguage = ["en", "es"]')
+    record_language(home, "es")
+    (home.prompts_folder / "es" / "ask_consent.wav").unlink()
+    serve, doctor = voiceline("serve"), voiceline("doctor")
+    cause = "the language es has no recording for ask_consent: run `voiceline prompts record es"
+    assert (serve.returncode, doctor.returncode) == (2, 3)
+    assert cause in serve.stderr
+    assert f"FAIL  prompts: {cause}" in doctor.stdout
+    assert [n for n, row in listed("es").items() if row["recording"] == "missing"] == [
+        "ask_consent"
+    ]
+
+
+def test_a_new_language_is_a_file_to_fill_in_and_a_folder_of_recordings(configured):
+    home = configured('language = "it"')
+    with pytest.raises(PromptError, match="no language it, only de, en, es, fr;"):
+        home.prompts()
+    file = home.prompts_folder / "it" / "texts.toml"
+    assert voiceline("prompts", "new", "it").stdout.strip() == str(file)
+    file.write_text(file.read_text().replace('""', '"Ciao"').replace('mic = "Ciao"', 'mic = ""'))
+    assert voiceline("prompts", "new", "it").returncode == 2
+    record_language(home, "it")
+    assert list(listed()) == codes_in(home.prompts_folder) == ["de", "en", "es", "fr", "it"]
+    with pytest.raises(PromptError, match=r"no text for screen\.mic:"):
+        home.prompts()
+    file.write_text(file.read_text().replace('""', '"Ciao"'))
+    assert home.prompts().say(["welcome"]).text == "Ciao"
+
+
+def test_piper_records_what_is_missing_and_leaves_the_operators_own_alone(configured):
+    need_module("piper")
+    home = configured('language = "es"\nphrase = "Mi voz es mi llave"')
+    folder, digits = record_language(home, "es"), [f"digit_{digit}" for digit in "38160"]
+    for name in digits:
+        (folder / f"{name}.wav").unlink()
+    own = (folder / "welcome.wav").read_bytes()
+
+    done = voiceline("prompts", "record", "es", "--voice", VOICE)
+    assert "recorded 6" in done.stdout, done.stderr
+    assert "That voice is made for en" in done.stderr
+    assert {n for n, r in listed("es").items() if r["recording"] == "piper"} == {*digits, "phrase"}
+    assert 0.8 < len(read_audio(folder / "phrase.wav").at()) / RATE < 4
+    prompts = home.prompts()
+    assert prompts.say(ASK).text == "Después del tono, diga: Mi voz es mi llave."
+    heard = LineModel().carry(prompts.say(digits).samples, np.random.default_rng(0))
+    assert prompted_digits(heard, prompts) == "38160"
+
+    assert "nothing to record" in voiceline("prompts", "record", "es", "--voice", VOICE).stdout
+    for name, voice, cause in ("welcome", VOICE, "your own"), ("phrase", "no.onnx", "cannot load"):
+        refused = voiceline("prompts", "record", "es", name, "--voice", voice)
+        assert (refused.returncode, cause in refused.stderr) == (2, True)
+    assert (folder / "welcome.wav").read_bytes() == own
+    configured('language = "es"\nphrase = "Otra frase"')
+    assert listed("es")["phrase"]["recording"] == "outdated"

@@ -92,6 +92,7 @@ class AudioSocketLine(Line):
             unless_answered.pop_all()
         connection = AudioSocketConnection(self._ticker, peer, call_id)
         connection.routes = dict.fromkeys(self._settings.routes, "the dialplan")
+        connection.languages = self._settings.languages
         ring(connection)
 
 

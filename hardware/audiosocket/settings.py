@@ -1,12 +1,12 @@
 from ipaddress import IPv6Address, ip_network
 
 from voiceline.hardware.routes import Route
-from voiceline.hardware.settings import Address, Section
+from voiceline.hardware.settings import Address, LineSettings
 
 LOOPBACK = "127.0.0.0/8", "::1"
 
 
-class AudioSocketSettings(Section, frozen=True):
+class AudioSocketSettings(LineSettings, frozen=True):
     """Described in docs/asterisk.md."""
 
     listen: str | None = None

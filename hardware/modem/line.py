@@ -106,6 +106,7 @@ class ModemLine(Line):
         handset = Handset(port, self._codec, settings.lead_seconds)
         connection = ModemConnection(self.name, self._ringing.number, port, handset)
         connection.routes = destinations(settings.transfer_to, settings.help_to)
+        connection.languages = settings.languages
         try:
             ring(connection)
             try:

@@ -2,14 +2,14 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from voiceline.hardware.settings import Section
+from voiceline.hardware.settings import LineSettings
 
 CodecName = Literal["mu-law", "a-law", "unsigned-8", "signed-8", "signed-16"]
 Number = Annotated[str, Meta(pattern=r"\A[0-9*#]{1,20}\Z")]
 Byte = Annotated[int, Meta(ge=0, le=255)]
 
 
-class ModemSettings(Section, frozen=True):
+class ModemSettings(LineSettings, frozen=True):
     """Described in docs/modem.md."""
 
     ports: tuple[str, ...] = ()

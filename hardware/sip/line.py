@@ -79,7 +79,9 @@ class SipLine(Line):
         def pass_on(call: baresip.Call) -> None:
             restrict_ports(address.host, self._settings.rtp_ports)
             routes = destinations(self._settings.transfer_to, self._settings.help_to)
-            ring(SipConnection(self._ticker, call, routes))
+            connection = SipConnection(self._ticker, call, routes)
+            connection.languages = self._settings.languages
+            ring(connection)
 
         agent.on_incoming(pass_on)
         self.status = "ready"

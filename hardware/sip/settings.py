@@ -1,9 +1,9 @@
 import re
 
-from voiceline.hardware.settings import Address, Section
+from voiceline.hardware.settings import Address, LineSettings
 
 
-class SipSettings(Section, frozen=True):
+class SipSettings(LineSettings, frozen=True):
     """Described in docs/sip.md."""
 
     listen: str | None = None

@@ -56,6 +56,7 @@ class SoundcardLine(Line):
     def start_call(self) -> CardConnection:
         self._progress = ProgressTones()
         self._connection = CardConnection(self.name, lambda: self._card.streams.latency)
+        self._connection.languages = self._settings.languages
         self._ring(self._connection)
         return self._connection
 

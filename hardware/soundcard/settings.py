@@ -2,10 +2,10 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from voiceline.hardware.settings import Section
+from voiceline.hardware.settings import LineSettings
 
 
-class SoundcardSettings(Section, frozen=True):
+class SoundcardSettings(LineSettings, frozen=True):
     """Described in docs/soundcard.md."""
 
     device: str | None = None

@@ -1,6 +1,7 @@
 """Checks of an installation, each of which says what it found."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from itertools import product
 from typing import NamedTuple
@@ -103,4 +104,10 @@ def _kernels(home: Home) -> str:
 
 
 def _prompts(home: Home) -> str:
-    return f'callers hear "{home.prompts().say(["ask_phrase", "phrase"]).text}"'
+    prompts, findings = home.prompts(), []
+    for code, language in prompts.languages.items():
+        heard = prompts.say(["ask_phrase", "phrase"], code).text
+        sources = Counter(recording.source for recording in language.recordings.values())
+        counts = ", ".join(f"{count} {source}" for source, count in sources.items())
+        findings.append(f'in {code} ({counts}) callers hear "{heard}"')
+    return "; ".join(findings)

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -57,6 +57,7 @@ class Call(Driver):
         attempt = Attempt.begin(
             home, connection.line, connection.call_id, caller_id=connection.caller_id
         )
+        self.languages = connection.languages or settings.languages
         super().__init__(verifier, attempt, on_accept)
         self.connection = connection
         self.routes = frozenset(connection.routes)
@@ -76,6 +77,11 @@ class Call(Driver):
         self._listening = False
         self._left: Left | None = None
 
+    @property
+    def words(self) -> Mapping[str, str]:
+        """For the caller's screen, in their language."""
+        return self._prompts.languages[self.dialogue.language].screen
+
     async def run(self, wait: float = 0) -> Verdict:
         """`wait` is how many seconds to let it ring first."""
         watchdog = asyncio.create_task(self._guard())
@@ -94,7 +100,7 @@ class Call(Driver):
 
     def say(self) -> None:
         step = self.dialogue.step
-        samples, self.caption = self._prompts.say(step.say)
+        samples, self.caption = self._prompts.say(step.say, self.dialogue.language)
         self._watch(self)
         if isinstance(step.then, Record):
             samples = np.concatenate([samples, START_TONE])

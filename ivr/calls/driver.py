@@ -36,10 +36,13 @@ class Driver(ABC):
     routes: frozenset[Route] = frozenset()
     """Those by which the caller can be sent on."""
 
+    languages: tuple[str, ...] = Plan().languages
+    """With more than one, the caller chooses from a menu."""
+
     def __init__(
         self, verifier: Verifier, attempt: Attempt, on_accept: OnAccept | None = None
     ) -> None:
-        self.dialogue = Dialogue(Plan())
+        self.dialogue = Dialogue(Plan(languages=self.languages))
         self.event: Event | None = None
         """What led to the dialogue's present step."""
 
@@ -74,11 +77,13 @@ class Driver(ABC):
     async def converse(self) -> None:
         """From the greeting until the verdict has been logged and its prompt begun."""
         try:
-            plan = await asyncio.to_thread(self._verifier.plan)
+            plan = await asyncio.to_thread(self._verifier.plan, self.languages)
         except FaultError as error:
             log.error("call %s: %s", self.verdict.call, error)
             plan = None
-        dialogue = self.dialogue = Dialogue((plan or Plan())._replace(routes=self.routes))
+        dialogue = self.dialogue = Dialogue(
+            (plan or Plan(languages=self.languages))._replace(routes=self.routes)
+        )
         if plan is None:
             dialogue.handle(Reply(Cue.FAULT))
         closed = False
@@ -100,7 +105,7 @@ class Driver(ABC):
             dialogue.handle(self.event)
             if isinstance(request, AwaitKey):
                 known = {"customer": dialogue.customer or None, "kind": dialogue.kind}
-                self._attempt = self._attempt.with_verdict(**known)
+                self._attempt = self._attempt.with_verdict(**known).in_language(dialogue.language)
 
     async def close(self, reason: Reason) -> None:
         recording = self.recording()

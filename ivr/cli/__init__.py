@@ -44,11 +44,12 @@ def complain(error: Exception) -> int:
     """Name the cause in one line, and give the exit status that it deserves."""
     from voiceline.dsp.files import AudioError
     from voiceline.hardware.errors import LineError
+    from voiceline.prompts.texts import PromptError
     from voiceline.store.errors import StoreError
 
     if os.environ.get("VOICELINE_TRACEBACK"):
         raise error
-    refused = isinstance(error, InputError | AudioError | LineError | UnicodeError)
+    refused = isinstance(error, InputError | AudioError | LineError | PromptError | UnicodeError)
     explained = refused or isinstance(error, FaultError | StoreError | OSError)
     message = " ".join((str(error) if explained else repr(error)).splitlines())
     print(f"voiceline: {'' if refused else 'fault: '}{message}", file=sys.stderr)

@@ -15,6 +15,7 @@ from voiceline.ivr.cli import (
     experiments,
     kiosk,
     log,
+    prompts,
     serve,
     token,
     upkeep,
@@ -75,4 +76,5 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(customer.app, name="customer")
+app.add_typer(prompts.app, name="prompts")
 app.add_typer(token.app, name="token")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from voiceline.hardware.simulation.modem.choices import Fault, Keys, Maker, Sign
+from voiceline.ivr.cli.common import open_home
 
 
 def emulator(
@@ -34,4 +35,5 @@ def emulator(
     from voiceline.ivr.simulation.typed_calls import place_typed_calls
 
     scenario = partial(Scenario, keys=keys, sign=hang_up, fault=fault, fault_at=fault_at)
-    asyncio.run(place_typed_calls(Emulator(port, DIALECTS[dialect]), scenario))
+    prompts = open_home().prompts()  # so that the callers know the digits when they hear them
+    asyncio.run(place_typed_calls(Emulator(port, DIALECTS[dialect]), scenario, prompts))

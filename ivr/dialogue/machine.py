@@ -1,7 +1,7 @@
 """Reads each event as a cue, and follows the table."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from voiceline.dsp.audio import silence
@@ -30,7 +30,7 @@ from voiceline.ivr.dialogue.table import (
     Plan,
     Row,
     State,
-    greeting,
+    opening,
     table_for,
 )
 from voiceline.ivr.ids import MAX_DIGITS
@@ -44,13 +44,16 @@ HELP_KEY = "0"
 class Dialogue:
     def __init__(self, plan: Plan) -> None:
         self.table = table_for(plan)
-        self.state = State.ID
-        self.step = Step(greeting(plan), AwaitKey(FIRST_KEY_WAIT))
+        first = opening(plan)
+        self.state = first.to
+        self.step = Step(first.say, AwaitKey(FIRST_KEY_WAIT))
+        self.language = plan.languages[0]
         self.kind: Literal["verify", "enrol"] = "verify"
         self.customer = ""
         self.digits = ""
         """Those that the caller is asked to say."""
 
+        self._menu = {str(key): language for key, language in enumerate(plan.languages, 1)}
         self._take = 1
         self._keyed = ""
         self._followed: Counter[tuple[State, Cue]] = Counter()
@@ -70,17 +73,17 @@ class Dialogue:
         return self.digits if self.row.waits_for is Input.TAKE else self.keyed
 
     @property
-    def progress(self) -> str:
-        """Which take this is, at a stage that has several."""
-        return f"take {self._take} of {self.row.takes}" if self.row.takes else ""
-
-    @property
     def stages(self) -> tuple[str, ...]:
         """Those of a claim or of an enrolment, whichever this call is."""
         states = list(self.table)
         first = states.index(State.NEW_ID)
         own = states[first:] if self.kind == "enrol" else [*states[:first], State.DONE]
         return tuple(dict.fromkeys(self.table[state].stage for state in own))
+
+    def progress(self, words: Mapping[str, str]) -> str:
+        """Which take this is, at a stage that has several, in the words of a caller's screen."""
+        text = words["take_of"] if self.row.takes else ""
+        return text.replace("{take}", str(self._take)).replace("{takes}", str(self.row.takes))
 
     def heeds(self, event: Event) -> bool:
         """Whether the event means anything in this state."""
@@ -99,6 +102,8 @@ class Dialogue:
         self._keyed = entered + event.key if cue is Cue.DIGIT and isinstance(event, Pressed) else ""
         if cue is Cue.STAR:
             self.kind = "enrol"
+        elif cue is Cue.LANGUAGE and isinstance(event, Pressed):
+            self.language = self._menu[event.key]
         elif cue is Cue.ENTRY and self.row.waits_for is Input.ID:
             self.customer = entered
         elif isinstance(event, Reply):
@@ -128,6 +133,8 @@ class Dialogue:
         return cue if cue in arrows else None
 
     def _read_key(self, key: str) -> Cue | None:
+        if self.row.waits_for is Input.LANGUAGE:
+            return Cue.LANGUAGE if key in self._menu else None
         if self.row.waits_for is Input.CHOICE and key in "0123456789*":
             return {"1": Cue.AGREE, "2": Cue.DECLINE}.get(key, Cue.NOTHING)
         if key.isdigit():

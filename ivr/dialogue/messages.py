@@ -12,6 +12,7 @@ class Cue(StrEnum):
     """An event as the table sees it."""
 
     # From the caller
+    LANGUAGE = auto()  # a key that the menu offers
     DIGIT = auto()
     TOO_MANY_DIGITS = auto()
     ENTRY = auto()  # `#` or a pause, after digits

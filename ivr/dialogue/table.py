@@ -11,6 +11,7 @@ from typing import NamedTuple
 from voiceline.hardware.routes import Route
 from voiceline.ivr.dialogue.messages import Cue, Question
 from voiceline.ivr.outcome import Reason
+from voiceline.prompts.texts import ENGLISH
 
 TRIES = 2
 """Everyone who is not accepted gets this many, whatever the reason."""
@@ -19,6 +20,7 @@ ENROLMENT_TAKES, ENROLMENT_STRINGS = 5, 6
 
 
 class State(StrEnum):
+    LANGUAGE = auto()
     ID = auto()
     PHRASE = auto()
     JUDGING_PHRASE = auto()
@@ -45,6 +47,7 @@ class State(StrEnum):
 class Input(Enum):
     """What a state may wait for from the caller or the line."""
 
+    LANGUAGE = auto()
     ID = auto()
     SECRET = auto()  # a number that no screen, log or recording may show
     CHOICE = auto()
@@ -62,6 +65,9 @@ class Plan(NamedTuple):
 
     routes: frozenset[Route] = frozenset()
     """Those by which the line can send a caller on."""
+
+    languages: tuple[str, ...] = (ENGLISH,)
+    """With more than one, a menu comes before the ID."""
 
 
 class Go(NamedTuple):
@@ -81,13 +87,13 @@ class Go(NamedTuple):
 class Row(NamedTuple):
     waits_for: Input | Question | None
     stage: str
-    """Its place in the progress bar of a caller's screen."""
+    """Its place in the progress bar of a caller's screen, as a name in each language's texts."""
 
     heading: str
-    """For the caller's screen."""
+    """For the caller's screen, named in the same way."""
 
     activity: str
-    """For the operator's."""
+    """For the operator's screen, in English."""
 
     arrows: dict[Cue, Go]
     takes: int = 0
@@ -108,21 +114,32 @@ ASK_DIGITS = ("ask_digits", DIGITS)
 
 @cache
 def table_for(plan: Plan) -> Table:
-    table = {
-        state: _completed(row, plan) for state, row in (_claim(plan) | _enrolment(plan)).items()
-    }
+    rows = _menu(plan) | _claim(plan) | _enrolment(plan)
+    table = {state: _completed(row, plan) for state, row in rows.items()}
     if plan.routes:
         arrows = {
             Cue.PROCEED: Go(State.DONE),
             Cue.FAILED: Go(State.DONE, ("transfer_failed", "goodbye")),
             Cue.HANG_UP: Go(State.DONE),
         }
-        row = Row(Input.TRANSFER, "Result", "Please hold", "Being transferred", arrows)
+        row = Row(Input.TRANSFER, "stage_result", "hold", "Being transferred", arrows)
         table[State.TRANSFERRING] = row
-    return table | {State.DONE: Row(None, "Result", "Goodbye", "Ending", {})}
+    return table | {State.DONE: Row(None, "stage_result", "goodbye", "Ending", {})}
 
 
-def greeting(plan: Plan) -> tuple[str, ...]:
+def opening(plan: Plan) -> Go:
+    """How a call begins."""
+    if len(plan.languages) == 1:
+        return Go(State.ID, _greeting(plan))
+    offers = (
+        f"{language}/{name}"
+        for key, language in enumerate(plan.languages, 1)
+        for name in ("offer_language", f"digit_{key}")
+    )
+    return Go(State.LANGUAGE, tuple(offers))
+
+
+def _greeting(plan: Plan) -> tuple[str, ...]:
     return "welcome", "ask_id", *(("offer_help",) if Route.HELP in plan.routes else ())
 
 
@@ -144,6 +161,16 @@ def _completed(row: Row, plan: Plan) -> Row:
     return row._replace(arrows={cue: routed(go) for cue, go in arrows.items()})
 
 
+def _menu(plan: Plan) -> Table:
+    """A caller who lets it pass twice gets the first language."""
+    if (menu := opening(plan)).to is not State.LANGUAGE:
+        return {}
+    chosen = Go(State.ID, _greeting(plan))
+    arrows = {Cue.LANGUAGE: chosen, Cue.NOTHING: menu._replace(limit=1, otherwise=chosen)}
+    row = Row(Input.LANGUAGE, "stage_language", "choose_language", "Choosing a language", arrows)
+    return {State.LANGUAGE: row}
+
+
 def _claim(plan: Plan) -> Table:
     ask_phrase = ASK_PHRASE if plan.name_phrase else ("ask_own_phrase",)
     rejected = _end("rejected", reason=Reason.MISMATCH)
@@ -163,27 +190,27 @@ def _claim(plan: Plan) -> Table:
     table = {
         State.ID: Row(
             Input.ID,
-            "I.D.",
-            "Your I.D.",
+            "stage_id",
+            "your_id",
             "Keying an ID",
             _keypad(State.ID, "ask_id", Go(State.PHRASE, ask_phrase))
             | {Cue.STAR: Go(State.NEW_ID, ("ask_own_id",))},
         ),
-        State.PHRASE: _recording("Phrase", "Saying the phrase", State.JUDGING_PHRASE),
+        State.PHRASE: _recording("stage_phrase", "Saying the phrase", State.JUDGING_PHRASE),
         State.JUDGING_PHRASE: judging(
-            Question.JUDGE_PHRASE, "Phrase", Go(State.PHRASE, ask_phrase), after_phrase
+            Question.JUDGE_PHRASE, "stage_phrase", Go(State.PHRASE, ask_phrase), after_phrase
         ),
     }
     if plan.challenge:
-        table[State.DIGITS] = _recording("Digits", "Saying the digits", State.JUDGING_DIGITS)
+        table[State.DIGITS] = _recording("stage_digits", "Saying the digits", State.JUDGING_DIGITS)
         table[State.JUDGING_DIGITS] = judging(
-            Question.JUDGE_DIGITS, "Digits", after_phrase, after_digits
+            Question.JUDGE_DIGITS, "stage_digits", after_phrase, after_digits
         )
     if plan.pin:
         keypad = _keypad(State.PIN, "ask_pin", Go(State.JUDGING_PIN))
-        table[State.PIN] = Row(Input.SECRET, "PIN", "Your PIN", "Keying a PIN", keypad)
+        table[State.PIN] = Row(Input.SECRET, "stage_pin", "your_pin", "Keying a PIN", keypad)
         table[State.JUDGING_PIN] = _waiting(
-            Question.JUDGE_PIN, "PIN", "Being judged", {Cue.PROCEED: once_more} | verdict
+            Question.JUDGE_PIN, "stage_pin", "Being judged", {Cue.PROCEED: once_more} | verdict
         )
     return table
 
@@ -201,21 +228,21 @@ def _enrolment(plan: Plan) -> Table:
     table = {
         State.NEW_ID: Row(
             Input.ID,
-            "I.D.",
-            "Your I.D.",
+            "stage_id",
+            "your_id",
             "Enrolling: keying an ID",
             _keypad(State.NEW_ID, "ask_own_id", Go(State.CODE, ("ask_code",))),
         ),
         State.CODE: Row(
             Input.SECRET,
-            "Code",
-            "Your enrolment code",
+            "stage_code",
+            "your_code",
             code,
             _keypad(State.CODE, "ask_code", Go(State.CHECKING_CODE)),
         ),
         State.CHECKING_CODE: _waiting(
             Question.CHECK_CODE,
-            "Code",
+            "stage_code",
             code,
             {
                 Cue.PROCEED: Go(State.CONSENT, ("ask_consent",)),
@@ -224,8 +251,8 @@ def _enrolment(plan: Plan) -> Table:
         ),
         State.CONSENT: Row(
             Input.CHOICE,
-            "Consent",
-            "Do you agree?",
+            "stage_consent",
+            "do_you_agree",
             "Enrolling: asked to consent",
             {
                 Cue.AGREE: Go(State.NEW_PHRASE, ("five_takes", *ASK_PHRASE)),
@@ -235,10 +262,12 @@ def _enrolment(plan: Plan) -> Table:
                 ),
             },
         ),
-        State.NEW_PHRASE: _recording("Phrase", phrase, State.CHECKING_PHRASE, ENROLMENT_TAKES),
+        State.NEW_PHRASE: _recording(
+            "stage_phrase", phrase, State.CHECKING_PHRASE, ENROLMENT_TAKES
+        ),
         State.CHECKING_PHRASE: _waiting(
             Question.KEEP_PHRASE,
-            "Phrase",
+            "stage_phrase",
             phrase,
             {
                 Cue.ANOTHER: Go(State.NEW_PHRASE, ("once_more",), ENROLMENT_TAKES - 1, give_up),
@@ -250,14 +279,14 @@ def _enrolment(plan: Plan) -> Table:
     if plan.challenge:
         digits = "Enrolling: saying digits"
         table[State.NEW_DIGITS] = _recording(
-            "Digits", digits, State.CHECKING_DIGITS, ENROLMENT_STRINGS
+            "stage_digits", digits, State.CHECKING_DIGITS, ENROLMENT_STRINGS
         )
         arrows = {
             Cue.ANOTHER: Go(State.NEW_DIGITS, (DIGITS,), ENROLMENT_STRINGS - 1, give_up),
             Cue.RETRY: Go(State.NEW_DIGITS, (ADVICE, *ASK_DIGITS), 4, give_up),
         }
         table[State.CHECKING_DIGITS] = _waiting(
-            Question.KEEP_DIGITS, "Digits", digits, arrows | after_digits
+            Question.KEEP_DIGITS, "stage_digits", digits, arrows | after_digits
         )
     if plan.pin:
         pin = "Enrolling: choosing a PIN"
@@ -266,10 +295,10 @@ def _enrolment(plan: Plan) -> Table:
         second = _keypad(State.PIN_AGAIN, "ask_pin_again", Go(State.COMPARING_PINS))
         confirm = {Cue.PROCEED: Go(State.PIN_AGAIN, ("ask_pin_again",))}
         table |= {
-            State.NEW_PIN: Row(Input.SECRET, "PIN", "Choose a PIN", pin, first),
-            State.CHECKING_PIN: _waiting(Question.CHOOSE_PIN, "PIN", pin, retry | confirm),
-            State.PIN_AGAIN: Row(Input.SECRET, "PIN", "Your PIN again", pin, second),
-            State.COMPARING_PINS: _waiting(Question.CONFIRM_PIN, "PIN", pin, retry | finish),
+            State.NEW_PIN: Row(Input.SECRET, "stage_pin", "choose_pin", pin, first),
+            State.CHECKING_PIN: _waiting(Question.CHOOSE_PIN, "stage_pin", pin, retry | confirm),
+            State.PIN_AGAIN: Row(Input.SECRET, "stage_pin", "pin_again", pin, second),
+            State.COMPARING_PINS: _waiting(Question.CONFIRM_PIN, "stage_pin", pin, retry | finish),
         }
     return table
 
@@ -287,11 +316,11 @@ def _keypad(state: State, ask: str, entered: Go) -> dict[Cue, Go]:
 
 def _recording(stage: str, activity: str, then: State, takes: int = 0) -> Row:
     """Silence is a take too, so there is no time-out."""
-    return Row(Input.TAKE, stage, "Wait for the tone", activity, {Cue.TAKE: Go(then)}, takes)
+    return Row(Input.TAKE, stage, "wait_for_tone", activity, {Cue.TAKE: Go(then)}, takes)
 
 
 def _waiting(question: Question, stage: str, activity: str, arrows: dict[Cue, Go]) -> Row:
-    return Row(question, stage, "One moment", activity, arrows)
+    return Row(question, stage, "one_moment", activity, arrows)
 
 
 def _end(*say: str, reason: Reason = Reason.GAVE_UP, route: Route | None = Route.HELP) -> Go:

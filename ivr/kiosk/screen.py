@@ -69,7 +69,7 @@ def bars_for(level: float) -> int:
     return round(BARS * min(1, max(0, 1 - level / _FAINTEST_DB)))
 
 
-def draw(title: str, scene: Scene, bars: int, width: int, height: int) -> RenderableType:
+def draw(title: str | None, scene: Scene, bars: int, width: int, height: int) -> RenderableType:
     """Each row keeps its place from scene to scene. A small screen goes without the picture."""
     colour = _COLOURS[scene.mood]
     roomy = height >= 20 and width >= 40
@@ -80,7 +80,7 @@ def draw(title: str, scene: Scene, bars: int, width: int, height: int) -> Render
         (Text(scene.heading, f"bold {colour}"), 2 if roomy else 1),
         (Text(scene.caption, justify="center"), 4 if roomy else 3),
         (Text(scene.hint, "dim"), 2 if roomy else 1),
-        (_meter(bars), 1),
+        (_meter(bars, scene.words["mic"]), 1),
     ]
     page = Table.grid(Column(width=width - 4))
     for text, lines in rows:
@@ -90,7 +90,7 @@ def draw(title: str, scene: Scene, bars: int, width: int, height: int) -> Render
     return Panel(
         Align.center(page, vertical="middle"),
         box.DOUBLE,
-        title=Text(title, "bold"),
+        title=Text(scene.words["title"] if title is None else title, "bold"),
         border_style=colour,
         height=height,
     )
@@ -114,7 +114,7 @@ def _picture(scene: Scene, width: int) -> Sequence[str]:
     return ["", *("".join(row[place : place + 4] for place in places) for row in _FONT)]
 
 
-def _meter(bars: int) -> Text:
+def _meter(bars: int, label: str) -> Text:
     colour = "cyan" if bars < bars_for(_GOOD_DB) else "green"
     colour = "red" if bars > bars_for(_LOUD_DB) else colour
-    return Text.assemble(("Mic ", "dim"), ("■" * bars, colour), ("·" * (BARS - bars), "dim"))
+    return Text.assemble((f"{label} ", "dim"), ("■" * bars, colour), ("·" * (BARS - bars), "dim"))

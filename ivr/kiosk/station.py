@@ -19,7 +19,7 @@ from voiceline.ivr.dialogue.table import State
 from voiceline.ivr.home import Home
 from voiceline.ivr.kiosk.keyboard import Keyboard, captured
 from voiceline.ivr.kiosk.line import KioskLine
-from voiceline.ivr.kiosk.scene import IDLE, OUT_OF_ORDER, STARTING, Mood, Scene, scene_of
+from voiceline.ivr.kiosk.scene import Mood, Scene, out_of_order, scene_of, starting, welcome
 from voiceline.ivr.kiosk.screen import bars_for, draw
 
 TERMINAL = 0
@@ -36,7 +36,10 @@ class Station:
         self._keyboard = Keyboard()
         self._console = Console(force_terminal=True)
         self._call: Call | None = None
-        self._scene = self._shown = IDLE
+        languages = home.prompts().languages
+        codes = home.settings.kiosk.languages or home.settings.languages
+        self._welcome = welcome([languages[code].screen for code in codes])
+        self._scene = self._shown = self._welcome
         self._frozen_until = self._idle_at = 0.0
 
     async def run(self) -> None:
@@ -44,7 +47,7 @@ class Station:
         loop, self._stop = asyncio.get_running_loop(), stop_signal()
         loop.add_signal_handler(signal.SIGHUP, self._stop.set)
         with captured(TERMINAL), self._console.screen() as screen:
-            self._paint(screen, STARTING, 0)
+            self._paint(screen, starting(self._welcome.words), 0)
             service = Service(self._home, self._line.command.on_accept)
             service.watchers.append(self._watch)
             async with chores(self._home), service.running([self._line]):
@@ -80,7 +83,7 @@ class Station:
         if call.ended:
             self._idle_at = now + LINGER
             return
-        self._scene = scene_of(call.dialogue, call.caption)
+        self._scene = scene_of(call.dialogue, call.caption, call.words) or self._welcome
         if isinstance(call.dialogue.step.then, Ask):
             # As the tone does for the ear, this hides how long the judging takes.
             self._shown, self._frozen_until = self._scene, now + len(END_TONE) / RATE
@@ -88,13 +91,13 @@ class Station:
     def _present_scene(self) -> Scene:
         call, connection, now = self._call, self._line.connection, time.monotonic()
         if self._line.status != "ready":
-            return OUT_OF_ORDER
+            return out_of_order(self._welcome.words)
         if not call or (call.ended and (now > self._idle_at or not self._scene.is_ending)):
-            return IDLE
+            return self._welcome
         if now < self._frozen_until:
             return self._shown
         if self._scene.mood is Mood.PROMPTING and connection and not connection.playing:
-            return replace(self._scene, mood=Mood.LISTENING, heading="Speak now")
+            return replace(self._scene, mood=Mood.LISTENING, heading=self._scene.words["speak_now"])
         return self._scene
 
     async def _keep_painting(self, screen: ScreenContext) -> None:

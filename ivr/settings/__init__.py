@@ -13,24 +13,26 @@ from voiceline.dsp.engines import ENGINES
 from voiceline.dsp.engines.base import Strictness
 from voiceline.hardware.audiosocket.settings import AudioSocketSettings
 from voiceline.hardware.modem.settings import ModemSettings
-from voiceline.hardware.settings import Section
+from voiceline.hardware.settings import LanguageCode, LineSettings, Section
 from voiceline.hardware.sip.settings import SipSettings
 from voiceline.hardware.soundcard.settings import SoundcardSettings
 from voiceline.hardware.twilio.settings import TwilioSettings
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.settings.kiosk import KioskSettings
 from voiceline.ivr.settings.web import WebhookSettings, WebSettings
-from voiceline.prompts.texts import DEFAULT_PHRASE
+from voiceline.prompts.texts import DEFAULT_PHRASE, ENGLISH
 
 S = TypeVar("S", bound=Section)
 Positive = Annotated[int, Meta(gt=0, le=100_000)]
+Phrase = Annotated[str, Meta(pattern=r"\S")]
 _POSTGRES_URL = r"postgres(ql)?(\+psycopg)?://(.*@)?(\[.+\]|[^:/@]*)(:\d+)?([/?].*)?"
 
 
-class Settings(Section, frozen=True):
+class Settings(LineSettings, frozen=True):
     """Described in docs/operating.md."""
 
-    phrase: Annotated[str, Meta(pattern=r"\S")] = DEFAULT_PHRASE
+    phrase: Phrase = DEFAULT_PHRASE
+    phrases: dict[LanguageCode, Phrase] = {}  # noqa: RUF012 (msgspec copies it)
     prompts: str | None = None
     engine: str = "aligned"
     strictness: Strictness = "standard"
@@ -58,6 +60,22 @@ class Settings(Section, frozen=True):
             raise InputError(f"engine must be one of {', '.join(ENGINES)}, not {self.engine!r}")
         if self.database_url and not re.fullmatch(_POSTGRES_URL, self.database_url):
             raise InputError("database_url must be postgresql://USER@HOST:PORT/DATABASE")
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """Those of a line that names none of its own."""
+        return super().languages or (ENGLISH,)
+
+    @property
+    def all_languages(self) -> tuple[str, ...]:
+        lines = (
+            table for table in msgspec.structs.astuple(self) if isinstance(table, LineSettings)
+        )
+        return tuple(dict.fromkeys(code for line in (self, *lines) for code in line.languages))
+
+    def phrase_in(self, language: str | None = None) -> str:
+        """What someone enrols with in this language, or else in the service's first."""
+        return self.phrases.get(language or self.languages[0], self.phrase)
 
 
 def load_settings(file: Path) -> Settings:

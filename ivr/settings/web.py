@@ -7,13 +7,13 @@ from urllib.parse import SplitResult, urlsplit
 
 from msgspec import Meta
 
-from voiceline.hardware.settings import Address, Section
+from voiceline.hardware.settings import Address, LineSettings, Section
 
 DEFAULT_ADDRESS = "127.0.0.1:8427"
 SHORTEST_SECRET = 16
 
 
-class WebSettings(Section, frozen=True):
+class WebSettings(LineSettings, frozen=True):
     """Described in docs/console.md."""
 
     listen: str | None = None

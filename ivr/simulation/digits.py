@@ -2,24 +2,31 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from voiceline.dsp.audio import RATE, Samples, silence
 from voiceline.ivr.verification.digits import LENGTH
-from voiceline.prompts.catalogue import shipped
+from voiceline.prompts.catalogue import PAUSE, Prompts, shipped
 
-_LOOK_BACK = 2**16  # samples: eight seconds, which hold the five digits and the tone
+_AFTER_DIGITS = 2 * RATE  # samples, which hold the tone and the caller's wait after it
 
 
 class DigitSpeaker:
     """Joins recordings of single digits into strings, and uses no recording twice."""
 
-    def __init__(self, words: Mapping[str, Sequence[Samples]], gap: float = 0.1) -> None:
-        """`words` has the takes of each digit, and `gap` is the seconds between two."""
-        self._words, self._gap = words, silence(gap)
+    def __init__(
+        self,
+        words: Mapping[str, Sequence[Samples]],
+        gap: float = 0.1,
+        prompts: Prompts | None = None,
+    ) -> None:
+        """`words` has the takes of each digit, and `gap` is the seconds between two.
+
+        `prompts` are those of the service to be called, if they are not the shipped English ones.
+        """
+        self._words, self._gap, self._prompts = words, silence(gap), prompts
         self._used: Counter[str] = Counter()
 
     def say(self, digits: str) -> Samples:
@@ -33,25 +40,46 @@ class DigitSpeaker:
 
     def __call__(self, prompt: Samples) -> Samples:
         """As a move of a `Caller`: say the digits that the prompt asks for."""
-        return self.say(prompted_digits(prompt))
+        return self.say(prompted_digits(prompt, self._prompts))
 
 
-def prompted_digits(prompt: Samples) -> str:
-    """The five digits whose shipped recordings best match some part of the prompt, in its order."""
-    heard = prompt[-_LOOK_BACK:]
-    spectrum = np.fft.rfft(heard, _LOOK_BACK)
-    energy = np.concatenate([[0], np.cumsum(heard**2, dtype=np.float64)])
-    matches = []
-    for digit, (word, length) in enumerate(_words()):
-        power = energy[length:] - energy[:-length]
-        fit = abs(np.fft.irfft(spectrum * word)[: len(power)]) / np.sqrt(power + RATE * 1e-6)
-        matches.append((fit.max(), fit.argmax(), digit))
-    best = sorted(matches)[-LENGTH:]
-    return "".join(str(digit) for _, _, digit in sorted(best, key=lambda match: match[1]))
+def prompted_digits(prompt: Samples, prompts: Prompts | None = None) -> str:
+    """The five digits whose recordings best match some part of the prompt, in its order.
+
+    They may be in any one language of `prompts`, which by default is English as it is shipped.
+    """
+    return max(ear.hear(prompt) for ear in _ears(prompts))[1]
 
 
-@cache
-def _words() -> list[tuple[NDArray[np.complexfloating], int]]:
-    """Each digit's matched filter, with its length."""
-    words = [shipped(f"digit_{digit}") for digit in range(10)]
-    return [(np.fft.rfft(w / np.linalg.norm(w), _LOOK_BACK).conj(), len(w)) for w in words]
+class _Ear:
+    """A matched filter for each digit of one language."""
+
+    def __init__(self, words: Sequence[Samples]) -> None:
+        self._lengths = [len(word) for word in words]
+        longest = sum(sorted(self._lengths)[-LENGTH:]) + LENGTH * len(PAUSE) + _AFTER_DIGITS
+        self._size = 1 << longest.bit_length()
+        self._filters = [np.fft.rfft(w / np.linalg.norm(w), self._size).conj() for w in words]
+
+    def hear(self, prompt: Samples) -> tuple[float, str]:
+        """How well the best digits fit, and which they are."""
+        heard = np.concatenate([silence(self._size / RATE), prompt])[-self._size :]
+        spectrum = np.fft.rfft(heard)
+        energy = np.concatenate([[0], np.cumsum(heard**2, dtype=np.float64)])
+        matches = []
+        for digit, (word, length) in enumerate(zip(self._filters, self._lengths, strict=True)):
+            power = energy[length:] - energy[:-length]
+            fit = abs(np.fft.irfft(spectrum * word)[: len(power)]) / np.sqrt(power + RATE * 1e-6)
+            matches.append((fit.max(), fit.argmax(), digit))
+        best = sorted(sorted(matches)[-LENGTH:], key=lambda match: match[1])
+        return sum(fit for fit, _, _ in best), "".join(str(digit) for _, _, digit in best)
+
+
+@lru_cache(4)
+def _ears(prompts: Prompts | None) -> list[_Ear]:
+    names = [f"digit_{digit}" for digit in range(10)]
+    if prompts is None:
+        return [_Ear([shipped(name) for name in names])]
+    return [
+        _Ear([prompts.say([name], language).samples[: -len(PAUSE)] for name in names])
+        for language in prompts.languages
+    ]

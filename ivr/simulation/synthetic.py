@@ -9,6 +9,7 @@ import numpy as np
 from voiceline.dsp.audio import RATE, Samples
 from voiceline.dsp.files import read_audio
 from voiceline.ivr.simulation.digits import DigitSpeaker
+from voiceline.prompts.catalogue import Prompts
 
 VOICES = Path(__file__).parent / "voices"
 
@@ -21,9 +22,9 @@ def phrase_takes(role: str) -> list[Samples]:
     return [read_audio(path).at() for path in sorted(VOICES.glob(f"{role}-*.wav"))]
 
 
-def digit_speaker(role: str) -> DigitSpeaker:
+def digit_speaker(role: str, prompts: Prompts | None = None) -> DigitSpeaker:
     """With 8 takes of each digit by the owner, or 2 by the stranger."""
-    return DigitSpeaker(_words(role))
+    return DigitSpeaker(_words(role), prompts=prompts)
 
 
 @cache

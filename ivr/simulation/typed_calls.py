@@ -16,13 +16,16 @@ from voiceline.hardware.simulation.caller import Caller, Move
 from voiceline.hardware.simulation.modem.device import Emulator
 from voiceline.hardware.simulation.modem.exchange import Scenario
 from voiceline.ivr.simulation.synthetic import VOICES, digit_speaker
+from voiceline.prompts.catalogue import Prompts
 
 
-async def place_typed_calls(emulator: Emulator, scenario: Callable[[Caller], Scenario]) -> None:
+async def place_typed_calls(
+    emulator: Emulator, scenario: Callable[[Caller], Scenario], prompts: Prompts
+) -> None:
     """Until the input ends or a signal comes; either way the port is removed."""
     loop = asyncio.get_running_loop()
     async with emulator:
-        calls = asyncio.create_task(_place_calls(emulator, scenario))
+        calls = asyncio.create_task(_place_calls(emulator, scenario, prompts))
         for signum in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
             loop.add_signal_handler(signum, calls.cancel)
         print(
@@ -34,8 +37,10 @@ async def place_typed_calls(emulator: Emulator, scenario: Callable[[Caller], Sce
             await calls
 
 
-async def _place_calls(emulator: Emulator, scenario: Callable[[Caller], Scenario]) -> None:
-    speakers = {f"{role}-digits": digit_speaker(role) for role in ("owner", "stranger")}
+async def _place_calls(
+    emulator: Emulator, scenario: Callable[[Caller], Scenario], prompts: Prompts
+) -> None:
+    speakers = {f"{role}-digits": digit_speaker(role, prompts) for role in ("owner", "stranger")}
     async for line in _typed_lines():
         try:
             moves = [await asyncio.to_thread(_move, word, speakers) for word in shlex.split(line)]

@@ -21,6 +21,9 @@ class EnrolmentTake(NamedTuple):
 class Application:
     """What a caller with a good code has given so far towards an enrolment."""
 
+    language: str | None = None
+    """That of the call, which says what the phrase is."""
+
     code: str = field(default="", repr=False)
     phrases: tuple[EnrolmentTake, ...] = ()
     strings: tuple[EnrolmentTake, ...] = ()
@@ -71,6 +74,9 @@ class Attempt:
 
     def with_verdict(self, **changes: Any) -> Self:
         return replace(self, verdict=replace(self.verdict, **changes))
+
+    def in_language(self, language: str) -> Self:
+        return replace(self, application=replace(self.application, language=language))
 
     def with_outcome(self, outcome: Outcome) -> Self:
         return self.with_verdict(

@@ -46,6 +46,8 @@ class Enrolment(NamedTuple):
     phrase: NewTemplate
     digits: NewTemplate | None
     hashed_pin: str | None
+    words: str
+    """Those of the phrase."""
 
 
 def enrol_from_files(
@@ -108,6 +110,7 @@ def prepare(home: Home, customer: str, application: Application) -> Enrolment:
         new(engine_named(home.settings.engine), [take.analysis for take in application.phrases]),
         new(digits_engine(), strings) if strings else None,
         hash_pin(application.pin) if application.pin else None,
+        home.settings.phrase_in(application.language),
     )
 
 
@@ -123,7 +126,7 @@ def keep(tx: Transaction, home: Home, enrolment: Enrolment, consent: str) -> Non
         # Spare links keep a cohort whole when some of its members are deleted.
         table.link(tx, customer, new.kinships, keep=2 * new.engine.cohort_size)
 
-    store(enrolment.phrase, consent=consent, phrase=home.settings.phrase)
+    store(enrolment.phrase, consent=consent, phrase=enrolment.words)
     if enrolment.digits:
         store(enrolment.digits)
     if enrolment.hashed_pin:

@@ -133,13 +133,13 @@ class Verifier:
                 self.close(attempt, Reason.FAULT)
             raise
 
-    def plan(self) -> Plan:
-        """How a call that begins now should go."""
+    def plan(self, languages: tuple[str, ...]) -> Plan:
+        """How a call that begins now, in one of these languages, should go."""
         settings = self.home.settings
+        phrase, *others = {settings.phrase_in(language) for language in languages}
         with _as_fault(), self.home.store.reading() as tx:
-            return Plan(
-                settings.challenge, settings.pin, not other_phrase_in_use(tx, settings.phrase)
-            )
+            name_phrase = not others and not other_phrase_in_use(tx, phrase)
+        return Plan(settings.challenge, settings.pin, name_phrase, languages=languages)
 
     def answer(self, attempt: Attempt, ask: Ask) -> tuple[Attempt, Reply]:
         """Answer the dialogue of a call. Whatever goes wrong, the reply is a fault."""

@@ -23,7 +23,7 @@ from voiceline.ivr.calls.service import Service
 from voiceline.ivr.dialogue.messages import Spoke
 from voiceline.ivr.dialogue.table import State
 from voiceline.prompts.catalogue import shipped
-from voiceline.prompts.texts import TEXTS
+from voiceline.prompts.language import prompt_names
 
 PROGRESS_TONES = {
     "North American busy": ((480, 620), 0.5, 0.5),
@@ -212,7 +212,7 @@ def test_an_echo_is_found_through_reverberation_and_noise(delay):
 
 def test_a_visitor_who_speaks_over_the_prompts_is_no_echo():
     takes = [voices.synthetic("owner")[0], voices.synthetic("stranger")[0], silence(0)]
-    assert not any(echo_to_come(shipped(name), take) for name in TEXTS for take in takes)
+    assert not any(echo_to_come(shipped(name), take) for name in prompt_names() for take in takes)
 
 
 @pytest.mark.parametrize(

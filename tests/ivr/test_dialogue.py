@@ -26,12 +26,16 @@ from voiceline.ivr.dialogue.messages import (
 )
 from voiceline.ivr.dialogue.table import ADVICE, DIGITS, Input, Plan, State, table_for
 from voiceline.ivr.outcome import Reason
-from voiceline.prompts.texts import TEXTS
+from voiceline.prompts.language import prompt_names
+from voiceline.prompts.texts import shipped_texts
 
+WORDS = shipped_texts().screen
 ROOT = Path(__file__).parents[2]
 EVERYTHING, PHRASE_ALONE = Plan(pin=True), Plan(challenge=False)
 LINES = [frozenset(routes) for routes in ((), [Route.ACCEPTED], [Route.HELP], Route)]
-PLANS = [Plan(*choices) for choices in product(*[(True, False)] * 3, LINES)]
+PLANS = [
+    Plan(*choices) for choices in product(*[(True, False)] * 3, LINES, [("en",), ("es", "en")])
+]
 
 FAULT = "fault", "try_later", "goodbye"
 TAKE, ACCEPT, PROCEED = Spoke(silence(1)), Reply(Cue.ACCEPT), Reply(Cue.PROCEED)
@@ -50,6 +54,10 @@ def after(*events, plan=EVERYTHING):
         for one in map(Pressed, event) if isinstance(event, str) else [event]:
             dialogue.handle(one)
     return dialogue
+
+
+def stages(dialogue):
+    return tuple(WORDS[stage] for stage in dialogue.stages)
 
 
 def test_a_claim_goes_from_id_to_phrase_to_digits_to_pin_to_verdict():
@@ -95,7 +103,7 @@ def test_an_enrolment_needs_the_code_and_consent_before_any_take():
 def test_each_bad_take_gets_its_own_advice_and_another_try(route, flaw):
     step = after(*route, Reply(Cue.RETRY, Reason(flaw))).step
     assert (step.say[0], step.then) == (flaw, Record())
-    assert flaw in TEXTS
+    assert flaw in prompt_names()
 
 
 def test_a_screen_shows_the_id_and_the_digits_to_say_but_no_code_or_pin():
@@ -108,14 +116,15 @@ def test_a_screen_shows_the_id_and_the_digits_to_say_but_no_code_or_pin():
 
 def test_a_screen_counts_the_takes_of_an_enrolment():
     another = TAKE, Reply(Cue.ANOTHER)
-    assert after(*ENROLMENT[:5], *another * 2).progress == "take 3 of 5"
-    assert after(*ENROLMENT[:5], *another, TAKE, WITH_DIGITS).progress == "take 1 of 6"
-    assert after("7").stages == ("I.D.", "Phrase", "Digits", "PIN", "Result")
-    assert after("*", plan=PHRASE_ALONE).stages == ("I.D.", "Code", "Consent", "Phrase", "Result")
+    assert after(*ENROLMENT[:5], *another * 2).progress(WORDS) == "Take 3 of 5"
+    assert after(*ENROLMENT[:5], *another, TAKE, WITH_DIGITS).progress(WORDS) == "Take 1 of 6"
+    assert stages(after("7")) == ("I.D.", "Phrase", "Digits", "PIN", "Result")
+    assert stages(after("*", plan=PHRASE_ALONE)) == ("I.D.", "Code", "Consent", "Phrase", "Result")
 
 
 def test_every_state_handles_a_hang_up_a_fault_and_a_wrong_key():
     assert {after(*route).state for route in ROUTES} == set(State) - {
+        State.LANGUAGE,
         State.TRANSFERRING,
         State.DONE,
     }
@@ -130,13 +139,18 @@ def test_every_arrow_can_be_followed_leads_to_a_state_and_says_prompts_that_exis
     table = table_for(plan)
     replies = {reply.cue for reply in REPLIES}
     for row in table.values():
+        assert {row.stage, row.heading} <= WORDS.keys()
         for cue, arrow in row.arrows.items():
             asks = isinstance(row.waits_for, Question) or row.waits_for is Input.TRANSFER
             assert cue in (Cue.FAULT, Cue.HANG_UP) or (cue in replies) == asks
             assert cue is not Cue.TAKE or row.waits_for is Input.TAKE
             for go in filter(None, (arrow, arrow.otherwise)):
                 assert go.to in table
-                assert set(go.say) <= {*TEXTS, ADVICE, DIGITS}
+                assert {name.rpartition("/")[2] for name in go.say} <= {
+                    *prompt_names(),
+                    ADVICE,
+                    DIGITS,
+                }
     assert {go.to for row in table.values() for go in row.arrows.values()} == set(table)
 
 
@@ -156,7 +170,7 @@ ANYTHING = st.one_of(KEYS, st.sampled_from([TAKE, TimedOut(), *REPLIES]))
 @settings(max_examples=300)
 @given(st.sampled_from(PLANS), st.sampled_from(ROUTES), st.lists(ANYTHING, min_size=1, max_size=8))
 def test_a_dialogue_always_ends_however_stubborn_the_caller(plan, route, habits):
-    dialogue = after(*route, plan=plan)
+    dialogue = after("1" * (len(plan.languages) > 1), *route, plan=plan)
     for turn in range(1000):
         event = habits[turn % len(habits)]
         if not dialogue.heeds(event):  # so what was asked for comes next
@@ -171,7 +185,7 @@ def test_a_dialogue_always_ends_however_stubborn_the_caller(plan, route, habits)
 @settings(max_examples=500)
 @given(st.sampled_from(PLANS), st.sampled_from(ROUTES), st.lists(ANYTHING, max_size=20))
 def test_a_dialogue_accepts_only_when_the_verifier_does(plan, route, events):
-    dialogue = after(*route, plan=plan)
+    dialogue = after("1" * (len(plan.languages) > 1), *route, plan=plan)
     for event in filter(dialogue.heeds, events):
         asked = dialogue.step.then
         dialogue.handle(event)

@@ -32,7 +32,7 @@ from voiceline.ivr.kiosk.screen import BARS, bars_for, draw
 from voiceline.ivr.settings import changed
 from voiceline.ivr.settings.kiosk import KioskSettings
 from voiceline.ivr.settings.web import WebhookSettings
-from voiceline.prompts.texts import TEXTS
+from voiceline.prompts.catalogue import Prompts
 from voiceline.store import calls
 from voiceline.store.calls import Verdict
 from voiceline.store.outbox import outbox
@@ -95,7 +95,8 @@ def scene_after(*events):
     for event in events:
         for step in map(Pressed, event) if isinstance(event, str) else [event]:
             dialogue.handle(step)
-    return scene_of(dialogue, " ".join(TEXTS[name] for name in dialogue.step.say))
+    prompts = Prompts()
+    return scene_of(dialogue, prompts.say(dialogue.step.say).text, prompts.languages["en"].screen)
 
 
 def drawn(scene, width, height):
@@ -138,7 +139,7 @@ def test_screen_log_and_webhook_say_whether_the_command_let_the_visitor_in(
         return await Command(KioskSettings(command=words)).on_accept(verdict)
 
     service = Service(home, door)
-    service.watchers.append(lambda call: scenes.append(scene_of(call.dialogue, call.caption)))
+    service.watchers.append(lambda c: scenes.append(scene_of(c.dialogue, c.caption, c.words)))
     phone(service, "007#", voices.synthetic("owner")[5])
     assert {scene.heading for scene in scenes if scene.is_ending} == {heading}
     with home.store.reading() as tx:

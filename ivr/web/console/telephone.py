@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import count
 from typing import Annotated
@@ -18,6 +19,7 @@ from voiceline.ivr.web import wording
 from voiceline.ivr.web.pages import page
 from voiceline.ivr.web.shapes import EnrolmentCode
 from voiceline.ivr.web.site import Site, TheCustomers, TheSite, TheToken
+from voiceline.prompts.language import Language
 from voiceline.store.calls import Verdict
 from voiceline.store.customers import Customer
 from voiceline.store.tokens import Token
@@ -35,7 +37,13 @@ def telephone(
     request: Request, site: TheSite, token: TheToken, customers: TheCustomers
 ) -> Response:
     trial = _trial_customer(customers, token)
-    return page(request, "telephone.html", trial=trial, settings=site.home.settings)
+    return page(
+        request,
+        "telephone.html",
+        trial=trial,
+        settings=site.home.settings,
+        language=_first_language(site),
+    )
 
 
 @router.post("/trial")
@@ -57,8 +65,14 @@ def _trial_customer(customers: Customers, token: Token) -> Customer | None:
 
 
 @router.get("/kiosk")
-def kiosk(request: Request) -> Response:
-    return page(request, "kiosk.html")
+def kiosk(request: Request, site: TheSite) -> Response:
+    return page(request, "kiosk.html", language=_first_language(site))
+
+
+def _first_language(site: Site) -> Language:
+    """That of a page between calls."""
+    settings = site.home.settings
+    return site.service.prompts.languages[(settings.web.languages or settings.languages)[0]]
 
 
 @router.websocket("/line")
@@ -81,6 +95,7 @@ async def _carry(
         return await socket.close(1013, "too many calls at once")
     site.calls_by_token[token.id] += 1
     site.service.watchers.append(watch)
+    line.languages = site.home.settings.web.languages
     site.service.ring(line)
     speaker = asyncio.create_task(_speak(socket, line))
     try:
@@ -110,21 +125,25 @@ class _Display:
     def __init__(self, line: BrowserConnection, *, explains: bool) -> None:
         self._line = line
         self._explains = explains
+        self._language = ""
 
     def watch(self, call: Call) -> None:
         if call.connection is not self._line or call.ended:
             return
         dialogue = call.dialogue
+        if self._language != dialogue.language:
+            self._language = dialogue.language
+            self._line.tell(language=dialogue.language, words=call.words)
         self._line.tell(
             state=dialogue.state,
             recording=dialogue.row.waits_for is Input.TAKE,
             digits=dialogue.shown,
-            progress=dialogue.progress,
+            progress=dialogue.progress(call.words),
         )
         if dialogue.state is State.DONE:
-            self._line.tell(result=self._result(call.verdict))
+            self._line.tell(result=self._result(call.verdict, call.words))
 
-    def _result(self, verdict: Verdict) -> dict[str, object]:
+    def _result(self, verdict: Verdict, words: Mapping[str, str]) -> dict[str, object]:
         good = verdict.decision in ("accept", "enrolled")
         done = "verified" if verdict.kind == "verify" else "enrolled"
         detail = ""
@@ -132,4 +151,4 @@ class _Display:
             detail = wording.reason(verdict.reason)
             if verdict.score is not None:
                 detail += f"\nScore {verdict.score:.2f}, threshold {verdict.threshold:.2f}"
-        return {"good": good, "title": done.title() if good else f"Not {done}", "detail": detail}
+        return {"good": good, "title": words[done if good else f"not_{done}"], "detail": detail}

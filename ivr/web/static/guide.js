@@ -9,7 +9,9 @@ const telephone = new Telephone();
 let dialling;
 
 function call(keys) {
-  telephone.call(() => (dialling = setTimeout(async () => telephone.dial(await keys()), GREETING)));
+  const { menuKey } = document.getElementById("guide").dataset; // for the first language
+  const dial = async () => telephone.dial(menuKey + (await keys()));
+  telephone.call(() => (dialling = setTimeout(dial, GREETING)));
 }
 
 async function enrolmentKeys() {

@@ -2,23 +2,24 @@
 
 import { Handset, KEYS } from "./handset.js";
 
+// Each value is a name under [screen] in a language's texts.
 const PHASES = {
-  idle: "Ready",
-  lifting: "Waiting for the microphone",
-  connected: "Connected",
-  listening: "Speak now",
+  idle: "ready",
+  lifting: "awaiting_microphone",
+  connected: "connected",
+  listening: "speak_now",
 };
 const MICROPHONE_ADVICE = {
-  NotAllowedError: "Allow the microphone, with the icon beside the address, then call again.",
-  NotFoundError: "This device has no microphone. Plug one in, then call again.",
-  NotReadableError: "Another program may be using the microphone. Close it, then call again.",
+  NotAllowedError: "allow_microphone",
+  NotFoundError: "plug_in_microphone",
+  NotReadableError: "microphone_in_use",
 };
-const NO_AUDIO = "This browser cannot use a microphone here. It needs HTTPS or localhost.";
-const NO_ANSWER = "The service is busy or has stopped, or this sign-in is over.";
 
 /** Fires `ended` after each call, and after each try that fails. */
 export class Telephone extends EventTarget {
   #root = document.querySelector(".telephone");
+  #usual = [this.#root.lang, JSON.parse(this.#root.dataset.words)]; // until a caller chooses
+  #words = null;
   #handset = null;
   #state = null;
   #recording = false;
@@ -40,6 +41,7 @@ export class Telephone extends EventTarget {
     if (this.#handset) return;
     const handset = (this.#handset = new Handset());
     this.#state = null;
+    this.#speak(...this.#usual);
     this.#show("");
     this.#phase("lifting");
     this.#root.scrollIntoView({ block: "nearest" });
@@ -47,7 +49,7 @@ export class Telephone extends EventTarget {
     try {
       await handset.lift();
     } catch (error) {
-      return this.#end(handset, "No microphone", MICROPHONE_ADVICE[error.name] ?? NO_AUDIO);
+      return this.#end(handset, "no_microphone", MICROPHONE_ADVICE[error.name] ?? "needs_https");
     }
     if (this.#handset !== handset) return handset.hangUp();
     this.#watchLevel(handset);
@@ -56,7 +58,7 @@ export class Telephone extends EventTarget {
       if (!this.#state) answered();
       this.#hear(news);
     });
-    this.#end(handset, this.#state ? "Cut off" : "No answer", NO_ANSWER);
+    this.#end(handset, this.#state ? "cut_off" : "no_answer", "unavailable");
   }
 
   dial(keys) {
@@ -64,7 +66,9 @@ export class Telephone extends EventTarget {
   }
 
   clear() {
-    this.#show("Press Call, and the service answers.");
+    this.#speak(...this.#usual);
+    this.#show(this.#words.press_call);
+    this.#phase("idle");
   }
 
   #hangUp() {
@@ -77,12 +81,14 @@ export class Telephone extends EventTarget {
     handset.hangUp();
     if (this.#handset !== handset) return;
     this.#handset = null;
-    if (this.#state !== "done") this.#show("", { title, detail });
+    const failure = { title: this.#words[title], detail: this.#words[detail] };
+    if (this.#state !== "done") this.#show("", failure);
     this.#phase("idle");
     this.dispatchEvent(new Event("ended"));
   }
 
-  #hear({ state, recording, digits, progress, caption, said, result }) {
+  #hear({ language, words, state, recording, digits, progress, caption, said, result }) {
+    if (language) this.#speak(language, words);
     if (state) {
       [this.#state, this.#recording, this.#progress] = [state, recording, progress];
       this.#handset.open = recording;
@@ -92,6 +98,15 @@ export class Telephone extends EventTarget {
     if (caption) this.#part("caption").textContent = caption;
     if (said && this.#recording) this.#phase("listening");
     if (result) this.#show("", result);
+  }
+
+  #speak(language, words) {
+    [this.#root.lang, this.#words] = [language, words];
+    this.#root.ariaLabel = words.telephone;
+    this.#part("keypad").ariaLabel = words.keypad;
+    this.#part("meter").ariaLabel = words.microphone_level;
+    this.#root.querySelector('[value="*"]').ariaLabel = words.star;
+    this.#root.querySelector('[value="#"]').ariaLabel = words.hash;
   }
 
   #show(caption, { title = "", detail = "", good = false } = {}) {
@@ -106,8 +121,8 @@ export class Telephone extends EventTarget {
     const onCall = phase === "connected" || phase === "listening";
     const take = onCall && this.#progress ? ` · ${this.#progress}` : "";
     this.#root.dataset.phase = phase;
-    this.#part("phase").textContent = PHASES[phase] + take;
-    this.#part("hook").textContent = phase === "idle" ? "Call" : "Hang up";
+    this.#part("phase").textContent = this.#words[PHASES[phase]] + take;
+    this.#part("hook").textContent = this.#words[phase === "idle" ? "call" : "hang_up"];
     for (const key of this.#part("keypad").children) key.disabled = !onCall;
   }
 
