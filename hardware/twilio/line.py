@@ -130,6 +130,7 @@ class TwilioLine(Line):
         await socket.accept()
         if not (connection := await self._started(socket)):
             return await _close(socket)
+        connection.languages = self._settings.languages
         self._ring(connection)
         speaker, reason = asyncio.create_task(_speak(socket, connection)), "hung_up"
         try:

@@ -1,12 +1,12 @@
 import re
 from ipaddress import ip_address
 
-from voiceline.hardware.settings import Address, Section
+from voiceline.hardware.settings import Address, LineSettings
 
 _DESTINATION = r"\+\d{4,15}|sips?:[!-~]+|https://[!-~]+"
 
 
-class TwilioSettings(Section, frozen=True):
+class TwilioSettings(LineSettings, frozen=True):
     """Described in docs/twilio.md."""
 
     listen: str | None = None
