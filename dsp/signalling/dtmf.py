@@ -30,7 +30,8 @@ _STRETCH = 500
 _FAINTEST = amplitude(-44) ** 2 / 2
 _FADED = 0.125  # of a tone's power: 9 dB down
 _MAX_DETUNE = 0.023  # between the 1.5 % to accept and the 3.5 % to reject
-_MIN_TWIST, _MAX_TWIST = -11, 8  # dB, column less row
+_MIN_TWIST, _MAX_TWIST = -11, 14  # dB, column less row
+_LOUDSPEAKER = 5  # dB: a twist beyond any line's, as from a small loudspeaker in a room
 
 _ALLOWANCES = (0.547, 0.22, 30.2, 1.7)
 """For each of `_Evidence.flaws`, how much of it alone rules a key out. From scripts/fit/dtmf.py."""
@@ -38,6 +39,7 @@ _ALLOWANCES = (0.547, 0.22, 30.2, 1.7)
 _HZ = ROWS_HZ + COLUMNS_HZ
 _TUNING = tune(_HZ)
 _TURNS = tune(_HZ, BLOCK)
+_EMPHASIS = 2 - 2 * _TUNING[0]  # the gain in power of a first difference
 _MOST_SAMPLES = (_STRETCH - 1) * BLOCK  # that are sure to fit beside an unfinished block
 
 
@@ -222,7 +224,7 @@ def _stand_out(state: _State, now: int, row: int, column: int) -> bool:
         total += first[k] + last[k]
     return bool(
         low + high > 0.7 * total
-        and min(low, high) > max(2 * _FAINTEST, 0.05 * total)
+        and min(low, high) > max(2 * _FAINTEST, 0.03 * total)
         and 0.25 < (first[row] + first[column]) / (low + high) < 0.9
     )
 
@@ -236,6 +238,9 @@ def _examine(state: _State, now: int, row: int, column: int) -> _Evidence:
     clutter = 1 - pair / whole
     detune = max(abs(low.offset) / _HZ[row], abs(high.offset) / _HZ[column])
     twist = 10 * math.log10(high.power / low.power)
+    if twist > _LOUDSPEAKER:  # which plays no bass, so what is down there is the room's rumble
+        emphasised = _EMPHASIS[row] * low.power + _EMPHASIS[column] * high.power
+        clutter = min(clutter, 1 - emphasised / _emphasised_power(state, now))
     slow_start = min(1.0, math.sqrt(max(before[row] / low.power, before[column] / high.power)))
     long_enough = min(low.first + high.first, low.last + high.last) > 0.4 * pair
     in_limits = long_enough and detune < _MAX_DETUNE and _MIN_TWIST < twist < _MAX_TWIST
@@ -256,6 +261,14 @@ def _fill_window(state: _State, now: int) -> float:
         for n in range(state.window.size):
             state.window.flat[n] -= amount * _DIAL_TONE_PHASORS[wave, n]
     return float(energy / len(samples))
+
+
+@kernel
+def _emphasised_power(state: _State, now: int) -> float:
+    """That of the window's first difference, which holds little below 300 Hz."""
+    samples = state.samples[(now + 1 - _WINDOW) * BLOCK : (now + 1) * BLOCK]
+    steps = samples[1:] - samples[:-1]
+    return float(_dot(steps, steps) / len(steps))
 
 
 @kernel

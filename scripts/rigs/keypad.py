@@ -7,6 +7,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+from scipy import signal
 
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.files import read_audio
@@ -43,6 +44,17 @@ def noise(snr):
     return line
 
 
+def rumble(db):
+    """Adds noise from 80 to 250 Hz, so many decibels above a key's louder tone."""
+
+    def line(samples, rng):
+        sos = signal.butter(2, (80, 250), "bandpass", fs=RATE, output="sos")
+        sound = signal.sosfilt(sos, rng.normal(size=len(samples)))
+        return samples + sound / sound.std() * amplitude(LEVEL + db) / np.sqrt(2)
+
+    return line
+
+
 def steady(*frequencies, db):
     """Adds tones, each so many decibels above one tone of a key."""
 
@@ -66,6 +78,13 @@ def echo(db):
         return samples + amplitude(LEVEL - db) * np.resize(speech, len(samples))
 
     return line
+
+
+def room(samples, rng):
+    """Adds echoes 15 dB down, which die away in 0.3 s."""
+    echoes = rng.normal(size=2400) * np.geomspace(1, 1e-3, 2400) * (np.arange(2400) > 20)
+    echoes *= 10 ** (-15 / 20) / np.linalg.norm(echoes)
+    return samples + signal.fftconvolve(samples, echoes)[: len(samples)]
 
 
 def codec(name):
@@ -148,6 +167,10 @@ MOSTLY_DECODE = {
     "Prompt's echo 10 dB down": [Keypad(on=on, line=(echo(10),)) for on in (50, 100)],
     "GSM, 50 ms": [Keypad(line=(codec("gsm"),))],
     "White noise, 4 dB SNR": [Keypad(line=(noise(4),))],
+    "Through the air: twist +7 to +11 dB, rumble": [
+        Keypad(on=on, off=150, twist=twist, line=(room, rumble(-3), noise(25)))
+        for on, twist in product((50, 150), (7, 9, 11))
+    ],
 }
 
 MUST_IGNORE = {

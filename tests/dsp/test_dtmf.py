@@ -164,5 +164,6 @@ def test_hours_of_studio_speech_and_music_are_no_key(name):
     assert_no_keys_in(need_sounds(name))
 
 
-def test_real_callers_are_no_key():
-    assert_no_keys_in(need_speech())
+@pytest.mark.parametrize("corpus", ["speech", "digits"])
+def test_real_callers_are_no_key(corpus):
+    assert_no_keys_in(need_speech().with_name(corpus))
