@@ -5,7 +5,11 @@ class InputError(ValueError):
     """The input was refused, and nothing has changed."""
 
 
-class UnknownCustomerError(InputError):
+class NotFoundError(InputError):
+    """The request names something that is not there."""
+
+
+class UnknownCustomerError(NotFoundError):
     def __init__(self, customer: str) -> None:
         super().__init__(f"there is no customer {customer}")
 

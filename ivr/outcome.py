@@ -37,6 +37,9 @@ class Reason(StrEnum):
     NO_CHALLENGE = "no_challenge", "No challenge was open"
     # Of the ID
     LOCKED = "locked", "The ID was locked out"
+    SUSPENDED = "suspended", "The customer was suspended"
+    ENDED = "ended", "The customer's end date had passed"
+    OUTSIDE_HOURS = "outside_hours", "Outside the customer's hours"
     UNKNOWN_CUSTOMER = "unknown_customer", "No customer has that ID"
     NOT_ENROLLED = "not_enrolled", "Not enrolled"
     ENROLMENT_INCOMPLETE = "enrolment_incomplete", "Enrolment was never finished"

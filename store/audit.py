@@ -1,5 +1,6 @@
 """The log of what operators did."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -18,8 +19,13 @@ class Action(NamedTuple):
 
 
 def note(tx: Transaction, actor: str, action: str, subject: str = "") -> None:
-    now = datetime.now(UTC)
-    tx.sql.execute(audit.insert().values(at=now, actor=actor, action=action, subject=subject))
+    note_each(tx, actor, action, [subject])
+
+
+def note_each(tx: Transaction, actor: str, action: str, subjects: Iterable[str]) -> None:
+    entry = audit.insert().values(at=datetime.now(UTC), actor=actor, action=action)
+    if rows := [{"subject": subject} for subject in subjects]:
+        tx.sql.execute(entry, rows)
 
 
 def recent(tx: Transaction, limit: int, before: int | None = None) -> list[Action]:

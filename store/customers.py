@@ -1,6 +1,6 @@
 """Customers, their lock-outs and their enrolment codes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -13,10 +13,19 @@ from voiceline.store.schema import (
     codes,
     customers,
     digit_templates,
+    groups,
     pins,
     recordings,
     voiceprints,
 )
+
+BY_OPERATOR, BY_LIST = "operator", "list"
+"""Who has suspended a customer. A staff list may lift only what a staff list did."""
+
+RESTRICTING = {"suspended_by", "ends_at", "hours", "group"}
+"""The columns that say when a customer may get in."""
+
+Columns = dict[str, Any]
 
 
 class Customer(NamedTuple):
@@ -34,6 +43,11 @@ class Customer(NamedTuple):
     phrase: str | None
     has_digits: bool
     has_pin: bool
+    suspended_by: str | None
+    ends_at: datetime | None
+    hours: str | None
+    group: str | None
+    group_hours: str | None
 
 
 class Standing(NamedTuple):
@@ -47,6 +61,22 @@ class Standing(NamedTuple):
     has_digits: bool
     has_pin: bool
     began_enrolment: bool
+    suspended_by: str | None = None
+    ends_at: datetime | None = None
+    hours: str | None = None
+    """Their own, or else their group's."""
+
+
+class Details(NamedTuple):
+    """What a staff list is compared with."""
+
+    id: str
+    name: str
+    note: str
+    added_at: datetime
+    suspended_by: str | None
+    ends_at: datetime | None
+    group: str | None
 
 
 @dataclass(frozen=True)
@@ -70,8 +100,10 @@ _EVERYONE = (
         voiceprints.c.phrase,
         _has(digit_templates),
         _has(pins),
+        *customers.c["suspended_by", "ends_at", "hours", "group"],
+        groups.c.hours,
     )
-    .select_from(customers.outerjoin(voiceprints).outerjoin(codes))
+    .select_from(customers.outerjoin(voiceprints).outerjoin(codes).outerjoin(groups))
     .order_by(customers.c.id)
 )
 _THIS = customers.c.id == bindparam("this")
@@ -85,9 +117,15 @@ _STANDING = (
         _has(digit_templates),
         _has(pins),
         _has(codes, codes.c.begun),
+        customers.c.suspended_by,
+        customers.c.ends_at,
+        func.coalesce(customers.c.hours, groups.c.hours),
     )
-    .outerjoin_from(customers, voiceprints)
+    .select_from(customers.outerjoin(voiceprints).outerjoin(groups))
     .where(_THIS)
+)
+_DETAILS = select(*customers.c[Details._fields]).where(
+    customers.c.id.in_(bindparam("ids", expanding=True))
 )
 _LOCK = select(customers.c.id).where(_THIS).with_for_update()
 _UPDATE = customers.update().where(_THIS)
@@ -95,14 +133,56 @@ _UPDATE = customers.update().where(_THIS)
 
 def add(tx: Transaction, people: Iterable[tuple[str, str, str]], now: datetime) -> None:
     """Add customers, given as ID, name and note."""
-    rows = [{"id": id, "name": name, "note": note} for id, name, note in people]
+    add_rows(tx, [{"id": id, "name": name, "note": note} for id, name, note in people], now)
+
+
+def add_rows(tx: Transaction, rows: Sequence[Columns], now: datetime) -> None:
+    """Add customers, each with the same columns besides any name and note."""
     if rows:
-        tx.sql.execute(customers.insert().values(added_at=now, failures=0), rows)
+        insert = customers.insert().values(added_at=now, failures=0, **_stamp(rows[0], now))
+        tx.sql.execute(insert, [{"name": "", "note": "", **row} for row in rows])
 
 
-def among(tx: Transaction, ids: list[str]) -> set[str]:
-    """Those of these IDs that belong to customers."""
-    return set(tx.sql.scalars(select(customers.c.id).where(customers.c.id.in_(ids))))
+def edit(tx: Transaction, changes: Mapping[str, Columns], now: datetime) -> None:
+    """Set some columns of each of these customers."""
+    alike: dict[tuple[str, ...], list[Columns]] = {}
+    for id, columns in changes.items():
+        alike.setdefault(tuple(columns), []).append({"this": id, **columns, **_stamp(columns, now)})
+    for rows in alike.values():
+        tx.sql.execute(_UPDATE, rows)
+
+
+def change_suspension(
+    tx: Transaction, ids: Sequence[str], old: str | None, new: str | None, now: datetime
+) -> None:
+    """Only of those who are still as `old` says, so that no operator's word is undone."""
+    if ids:
+        unchanged = _UPDATE.where(customers.c.suspended_by == old)
+        rows = [{"this": id} for id in ids]
+        tx.sql.execute(unchanged.values(suspended_by=new, restricted_at=now), rows)
+
+
+def _stamp(columns: Columns, now: datetime) -> Columns:
+    return {"restricted_at": now} if RESTRICTING & columns.keys() else {}
+
+
+def details(tx: Transaction, ids: Sequence[str]) -> dict[str, Details]:
+    """Of those of these IDs that belong to customers."""
+    batches = ({"ids": ids[start : start + 5000]} for start in range(0, len(ids), 5000))
+    return {
+        row[0]: Details._make(row) for some in batches for row in tx.sql.execute(_DETAILS, some)
+    }
+
+
+def suspensions(tx: Transaction) -> dict[str, str | None]:
+    """Every ID, in order, with who has suspended it."""
+    query = select(customers.c.id, customers.c.suspended_by).order_by(customers.c.id)
+    return {row.id: row.suspended_by for row in tx.sql.execute(query)}
+
+
+def not_enrolled(tx: Transaction, after: str, limit: int) -> list[Customer]:
+    query = _EVERYONE.where(voiceprints.c.customer.is_(None), customers.c.id > after).limit(limit)
+    return [Customer._make(row) for row in tx.sql.execute(query)]
 
 
 def find(tx: Transaction, id: str) -> Customer | None:
@@ -129,7 +209,7 @@ def _matching(words: str) -> list[ColumnElement[bool]]:
 
 def standing(tx: Transaction, id: str) -> Standing | None:
     row = tx.sql.execute(_STANDING, {"this": id}).first()
-    return Standing(*row) if row else None
+    return Standing._make(row) if row else None
 
 
 def hold(tx: Transaction, id: str) -> Standing | None:
@@ -153,18 +233,27 @@ def delete(tx: Transaction, id: str) -> None:
     tx.sql.execute(customers.delete().where(customers.c.id == id))
 
 
-def set_code(tx: Transaction, id: str, code: Code) -> None:
-    drop_code(tx, id)
-    sealed = tx.vault.seal(code.digits.encode(), codes.name, id)
-    times = {"issued_at": code.issued_at, "expires_at": code.expires_at}
-    tx.sql.execute(codes.insert().values(customer=id, begun=False, sealed=sealed, **times))
+def set_codes(tx: Transaction, new: Mapping[str, Code]) -> None:
+    rows = [
+        {"customer": id, "issued_at": code.issued_at, "expires_at": code.expires_at}
+        | {"sealed": tx.vault.seal(code.digits.encode(), codes.name, id)}
+        for id, code in new.items()
+    ]
+    if rows:
+        tx.sql.execute(codes.delete().where(codes.c.customer.in_(list(new))))
+        tx.sql.execute(codes.insert().values(begun=False), rows)
 
 
 def code(tx: Transaction, id: str) -> Code | None:
-    row = tx.sql.execute(select(codes).where(codes.c.customer == id)).first()
-    if row is None:
-        return None
-    return Code(tx.vault.unseal(row.sealed, codes.name, id).decode(), row.issued_at, row.expires_at)
+    return codes_of(tx, [id]).get(id)
+
+
+def codes_of(tx: Transaction, ids: Sequence[str]) -> dict[str, Code]:
+    query = select(*codes.c["customer", "sealed", "issued_at", "expires_at"])
+    return {
+        id: Code(tx.vault.unseal(sealed, codes.name, id).decode(), *times)
+        for id, sealed, *times in tx.sql.execute(query.where(codes.c.customer.in_(ids)))
+    }
 
 
 def drop_code(tx: Transaction, id: str) -> None:

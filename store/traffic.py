@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import case, func, select
 
 from voiceline.store.database import Transaction
-from voiceline.store.schema import calls
+from voiceline.store.schema import calls, customers
 
 
 class Tally(NamedTuple):
@@ -46,3 +46,32 @@ def latencies(
     slowest = select(calls.c.latency).where(*timed).order_by(calls.c.latency.desc()).limit(1)
     ranks = [int(count * (1 - share)) for share in shares]
     return [seconds for rank in ranks for seconds in tx.sql.scalars(slowest.offset(rank))]
+
+
+class Visits(NamedTuple):
+    """The calls under one ID that ended alike."""
+
+    customer: str | None
+    name: str
+    decision: str
+    reason: str
+    calls: int
+    first: datetime
+    last: datetime
+
+    def as_json(self) -> dict[str, Any]:
+        first, last = (at.isoformat(timespec="seconds") for at in (self.first, self.last))
+        return self._asdict() | {"first": first, "last": last}
+
+
+def visits(tx: Transaction, start: datetime, end: datetime) -> list[Visits]:
+    """Of the calls from `start` to just before `end`, in the order of the first of each."""
+    alike = calls.c["customer", "decision", "reason"]
+    first, last = func.min(calls.c.at).label("first"), func.max(calls.c.at).label("last")
+    period = select(*alike, func.count().label("calls"), first, last)
+    found = period.where(calls.c.at >= start, calls.c.at < end).group_by(*alike).subquery()
+    # An ID that was keyed before anyone had it gets no name.
+    theirs = (customers.c.id == found.c.customer) & (customers.c.added_at <= found.c.last)
+    query = select(found, customers.c.name).outerjoin_from(found, customers, theirs)
+    rows = tx.sql.execute(query.order_by(found.c.first, found.c.customer))
+    return [Visits._make((id, name or "", *rest)) for id, *rest, name in rows]

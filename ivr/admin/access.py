@@ -11,6 +11,7 @@ from voiceline.store.tokens import Token
 
 API_SCOPES = {
     "verdicts": "read a verdict by its call's ID",
+    "names": "see who was verified in a recent call, by its ID",
     "verify": "verify by upload",
     "metrics": "read the metrics",
     "admin": "use all the API, and sign in to the console",

@@ -1,41 +1,33 @@
 """What an operator does to customers. Each change goes into the audit log."""
 
 import base64
-import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta
-from itertools import islice
+from datetime import datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from voiceline.ivr.admin.codes import Invitation, draw_code, invite_all, life_of
+from voiceline.ivr.admin.details import columns_for
+from voiceline.ivr.admin.importing import Changes, Import
+from voiceline.ivr.admin.staff_list import Layout, StaffList
 from voiceline.ivr.errors import ConflictError, InputError, UnknownCustomerError
 from voiceline.ivr.home import Home
 from voiceline.ivr.ids import checked_id
+from voiceline.ivr.lists import read_bytes
+from voiceline.ivr.times.moments import When
 from voiceline.ivr.verification import lockout
-from voiceline.store import audit, calls, customers, fingerprints, recordings
-from voiceline.store.customers import Code, Customer
+from voiceline.ivr.verification.restrictions import shut_out
+from voiceline.store import audit, calls, customers, fingerprints, groups, recordings
+from voiceline.store.customers import BY_OPERATOR, RESTRICTING, Code, Customer
 from voiceline.store.database import Transaction
 from voiceline.store.templates import digit_templates, erase_enrolment, voiceprints
-
-CODE_DIGITS = 8
-MAX_TEXT = 1000
-
-_BATCH = 2000
 
 
 class Person(NamedTuple):
     id: str
     name: str = ""
     note: str = ""
-
-    def checked(self) -> "Person":
-        checked_id(self.id)
-        for field, text in (("name", self.name), ("note", self.note)):
-            if len(text) > MAX_TEXT:
-                raise InputError(f"a {field} may have at most {MAX_TEXT} characters")
-            if any((c < " " and c not in "\t\r\n") or "\ud800" <= c <= "\udfff" for c in text):
-                raise InputError(f"the {field} {text!r:.40} holds a character that is not text")
-        return self
 
 
 class Customers:
@@ -44,34 +36,80 @@ class Customers:
         self._home = home
         self._actor = actor
 
-    def add(self, id: str, name: str = "", note: str = "") -> Code:
-        """Add a customer, and give the code with which they enrol by telephone."""
-        person = Person(id, name, note).checked()
+    def add(self, id: str, name: str = "", note: str = "", **restrictions: Any) -> Code:
+        """Add a customer, and give the code with which they enrol by telephone.
+
+        `restrictions` are `group`, `ends`, `hours` and `zone`, as for `edit`.
+        """
+        checked_id(id)
         with self._home.store.writing() as tx:
+            columns = columns_for(groups.names(tx), name=name, note=note, **restrictions)
             if customers.hold(tx, id):
                 raise ConflictError(f"customer {id} already exists")
-            customers.add(tx, [person], self._home.now())
+            customers.add_rows(tx, [{"id": id, **columns}], self._home.now())
             audit.note(tx, self._actor, "add", id)
             return self._issue_code(tx, id)
 
-    def add_all(self, people: Iterable[tuple[str, Person]]) -> int:
-        """Add every one of these customers, or none. Each comes with a place for errors to name."""
-        count, left, now = 0, iter(people), self._home.now()
-        with self._home.store.writing(long=True) as tx:
-            while batch := list(islice(left, _BATCH)):
-                taken = customers.among(tx, [person.id for _, person in batch])
-                for place, person in batch:
-                    try:
-                        if person.checked().id in taken:
-                            raise ConflictError(f"customer {person.id} already exists")
-                    except InputError as error:
-                        raise InputError(f"{place}: {error}") from None
-                    taken.add(person.id)
-                customers.add(tx, (person for _, person in batch), now)
-                count += len(batch)
-            if count:
-                audit.note(tx, self._actor, "import", f"{count} customers")
-        return count
+    def edit(
+        self,
+        id: str,
+        *,
+        name: str | None = None,
+        note: str | None = None,
+        group: str | None = None,
+        ends: When | None = None,
+        hours: str | None = None,
+        zone: str | None = None,
+    ) -> Customer:
+        """Change what is given. "none" takes away a group, an end date or hours.
+
+        `ends` is their last day, or a time. `zone` is for it, and for hours that name no zone.
+        """
+        with self._changing(id, "edit") as tx:
+            columns = columns_for(
+                groups.names(tx), zone, name=name, note=note, group=group, ends=ends, hours=hours
+            )
+            if not columns:
+                raise InputError("give a name, a note, a group, an end date or hours to change")
+            customers.edit(tx, {id: columns}, self._home.now())
+            if RESTRICTING & columns.keys():
+                audit.note(tx, self._actor, "restrict", id)
+        return self.show(id)
+
+    def suspend(self, id: str) -> None:
+        """Refuse their claims and their code until they are resumed. Their voiceprint stays."""
+        with self._changing(id, "suspend") as tx:
+            customers.edit(tx, {id: {"suspended_by": BY_OPERATOR}}, self._home.now())
+
+    def resume(self, id: str) -> None:
+        with self._changing(id, "resume") as tx:
+            customers.edit(tx, {id: {"suspended_by": None}}, self._home.now())
+
+    def import_list(
+        self,
+        source: Path | str | bytes,
+        *,
+        update: bool = False,
+        suspend_missing: bool = False,
+        max_suspended: int | None = None,
+        dry_run: bool = False,
+        **layout: Any,
+    ) -> Changes:
+        """Add the people of a list, given by its path or its bytes: all of them, or none.
+
+        With `update`, those who exist are changed to match it. `suspend_missing` suspends the
+        others, up to `max_suspended` or else a fifth of all. `layout` has the fields of `Layout`.
+        """
+        if suspend_missing and not update:
+            raise InputError("only an update can suspend those who are missing: add --update")
+        data = source if isinstance(source, bytes) else read_bytes(Path(source))
+        staff = StaffList(data, "the list" if data is source else str(source), Layout(**layout))
+        job = Import(self._home, staff, update=update)
+        if suspend_missing:
+            job.suspend_missing(max_suspended)
+        if not dry_run:
+            job.apply(self._actor)
+        return job.changes
 
     def search(self, words: str = "", limit: int | None = None, offset: int = 0) -> list[Customer]:
         """Those whose ID, name or note holds all the words, in order of ID."""
@@ -85,10 +123,14 @@ class Customers:
                 return customer
         raise UnknownCustomerError(id)
 
-    def new_code(self, id: str) -> Code:
+    def new_code(self, id: str, days: float | None = None) -> Code:
         """Replace the enrolment code. A voiceprint stays in use until the code replaces it."""
         with self._changing(id, "code") as tx:
-            return self._issue_code(tx, id)
+            return self._issue_code(tx, id, days)
+
+    def invite_all(self, days: float | None = None, *, renew: bool = False) -> list[Invitation]:
+        """A code for everyone who may enrol and has not. `renew` replaces codes that are good."""
+        return invite_all(self._home, self._actor, life_of(self._home, days), renew=renew)
 
     def unlock(self, id: str) -> None:
         with self._changing(id, "unlock") as tx:
@@ -113,7 +155,7 @@ class Customers:
 
     def export_list(self) -> list[Person]:
         with self._home.store.writing() as tx:
-            audit.note(tx, self._actor, "export", "the list of customers")
+            audit.note(tx, self._actor, "export customers")
         return [Person(*customer[:3]) for customer in self.search()]
 
     def export(self, id: str) -> dict[str, Any]:
@@ -138,10 +180,9 @@ class Customers:
             yield tx
             audit.note(tx, self._actor, action, id)
 
-    def _issue_code(self, tx: Transaction, id: str) -> Code:
-        now, digits = self._home.now(), f"{secrets.randbelow(10**CODE_DIGITS):0{CODE_DIGITS}}"
-        code = Code(digits, now, now + timedelta(hours=self._home.settings.code_hours))
-        customers.set_code(tx, id, code)
+    def _issue_code(self, tx: Transaction, id: str, days: float | None = None) -> Code:
+        code = draw_code(self._home.now(), life_of(self._home, days))
+        customers.set_codes(tx, {id: code})
         return code
 
 
@@ -150,6 +191,8 @@ def _base64(data: bytes) -> str:
 
 
 def status_of(customer: Customer, now: datetime) -> str:
+    if why := shut_out(customer, now):
+        return why.value
     if lockout.is_locked(customer.locked_until, now):
         return "locked"
     return "enrolled" if customer.enrolled_at else "not enrolled"

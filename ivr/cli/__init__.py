@@ -17,8 +17,11 @@ BRIEF_COMMANDS = {
     "customer",
     "dtmf",
     "enrol",
+    "group",
+    "report",
     "token",
     "verify",
+    "who",
 }
 
 

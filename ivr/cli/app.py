@@ -13,6 +13,7 @@ from voiceline.ivr.cli import (
     emulator,
     evaluate,
     experiments,
+    group,
     kiosk,
     log,
     prompts,
@@ -64,6 +65,8 @@ for command in (
     claims.dtmf,
     emulator.emulator,
     log.calls,
+    log.report,
+    log.who,
     alerts.alerts,
     log.recordings,
     log.audit,
@@ -76,5 +79,6 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(customer.app, name="customer")
+app.add_typer(group.app, name="group")
 app.add_typer(prompts.app, name="prompts")
 app.add_typer(token.app, name="token")

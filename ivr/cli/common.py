@@ -5,8 +5,9 @@ from __future__ import annotations
 import getpass
 import io
 import json
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -26,6 +27,11 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line
 EngineName = Annotated[
     str | None, typer.Option(metavar="NAME", help="aligned, furui or rosenberg; else as set.")
 ]
+Zone = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="A time zone, such as Europe/Madrid; else this machine's."),
+]
+Out = Annotated[Path | None, typer.Option(help="A file, else stdout.")]
 Channel = Annotated[
     int | None,
     typer.Option(metavar="N", min=1, help="The caller's channel in a recording of two sides."),
@@ -125,6 +131,10 @@ def output_file(path: Path) -> Iterator[TextIO]:
     is_stream = path.exists() and not path.is_file()
     with writing(path), nullcontext(path) if is_stream else replacing(path) as target:
         target.write_text(text.getvalue(), "utf-8")
+
+
+def output(path: Path | None) -> AbstractContextManager[TextIO]:
+    return output_file(path) if path else nullcontext(sys.stdout)
 
 
 @contextmanager

@@ -5,9 +5,8 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,20 +14,32 @@ import typer
 from voiceline.ivr.cli.common import (
     Id,
     Json,
+    Out,
+    Zone,
     actor,
     open_home,
-    output_file,
+    output,
     print_json,
     print_table,
     shown,
 )
+from voiceline.ivr.cli.staff import import_list
 from voiceline.ivr.errors import InputError
 
 if TYPE_CHECKING:
     from voiceline.ivr.admin.customers import Customers
     from voiceline.store.customers import Code
 
-app = typer.Typer(help="Add, inspect and remove customers.", no_args_is_help=True)
+app = typer.Typer(help="Add, change, suspend and remove customers.", no_args_is_help=True)
+
+AnyId = Annotated[str | None, typer.Argument(metavar="[ID]")]
+Group = Annotated[str | None, typer.Option(metavar="NAME", help="Whose hours they keep, or none.")]
+Ends = Annotated[
+    str | None, typer.Option(metavar="DATE", help="Their last day, as 2027-06-30; a time; or none.")
+]
+Hours = Annotated[
+    str | None, typer.Option(help="As 'mon-fri 08:00-18:00 Europe/Madrid'; always; or none.")
+]
 
 
 @contextmanager
@@ -47,10 +58,55 @@ def _print_code(id: str, code: Code) -> None:
 
 
 @app.command()
-def add(id: Id, name: str = "", note: str = "") -> None:
+def add(
+    id: Id,
+    name: str = "",
+    note: str = "",
+    group: Group = None,
+    ends: Ends = None,
+    hours: Hours = None,
+    zone: Zone = None,
+) -> None:
     """Add a customer, and print their one-time enrolment code."""
     with _customers() as customers:
-        _print_code(id, customers.add(id, name, note))
+        code = customers.add(id, name, note, group=group, ends=ends, hours=hours, zone=zone)
+    _print_code(id, code)
+
+
+@app.command()
+def edit(
+    id: Id,
+    name: str | None = None,
+    note: str | None = None,
+    group: Group = None,
+    ends: Ends = None,
+    hours: Hours = None,
+    zone: Zone = None,
+    as_json: Json = False,
+) -> None:
+    """Change a customer's name, note, group, end date or hours."""
+    with _customers() as customers:
+        customers.edit(id, name=name, note=note, group=group, ends=ends, hours=hours, zone=zone)
+    show(id, as_json)
+
+
+@app.command()
+def suspend(id: Id) -> None:
+    """Refuse a customer until they are resumed, keeping their voiceprint."""
+    with _customers() as customers:
+        customers.suspend(id)
+    print(f"{id}: suspended")
+
+
+@app.command()
+def resume(id: Id) -> None:
+    """End a suspension."""
+    from voiceline.ivr.admin.customers import status_of
+
+    with _customers() as customers:
+        customers.resume(id)
+        ended = status_of(customers.show(id), datetime.now(UTC)) == "ended"
+    print(f"{id}: resumed{', but their end date has passed' if ended else ''}")
 
 
 @app.command("list")
@@ -89,10 +145,35 @@ def show(id: Id, as_json: Json = False) -> None:
 
 
 @app.command()
-def code(id: Id) -> None:
+def code(
+    id: AnyId = None,
+    everyone: Annotated[
+        bool, typer.Option("--all", help="For all who have yet to enrol, as CSV for a mail merge.")
+    ] = False,
+    days: Annotated[float | None, typer.Option(help="How long it lasts; else as set.")] = None,
+    renew: Annotated[
+        bool, typer.Option("--renew", help="With --all, replace codes that are still good.")
+    ] = False,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
     """Print a new enrolment code, keeping any voiceprint until it is used."""
-    with _customers() as customers:
-        _print_code(id, customers.new_code(id))
+    from voiceline.ivr.admin.codes import Invitation
+    from voiceline.ivr.lists import write_list
+
+    if everyone == (id is not None) or (not everyone and (out or as_json)):
+        raise InputError("give either an ID or --all; --out and --json go with --all")
+    if id is not None:
+        with _customers() as customers:
+            _print_code(id, customers.new_code(id, days))
+        return
+    with _customers() as customers, output(out) as file:
+        rows = [invitation.as_json() for invitation in customers.invite_all(days, renew=renew)]
+        if as_json:
+            file.writelines(f"{json.dumps(row)}\n" for row in rows)
+        else:
+            write_list(file, Invitation._fields, (row.values() for row in rows))
+    print(f"Customers who can enrol with these codes: {len(rows)}.", file=sys.stderr)
 
 
 @app.command()
@@ -111,43 +192,31 @@ def reset(id: Id) -> None:
 
 
 @app.command()
-def delete(id: Id) -> None:
-    """Remove a customer and everything kept of their voice."""
+def delete(
+    id: Id, yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False
+) -> None:
+    """Remove a customer and everything kept of their voice. On a terminal, it asks first."""
     with _customers() as customers:
+        if not yes and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
+            who = f"{id} {shown(customers.show(id).name)}".strip()
+            if not typer.confirm(f"Delete customer {who} and their voiceprint for good?", err=True):
+                raise InputError(f"customer {id} was not deleted")
         customers.delete(id)
     print(f"{id}: deleted")
 
 
-@app.command("import")
-def import_(
-    file: Annotated[Path, typer.Argument(readable=False)],
-    encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Such as utf-8 or cp1252; else detected.")
-    ] = None,
-) -> None:
-    """Add all the customers of a list with the columns id, name and note, or none."""
-    from voiceline.ivr.admin.customers import Person
-    from voiceline.ivr.lists import TextList
-
-    listed = TextList(file, encoding)
-    rows = listed.rows(("customer",), ("name", "note"))
-    with _customers() as customers:
-        count = customers.add_all((row.where, Person(*row.cells.values())) for row in rows)
-    if not count:
-        raise InputError(f"{file} names no customers")
-    print(f"imported {count} customers")
-    print(f"The list was read as {listed.encoding}.", file=sys.stderr)
+app.command("import")(import_list)
 
 
 @app.command()
 def export(
-    id: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
-    out: Annotated[Path | None, typer.Option(help="A file, else stdout.")] = None,
+    id: AnyId = None,
+    out: Out = None,
 ) -> None:
     """Write the list of customers as CSV, or all of one customer's data as JSON."""
     from voiceline.ivr.lists import write_list
 
-    with _customers() as customers, output_file(out) if out else nullcontext(sys.stdout) as file:
+    with _customers() as customers, output(out) as file:
         if id is None:
             write_list(file, ("id", "name", "note"), customers.export_list())
         else:

@@ -1,28 +1,137 @@
 """The commands that read the logs."""
 
+from __future__ import annotations
+
+import sys
+from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from voiceline.ivr.cli.common import Json, actor, open_home, print_json, print_table, writing
+from voiceline.ivr.cli.common import (
+    Json,
+    Zone,
+    actor,
+    open_home,
+    print_json,
+    print_table,
+    shown,
+    writing,
+)
+from voiceline.ivr.errors import InputError
+
+if TYPE_CHECKING:
+    from voiceline.ivr.admin.calls import Report
 
 Customer = Annotated[str | None, typer.Option(metavar="ID", help="Only this customer's.")]
 Limit = Annotated[int, typer.Option(min=1, max=10**9, help="The most entries to show.")]
+Csv = Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")]
+When = Annotated[
+    str | None,
+    typer.Option(metavar="DATE", help="As 2027-06-30, including that day, or '2027-06-30 18:00'."),
+]
+
+LATEST = 20
 
 
-def calls(customer: Customer = None, limit: Limit = 20, json: Json = False) -> None:
+def calls(
+    customer: Customer = None,
+    decision: Annotated[str | None, typer.Option(help="Such as accept or reject.")] = None,
+    reason: Annotated[str | None, typer.Option(help="Such as outside_hours.")] = None,
+    line: Annotated[str | None, typer.Option(help="Such as sip or kiosk.")] = None,
+    since: When = None,
+    until: When = None,
+    zone: Zone = None,
+    limit: Annotated[
+        int | None, typer.Option(min=1, max=10**9, help="Else 20, or all with --since or --csv.")
+    ] = None,
+    csv: Csv = False,
+    json: Json = False,
+) -> None:
     """Show the call log, newest first."""
-    from voiceline.store import calls
+    from voiceline.ivr.admin.calls import COLUMNS, Calls
+    from voiceline.ivr.lists import write_list
+    from voiceline.ivr.times.moments import zone_named
 
-    with open_home() as home, home.store.reading(long=True) as tx:
-        found = calls.search(tx, customer=customer, limit=limit)
+    _check_one_form(csv, json)
+    filters: dict[str, Any] = {"customer": customer, "decision": decision, "reason": reason}
+    filters |= {"line": line, "since": since, "until": until, "zone": zone}
+    with open_home() as home:
+        log = Calls(home, actor())
+        if csv:
+            write_list(sys.stdout, COLUMNS, chain.from_iterable(log.export(limit, **filters)))
+            return
+        found = log.search(**filters, limit=limit or (None if since else LATEST))
+        names = log.names(found)
     if json:
         for verdict in found:
             print_json(verdict.as_json())
+        return
+    where = zone_named(zone)
+    rows = (
+        (f"{v.at.astimezone(where):%F %T}", v.line, v.customer, v.decision, v.reason, v.score, name)
+        for v, name in zip(found, names, strict=True)
+    )
+    print_table(("Time", "Line", "Customer", "Decision", "Reason", "Score", "Name"), rows)
+
+
+def report(
+    day: Annotated[str | None, typer.Argument(help="As 2027-06-30; else today.")] = None,
+    week: Annotated[bool, typer.Option("--week", help="That day's week, from Monday.")] = False,
+    zone: Zone = None,
+    csv: Csv = False,
+    json: Json = False,
+) -> None:
+    """Show who was accepted in a day or a week, who failed, and why."""
+    from voiceline.ivr.admin.calls import Calls
+    from voiceline.ivr.lists import write_list
+    from voiceline.store.traffic import Visits
+
+    _check_one_form(csv, json)
+    with open_home() as home:
+        made = Calls(home).report(day, week=week, zone=zone)
+    if json:
+        print_json(made.as_json())
+    elif csv:
+        write_list(sys.stdout, Visits._fields, made.rows())
     else:
-        rows = ((v.at, v.line, v.customer, v.decision, v.reason, v.score) for v in found)
-        print_table(("Time", "Line", "Customer", "Decision", "Reason", "Score"), rows)
+        _print_report(made, week)
+
+
+def _print_report(made: Report, week: bool) -> None:
+    counts = ", ".join(f"{count} {decision}" for decision, count in made.decisions.items())
+    period = f"{'The week from ' if week else ''}{made.start:%A %F} ({made.start:%Z})"
+    print(f"{period}: {counts or 'no calls'}")
+    clock = "%a %H:%M" if week else "%H:%M"
+    parts = {"Accepted": made.accepted, "Failed": made.failed, "Enrolled": made.enrolled}
+    for title, part in parts.items():
+        if part:
+            print(f"\n{title}")
+            why = ["Why"] if part is made.failed else []
+            rows = (
+                [v.customer, v.name, v.calls, f"{v.first:{clock}}", f"{v.last:{clock}}"]
+                + [v.reason.replace("_", " ")] * len(why)
+                for v in part
+            )
+            print_table(("ID", "Name", "Calls", "First", "Last", *why), rows)
+
+
+def who(call: Annotated[str, typer.Argument(help="The call's ID.")], json: Json = False) -> None:
+    """Show whom a call verified, if it began in the last 15 minutes."""
+    from voiceline.ivr.admin.calls import Calls
+
+    with open_home() as home:
+        verified = Calls(home).who(call)
+    if json:
+        print_json(verified._asdict())
+    else:
+        print(f"{verified.customer} {shown(verified.name)}".strip())
+
+
+def _check_one_form(csv: bool, json: bool) -> None:
+    if csv and json:
+        raise InputError("give either --csv or --json")
 
 
 def recordings(folder: Path, customer: Customer = None) -> None:

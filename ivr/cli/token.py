@@ -15,7 +15,9 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="Whose it is, for the 
 @app.command()
 def add(
     name: Name,
-    scope: Annotated[str, typer.Option(help="verdicts, verify, metrics or admin.")] = "verdicts",
+    scope: Annotated[
+        str, typer.Option(help="verdicts, names, verify, metrics or admin.")
+    ] = "verdicts",
     days: Annotated[int | None, typer.Option(min=1, max=36500, help="Else it lasts.")] = None,
 ) -> None:
     """Make an API token, and print it this once."""

@@ -62,6 +62,7 @@ def _changes(done: "Restored") -> Iterator[str]:
     if done.whole:
         yield f"customers: {len(plan.brought_back)}; entries in the call log: {done.calls}"
         yield "all is as it was then: repeat any deletion, reset, new code or revocation made since"
+        yield "and any suspension, end date or change of hours, which this home cannot know of"
         return
     if plan.repaired:
         yield f"details and templates put back: {len(plan.repaired)}"
@@ -69,6 +70,7 @@ def _changes(done: "Restored") -> Iterator[str]:
         "brought back": plan.brought_back,
         "given the backup's voiceprint, digits and PIN, or lack of them": plan.replaced,
         "removed": plan.removed,
+        "suspended, so that no restriction is lost; check and resume them": plan.suspended,
         "deleted since, and not brought back": plan.kept_deleted,
         "added since, and kept": plan.kept_added,
         "reset, expired or enrolled since, and left so": plan.kept_changed,
@@ -77,7 +79,8 @@ def _changes(done: "Restored") -> Iterator[str]:
             yield f"{what}: {len(ids)} ({' '.join(ids)})"
     if done.calls:
         yield f"entries added to the call log: {done.calls}"
-    yield "kept: later logs, recordings, fingerprints, lock-outs, suspensions, codes and tokens"
+    yield "kept: later logs, recordings, fingerprints, lock-outs, codes and tokens"
+    yield "kept: suspensions, end dates and hours"
     if plan.kept_deleted or plan.kept_added or plan.kept_changed:
         yield "to make a customer as the backup has them, add --revert ID, or --revert-all"
 

@@ -23,6 +23,7 @@ from voiceline.ivr.replay.actions import Action, heard_actions, labelled_actions
 from voiceline.ivr.replay.sides import read_call
 from voiceline.ivr.verification.attempt import Attempt
 from voiceline.ivr.verification.judging import Circumstances
+from voiceline.ivr.verification.restrictions import RESTRICTIONS
 from voiceline.ivr.verification.verifier import Verifier
 from voiceline.store import calls
 from voiceline.store.calls import Verdict
@@ -113,6 +114,11 @@ class AsRecorded(Circumstances):
         if self._original:
             return self._original.reason == Reason.LOCKED
         return super().is_locked(standing, now)
+
+    def restriction(self, standing: Standing, now: datetime) -> Reason | None:
+        if self._original:
+            return next((met for met in RESTRICTIONS if met == self._original.reason), None)
+        return super().restriction(standing, now)
 
     def heard_before(
         self, tx: Transaction, fingerprint: bytes, stored: list[Fingerprint]

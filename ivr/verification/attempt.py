@@ -58,6 +58,9 @@ class Attempt:
     locked_out: bool = False
     """Whether its failure began one."""
 
+    restricted: Reason | None = None
+    """The restriction that it met. That holds to the end of the call, even past opening time."""
+
     settled: bool = False
     """Whether the log has its last word."""
 

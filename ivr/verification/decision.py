@@ -96,6 +96,7 @@ def decide_claim(
     now: datetime,
     *,
     locked: bool,
+    restricted: Reason | None,
 ) -> Outcome:
     """Decide on the latest try for which every factor is in."""
     flaws = [take.flaw for take in evidence.takes if take.flaw and not take.spare]
@@ -103,7 +104,7 @@ def decide_claim(
         return Outcome("retry", flaws[-1])
     if standing is None:
         return Outcome("reject", Reason.UNKNOWN_CUSTOMER)
-    if bar := _bar(evidence, standing, settings, now, locked=locked):
+    if bar := _bar(evidence, standing, settings, now, locked=locked, restricted=restricted):
         return Outcome("reject", bar)
 
     factors = factors_of(standing, settings)
@@ -131,9 +132,17 @@ def last_used(standing: Standing, now: datetime) -> datetime:
 
 
 def _bar(
-    evidence: Evidence, standing: Standing, settings: Settings, now: datetime, *, locked: bool
+    evidence: Evidence,
+    standing: Standing,
+    settings: Settings,
+    now: datetime,
+    *,
+    locked: bool,
+    restricted: Reason | None,
 ) -> Reason | None:
     """Why nobody could be accepted under this ID, whatever they said."""
+    if restricted:
+        return restricted
     if standing.enrolled_at is None:
         return Reason.ENROLMENT_INCOMPLETE if standing.began_enrolment else Reason.NOT_ENROLLED
     if any(take.enrolled_at != standing.enrolled_at for take in evidence.takes):

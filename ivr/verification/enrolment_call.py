@@ -18,6 +18,7 @@ from voiceline.ivr.verification.decision import UnusableError, usable_take
 from voiceline.ivr.verification.digits import draw_enrolment
 from voiceline.ivr.verification.enrolment import keep, odd_one, prepare
 from voiceline.ivr.verification.pin import is_weak
+from voiceline.ivr.verification.restrictions import shut_out
 from voiceline.ivr.verification.settling import count_failure, log_outcome, remember
 from voiceline.store import customers
 from voiceline.store.database import Transaction
@@ -32,6 +33,10 @@ def check_code(home: Home, attempt: Attempt, ask: Ask) -> Answer:
     customer, now = attempt.verdict.customer or "", home.now()
     with home.store.writing() as tx:
         standing = customers.hold(tx, customer)
+        if standing and (why := shut_out(standing, now)):
+            # The code is not looked at, and the caller hears that it was wrong.
+            attempt, reply = _retry(attempt, Reason.WRONG_CODE)
+            return attempt.with_outcome(Outcome("retry", why)), reply
         if standing is None or lockout.is_locked(standing.locked_until, now):
             return _retry(attempt, Reason.WRONG_CODE)
         if not _is_valid(tx, home, customer, ask.keyed):
@@ -110,8 +115,10 @@ def _finish(home: Home, attempt: Attempt) -> Answer:
     enrolment = prepare(home, customer, attempt.application)
     with home.store.writing(alone=True) as tx:
         standing = customers.hold(tx, customer)
-        # The code may have been used or withdrawn while the caller spoke.
-        if standing and _is_valid(tx, home, customer, attempt.application.code):
+        # While the caller spoke they may have been suspended, or the code used or withdrawn.
+        if standing and (why := shut_out(standing, home.now())):
+            outcome, cue = Outcome("reject", why), Cue.FAILED
+        elif standing and _is_valid(tx, home, customer, attempt.application.code):
             keep(tx, home, enrolment, consent="key press")
             outcome, cue = Outcome("enrolled", Reason.ENROLLED), Cue.ENROLLED
         else:

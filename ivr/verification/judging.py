@@ -17,6 +17,7 @@ from voiceline.ivr.verification.decision import finite
 from voiceline.ivr.verification.digits import draw_digits
 from voiceline.ivr.verification.evidence import Comparison, Evidence, JudgedTake
 from voiceline.ivr.verification.pin import pin_matches
+from voiceline.ivr.verification.restrictions import restriction
 from voiceline.ivr.verification.templates import cohort_of, engine_of, template_of
 from voiceline.store import customers, fingerprints, pins
 from voiceline.store.customers import Standing
@@ -33,6 +34,9 @@ class Circumstances:
 
     def is_locked(self, standing: Standing, now: datetime) -> bool:
         return lockout.is_locked(standing.locked_until, now)
+
+    def restriction(self, standing: Standing, now: datetime) -> Reason | None:
+        return restriction(standing, now)
 
     def heard_before(
         self, tx: Transaction, fingerprint: bytes, stored: list[Fingerprint]
@@ -64,8 +68,10 @@ def judge_take(
         strictness, before = home.settings.strictness, evidence.usable(factor)
         comparison = _compare(voiceprint, cohort, samples, digits, before, strictness)
     earlier += [take.fingerprint for take in evidence.takes if take.factor is factor]
-    # Only what might be accepted is worth the check.
-    suspect = bool(comparison and comparison.like_owner and not flaw)
+    # Only what might be accepted is worth the check. But a try under a restriction is not counted,
+    # so there the time taken must not tell whether the voice was near.
+    restricted = standing and circumstances.restriction(standing, home.now())
+    suspect = bool(comparison and (comparison.like_owner or restricted) and not flaw)
     return JudgedTake(
         factor=factor,
         samples=samples,

@@ -43,17 +43,23 @@ def settle(home: Home, circumstances: Circumstances, attempt: Attempt, *, last: 
         locked = attempt.locked
         if standing and not attempt.counted:
             locked = circumstances.is_locked(standing, now)
-        outcome = decide_claim(evidence, standing, home.settings, now, locked=locked)
+        restricted = attempt.restricted
+        if standing and not restricted:
+            restricted = circumstances.restriction(standing, now)
+        outcome = decide_claim(
+            evidence, standing, home.settings, now, locked=locked, restricted=restricted
+        )
 
         accepted = outcome.decision == "accept"
         if standing and accepted:
             lockout.clear(tx, customer, accepted_at=max(now, last_used(standing, now)))
             if outcome.adapt and home.settings.adapt:
                 _adapt(tx, customer, standing, evidence, outcome)
-        elif standing and outcome.decision != "retry" and not attempt.counted:
+        elif standing and outcome.decision != "retry" and not (attempt.counted or restricted):
             attempt = count_failure(tx, home, attempt, standing)
 
-        attempt = replace(attempt, evidence=evidence, remembered=len(takes), locked=locked)
+        attempt = replace(attempt, evidence=evidence, remembered=len(takes))
+        attempt = replace(attempt, locked=locked, restricted=restricted)
         last = not attempt.awaits_command if accepted else last
         attempt = log_outcome(tx, home, attempt, standing, outcome, last=last)
         for take in new if standing else ():
@@ -153,4 +159,4 @@ def _walked_out(attempt: Attempt, reason: Reason) -> bool:
     """Whether the caller hung up after an unusable take, and has not yet been counted."""
     spoke = attempt.evidence.takes and attempt.verdict.reason != Reason.SILENT
     left = reason in (Reason.HUNG_UP, Reason.ASKED_FOR_HELP)
-    return left and bool(spoke) and not attempt.counted
+    return left and bool(spoke) and not (attempt.counted or attempt.restricted)

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 OPEN = r"(GET|HEAD) /(static/.+|openapi\.json)|(GET|POST) /sign-in"
 REACH = {
     "verdicts": r"GET /api/calls/[^/]+(/decision)?",
+    "names": r"GET /api/calls/[^/]+/(name|who)",
     "verify": r"POST /api/customers/[^/]+/(challenge|verify)",
     "metrics": r"GET /metrics",
     "admin": r".+",
@@ -31,7 +32,7 @@ REACH = {
 }
 """The requests that each scope allows. Tokens count on the API alone, and cookies only off it."""
 
-UPLOADS = r"POST /api/customers/[^/]+/(enrol|verify)"
+UPLOADS = r"POST /api/(customers/[^/]+/(enrol|verify)|import)"
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"

@@ -72,7 +72,7 @@ class Bodies:
         too_large = HTTPException(413, f"the request is larger than the limit of {limit:,} bytes")
         if int(request.headers.get("content-length", 0)) > limit:
             raise too_large
-        received, awaited = 0, request.scope.get("method") == "POST"
+        received, awaited = 0, request.scope.get("method") in ("POST", "PUT", "PATCH")
         deadline = time.monotonic() + DEADLINE
 
         async def counting() -> Message:

@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, RedirectRespons
 
 from voiceline.dsp.files import AudioError
 from voiceline.hardware.http import ONE_WORD
-from voiceline.ivr.errors import ConflictError, FaultError, InputError, UnknownCustomerError
+from voiceline.ivr.errors import ConflictError, FaultError, InputError, NotFoundError
 from voiceline.ivr.web.pages import page
 from voiceline.store.errors import StoreError
 
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 API = re.compile(r"/(api(/.*)?|metrics|healthz)", re.DOTALL)
 STATUSES: dict[type[Exception], int] = {
-    UnknownCustomerError: 404,
+    NotFoundError: 404,
     ConflictError: 409,
     InputError: 422,
     AudioError: 422,
@@ -37,7 +37,7 @@ def refusal(request: HTTPConnection, error: Exception) -> Response:
     if status == 500 or (status == 503 and not token):
         message = "the service has a fault, which its log explains"
     headers = getattr(error, "headers", None)
-    if _asks_for_decision(request):
+    if _is_from_dialplan(request):
         return PlainTextResponse(ONE_WORD, status, headers)
     if API.fullmatch(request.scope["path"]):
         return JSONResponse({"error": message}, status, headers)
@@ -50,10 +50,10 @@ def refusal(request: HTTPConnection, error: Exception) -> Response:
     return response
 
 
-def _asks_for_decision(request: HTTPConnection) -> bool:
+def _is_from_dialplan(request: HTTPConnection) -> bool:
     """Whatever comes before: an ID may be empty or hold a `?`, and a base URL may be mistyped."""
     parts = request.scope["path"], request.scope["query_string"].decode("latin-1")
-    return any(part.rstrip("/").endswith("/decision") for part in parts)
+    return any(part.rstrip("/").endswith(("/decision", "/name")) for part in parts)
 
 
 def _explained(error: Exception) -> tuple[int, str]:

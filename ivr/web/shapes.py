@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
+from voiceline.ivr.admin.details import NONE
 from voiceline.ivr.alerts import AlertKind
 from voiceline.ivr.outcome import Decision
 from voiceline.store import customers
@@ -12,6 +13,10 @@ from voiceline.store import customers
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 PageSize = Annotated[int, Field(ge=1, le=1000)]
 Words = Annotated[str, Field(max_length=200, description="All must be in the ID, name or note.")]
+Days = Annotated[float | None, Field(description="The life of a code; else `code_hours`.")]
+Hours = Annotated[str, Field(examples=["mon-fri 08:00-18:00 Europe/Madrid"])]
+When = Annotated[str, Field(description="A date, for all of that day, or a time. ISO 8601.")]
+Zone = Annotated[str | None, Field(description="Such as Europe/Madrid; else the service's.")]
 
 
 def _plausible(moment: datetime) -> datetime:
@@ -43,15 +48,113 @@ class CallFilter(BaseModel, extra="forbid"):
         return {name: value for name, value in stripped.items() if value != ""}
 
 
+class CallExport(BaseModel, extra="forbid"):
+    customer: str | None = None
+    decision: Decision | None = None
+    reason: str | None = None
+    line: str | None = None
+    since: When | None = None
+    until: When | None = None
+    zone: Zone = None
+    limit: Annotated[Count, Field(ge=1)] | None = None
+
+
+class Period(BaseModel, extra="forbid"):
+    day: When | None = None
+    week: bool = False
+    zone: Zone = None
+
+
+class Visits(BaseModel):
+    customer: str | None
+    name: str
+    decision: Decision
+    reason: str
+    calls: int
+    first: datetime
+    last: datetime
+
+
+class Report(BaseModel):
+    start: datetime
+    end: datetime
+    decisions: dict[Decision, int]
+    accepted: list[Visits]
+    failed: list[Visits]
+    enrolled: list[Visits]
+
+
+class Verified(BaseModel):
+    customer: str
+    name: str
+
+
 class NewCustomer(BaseModel, extra="forbid"):
     id: str = Field(description="Digits, as a string so that leading zeros stay.", examples=["007"])
     name: str = ""
     note: str = ""
 
 
+class Restrictions(BaseModel, extra="forbid"):
+    group: str | None = None
+    ends: When | None = None
+    hours: Hours | None = None
+    zone: Zone = None
+
+
+class Newcomer(Restrictions, NewCustomer):
+    pass
+
+
+class Edit(Restrictions):
+    """null takes away a group, an end date or hours."""
+
+    name: str = ""
+    note: str = ""
+
+    def changes(self) -> dict[str, Any]:
+        given = self.model_dump(exclude_unset=True, exclude={"zone"})
+        return {name: NONE if v is None else v for name, v in given.items()} | {"zone": self.zone}
+
+
+class ImportOptions(BaseModel, extra="forbid"):
+    update: bool = False
+    suspend_missing: bool = False
+    max_suspended: Count | None = None
+    dry_run: bool = False
+    id_column: str | None = None
+    name_columns: list[str] = []
+    note_column: str | None = None
+    group_column: str | None = None
+    ends_column: str | None = None
+    id_digits: int | None = None
+    zone: Zone = None
+    sheet: str | None = None
+    encoding: str | None = None
+
+
+class GroupHours(BaseModel, extra="forbid"):
+    hours: Hours
+    zone: str | None = Field(default=None, description="If the hours name none.")
+
+
+class Group(BaseModel):
+    name: str
+    hours: str
+    members: int
+
+
+class Invited(BaseModel):
+    id: str
+    name: str
+    note: str
+    code: str
+    expires_at: datetime
+
+
 class Customer(BaseModel):
     id: str
-    status: Literal["not enrolled", "enrolled", "locked"]
+    status: Literal["not enrolled", "enrolled", "locked", "suspended", "ended"]
     name: str
     note: str
     added_at: datetime
@@ -65,6 +168,11 @@ class Customer(BaseModel):
     phrase: str | None
     has_digits: bool
     has_pin: bool
+    suspended_by: Literal["operator", "list"] | None
+    ends_at: datetime | None
+    hours: str | None
+    group: str | None
+    group_hours: str | None
 
 
 class EnrolmentCode(BaseModel):

@@ -9,6 +9,7 @@ from fastapi import Depends
 from starlette.requests import HTTPConnection
 
 from voiceline.ivr.admin.access import actor_of
+from voiceline.ivr.admin.calls import Calls
 from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.calls.service import Service
 from voiceline.ivr.settings.web import WebSettings
@@ -61,4 +62,9 @@ async def _customers(site: TheSite, token: TheToken) -> Customers:
     return Customers(site.home, actor_of(token))
 
 
+async def _calls(site: TheSite, token: TheToken) -> Calls:
+    return Calls(site.home, actor_of(token))
+
+
 TheCustomers = Annotated[Customers, Depends(_customers)]
+TheCalls = Annotated[Calls, Depends(_calls)]

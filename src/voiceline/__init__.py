@@ -7,7 +7,9 @@ if TYPE_CHECKING:
     from voiceline.dsp.audio import Audio as Audio
     from voiceline.dsp.files import read_audio as read_audio
     from voiceline.dsp.signalling.dtmf import decode_keys as decode_keys
+    from voiceline.ivr.admin.calls import Calls as Calls
     from voiceline.ivr.admin.customers import Customers as Customers
+    from voiceline.ivr.admin.groups import Groups as Groups
     from voiceline.ivr.alerts import recent_alerts as recent_alerts
     from voiceline.ivr.errors import FaultError as FaultError
     from voiceline.ivr.errors import InputError as InputError
@@ -21,8 +23,10 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "Audio": "voiceline.dsp.audio",
+    "Calls": "voiceline.ivr.admin.calls",
     "Customers": "voiceline.ivr.admin.customers",
     "FaultError": "voiceline.ivr.errors",
+    "Groups": "voiceline.ivr.admin.groups",
     "Home": "voiceline.ivr.home",
     "InputError": "voiceline.ivr.errors",
     "Settings": "voiceline.ivr.settings",

@@ -10,6 +10,7 @@ from voiceline.store.customers import delete, drop_code, update
 from voiceline.store.database import Transaction
 from voiceline.store.restore.history import History
 from voiceline.store.restore.plan import FACTORS, Plan, Side, plan
+from voiceline.store.restore.restrictions import keep_restrictions, take_groups
 from voiceline.store.schema import customers, groups, tokens
 from voiceline.store.templates import erase_enrolment
 
@@ -36,8 +37,11 @@ def merge(
         if id in revert:
             audit.note(store, actor, "revert", id)
     _take_groups(backup, store, newer_too=bool(history.actions))
+    take_groups(backup, store, backup_has_news=bool(history.actions))
     for rows in rows_with(backup, customers, "id", made.brought_back):
         store.sql.execute(customers.insert(), rows)
+    taken = {*made.repaired, *made.replaced, *made.brought_back}
+    made.suspended = keep_restrictions(backup, store, ours.deleted.keys() & taken, actor)
     same_people = [id for id in made.kept_changed if ours.added[id] == theirs.added[id]]
     _take_details(backup, store, made.repaired + made.replaced + same_people)
     if history.actions:
@@ -55,7 +59,6 @@ def merge(
     _take_links(backup, store, schema.neighbours, schema.voiceprints, set(arriving))
     _take_links(backup, store, schema.digit_neighbours, schema.digit_templates, set(arriving))
 
-    taken = {*made.repaired, *made.replaced, *made.brought_back}
     deleted = ours.deleted.keys() - taken - set(same_people)
     history.add_to(store, deleted, ours.expired - taken)
     history.name_again(store, ours.deleted.keys() & set(arriving))

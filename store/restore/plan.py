@@ -46,6 +46,9 @@ class Plan:
     kept_added: list[str] = field(default_factory=list)
     kept_deleted: list[str] = field(default_factory=list)
 
+    suspended: list[str] = field(default_factory=list)
+    """Besides being in a list above: suspended by the restore, so that no restriction is lost."""
+
 
 class Side:
     """What the store or the backup says of its customers."""

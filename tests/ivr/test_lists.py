@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from tests.helpers import on_both_databases, voiceline
 from voiceline import Customers, InputError
 from voiceline.ivr import lists
-from voiceline.ivr.admin.customers import Person
-from voiceline.ivr.lists import TextList, read_list, write_list
+from voiceline.ivr.lists import read_list, write_list
+from voiceline.ivr.lists.text import MAX_LINE
 
 CLEAN = "id,name\n007,Café counter\n8,Gate\n"
 reusing_tmp_path = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -50,7 +50,7 @@ def test_a_list_reads_the_same_however_it_was_saved(tmp_path, data):
         ("id,name\n1,Gate, north\n", "line 2: there are more values"),
         ('id,name\n1,"Gate\n2,Desk\n', "line 3"),
         ("id,customer\n1,2\n", "two columns"),
-        pytest.param("id\n1" + "," * lists.MAX_LINE, "line of over", id="long line"),
+        pytest.param("id\n1" + "," * MAX_LINE, "line of over", id="long line"),
         (b"PK\x03\x04....", "workbook"),
     ],
 )
@@ -94,18 +94,17 @@ def test_an_import_names_the_encoding_and_can_be_told_it(home, tmp_path):
     assert [found.name for found in Customers(home).search()] == ["Иван Петров", "José Muñoz"]
     for encoding, cause in ("utf-8", "not all utf-8"), ("rot13", "no encoding"):
         with pytest.raises(InputError, match=cause):
-            list(TextList(path, encoding).rows(["customer"]))
+            Customers(home).import_list(path, encoding=encoding)
 
 
 def imported(home, path, ids):
     path.write_text("id\n" + "".join(f"{id}\n" for id in ids))
-    rows = TextList(path, "utf-8").rows(["customer"])
-    return Customers(home).add_all((row.where, Person(row.cells["customer"])) for row in rows)
+    return len(Customers(home).import_list(path, encoding="utf-8").added)
 
 
 @on_both_databases
 def test_an_id_repeated_far_down_a_list_adds_nobody(home, tmp_path):
-    with pytest.raises(InputError, match="line 2502: customer 7 already exists"):
+    with pytest.raises(InputError, match="line 2502: customer 7 is listed twice"):
         imported(home, tmp_path / "list.csv", [*range(2500), 7])
     assert Customers(home).search() == []
 

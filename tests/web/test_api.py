@@ -64,9 +64,9 @@ def test_every_route_answers_401_without_a_valid_token(web):
     assert len(operations(web)) >= 13
     for method, path in operations(web) + unknown:
         for client in web.client(), signed_in, *clients:
-            answer = client.request(method, path.format(id="007"))
+            answer = client.request(method, path.format(id="007", name="lab"))
             assert (answer.status_code, answer.headers["www-authenticate"]) == (401, "Bearer")
-            assert path.endswith("/decision") or "token" in answer.json()["error"]
+            assert path.endswith(("/decision", "/name")) or "token" in answer.json()["error"]
 
 
 def test_a_refusal_does_not_wait_for_the_body(web):
@@ -169,6 +169,7 @@ def test_a_body_that_stops_coming_is_given_up_on(web, monkeypatch):
 @pytest.mark.parametrize(
     ("scope", "allowed"),
     [
+        ("names", {"/api/calls/{id}/name", "/api/calls/{id}/who"}),
         ("verdicts", {"/api/calls/{id}", "/api/calls/{id}/decision"}),
         ("verify", {"/api/customers/{id}/verify"}),
         ("metrics", {"/metrics"}),
@@ -179,7 +180,7 @@ def test_a_scope_reaches_its_own_routes_and_no_others(web, scope, allowed):
     reached = {
         path
         for method, path in operations(web)
-        if api.request(method, path.format(id="007")).status_code != 403
+        if api.request(method, path.format(id="007", name="lab")).status_code != 403
     }
     assert reached == allowed
     assert api.get("/customers").headers["location"] == "/sign-in"

@@ -13,7 +13,6 @@ from tests.helpers import on_both_databases
 from tests.web.website import logged
 from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.web import console
-from voiceline.ivr.web.console import calls as call_pages
 from voiceline.ivr.web.console import health
 from voiceline.ivr.web.console.charts import score_chart
 
@@ -142,7 +141,7 @@ def test_users_text_stays_text_on_every_page_under_a_strict_policy(web):
 
 
 def test_an_export_is_whole_filtered_audited_and_holds_no_formula(web, monkeypatch):
-    monkeypatch.setattr(call_pages, "BATCH", 2)
+    monkeypatch.setattr("voiceline.ivr.admin.calls._BATCH", 2)
     Customers(web.home).add("007", FORMULA, 'two\rlines, "quoted"')
     for n in range(5):
         logged(web.home, str(n), customer="007", caller_id=FORMULA, score=-1.5)

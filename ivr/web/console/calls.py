@@ -1,27 +1,21 @@
 """The calls in progress, and the log."""
 
-from collections.abc import Iterator
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
+from voiceline.ivr.admin.calls import COLUMNS
 from voiceline.ivr.home import Home
-from voiceline.ivr.web.console.export import Rows, export
+from voiceline.ivr.web.csv_files import csv_file
 from voiceline.ivr.web.pages import page
 from voiceline.ivr.web.shapes import CallFilter
-from voiceline.ivr.web.site import TheSite, TheToken
+from voiceline.ivr.web.site import TheCalls, TheSite
 from voiceline.store import calls
 from voiceline.store.calls import Verdict
 
 router = APIRouter()
 Wanted = Annotated[CallFilter, Query()]
-
-COLUMNS = (
-    *("at", "call", "line", "caller_id", "kind", "customer"),
-    *("decision", "reason", "score", "threshold", "takes", "latency", "factors", "transfer"),
-)
-BATCH = 500
 
 
 @router.get("/live")
@@ -45,15 +39,8 @@ def log(request: Request, site: TheSite, wanted: Wanted) -> Response:
 
 
 @router.get("/calls.csv")
-def export_log(site: TheSite, token: TheToken, wanted: Wanted) -> Response:
-    def batches() -> Iterator[Rows]:
-        before = None
-        while batch := _search(site.home, wanted, before=before, limit=BATCH):
-            rows = (verdict.as_json() | {"factors": " ".join(verdict.factors)} for verdict in batch)
-            yield (map(row.get, COLUMNS) for row in rows)
-            before = batch[-1].serial
-
-    return export(site.home, token, "calls", COLUMNS, batches())
+def export_log(log: TheCalls, wanted: Wanted) -> Response:
+    return csv_file("calls", COLUMNS, log.export(**dict(wanted) | {"before": None, "limit": None}))
 
 
 def _search(home: Home, wanted: CallFilter, **changes: Any) -> list[Verdict]:

@@ -8,10 +8,10 @@ from fastapi.responses import RedirectResponse, Response
 from voiceline.ivr.admin.customers import Customers, Person
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.web.console.charts import score_chart
-from voiceline.ivr.web.console.export import export
+from voiceline.ivr.web.csv_files import csv_file
 from voiceline.ivr.web.pages import PAGE_SIZE, page
 from voiceline.ivr.web.shapes import Count, NewCustomer, Words
-from voiceline.ivr.web.site import Site, TheCustomers, TheSite, TheToken
+from voiceline.ivr.web.site import Site, TheCustomers, TheSite
 from voiceline.store import calls
 from voiceline.store.customers import Code
 
@@ -29,9 +29,8 @@ def search(
 
 
 @router.get("/customers.csv")
-def export_list(site: TheSite, token: TheToken, customers: TheCustomers) -> Response:
-    rows = [(found.id, found.name, found.note) for found in customers.search()]
-    return export(site.home, token, "customers", Person._fields, [rows])
+def export_list(customers: TheCustomers) -> Response:
+    return csv_file("customers", Person._fields, [customers.export_list()])
 
 
 @router.post("/customers")

@@ -7,24 +7,16 @@ from itertools import chain
 
 from fastapi.responses import StreamingResponse
 
-from voiceline.ivr.admin.access import actor_of
-from voiceline.ivr.home import Home
 from voiceline.ivr.lists import protected
-from voiceline.store import audit
-from voiceline.store.tokens import Token
 
 Rows = Iterable[Iterable[object]]
 
 
-def export(
-    home: Home, token: Token, what: str, header: Sequence[str], batches: Iterable[Rows]
-) -> StreamingResponse:
-    with home.store.writing() as tx:
-        audit.note(tx, actor_of(token), f"export {what}")
+def csv_file(name: str, header: Sequence[str], batches: Iterable[Rows]) -> StreamingResponse:
     return StreamingResponse(
         map(_as_csv, chain([[header]], batches)),
         media_type="text/csv",
-        headers={"Content-Disposition": f'attachment; filename="{what}.csv"'},
+        headers={"Content-Disposition": f'attachment; filename="{name}.csv"'},
     )
 
 

@@ -1,0 +1,167 @@
+"""Reading the call log: searches, names, reports, and who was verified in a call."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple, get_args
+
+from voiceline.ivr.errors import InputError, NotFoundError
+from voiceline.ivr.home import Home
+from voiceline.ivr.outcome import Decision
+from voiceline.ivr.times.moments import When, day_of, end_of, start_of, zone_named
+from voiceline.store import audit, calls, customers, traffic
+from voiceline.store.calls import Verdict
+from voiceline.store.traffic import Visits
+
+FRESH = timedelta(minutes=15)
+"""How long after a call begins a dialplan or an agent may act on it."""
+
+COLUMNS = (
+    *("at", "call", "line", "caller_id", "kind", "customer", "decision", "reason"),
+    *("score", "threshold", "takes", "latency", "factors", "transfer", "name"),
+)
+"""Of the log as CSV."""
+
+_BATCH = 500
+_UUID = re.compile(r"[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}")
+
+
+class Verified(NamedTuple):
+    customer: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Report:
+    """The calls from `start` to just before `end`, with one entry for each ID and reason."""
+
+    start: datetime
+    end: datetime
+    decisions: dict[str, int]
+    accepted: list[Visits]
+    failed: list[Visits]
+    enrolled: list[Visits]
+
+    def as_json(self) -> dict[str, Any]:
+        parts = {"accepted": self.accepted, "failed": self.failed, "enrolled": self.enrolled}
+        period = {"start": self.start.isoformat(), "end": self.end.isoformat()}
+        lists = {name: [visits.as_json() for visits in part] for name, part in parts.items()}
+        return period | {"decisions": self.decisions} | lists
+
+    def rows(self) -> Iterator[list[object]]:
+        """For CSV, under the header `Visits._fields`."""
+        return ([*each.as_json().values()] for each in self.accepted + self.failed + self.enrolled)
+
+
+class Calls:
+    def __init__(self, home: Home, actor: str = "python") -> None:
+        """`actor` is who the audit log will name."""
+        self._home = home
+        self._actor = actor
+
+    def search(
+        self,
+        *,
+        customer: str | None = None,
+        decision: str | None = None,
+        reason: str | None = None,
+        line: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        zone: str | None = None,
+        before: int | None = None,
+        limit: int | None = None,
+    ) -> list[Verdict]:
+        """Newest first, after the entry with the serial `before`. A date means all of that day."""
+        if decision not in (None, *get_args(Decision)):
+            choices = ", ".join(get_args(Decision))
+            raise InputError(f"a decision is one of {choices}, not {decision!r:.40}")
+        where = zone_named(zone)
+        with self._home.store.reading(long=True) as tx:
+            return calls.search(
+                tx,
+                customer=customer,
+                decision=decision,
+                reason=reason,
+                line=line,
+                since=None if since is None else start_of(since, where),
+                until=None if until is None else end_of(until, where),
+                before=before,
+                limit=limit,
+            )
+
+    def names(self, verdicts: Sequence[Verdict]) -> list[str]:
+        """The name of each one's customer: empty if the ID was nobody's at the time."""
+        with self._home.store.reading(long=True) as tx:
+            known = customers.details(tx, list({v.customer for v in verdicts if v.customer}))
+        owners = ((known.get(verdict.customer or ""), verdict) for verdict in verdicts)
+        return [owner.name if owner and _had_id(owner, v) else "" for owner, v in owners]
+
+    def export(self, limit: int | None = None, **filters: Any) -> Iterator[list[list[object]]]:
+        """The rows under `COLUMNS` of a search, a batch at a time. Times are in its `zone`."""
+        self.search(**filters, limit=1)  # so that a bad filter is refused before anything is sent
+        with self._home.store.writing() as tx:
+            audit.note(tx, self._actor, "export calls")
+        return self._batches(limit, filters)
+
+    def report(
+        self, day: When | None = None, *, week: bool = False, zone: str | None = None
+    ) -> Report:
+        """Of a day, by default today, or of its week from Monday to Sunday."""
+        where = zone_named(zone)
+        first = day_of(self._home.now() if day is None else day, where)
+        first -= timedelta(first.weekday() if week else 0)
+        start, end = start_of(first, where), end_of(first + timedelta(6 if week else 0), where)
+        with self._home.store.reading(long=True) as tx:
+            found = traffic.visits(tx, start, end)
+        decisions: Counter[str] = Counter()
+        parts: dict[str, list[Visits]] = {"accept": [], "failed": [], "enrolled": []}
+        for each in found:
+            decisions[each.decision] += each.calls
+            local = each._replace(
+                first=each.first.astimezone(where), last=each.last.astimezone(where)
+            )
+            parts.get(each.decision, parts["failed"]).append(local)
+        return Report(
+            start.astimezone(where), end.astimezone(where), {**decisions}, *parts.values()
+        )
+
+    def find(self, call: str) -> Verdict | None:
+        """The newest entry with this call ID."""
+        with self._home.store.reading() as tx:
+            return calls.find(tx, call_id(call))
+
+    def who(self, call: str | Verdict | None) -> Verified:
+        """Whom a call verified. Only a recent accept has an answer, and the rest sound alike."""
+        verdict = self.find(call) if isinstance(call, str) else call
+        if verdict and verdict.accepted and verdict.customer and self.is_fresh(verdict):
+            return Verified(verdict.customer, self.names([verdict])[0])
+        minutes = FRESH // timedelta(minutes=1)
+        raise NotFoundError(
+            f"nobody was verified in a call with that ID in the last {minutes} minutes"
+        )
+
+    def is_fresh(self, verdict: Verdict) -> bool:
+        return self._home.now() - verdict.at <= FRESH
+
+    def _batches(self, limit: int | None, filters: dict[str, Any]) -> Iterator[list[list[object]]]:
+        zone, left = zone_named(filters.get("zone") or "UTC"), limit or 2**63
+        while batch := self.search(**filters, limit=min(left, _BATCH)):
+            rows = []
+            for verdict, name in zip(batch, self.names(batch), strict=True):
+                at = verdict.at.astimezone(zone).isoformat(timespec="milliseconds")
+                row = vars(verdict) | {"at": at, "factors": " ".join(verdict.factors), "name": name}
+                rows.append([row[column] for column in COLUMNS])
+            yield rows
+            filters, left = filters | {"before": batch[-1].serial}, left - len(batch)
+
+
+def call_id(text: str) -> str:
+    """As it is logged: a PBX may write a UUID in capitals."""
+    return text.lower() if _UUID.fullmatch(text) else text
+
+
+def _had_id(owner: customers.Details, verdict: Verdict) -> bool:
+    return verdict.accepted or owner.added_at <= verdict.at

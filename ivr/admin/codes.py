@@ -1,0 +1,68 @@
+"""Enrolment codes, one at a time or for everyone who has yet to enrol."""
+
+import secrets
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.home import Home
+from voiceline.ivr.verification.restrictions import shut_out
+from voiceline.store import audit, customers
+from voiceline.store.customers import Code
+
+CODE_DIGITS = 8
+MAX_DAYS = 366
+
+_BATCH = 1000
+
+
+class Invitation(NamedTuple):
+    """One row of a mail merge."""
+
+    id: str
+    name: str
+    note: str
+    code: str
+    expires_at: datetime
+
+    def as_json(self) -> dict[str, str]:
+        return self._asdict() | {
+            "expires_at": self.expires_at.astimezone().isoformat(" ", "minutes")
+        }
+
+
+def life_of(home: Home, days: float | None = None) -> timedelta:
+    if days is None:
+        return timedelta(hours=home.settings.code_hours)
+    if not 0 < days <= MAX_DAYS:
+        raise InputError(f"a code lasts for more than 0 and at most {MAX_DAYS} days, not {days}")
+    return timedelta(days)
+
+
+def draw_code(now: datetime, life: timedelta) -> Code:
+    """With no leading zero, which a spreadsheet would drop."""
+    lowest = 10 ** (CODE_DIGITS - 1)
+    return Code(str(lowest + secrets.randbelow(9 * lowest)), now, now + life)
+
+
+def invite_all(home: Home, actor: str, life: timedelta, *, renew: bool) -> list[Invitation]:
+    """A code that is still good may be in the post, so it stays, and lasts no less than it did.
+
+    That also makes it safe to run again, so each batch is a transaction, and calls need not wait.
+    """
+    invitations: list[Invitation] = []
+    now, last = home.now(), ""
+    while True:
+        with home.store.writing(alone=True) as tx:
+            if not (batch := customers.not_enrolled(tx, after=last, limit=_BATCH)):
+                return invitations
+            waiting = [customer for customer in batch if not shut_out(customer, now)]
+            codes = {customer.id: draw_code(now, life) for customer in waiting}
+            for id, old in ({} if renew else customers.codes_of(tx, list(codes))).items():
+                if now < old.expires_at:
+                    codes[id] = Code(old.digits, old.issued_at, max(old.expires_at, now + life))
+            customers.set_codes(tx, codes)
+            audit.note_each(tx, actor, "code", codes)
+        for id, name, note, *_ in waiting:
+            invitations.append(Invitation(id, name, note, codes[id].digits, codes[id].expires_at))
+        last = batch[-1].id

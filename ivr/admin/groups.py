@@ -1,0 +1,44 @@
+"""Groups of customers who share weekly hours. Each change goes into the audit log."""
+
+from voiceline.ivr.admin.details import NONE, group_among
+from voiceline.ivr.errors import ConflictError, InputError, NotFoundError
+from voiceline.ivr.home import Home
+from voiceline.ivr.times.hours import checked_hours
+from voiceline.store import audit, groups
+from voiceline.store.groups import Group
+
+MAX_NAME = 60
+
+
+class Groups:
+    def __init__(self, home: Home, actor: str = "python") -> None:
+        """`actor` is who the audit log will name."""
+        self._home = home
+        self._actor = actor
+
+    def set(self, name: str, hours: str, zone: str | None = None) -> Group:
+        """Make a group, or change its hours."""
+        name, hours = name.strip(), checked_hours(hours, zone)
+        if not (0 < len(name) <= MAX_NAME and name.isprintable()) or name.lower() == NONE:
+            rule = f"1 to {MAX_NAME} printable characters other than {NONE!r}"
+            raise InputError(f"a group's name is {rule}, not {name!r:.70}")
+        with self._home.store.writing(alone=True) as tx:
+            name = group_among(groups.names(tx), name) or name
+            groups.save(tx, name, hours, self._home.now())
+            audit.note(tx, self._actor, "set group", f"{name}: {hours}")
+            return next(group for group in groups.every(tx) if group.name == name)
+
+    def all(self) -> list[Group]:
+        with self._home.store.reading() as tx:
+            return groups.every(tx)
+
+    def delete(self, name: str) -> None:
+        """Only an empty group can go, since its members would be left free to come at any hour."""
+        with self._home.store.writing(alone=True) as tx:
+            members = {group.name: group.members for group in groups.every(tx)}
+            if not (known := group_among(members, name)):
+                raise NotFoundError(f"there is no group {name!r:.70}")
+            if members[known]:
+                raise ConflictError(f"the group {known!r} still has members: {members[known]}")
+            groups.delete(tx, known)
+            audit.note(tx, self._actor, "delete group", known)

@@ -1,0 +1,154 @@
+"""Bringing the customers into step with a staff list.
+
+The list is compared with the store under no lock, and only the differences are written, so that
+calls do not wait while a long list is read.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from msgspec import msgpack
+
+from voiceline.ivr.admin.staff_list import Listed, StaffList
+from voiceline.ivr.errors import ConflictError, InputError
+from voiceline.ivr.home import Home
+from voiceline.store import audit, customers, groups
+from voiceline.store.customers import BY_LIST, BY_OPERATOR, RESTRICTING, Details
+from voiceline.store.database import Transaction
+
+_BATCH = 1000
+
+
+@dataclass
+class Changes:
+    """What an import did or, in a dry run, would do. Customers go by their IDs."""
+
+    read_as: str
+    """The encoding of a text file, or the sheet of a workbook."""
+
+    unused_columns: list[str]
+    added: list[str] = field(default_factory=list)
+    changed: dict[str, dict[str, tuple[Any, Any]]] = field(default_factory=dict)
+    """The old and the new value of each field that differs."""
+
+    unchanged: int = 0
+    suspended: list[str] = field(default_factory=list)
+    resumed: list[str] = field(default_factory=list)
+    still_suspended: list[str] = field(default_factory=list)
+    """Listed, but waiting for an operator to resume them."""
+
+    missing: list[str] = field(default_factory=list)
+    """Not listed, and yet not suspended."""
+
+    def summary(self) -> str:
+        counts = {name: len(getattr(self, name)) for name in ("changed", "suspended", "resumed")}
+        others = "".join(f", {count} {name}" for name, count in counts.items())
+        return f"{len(self.added)} added{others}, {self.unchanged} unchanged"
+
+
+class Import:
+    """Works out the changes as it is made, and `apply` makes them: all of them, or none."""
+
+    def __init__(self, home: Home, staff: StaffList, *, update: bool) -> None:
+        self._home, self._name, self._update = home, staff.name, update
+        self.changes = Changes(staff.read_as, staff.unused)
+        self._listed: set[str] = set()
+        self._new: list[bytes] = []  # packed, since as objects they take ten times the memory
+        self._back: dict[str, bool] = {}
+        """Those whom an earlier list suspended, and whether they are back under the same name."""
+
+        with home.store.reading(long=True) as tx:
+            self._compare(tx, staff.people(groups.names(tx)))
+
+    def suspend_missing(self, most: int | None) -> None:
+        """Also resume those whom a list suspended, if they are back."""
+        changes = self.changes
+        count = len(changes.missing)
+        if count > (self._active // 5 if most is None else most):
+            raise ConflictError(
+                f"{self._name} lacks {count} of {self._active} customers, such as"
+                f" {', '.join(changes.missing[:3])}. If it is the whole list, let it suspend so"
+                f" many with --max-suspended {count}"
+            )
+        changes.suspended, changes.missing = changes.missing, []
+        changes.resumed = [id for id, same_name in self._back.items() if same_name]
+        changes.still_suspended = [id for id in changes.still_suspended if not self._back.get(id)]
+
+    def apply(self, actor: str) -> None:
+        changes, now = self.changes, self._home.now()
+        edits = {id: {f: new for f, (_, new) in it.items()} for id, it in changes.changed.items()}
+        with self._home.store.writing(long=True) as tx:
+            for packed in self._new:
+                rows = msgpack.decode(packed)
+                if taken := customers.details(tx, [row["id"] for row in rows]):
+                    raise ConflictError(f"customer {min(taken)} was added meanwhile: try again")
+                customers.add_rows(tx, rows, now)
+            customers.edit(tx, edits, now)
+            customers.change_suspension(tx, changes.suspended, None, BY_LIST, now)
+            customers.change_suspension(tx, changes.resumed, BY_LIST, None, now)
+            # Under another name the ID may be a newcomer's, and its voiceprint is the leaver's.
+            renamed = [id for id, same_name in self._back.items() if not same_name]
+            customers.change_suspension(tx, renamed, BY_LIST, BY_OPERATOR, now)
+            restricted = [id for id, columns in edits.items() if RESTRICTING & columns.keys()]
+            audit.note_each(tx, actor, "restrict", restricted)
+            audit.note_each(tx, actor, "suspend", changes.suspended)
+            audit.note_each(tx, actor, "resume", changes.resumed)
+            what = changes.summary() if self._update else f"{len(changes.added)} customers"
+            audit.note(tx, actor, "import", what)
+
+    def _compare(self, tx: Transaction, people: Iterator[Listed]) -> None:
+        places: dict[str, str] = {}
+        """Of the new IDs that may have lost their leading zeros."""
+
+        stored = customers.count(tx)
+        while batch := list(islice(people, _BATCH)):
+            known = customers.details(tx, [person.id for person in batch]) if stored else {}
+            new = []
+            for person in batch:
+                where, id, columns, is_number = person
+                if id in self._listed or (id in known and not self._update):
+                    problem = "is listed twice" if id in self._listed else "already exists"
+                    raise InputError(f"{where}: customer {id} {problem}")
+                self._listed.add(id)
+                if id in known:
+                    self._compare_one(known[id], columns)
+                    continue
+                self.changes.added.append(id)
+                new.append({"id": id, **columns})
+                if stored and (self._update or is_number):
+                    places[id] = where
+            self._new += [msgpack.encode(new)] if new else []
+        if not self._listed:
+            raise InputError(f"{self._name} names no customers")
+
+        everyone = customers.suspensions(tx) if self._update or places else {}
+        _check_zeros(places, everyone.keys() - self._listed)
+        active = [id for id, suspended in everyone.items() if not suspended]
+        self._active = len(active)
+        if self._update:
+            self.changes.missing = [id for id in active if id not in self._listed]
+
+    def _compare_one(self, stored: Details, columns: dict[str, Any]) -> None:
+        pairs = ((name, getattr(stored, name), new) for name, new in columns.items())
+        if differences := {name: (old, new) for name, old, new in pairs if old != new}:
+            self.changes.changed[stored.id] = differences
+        else:
+            self.changes.unchanged += 1
+        if stored.suspended_by:
+            self.changes.still_suspended.append(stored.id)
+        if stored.suspended_by == BY_LIST:
+            self._back[stored.id] = "name" not in differences
+
+
+def _check_zeros(new: dict[str, str], unlisted: Collection[str]) -> None:
+    """A spreadsheet turns 007 into 7, which would add a customer and leave the real one out."""
+    by_value = {id.lstrip("0"): id for id in unlisted}
+    for id, where in new.items():
+        if other := by_value.get(id.lstrip("0")):
+            raise InputError(
+                f"{where}: {id} is new, but customer {other} is not listed. If the list has lost"
+                " leading zeros, say how many digits an ID has with --id-digits. If they are two"
+                f" people, add {id} alone first"
+            )

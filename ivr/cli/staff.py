@@ -1,0 +1,97 @@
+"""`voiceline customer import`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from voiceline.ivr.cli.common import Json, Zone, actor, open_home, print_json, shown
+
+if TYPE_CHECKING:
+    from voiceline.ivr.admin.importing import Changes
+
+
+def _flag(name: str, help: str) -> Any:
+    return typer.Option(name, help=help)
+
+
+def _column(help: str) -> Any:
+    return typer.Option(metavar="TITLE", help=help)
+
+
+def import_list(
+    file: Annotated[Path, typer.Argument(readable=False, help="CSV, .xlsx or .ods.")],
+    update: Annotated[bool, _flag("--update", "Also change those who exist.")] = False,
+    suspend_missing: Annotated[
+        bool, _flag("--suspend-missing", "Suspend those not listed, and resume those who are back.")
+    ] = False,
+    max_suspended: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help="Else a fifth of the customers.")
+    ] = None,
+    dry_run: Annotated[bool, _flag("--dry-run", "Show the changes, and make none.")] = False,
+    id_column: Annotated[str | None, _column("Else id.")] = None,
+    name_column: Annotated[list[str] | None, _column("Repeat it to join several.")] = None,
+    note_column: Annotated[str | None, _column("Else note.")] = None,
+    group_column: Annotated[str | None, _column("Each person's group.")] = None,
+    ends_column: Annotated[str | None, _column("Each person's last day.")] = None,
+    id_digits: Annotated[
+        int | None, typer.Option(metavar="N", help="Give shorter IDs leading zeros.")
+    ] = None,
+    zone: Zone = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="Of a workbook.")] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Such as utf-8 or cp1252; else detected.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Add the people of a list, or keep in step with it. All changes are made, or none."""
+    from msgspec import to_builtins
+
+    from voiceline.ivr.admin.customers import Customers
+
+    with open_home() as home:
+        changes = Customers(home, actor()).import_list(
+            file,
+            update=update,
+            suspend_missing=suspend_missing,
+            max_suspended=max_suspended,
+            dry_run=dry_run,
+            id_column=id_column,
+            name_columns=name_column or (),
+            note_column=note_column,
+            group_column=group_column,
+            ends_column=ends_column,
+            id_digits=id_digits,
+            zone=zone,
+            sheet=sheet,
+            encoding=encoding,
+        )
+    if as_json:
+        print_json(to_builtins(changes))
+    elif update or dry_run:
+        print("\n".join([*_each(changes), changes.summary()]))
+    else:
+        print(f"imported {len(changes.added)} customers")
+    print(f"The list was read as {shown(changes.read_as)}.", file=sys.stderr)
+    if unused := ", ".join(map(shown, changes.unused_columns)):
+        print(f"These columns were not used: {unused}.", file=sys.stderr)
+    if dry_run:
+        print("That was a dry run, so nothing has changed.", file=sys.stderr)
+
+
+def _each(changes: Changes) -> Iterator[str]:
+    for id, fields in changes.changed.items():
+        for field, (old, new) in fields.items():
+            yield f"{id}: {field.replace('_', ' ')}: {shown(old or None)} -> {shown(new)}"
+    for what, ids in {
+        "added": changes.added,
+        "suspended": changes.suspended,
+        "resumed": changes.resumed,
+        "listed, but stays suspended": changes.still_suspended,
+        "not listed": changes.missing,
+    }.items():
+        yield from (f"{id}: {what}" for id in ids)

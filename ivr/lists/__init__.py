@@ -1,0 +1,51 @@
+"""Lists as people and spreadsheets save them, and as we write them."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TextIO
+
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.lists.table import FORMULA, Row
+from voiceline.ivr.lists.text import text_table
+from voiceline.ivr.lists.workbook import is_workbook
+
+MAX_BYTES = 256 << 20
+
+
+def read_list(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
+    """The named columns of every row of a text file. All values stay text."""
+    if is_workbook(data := read_bytes(path)):
+        raise InputError(f"{path} is a workbook: save it as CSV")
+    return list(text_table(data, str(path), required, optional).rows(required, optional))
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        size = path.stat().st_size  # 0 for a pipe
+        with path.open("rb") as file:
+            data = b"" if size > MAX_BYTES else file.read(size or MAX_BYTES + 1)
+        if max(size, len(data)) > MAX_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MB for a list")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    return data
+
+
+def write_list(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """Write CSV in which no text can be taken for a spreadsheet formula."""
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows(map(protected, row) for row in rows)
+
+
+def protected(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
+
+
+def listed_file(list_path: Path, name: str) -> Path:
+    """A file named in a list: absolute, or relative to the list, with either kind of slash."""
+    exact = list_path.parent / name
+    return (
+        exact if "\\" not in name or exact.exists() else list_path.parent / name.replace("\\", "/")
+    )

@@ -1,0 +1,82 @@
+"""Lists in text files, with any encoding and separator."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.lists.table import MAX_TITLE_ROWS, Lines, NoHeaderError, Table, headers
+
+MAX_LINE = 100_000
+SEPARATORS = ",;\t|"
+
+_AS_UTF_8 = "save it as CSV in UTF-8"
+# chardet knows prose, and by a small margin takes lists of Spanish names for Windows-1250.
+_ODDS: dict[str | None, float] = {"Windows-1252": 1.7}
+
+
+def text_table(
+    data: bytes,
+    name: str,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    encoding: str | None = None,
+) -> Table:
+    """Its header is the first row that, with some separator, has most of the columns wanted."""
+    encoding = encoding or _encoding_of(data, name)
+    top = [
+        (separator, line, [cell.strip() for cell in next(csv.reader([text], delimiter=separator))])
+        for line, text in enumerate(islice(_lines(data, name, encoding), MAX_TITLE_ROWS), 1)
+        for separator in SEPARATORS
+    ]
+    found = [
+        (header, separator)
+        for separator, line, cells in top
+        for header in headers([(line, cells)], required, optional)
+    ]
+    if not found:
+        raise NoHeaderError(name, required, (cells for *_, cells in top))
+    header, separator = max(found, key=lambda each: each[0].fit(optional))
+    cells = _cells(_lines(data, name, encoding), separator, name)
+    return Table(f"{name}, line", encoding, header, cells)
+
+
+def _lines(data: bytes, name: str, encoding: str) -> Iterator[str]:
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding)
+        while line := text.readline(MAX_LINE):
+            if len(line) == MAX_LINE:
+                raise InputError(f"{name} has a line of over {MAX_LINE:,} characters")
+            yield line.removeprefix("\ufeff")
+    except LookupError:
+        raise InputError(f"{encoding!r} is no encoding: try utf-8 or cp1252") from None
+    except UnicodeError:
+        raise InputError(f"{name} is not all {encoding}: {_AS_UTF_8}") from None
+
+
+def _encoding_of(data: bytes, name: str) -> str:
+    from chardet import EncodingEra, detect_all
+
+    guesses = detect_all(
+        data,
+        ignore_threshold=True,
+        encoding_era=EncodingEra.MODERN_WEB,
+        max_bytes=len(data) + 1,
+        prefer_superset=True,
+    )
+    best = max(guesses, key=lambda guess: guess["confidence"] * _ODDS.get(guess["encoding"], 1))
+    if not best["encoding"]:
+        raise InputError(f"{name} is not text: {_AS_UTF_8}")
+    return best["encoding"]
+
+
+def _cells(lines: Iterable[str], separator: str, name: str) -> Lines:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        for cells in reader:
+            if any("\0" in cell for cell in cells):
+                raise csv.Error("this is not text")
+            yield reader.line_num, [cell.strip() for cell in cells]
+    except csv.Error as error:
+        raise InputError(f"{name}, line {reader.line_num}: {error}") from None

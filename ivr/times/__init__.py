@@ -1,0 +1,1 @@
+"""Dates, times and weekly hours, as operators write them."""

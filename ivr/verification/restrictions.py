@@ -1,0 +1,25 @@
+"""Suspension, the end date and weekly hours: when an operator has said that nobody gets in.
+
+A claim under a restriction is not decided on its voice. It tells the caller nothing, so it need
+not count towards a lock-out, which would else be waiting for the owner at opening time.
+"""
+
+from datetime import datetime
+
+from voiceline.ivr.outcome import Reason
+from voiceline.ivr.times.hours import is_open
+from voiceline.store.customers import Customer, Standing
+
+RESTRICTIONS = Reason.SUSPENDED, Reason.ENDED, Reason.OUTSIDE_HOURS
+
+
+def shut_out(customer: Customer | Standing, now: datetime) -> Reason | None:
+    """Why they may neither be accepted nor enrol with a code, at any hour."""
+    if customer.suspended_by:
+        return Reason.SUSPENDED
+    return Reason.ENDED if customer.ends_at and customer.ends_at <= now else None
+
+
+def restriction(standing: Standing, now: datetime) -> Reason | None:
+    closed = standing.hours and not is_open(standing.hours, now)
+    return shut_out(standing, now) or (Reason.OUTSIDE_HOURS if closed else None)

@@ -1,0 +1,92 @@
+"""Enrolment and verification by upload."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, File, Form, UploadFile
+from fastapi.responses import JSONResponse, Response
+
+from voiceline.ivr.admin.access import actor_of
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.verification.digits import check_enrolment
+from voiceline.ivr.verification.enrolment import MOST_TAKES
+from voiceline.ivr.web.api.customers import show_customer
+from voiceline.ivr.web.shapes import Challenge, Customer
+from voiceline.ivr.web.site import TheCustomers, TheSite, TheToken
+from voiceline.ivr.web.uploads import TheReader, name_of
+from voiceline.store.calls import Verdict
+
+router = APIRouter()
+Pin = Annotated[str | None, Form(description="In the body, where no access log sees it.")]
+
+
+@router.post("/api/customers/{id}/enrol", response_model=Customer)
+async def enrol(
+    id: str,
+    takes: list[UploadFile],
+    read: TheReader,
+    site: TheSite,
+    token: TheToken,
+    customers: TheCustomers,
+    digits: Annotated[list[UploadFile], File(default_factory=list)],
+    said: Annotated[list[str], Form(default_factory=list)],
+    pin: Pin = None,
+    replace: bool = False,
+) -> Any:
+    """From three or more recordings of the phrase, adding the customer if new.
+
+    To enrol digits too, give six recordings as `digits`, and what each one holds as `said`.
+    """
+    if len(takes) > MOST_TAKES:
+        raise InputError(f"an enrolment may have at most {MOST_TAKES} takes, not {len(takes)}")
+    if len(said) != len(digits):
+        raise InputError("each recording in `digits` needs one `said`, in the same order")
+    if said:
+        check_enrolment(said)
+
+    def work() -> Any:
+        site.service.verifier.enrol(
+            id,
+            [*map(read, takes)],
+            digits=list(zip(said, map(read, digits), strict=True)),
+            pin=pin,
+            replace=replace,
+            names=[*map(name_of, takes + digits)],
+            actor=actor_of(token),
+        )
+        return show_customer(id, site, customers)
+
+    return await site.upload_workers.run(token.id, work)
+
+
+@router.post("/api/customers/{id}/challenge")
+def challenge(id: str, site: TheSite) -> Challenge:
+    """Five digits for the customer to say, good for one claim within two minutes."""
+    return Challenge(digits=site.service.verifier.challenge(id))
+
+
+@router.post("/api/customers/{id}/verify", response_model=Verdict)
+async def verify(
+    id: str,
+    take: UploadFile,
+    read: TheReader,
+    site: TheSite,
+    token: TheToken,
+    second: UploadFile | None = None,
+    digits: UploadFile | None = None,
+    pin: Pin = None,
+) -> Response:
+    """One real claim. `digits` answers the challenge, and `second` is a spare take of the phrase.
+
+    A rejection is a 200 too: act on `decision` alone.
+    """
+
+    def work() -> Verdict:
+        first, spare = read(take), read(second) if second else None
+        answer = read(digits) if digits else None
+        return site.service.verifier.verify(id, first, spare, digits=answer, pin=pin, line="http")
+
+    verdict = await site.upload_workers.run(token.id, work)
+    site.metrics.count_verdict(verdict)
+    site.report(verdict)
+    await site.service.monitor.observe(verdict)
+    return JSONResponse(verdict.as_json())

@@ -1,0 +1,86 @@
+"""Customers, one at a time."""
+
+from typing import Any
+
+from fastapi import APIRouter
+
+from voiceline.ivr.admin.customers import describe
+from voiceline.ivr.web.shapes import (
+    Count,
+    Customer,
+    Days,
+    Edit,
+    EnrolmentCode,
+    Newcomer,
+    PageSize,
+    Words,
+)
+from voiceline.ivr.web.site import TheCustomers, TheSite
+
+router = APIRouter()
+
+
+@router.post("/api/customers", status_code=201)
+def add_customer(new: Newcomer, customers: TheCustomers) -> EnrolmentCode:
+    """Gives the code with which they enrol by telephone."""
+    return EnrolmentCode.of(new.id, customers.add(**dict(new)))
+
+
+@router.get("/api/customers", response_model=list[Customer])
+def list_customers(
+    site: TheSite,
+    customers: TheCustomers,
+    search: Words = "",
+    limit: PageSize = 100,
+    offset: Count = 0,
+) -> Any:
+    """In order of ID."""
+    return [describe(found, site.home.now()) for found in customers.search(search, limit, offset)]
+
+
+@router.get("/api/customers/{id}", response_model=Customer)
+def show_customer(id: str, site: TheSite, customers: TheCustomers) -> Any:
+    return describe(customers.show(id), site.home.now())
+
+
+@router.patch("/api/customers/{id}", response_model=Customer)
+def edit_customer(id: str, edit: Edit, site: TheSite, customers: TheCustomers) -> Any:
+    """Changes the fields that are given."""
+    return describe(customers.edit(id, **edit.changes()), site.home.now())
+
+
+@router.post("/api/customers/{id}/suspend", response_model=Customer)
+def suspend(id: str, site: TheSite, customers: TheCustomers) -> Any:
+    """Their claims and their code are refused until they are resumed."""
+    customers.suspend(id)
+    return show_customer(id, site, customers)
+
+
+@router.post("/api/customers/{id}/resume", response_model=Customer)
+def resume(id: str, site: TheSite, customers: TheCustomers) -> Any:
+    customers.resume(id)
+    return show_customer(id, site, customers)
+
+
+@router.delete("/api/customers/{id}", status_code=204)
+def delete_customer(id: str, customers: TheCustomers) -> None:
+    """Removes everything kept of their voice."""
+    customers.delete(id)
+
+
+@router.post("/api/customers/{id}/unlock", response_model=Customer)
+def unlock(id: str, site: TheSite, customers: TheCustomers) -> Any:
+    customers.unlock(id)
+    return show_customer(id, site, customers)
+
+
+@router.post("/api/customers/{id}/code")
+def new_code(id: str, customers: TheCustomers, days: Days = None) -> EnrolmentCode:
+    """Any voiceprint stays in use until the code replaces it."""
+    return EnrolmentCode.of(id, customers.new_code(id, days))
+
+
+@router.post("/api/customers/{id}/reset")
+def reset(id: str, customers: TheCustomers) -> EnrolmentCode:
+    """Erases the voiceprint and any lock-out."""
+    return EnrolmentCode.of(id, customers.reset(id))

@@ -1,0 +1,36 @@
+"""Groups of customers who share weekly hours."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends
+
+from voiceline.ivr.admin.access import actor_of
+from voiceline.ivr.admin.groups import Groups
+from voiceline.ivr.web.shapes import Group, GroupHours
+from voiceline.ivr.web.site import TheSite, TheToken
+
+router = APIRouter()
+
+
+async def _groups(site: TheSite, token: TheToken) -> Groups:
+    return Groups(site.home, actor_of(token))
+
+
+TheGroups = Annotated[Groups, Depends(_groups)]
+
+
+@router.get("/api/groups", response_model=list[Group])
+def list_groups(groups: TheGroups) -> Any:
+    return [group._asdict() for group in groups.all()]
+
+
+@router.put("/api/groups/{name:path}", response_model=Group)
+def set_group(name: str, new: GroupHours, groups: TheGroups) -> Any:
+    """Makes a group, or changes its hours."""
+    return groups.set(name, new.hours, new.zone)._asdict()
+
+
+@router.delete("/api/groups/{name:path}", status_code=204)
+def delete_group(name: str, groups: TheGroups) -> None:
+    """Refused while it has members."""
+    groups.delete(name)
