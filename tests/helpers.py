@@ -12,7 +12,7 @@ import pytest
 import soundfile
 
 from scripts.rigs.server import COMMAND, PATIENCE
-from scripts.rigs.voices import audio, synthetic
+from scripts.rigs.voices import ENROLMENT_DIGITS, audio, synthetic
 from voiceline import Verifier
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.simulation.caller import Caller
@@ -22,8 +22,6 @@ from voiceline.prompts.texts import shipped_texts
 from voiceline.store.schema import metadata
 
 on_both_databases = pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
-
-ENROLMENT_DIGITS = "38160", "72945", "50817", "49263", "61592", "07438"
 
 
 class Clock:

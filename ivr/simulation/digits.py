@@ -11,6 +11,7 @@ from voiceline.ivr.verification.digits import LENGTH
 from voiceline.prompts.catalogue import PAUSE, Prompts, shipped
 
 _AFTER_DIGITS = 2 * RATE  # samples, which hold the tone and the caller's wait after it
+_LIKENESS = 0.5  # a digit that was played correlates by 0.75 or more, and other words by 0.3
 
 
 class DigitSpeaker:
@@ -36,7 +37,7 @@ class DigitSpeaker:
             takes = self._words[digit]
             parts += [takes[self._used[digit] % len(takes)], self._gap]
             self._used[digit] += 1
-        return np.concatenate(parts[:-1])
+        return np.concatenate([silence(0), *parts[:-1]])
 
     def __call__(self, prompt: Samples) -> Samples:
         """As a move of a `Caller`: say the digits that the prompt asks for."""
@@ -44,11 +45,12 @@ class DigitSpeaker:
 
 
 def prompted_digits(prompt: Samples, prompts: Prompts | None = None) -> str:
-    """The five digits whose recordings best match some part of the prompt, in its order.
+    """The five digits that a prompt asks for, found by their recordings; empty if none.
 
     They may be in any one language of `prompts`, which by default is English as it is shipped.
     """
-    return max(ear.hear(prompt) for ear in _ears(prompts))[1]
+    fit, digits = max(ear.hear(prompt) for ear in _ears(prompts))
+    return digits if fit >= _LIKENESS else ""
 
 
 class _Ear:
@@ -61,7 +63,7 @@ class _Ear:
         self._filters = [np.fft.rfft(w / np.linalg.norm(w), self._size).conj() for w in words]
 
     def hear(self, prompt: Samples) -> tuple[float, str]:
-        """How well the best digits fit, and which they are."""
+        """How well the worst of the five best digits fits, and which they are."""
         heard = np.concatenate([silence(self._size / RATE), prompt])[-self._size :]
         spectrum = np.fft.rfft(heard)
         energy = np.concatenate([[0], np.cumsum(heard**2, dtype=np.float64)])
@@ -71,7 +73,7 @@ class _Ear:
             fit = abs(np.fft.irfft(spectrum * word)[: len(power)]) / np.sqrt(power + RATE * 1e-6)
             matches.append((fit.max(), fit.argmax(), digit))
         best = sorted(sorted(matches)[-LENGTH:], key=lambda match: match[1])
-        return sum(fit for fit, _, _ in best), "".join(str(digit) for _, _, digit in best)
+        return min(fit for fit, _, _ in best), "".join(str(digit) for _, _, digit in best)
 
 
 @lru_cache(4)

@@ -30,3 +30,9 @@ def need_speech():
         raise SkipTest("needs the corpora in ../shared")
     need((SHARED / "speech").is_dir(), "the speech corpus in ../shared/speech")
     return SHARED / "speech"
+
+
+def need_digits():
+    """The folder of real spoken digits and their benchmark."""
+    need((SHARED / "digits").is_dir(), "the spoken digits in ../shared/digits")
+    return SHARED / "digits"

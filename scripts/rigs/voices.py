@@ -1,15 +1,23 @@
 """Speech for tests, as 8 kHz samples."""
 
 from functools import cache
+from itertools import cycle
 from pathlib import Path
+from string import digits as ALL_DIGITS  # noqa: N812
 
 import numpy as np
 
-from scripts.rigs.needs import need_speech
+from scripts.rigs.needs import need_digits, need_speech
 from voiceline.dsp.audio import RATE, Audio, silence
 from voiceline.dsp.files import read_audio, write_audio
 from voiceline.dsp.simulation.linemodel import LineModel
-from voiceline.ivr.simulation.synthetic import phrase_takes
+from voiceline.ivr.simulation.digits import DigitSpeaker, prompted_digits
+from voiceline.ivr.simulation.synthetic import digit_speaker, phrase_takes
+
+ENROLMENT_DIGITS = "38160", "72945", "50817", "49263", "61592", "07438"
+
+CLEAR_SPEAKER = 27
+"""A real speaker who passes with a wide margin, whichever digits are drawn."""
 
 
 @cache
@@ -21,9 +29,47 @@ def synthetic(role):
 @cache
 def real(speaker, phrase="arabic/a"):
     """Ten or more takes by a real speaker, numbered from 1, at a telephone's usual level."""
-    paths = sorted((need_speech() / "phrases" / phrase).glob(f"s{speaker:02}-*"))
-    takes = (read_audio(path).at() for path in paths)
-    return [take * np.float32(0.05 / take.std()) for take in takes]
+    return _levelled((need_speech() / "phrases" / phrase).glob(f"s{speaker:02}-*"))
+
+
+@cache
+def real_words(speaker):
+    """Ten takes of each digit, by the speaker of the Arabic phrases who has this number."""
+    folder = need_digits() / "words/arabic"
+    return {digit: _levelled(folder.glob(f"s{speaker:02}-{digit}-*")) for digit in ALL_DIGITS}
+
+
+class Person:
+    """Says what is asked for: some digits, or else their next take of the phrase."""
+
+    def __init__(self, phrases, digits: DigitSpeaker):
+        self._phrases, self._digits = cycle(phrases), digits
+
+    @classmethod
+    def real(cls, speaker, phrase="arabic/a"):
+        return cls(real(speaker, phrase), DigitSpeaker(real_words(speaker)))
+
+    @classmethod
+    def synthetic(cls, role):
+        return cls(synthetic(role), digit_speaker(role))
+
+    def say(self, digits=""):
+        return self._digits.say(digits) if digits else next(self._phrases)
+
+    def play_back(self, digits=""):
+        """As recordings of them would answer: in takes never heard before, but of other digits."""
+        return self.say(digits[::-1])
+
+    def enrol(self, verifier, customer, **options):
+        """From files."""
+        takes = [audio(self.say()) for _ in range(5)]
+        digits = {string: audio(self.say(string)) for string in ENROLMENT_DIGITS}
+        verifier.enrol(customer, takes, digits=digits, **options)
+
+
+def by_ear(say, tones=20):
+    """Moves for a `Caller`, who answers each tone with `say(digits that were asked for)`."""
+    return [lambda prompt: say(prompted_digits(prompt))] * tones
 
 
 def audio(take, seed=0):
@@ -35,3 +81,8 @@ def audio(take, seed=0):
 def saved(path: Path, take):
     write_audio(path, audio(take).samples)
     return path
+
+
+def _levelled(paths):
+    takes = (read_audio(path).at() for path in sorted(paths))
+    return [take * np.float32(0.05 / take.std()) for take in takes]
