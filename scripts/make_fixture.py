@@ -8,7 +8,7 @@ Its voice is synthetic, so its key guards nothing.
 import asyncio
 from pathlib import Path
 
-from scripts.rigs.voices import audio, synthetic
+from scripts.rigs.voices import Person, audio, by_ear, synthetic
 from voiceline import Customers, Home, Settings, Verifier
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.simulation.caller import Caller
@@ -18,6 +18,7 @@ from voiceline.ivr.calls.service import Service
 from voiceline.store.schema import REVISION
 
 FOLDER = Path(__file__).parents[1] / "tests" / "store" / f"format-{REVISION}"
+PIN = "83914"
 
 
 def main() -> None:
@@ -27,8 +28,12 @@ def main() -> None:
         with Home(FOLDER, Settings(engine=engine)) as home:
             Verifier(home).enrol(customer, [audio(take) for take in owner[:5]])
     with Home(FOLDER, Settings(record_calls=True)) as home:
-        call = Loopback(Caller(["001#", owner[5]], LineModel(), 0))
-        assert asyncio.run(Service(home).answer(call)).accepted
+        person = Person.synthetic("owner")
+        person.enrol(Verifier(home), "005", pin=PIN)
+        for moves in ["001#", owner[5]], ["005#", *by_ear(person.say)]:
+            call = Loopback(Caller(moves, LineModel(), 0))
+            assert asyncio.run(Service(home).answer(call)).accepted
+        Verifier(home).challenge("005")
         Customers(home).add("004", "Front desk", "Not yet enrolled")
         Access(home).add_token("pbx", "verdicts")
 

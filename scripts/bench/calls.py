@@ -25,7 +25,7 @@ from voiceline.hardware.audiosocket.protocol import AUDIO, CALL_ID, pack
 from voiceline.hardware.audiosocket.settings import AudioSocketSettings
 from voiceline.hardware.paced import PERIOD
 
-RAMP = 16
+RAMP = 28
 """Seconds over which the first calls are placed: about the length of one."""
 
 SILENCE = pack(AUDIO, bytes(2 * FRAME))

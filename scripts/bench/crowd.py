@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import psutil
 
-from scripts.rigs import voices
+from scripts.rigs.voices import Person, by_ear, real, real_words
 from voiceline import Home, Verifier
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.simulation.linemodel import LineModel
@@ -20,6 +20,9 @@ from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.calls.service import Service
 from voiceline.ivr.dialogue.messages import Reply
 from voiceline.ivr.settings import changed
+from voiceline.ivr.simulation.digits import DigitSpeaker
+from voiceline.ivr.verification.digits import REPEATS
+from voiceline.ivr.verification.judging import Circumstances
 from voiceline.store.calls import Verdict
 
 SPEAKERS, ENROLMENT = 30, 5
@@ -38,13 +41,18 @@ class Rehearsal(NamedTuple):
     """Of CPU time, the simulated caller's included."""
 
 
+class SameDigits(Circumstances):
+    """A rehearsed caller cannot listen, so every call asks for what the rehearsal did."""
+
+    def draw_digits(self):
+        return "25903"
+
+
 def enrol_crowd(folder):
     with Home(folder) as home:
         verifier = Verifier(home)
         for customer, who in CUSTOMERS.items():
-            takes = [voices.audio(take) for take in voices.real(*who)[:ENROLMENT]]
-            verifier.enrol(customer, takes)
-    (folder / "config.toml").write_text("challenge = false")  # these speakers recorded no digits
+            Person.real(*who).enrol(verifier, customer)
 
 
 def rehearse(folder, count):
@@ -55,9 +63,9 @@ def rehearse(folder, count):
         customer, (speaker, phrase) = list(CUSTOMERS.items())[place]
         if (lap + place) % 4 == 3:
             speaker = (speaker + lap) % SPEAKERS + 1
-        unused = voices.real(speaker, phrase)[ENROLMENT:]
-        takes = [unused[n % len(unused)] for n in (lap, -1, -2, -3)]
-        line = Loopback(Caller([f"{customer}#", *takes], LineModel(), seed=number))
+        words = {digit: _fresh(own[REPEATS:], lap) for digit, own in real_words(speaker).items()}
+        person = Person(_fresh(real(speaker, phrase)[ENROLMENT:], lap), DigitSpeaker(words))
+        line = Loopback(Caller([f"{customer}#", *by_ear(person.say)], LineModel(), seed=number))
         began = time.process_time()
         verdict = await service.answer(line)
         seconds = time.process_time() - began
@@ -67,7 +75,7 @@ def rehearse(folder, count):
         return [await call(service, number) for number in range(count)]
 
     with Home(_copy_of(folder)) as home:
-        return asyncio.run(calls(Service(home)))
+        return asyncio.run(calls(_service(home)))
 
 
 def report_agreement(rehearsals, verdicts):
@@ -113,6 +121,17 @@ class Measured:
         )
 
 
+def _fresh(takes, lap):
+    """One for this lap's first try, and then those that the first laps do not need."""
+    return [takes[n % len(takes)] for n in (lap, -1, -2, -3)]
+
+
+def _service(home):
+    service = Service(home)
+    service.verifier = Verifier(home, SameDigits())
+    return service
+
+
 def _copy_of(folder):
     return shutil.copytree(folder, tempfile.mkdtemp(dir=folder.parent), dirs_exist_ok=True)
 
@@ -141,6 +160,6 @@ def _serve(folder, make_line, calls, pipe):
 
     with Home(_copy_of(folder)) as home:
         home.settings = changed(home.settings, max_calls=2 * calls)  # room for those hanging up
-        service = Service(home)
+        service = _service(home)
         service.watchers.append(watch)
         asyncio.run(run())

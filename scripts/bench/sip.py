@@ -19,7 +19,9 @@ from voiceline.hardware.sip.line import SipLine
 from voiceline.hardware.sip.settings import SipSettings
 
 RAMP = 5
-"""Seconds over which the calls are placed. The shortest call lasts three times as long."""
+"""Seconds over which the calls are placed. The shortest call lasts five times as long."""
+
+PATIENCE = "-timeout", "180s"
 
 
 def sip_line(max_calls):
@@ -51,7 +53,7 @@ def main():
         rehearsals = rehearse(folder / "enrolled", calls)
         steps, pace = list(scenario(folder, rehearsals)), ("-r", str(calls), "-rp", f"{RAMP}s")
         with Measured(folder / "enrolled", sip_line, calls) as service:
-            asyncio.run(sipp(folder, *steps, calls=calls, options=(SERVICE, *pace)))
+            asyncio.run(sipp(folder, *steps, calls=calls, options=(SERVICE, *pace, *PATIENCE)))
     by_caller = {verdict.caller_id: verdict for verdict in service.verdicts}
     report_agreement(rehearsals, [by_caller.get(str(n + 1)) for n in range(calls)])
     service.report_cost(sum(len(rehearsal.side) for rehearsal in rehearsals) / RATE)

@@ -2,21 +2,22 @@
 
     python -m scripts.soak.calls [CALLS]
 
-The voices are synthetic. Each customer enrols by telephone, is called upon in five ways, and is
-later deleted, so that every kind of call recurs and the store stays one size.
+The voices are synthetic. Each customer enrols by telephone with digits, is called upon in seven
+ways, and is later deleted, so that every kind of call recurs and the store stays one size.
 """
 
 import asyncio
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count, islice
 
 import psutil
 
-from scripts.rigs.voices import audio, synthetic
+from scripts.rigs.voices import Person, audio, by_ear, synthetic
 from voiceline import Customers, Home, Settings
+from voiceline.dsp.audio import Samples
 from voiceline.hardware.simulation.caller import Caller, Move
 from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.calls.service import Service
@@ -25,19 +26,25 @@ CUSTOMERS = 10
 MOST_GROWTH = 10  # MB, from the first tenth of the calls to the last
 
 
+def answers(say: Callable[[str], Samples]) -> list[Move]:
+    return by_ear(lambda digits: audio(say(digits)).samples)
+
+
 def calls(customers: Customers) -> Iterator[tuple[str, list[Move]]]:
     """The reason that each call should end with, and what its caller does."""
-    owner, stranger = ([audio(t).samples for t in synthetic(who)] for who in ("owner", "stranger"))
+    heard = audio(synthetic("owner")[5]).samples
+    too_loud = (30 * heard).clip(-1, 1)
     for number in count():
-        keys = f"{number}#"
-        yield "enrolled", [f"*{keys}{customers.add(str(number)).digits}#1", *owner[:5]]
+        keys, owner, stranger = f"{number}#", *map(Person.synthetic, ("owner", "stranger"))
+        yield "enrolled", [f"*{keys}{customers.add(str(number)).digits}#1", *answers(owner.say)]
         for _ in range(4):
             yield "hung_up", [keys, None]
-            yield "unknown_customer", [f"0{keys}", owner[7]]
-        yield "mismatch", [keys, *stranger]
-        yield "match", [keys, owner[5]]
-        yield "reused", [keys, owner[5]]
-        yield "match", [keys, (30 * owner[6]).clip(-1, 1), *owner[6:]]
+            yield "unknown_customer", [f"0{keys}", heard, None]
+        yield "mismatch", [keys, *answers(stranger.say)]
+        yield "match", [keys, *answers(owner.say)]
+        yield "reused", [keys, heard, None]
+        yield "wrong_digits", [keys, *answers(owner.play_back)[:2], None]
+        yield "match", [keys, too_loud, *answers(owner.say)]
         if number >= CUSTOMERS:
             customers.delete(str(number - CUSTOMERS))
 

@@ -12,20 +12,32 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from typing import NoReturn
 
 from sqlalchemy import text
 
-from scripts.rigs.voices import audio, synthetic
+from scripts.rigs.voices import ENROLMENT_DIGITS, Person, audio
 from voiceline import Customers, Home, Verifier
 from voiceline.ivr.admin.doctor import examine
 from voiceline.store import calls, fingerprints
 
-OWNER = [audio(take) for take in synthetic("owner")]
-STRANGER = audio(synthetic("stranger")[0])
-ENROLMENT = 5
+ENROLMENT = {"phrase": 5, "digits": len(ENROLMENT_DIGITS)}
+"""How many takes it has of each."""
+
+
+def enrol_and_claim(verifier: Verifier, customer: str, say: Callable[..., None]) -> None:
+    owner, stranger = map(Person.synthetic, ("owner", "stranger"))
+    say("enrolling")
+    owner.enrol(verifier, customer)
+    say("enrolled", customer)
+    for person in owner, stranger, owner, stranger, stranger:
+        say("verifying")
+        digits = audio(person.say(verifier.challenge(customer)))
+        verdict = verifier.verify(customer, audio(person.say()), digits=digits)
+        say("verified", verdict.call, verdict.decision)
 
 
 def work(folder: Path, round: int, acknowledgements: int) -> NoReturn:
@@ -38,14 +50,7 @@ def work(folder: Path, round: int, acknowledgements: int) -> NoReturn:
     verifier = Verifier(Home(folder))
     Customers(verifier.home).search()
     for number in count():
-        customer = f"{round}{number:03}"
-        say("enrolling")
-        verifier.enrol(customer, OWNER[:ENROLMENT])
-        say("enrolled", customer)
-        for take in OWNER[5], STRANGER, OWNER[6], STRANGER, STRANGER:
-            say("verifying")
-            verdict = verifier.verify(customer, take)
-            say("verified", verdict.call, verdict.decision)
+        enrol_and_claim(verifier, f"{round}{number:03}", say)
 
 
 def killed_at_work(folder: Path, round: int, seconds: float) -> list[list[str]]:
@@ -77,8 +82,11 @@ def check(folder: Path, said: list[list[str]]) -> None:
             for id, customer in everyone.items():
                 log = "".join(verdict.decision[0] for verdict in calls.search(tx, customer=id))
                 assert customer.enrolled_at, "a customer was left without a voiceprint"
+                assert customer.has_digits, "a customer was left without digits"
                 assert customer.failures == len(log.split("a")[0]), "the log and the count differ"
-                assert len(fingerprints.of(tx, id)) == ENROLMENT + len(log), "a take was forgotten"
+                for factor, takes in ENROLMENT.items():
+                    kept = fingerprints.of(tx, id, factor)
+                    assert len(kept) == takes + len(log), "a take was forgotten"
 
 
 def main(kills: int = 200) -> None:
@@ -87,16 +95,18 @@ def main(kills: int = 200) -> None:
         # Once in full, so that the workers inherit warm kernels, and to time this machine.
         with Home(Path(scratch, "warm")) as home:
             assert all(finding.ok for finding in examine(home))
+            enrol_and_claim(Verifier(home), "1", lambda *_: None)
         began = time.perf_counter()
         with Home(Path(scratch, "timed")) as home:
             Customers(home).search()
-        opening = time.perf_counter() - began
+            opening = time.perf_counter() - began
+            enrol_and_claim(Verifier(home), "1", lambda *_: None)
+            working = time.perf_counter() - began
 
         for round in range(kills):
             folder = Path(scratch, str(round // 3))
-            said = killed_at_work(
-                folder, round, rng.uniform(0, opening * (3 if round % 3 else 1.5))
-            )
+            seconds = rng.uniform(0, working if round % 3 else 1.5 * opening)
+            said = killed_at_work(folder, round, seconds)
             moments[next(what for what, *_ in reversed(said) if what.endswith("ing"))] += 1
             check(folder, said)
     print(f"{kills} kills lost nothing:", ", ".join(f"{n} {what}" for what, n in moments.items()))

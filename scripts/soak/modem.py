@@ -18,8 +18,8 @@ from pathlib import Path
 
 import psutil
 
-from scripts.rigs import voices
 from scripts.rigs.modem import rigged, run
+from scripts.rigs.voices import Person, by_ear
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.modem.port import now
 from voiceline.hardware.simulation.caller import Caller
@@ -52,23 +52,28 @@ def complaint(who, fault, verdict):
 
 async def soak(folder, dialect, calls, seed):
     """Print what happened, and give the list of what should not have."""
-    rng, owner = random.Random(seed), voices.synthetic("owner")
-    enrolment = [voices.audio(take) for take in owner[:5]]
-    takes = {"owner": owner[5:], "stranger": voices.synthetic("stranger"), "quitter": []}
+    rng = random.Random(seed)
     outcomes, faults, problems, readings = Counter(), Counter(), [], []
     with Home(folder / "home") as home:
         service = Service(home)
         async with rigged(service, folder / "modem", dialect) as rig:
             for number in range(calls):
                 # Afresh, or a lock-out and the check for reused takes would do the rejecting.
-                service.verifier.enrol(CUSTOMER, enrolment)
-                who, fault = rng.choice(list(takes)), rng.choice([None, *Fault])
+                owner = Person.synthetic("owner")
+                owner.enrol(service.verifier, CUSTOMER)
+                moves = {
+                    "owner": by_ear(owner.say),
+                    "recording": by_ear(owner.play_back),
+                    "stranger": by_ear(Person.synthetic("stranger").say),
+                    "quitter": [None],
+                }
+                who, fault = rng.choice(list(moves)), rng.choice([None, *Fault])
                 verdict = await rig.phone(
-                    caller=Caller([f"{CUSTOMER}#", *takes[who], None], LineModel(), number),
+                    caller=Caller([f"{CUSTOMER}#", *moves[who]], LineModel(), number),
                     keys=rng.choice(list(Keys)),
                     sign=rng.choice(list(Sign)),
                     fault=fault,
-                    fault_at=rng.uniform(0, 18),
+                    fault_at=rng.uniform(0, 28),
                 )
                 Customers(home).delete(CUSTOMER)
                 outcomes[who, verdict.decision] += 1
@@ -82,7 +87,7 @@ async def soak(folder, dialect, calls, seed):
     (memory, descriptors), (last_memory, last_descriptors) = readings[0], readings[-1]
     print("faults:", ", ".join(f"{name} {count}" for name, count in sorted(faults.items())))
     for (who, decision), count in sorted(outcomes.items()):
-        print(f"{who:9}{decision:11}{count:4}")
+        print(f"{who:10}{decision:11}{count:4}")
     print(f"line {status} after {now() / 60:.0f} minutes of its clock")
     print(f"memory {memory:.1f} -> {last_memory:.1f} MB")
     print(f"descriptors {descriptors} -> {last_descriptors}")
