@@ -9,6 +9,8 @@ from collections import deque
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import numpy as np
+
 from scripts.rigs import voices
 from tests.helpers import PATIENCE
 from tests.needs import need_module, need_program
@@ -67,7 +69,7 @@ class Room:
         self.say(key_tones(keys, on=0.1, off=0.1))
 
     def speak_after_tones(self, takes):
-        """Answer each start tone from now on with the next of these."""
+        """Answer each start tone from now on with the next of these, as a `Caller` would."""
         if not self._ear or self._ear.poll() is not None:
             self._ear = self._start("parec", "-d", "speaker.monitor", "--latency-msec=50", *RAW)
             listener = threading.Thread(target=self._listen, args=[self._ear], daemon=True)
@@ -77,14 +79,16 @@ class Room:
         self._takes = deque(takes)
 
     def _listen(self, ear):
-        tone = after = 0
+        tone, after, prompt = 0, 0, []
         while len(data := ear.stdout.read(2 * FRAME)) == 2 * FRAME:
-            if is_pitch(from_pcm16(data), START_HZ):
+            prompt.append(from_pcm16(data))
+            if is_pitch(prompt[-1], START_HZ):
                 tone, after = tone + 1, 0
             elif (after := after + 1) == 10:
                 self.tones += tone >= 5
                 if tone >= 5 and self._takes:
-                    self.say(voices.audio(self._takes.popleft()).samples)
+                    take, heard, prompt = self._takes.popleft(), np.concatenate(prompt), []
+                    self.say(voices.audio(take(heard) if callable(take) else take).samples)
                 tone = 0
 
     def _run(self, *command, **options):

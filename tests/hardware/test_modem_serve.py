@@ -7,16 +7,16 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from scripts.rigs import voices
 from scripts.rigs.server import serving
-from tests.helpers import COMMAND, PATIENCE, script, voiceline
+from scripts.rigs.voices import CLEAR_SPEAKER, Person, by_ear, saved, synthetic
+from tests.helpers import COMMAND, PATIENCE, enrol_with_digits, script, voiceline
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.simulation.caller import Caller
 from voiceline.hardware.simulation.modem.device import Emulator
 from voiceline.hardware.simulation.modem.dialects import CONEXANT, USR
 from voiceline.hardware.simulation.modem.exchange import Scenario
 from voiceline.ivr.admin.customers import Customers
-from voiceline.ivr.verification.verifier import Verifier
+from voiceline.ivr.simulation.synthetic import digit_speaker
 
 pytestmark = pytest.mark.realtime
 
@@ -34,13 +34,12 @@ def emulating(port, *options):
 
 
 @pytest.mark.parametrize("dialect", [CONEXANT, USR], ids=["conexant", "usr"])
-def test_a_customer_enrols_and_is_told_from_a_stranger(home, tmp_path, dialect):
-    owner, stranger = voices.real(1), voices.real(2)
+def test_a_customer_enrols_and_is_told_from_a_stranger_and_a_recording(home, tmp_path, dialect):
+    owner, stranger = Person.real(CLEAR_SPEAKER), Person.real(2)
     code = Customers(home).add("1976").digits
     calls = [
-        ["*", "1976#", f"{code}#", "1", *owner[:7]],
-        ["1976#", *owner[7:]],
-        ["1976#", *stranger],
+        ["*", "1976#", f"{code}#", "1", *by_ear(owner.say)],
+        *(["1976#", *by_ear(say)] for say in (owner.say, stranger.say, owner.play_back)),
     ]
     # The emulator's flow control sets the pace, at ten times the clock's.
     (home.path / "config.toml").write_text("[modem]\nlead_seconds = 60")
@@ -55,20 +54,28 @@ def test_a_customer_enrols_and_is_told_from_a_stranger(home, tmp_path, dialect):
                 return [await asyncio.to_thread(server.verdict) for _ in calls]
 
     verdicts = asyncio.run(asyncio.wait_for(main(), 2 * PATIENCE))
-    assert [verdict["decision"] for verdict in verdicts] == ["enrolled", "accept", "reject"]
+    assert [(verdict["decision"], verdict["reason"]) for verdict in verdicts] == [
+        ("enrolled", "enrolled"),
+        ("accept", "match"),
+        ("reject", "mismatch"),
+        ("reject", "wrong_digits"),
+    ]
+    assert verdicts[1]["factors"] == ["phrase", "digits"]
     assert {(verdict["customer"], verdict["caller_id"]) for verdict in verdicts} == {
         ("1976", "5550100")
     }
 
 
 def test_a_typed_call_is_verified_in_real_time_with_default_settings(home, tmp_path):
-    port, owner = tmp_path / "modem", voices.real(1)
-    Verifier(home).enrol("1976", [voices.audio(take) for take in owner[:5]])
-    takes = [voices.saved(tmp_path / f"take {n}.wav", take) for n, take in enumerate(owner[7:])]
+    port, speaker = tmp_path / "modem", digit_speaker("owner")
+    speaker.say("0123456789" * 3)  # the emulator will use these takes
+    enrol_with_digits(home, "1976", speaker)
+    take = saved(tmp_path / "a take.wav", synthetic("owner")[5])
     with emulating(port, "--dialect", "usr") as emulator, serving("--modem", port) as server:
-        typed = "1976# missing.wav\n\n1976# " + " ".join(f"'{take}'" for take in takes)
+        typed = f"1976# missing.wav\n\n1976# '{take}' owner-digits owner-7 owner-digits"
         printed, complaints = emulator.communicate(typed, timeout=PATIENCE)
-        assert server.verdict()["decision"] == "accept"
+        verdict = server.verdict()
+        assert (verdict["decision"], verdict["factors"]) == ("accept", ["phrase", "digits"])
         server.wait_for_log("reopening")
     assert (emulator.returncode, printed.count("ended after")) == (0, 1)
     assert "not dialled" in complaints

@@ -90,7 +90,7 @@ def likeness(heard, prompt):
 
 
 def test_one_service_answers_a_mix_of_lines_at_once(home, tmp_path):
-    owner, stranger = Asterisk("007#", OWNER[0]), Asterisk("007#", *STRANGER)
+    owner, stranger = Asterisk("007#", OWNER[0]), Asterisk("007#", STRANGER[0], None)
     token = {"Authorization": f"Bearer {Access(home).add_token('pbx', 'verdicts')}"}
 
     async def call():

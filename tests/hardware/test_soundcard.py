@@ -108,7 +108,7 @@ def test_a_dead_stream_ends_its_call_and_is_opened_again(rig, side):
         assert (await rig.verdict()).reason == "line_lost"
         await until(lambda: card.opened == 2 and rig.line.status == "ready")
         await card.sound(key_tones("42"))
-        await until(lambda: rig.calls[-1].dialogue.digits == "42")
+        await until(lambda: rig.calls[-1].dialogue.keyed == "42")
 
     rig.run(story, watchdog=True)
 

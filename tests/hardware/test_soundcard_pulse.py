@@ -23,6 +23,7 @@ def room():
         yield room
 
 
+@pytest.mark.settings(challenge=False)
 def test_a_real_speaker_enrols_and_is_accepted(home, room):
     code, takes = Customers(home).add("007").digits, voices.real(1)
     with serving("--soundcard", DEVICE, env=room.env) as server:
@@ -36,6 +37,7 @@ def test_a_real_speaker_enrols_and_is_accepted(home, room):
         assert server.process.wait(PATIENCE) == 0
 
 
+@pytest.mark.settings(challenge=False)
 def test_the_line_outlives_a_stall_and_its_sound_server_and_rejects_a_stranger(verifier, room):
     with serving("--soundcard", DEVICE, env=room.env) as server:
         room.speak_after_tones([])

@@ -29,11 +29,12 @@ def refusal(result):
     return line
 
 
-def test_the_demo_decides_four_calls_and_saves_them(home, tmp_path):
+def test_the_demo_decides_five_calls_and_saves_them(home, tmp_path):
     result = voiceline("demo", "--save", tmp_path / "calls")
     words = [line.split() for line in result.stdout.splitlines()]
     verdicts = [line[1] for line in words if line[:1] == ["verdict"]]
-    assert verdicts == ["enrolled", "accept", "reject", "accept"]
+    assert verdicts == ["enrolled", "accept", "reject", "reject", "accept"]
+    assert "reject (wrong digits)" in result.stdout
     assert "retry: clipped" in result.stdout
     assert "synthetic" in result.stdout
     assert not home.path.exists()
@@ -98,7 +99,7 @@ def test_a_customers_life_on_the_command_line():
     code = voiceline("customer", "add", "007", "--name", "[red]\tdesk").stdout.strip()
     assert (len(code), code.isdigit()) == (8, True)
     assert (
-        "007  not enrolled  0         -              [red]\\tdesk"
+        "007  not enrolled  -        0         -              [red]\\tdesk"
         in voiceline("customer", "list").stdout
     )
     assert voiceline("customer", "reset", "007").stdout.strip() != code

@@ -91,24 +91,32 @@ def start(home, room):
 
 
 def test_a_real_speaker_enrols_and_only_their_accept_opens_the_door(home, room, start):
-    code = Customers(home).add("007").digits
+    code, owner = Customers(home).add("007").digits, voices.Person.real(voices.CLEAR_SPEAKER)
     kiosk = start(rate=48_000)
-    room.speak_after_tones(voices.real(1))
+    room.speak_after_tones(voices.by_ear(owner.say))
     kiosk.type(f"*007\r{code}")
     kiosk.has_shown("Your enrolment code")
     kiosk.type("\r1")
+    kiosk.has_shown("Take 1 of 6")
     kiosk.has_shown("Enrolled")
     assert not kiosk.door.exists()
     kiosk.type("007\r")  # over the last visitor's goodbye
     kiosk.has_shown("Verified")
+    room.speak_after_tones(voices.by_ear(owner.play_back))
+    kiosk.type("007\r")
+    kiosk.has_shown("Once more")
     kiosk.process.terminate()
     assert kiosk.process.wait(PATIENCE) == 0
+    refused, accepted, _ = map(json.loads, voiceline("calls", "--json").stdout.splitlines())
+    assert (accepted["decision"], accepted["factors"]) == ("accept", ["phrase", "digits"])
+    assert (refused["decision"], refused["reason"]) == ("reject", "wrong_digits")
     assert kiosk.door.read_text() == "007\n"
     assert all(words in kiosk.written for words in (b"Speak now", b"Take 5 of 5"))
     assert not any(words in kiosk.written for words in (b"clunk", b"ALSA", b"answering"))
     assert "clunk" in (home.path / "kiosk.log").read_text()
 
 
+@pytest.mark.settings(challenge=False)
 def test_a_stranger_who_keys_by_tone_is_told_nothing_and_stays_out(verifier, room, start):
     kiosk = start()
     room.speak_after_tones(voices.real(2))

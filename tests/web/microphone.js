@@ -1,16 +1,17 @@
-// Puts recorded speech where the page expects its microphone, and speaks the next take whenever
-// the page asks for one. Chromium's own fake microphone cannot wait for a tone.
-const takes = [];
+// Puts recorded speech where the page expects its microphone. Whenever the page asks for a take,
+// the test's `answer` gives one for the digits on the screen. Chromium's own fake microphone cannot
+// wait for a tone.
 let microphone;
 
-window.queueTakes = (more) => takes.splice(0, takes.length, ...more);
 AudioContext.prototype.createMediaStreamSource = function () {
   return (microphone = new GainNode(this));
 };
 
-new MutationObserver((changes) => {
-  if (changes.at(-1).target.dataset.phase !== "listening") return;
-  const take = new Float32Array(Uint8Array.from(atob(takes.shift()), (c) => c.charCodeAt()).buffer);
+new MutationObserver(async (changes) => {
+  const telephone = changes.at(-1).target;
+  if (telephone.dataset.phase !== "listening") return;
+  const encoded = await answer(telephone.querySelector(".digits").innerText);
+  const take = new Float32Array(Uint8Array.from(atob(encoded), (c) => c.charCodeAt()).buffer);
   const buffer = new AudioBuffer({ length: take.length, sampleRate: 48000 });
   buffer.copyToChannel(take, 0);
   const voice = new AudioBufferSourceNode(microphone.context, { buffer });

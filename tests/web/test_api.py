@@ -171,7 +171,7 @@ def test_a_body_that_stops_coming_is_given_up_on(web, monkeypatch):
     [
         ("names", {"/api/calls/{id}/name", "/api/calls/{id}/who"}),
         ("verdicts", {"/api/calls/{id}", "/api/calls/{id}/decision"}),
-        ("verify", {"/api/customers/{id}/verify"}),
+        ("verify", {"/api/customers/{id}/challenge", "/api/customers/{id}/verify"}),
         ("metrics", {"/metrics"}),
     ],
 )
@@ -245,8 +245,9 @@ def test_uploads_are_judged_by_the_same_verifier_lock_out_included(web):
     assert [verify(api, "stranger", 0).json()["decision"] for _ in range(5)] == ["reject"] * 5
     assert verify(api, "owner", 6).json()["reason"] == "locked"
     api.post("/api/customers/007/unlock")
-    assert verify(api, "owner", 6).json()["decision"] == "accept"
     assert verify(api, "owner", 6).json()["reason"] == "reused"
+    assert verify(api, "owner", 7).json()["decision"] == "accept"
+    assert verify(api, "owner", 7).json()["reason"] == "reused"
 
 
 def test_an_upload_of_two_people_needs_its_channel(web, tmp_path):

@@ -16,6 +16,7 @@ from tests.web.website import converse
 from voiceline.dsp.audio import RATE, silence
 from voiceline.hardware.browser import MAX_BACKLOG, MAX_MESSAGE, BrowserConnection
 from voiceline.hardware.events import HangUp, Played
+from voiceline.ivr.verification.judging import Circumstances
 from voiceline.ivr.web.console.telephone import CALLS_PER_SIGN_IN
 
 MESSAGES = st.one_of(
@@ -26,10 +27,10 @@ MESSAGES = st.one_of(
 )
 
 
-def call(web, scope, keys, take, rate=RATE):
+def call(web, scope, keys, *takes, rate=RATE):
     path = "/kiosk/line" if scope == "kiosk" else "/line"
     with web.socket(web.signed_in(scope), path, rate) as socket:
-        return converse(socket, keys, [take], rate)
+        return converse(socket, keys, takes, rate)
 
 
 @given(st.sampled_from([8000, 44100, 48000]), st.lists(MESSAGES, max_size=10))
@@ -58,23 +59,31 @@ def test_a_page_cannot_pile_up_audio_without_end():
 
 @pytest.mark.parametrize("rate", [44100, 48000])
 def test_a_call_at_a_browsers_rate_is_verified_and_explained(web, verifier, rate):
-    told = call(web, "console", "007#", voices.synthetic("owner")[5], rate)
+    told = call(web, "console", "007#", voices.synthetic("owner")[5], rate=rate)
     (result,) = (news["result"] for news in told if "result" in news)
     assert (result["title"], "Score" in result["detail"]) == ("Verified", True)
     assert "007" in [news.get("digits") for news in told]
     assert told[-1] == {"caption": "Thank you. Your voice is verified. Goodbye."}
 
 
-def test_a_kiosk_is_told_no_score_and_the_same_whyever_a_claim_fails(web, verifier):
-    owner, stranger = voices.synthetic("owner")[5], voices.synthetic("stranger")[0]
-    accepted = call(web, "kiosk", "007#", owner)
+def test_a_kiosk_is_told_no_score_and_the_same_whyever_a_claim_fails(web, monkeypatch):
+    def told(keys, *takes):
+        news = call(web, "kiosk", keys, *takes * 2)
+        return json.loads(json.dumps(news).replace("008", "007"))
+
+    monkeypatch.setattr(Circumstances, "draw_digits", lambda _: "25903")
+    owner, stranger = map(voices.Person.synthetic, ("owner", "stranger"))
+    owner.enrol(web.service.verifier, "007")
+    phrase = owner.say()
+    accepted = told("007#", phrase, owner.say)
     assert {"result": {"good": True, "title": "Verified", "detail": ""}} in accepted
-    mismatch, reused = (call(web, "kiosk", "007#", take) for take in (stranger, owner))
-    unknown = json.loads(json.dumps(call(web, "kiosk", "008#", owner)).replace("008", "007"))
-    assert mismatch == reused == unknown
+    mismatch = told("007#", stranger.say, stranger.say)
+    recording = told("007#", owner.say, owner.play_back)
+    reused, unknown = (told(keys, phrase, owner.say) for keys in ("007#", "008#"))
+    assert mismatch == recording == reused == unknown
     assert {"result": {"good": False, "title": "Not verified", "detail": ""}} in mismatch
     reasons = [verdict["reason"] for verdict in web.api().get("/api/calls").json()]
-    assert reasons == ["unknown_customer", "reused", "mismatch", "match"]
+    assert reasons == ["unknown_customer", "reused", "wrong_digits", "mismatch", "match"]
 
 
 @pytest.mark.parametrize("message", ["{}", bytes(321), bytes(MAX_MESSAGE + 2)], ids=len)

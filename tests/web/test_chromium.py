@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from scripts.rigs import voices
+from scripts.rigs.voices import CLEAR_SPEAKER, Person, audio
+from tests.helpers import PATIENCE
 from tests.needs import need_module
 from tests.web.chromium import chromium
 from tests.web.website import logged
@@ -25,12 +26,12 @@ def expect(locator):
 def page():
     with chromium(FAKE_MICROPHONE, "--use-fake-ui-for-media-stream") as page:
         page.add_init_script(path=Path(__file__).with_name("microphone.js"))
+        page.expose_function("answer", lambda digits: encoded(page.speaker(digits)))
         yield page
 
 
-def will_say(page, takes):
-    encoded = [base64.b64encode(voices.audio(take).at(48000)).decode() for take in takes]
-    page.evaluate("queueTakes", encoded)
+def encoded(take):
+    return base64.b64encode(audio(take).at(48000)).decode()
 
 
 def press(page, name):
@@ -42,12 +43,13 @@ def hear(page, words):
 
 
 def result_is(page, title):
-    expect(page.locator(".result strong")).not_to_be_empty()
+    expect(page.locator(".result strong")).not_to_be_empty(timeout=PATIENCE * 1000)
     assert page.locator(".result strong").inner_text() == title, page.inner_text(".result")
 
 
+@pytest.mark.settings(challenge=False)
 def test_an_operator_adds_a_customer_who_enrols_by_a_call_and_is_told_from_a_stranger(web, page):
-    owner, stranger = voices.real(1), voices.real(4)
+    owner, stranger = Person.real(1), Person.real(4)
     page.goto(web.link())
     page.get_by_role("link", name="Customers").click()
     press(page, "Add a customer")
@@ -56,8 +58,8 @@ def test_an_operator_adds_a_customer_who_enrols_by_a_call_and_is_told_from_a_str
     code = page.locator(".secret").inner_text()
     page.get_by_role("link", name="Telephone").click()
 
-    def call(keys, takes, title):
-        will_say(page, takes)
+    def call(keys, person, title):
+        page.speaker = person.say
         press(page, "Call")
         hear(page, "Key your I.D.")
         page.keyboard.type(keys)
@@ -66,8 +68,8 @@ def test_an_operator_adds_a_customer_who_enrols_by_a_call_and_is_told_from_a_str
             press(page, "1")
         result_is(page, title)
 
-    call(f"*042#{code}#", owner[:7], "Enrolled")
-    call("042#", owner[7:], "Verified")
+    call(f"*042#{code}#", owner, "Enrolled")
+    call("042#", owner, "Verified")
     call("042#", stranger, "Not verified")
     page.goto(f"{web.url}/customers/042")
     expect(page.locator("main")).to_contain_text("Given by key press")
@@ -75,9 +77,10 @@ def test_an_operator_adds_a_customer_who_enrols_by_a_call_and_is_told_from_a_str
     expect(page.locator(".plot circle")).to_have_count(2)
 
 
-def test_the_guide_takes_a_newcomer_from_the_link_to_being_verified(web, page):
+def test_the_guide_enrols_a_newcomer_verifies_them_and_refuses_their_recording(web, page):
+    newcomer = Person.real(CLEAR_SPEAKER)
     page.goto(web.link())
-    will_say(page, voices.real(1))
+    page.speaker = newcomer.say
     press(page, "Call and enrol")
     hear(page, "To agree, press one")
     page.keyboard.press("1")
@@ -88,11 +91,20 @@ def test_the_guide_takes_a_newcomer_from_the_link_to_being_verified(web, page):
     result_is(page, "Verified")
     expect(page.get_by_role("heading", level=1)).to_have_text("It knows your voice")
 
+    page.speaker = newcomer.play_back
+    page.get_by_role("button", name="Call as").click()
+    hear(page, "Once more")
+    press(page, "Hang up")
+    refused, accepted, _ = web.api().get("/api/calls").json()
+    assert (accepted["decision"], accepted["factors"]) == ("accept", ["phrase", "digits"])
+    assert (refused["decision"], refused["reason"]) == ("reject", "wrong_digits")
 
+
+@pytest.mark.settings(challenge=False)
 def test_a_kiosk_shows_no_score_and_goes_back_to_idle(web, page):
-    web.service.verifier.enrol("7", [voices.audio(take) for take in voices.real(1)[:5]])
+    Person.real(1).enrol(web.service.verifier, "7")
     page.goto(web.link("kiosk"))
-    will_say(page, voices.real(4))
+    page.speaker = Person.real(4).say
     press(page, "Touch to begin")
     hear(page, "Key your I.D.")
     press(page, "7")  # and a pause ends the ID
