@@ -253,9 +253,11 @@ def test_a_caller_past_capacity_is_turned_away_and_the_others_go_on(service):
 
 
 def test_stopping_lets_calls_finish_for_30_seconds_and_takes_no_more(service):
+    latecomer = Asterisk("007#", OWNER[1])
+
     async def late():
         await asyncio.sleep(2)
-        return await phone(service, Asterisk("007#", OWNER[1]))
+        return await phone(service, latecomer)
 
     async def stop_in_mid_call():
         now = asyncio.get_running_loop().time
@@ -267,5 +269,6 @@ def test_stopping_lets_calls_finish_for_30_seconds_and_takes_no_more(service):
 
     waited, verdicts = run(stop_in_mid_call())
 
-    assert [verdict.reason for verdict in verdicts] == ["match", "shut_down", "busy"]
+    assert [verdict.reason for verdict in verdicts] == ["match", "shut_down", "shut_down"]
+    assert not np.any(latecomer.frames)
     assert GRACE == 30 <= waited < 33

@@ -35,7 +35,7 @@ def test_the_demo_decides_five_calls_and_saves_them(home, tmp_path):
     verdicts = [line[1] for line in words if line[:1] == ["verdict"]]
     assert verdicts == ["enrolled", "accept", "reject", "reject", "accept"]
     assert "reject (wrong digits)" in result.stdout
-    assert "retry: clipped" in result.stdout
+    assert "retry: too loud" in result.stdout
     assert "synthetic" in result.stdout
     assert not home.path.exists()
     assert replay(home, tmp_path / "calls" / "2-owner.wav").customer == "1976"
