@@ -1,6 +1,8 @@
 """Ways to drive the product as its users do."""
 
 import asyncio
+import logging
+import re
 import socket
 import subprocess
 import sys
@@ -61,6 +63,20 @@ def enrol_with_digits(home, id, speaker, phrases=None, **options):
 def phone(service, *moves, seed=0):
     """Place a call over the loopback line, and give its verdict."""
     return asyncio.run(service.answer(Loopback(Caller(moves, LineModel(), seed))))
+
+
+def logs_by_pin(caplog, call):
+    """All that is logged during `call(pin)`, for two PINs. No key has leaked if they are equal."""
+    for library in "alembic", "numba":  # which have something to say the first time only
+        caplog.set_level(logging.WARNING, library)
+    caplog.set_level(logging.DEBUG)
+    logs = []
+    for pin in "83914", "50627":
+        caplog.clear()
+        call(pin)
+        logged = (f"{r.getMessage()} {getattr(r, 'fields', '')}" for r in caplog.records)
+        logs.append(re.sub(r"[0-9a-f-]{36}", "CALL", "\n".join(logged)))
+    return logs
 
 
 def free_port(kind=socket.SOCK_STREAM):

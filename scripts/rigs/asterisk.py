@@ -105,12 +105,12 @@ class Telephone(asyncio.DatagramProtocol):
         self._law, self._decoder = codec_named("mu-law"), KeyDecoder()
         self._sequence = self._stamp = self._tone_frames = 0
 
-    async def dial(self, folder, extension):
-        """Returns once Asterisk hangs up."""
+    async def dial(self, folder, extension, address=ADDRESS):
+        """Returns once the other end hangs up."""
         loop = asyncio.get_running_loop()
         self._rtp, _ = await loop.create_datagram_endpoint(lambda: self, ("127.0.0.1", 0))
         steps = invite(Media(port=self._rtp.get_extra_info("sockname")[1])), answered()
-        options = ADDRESS, "-s", extension, "-timeout", f"{PATIENCE}s"
+        options = address, "-s", extension, "-timeout", f"{PATIENCE}s"
         with closing(self._rtp):
             await sipp(folder, *steps, THEY_HANG_UP, port=self._port, options=options)
 

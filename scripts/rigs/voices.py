@@ -16,7 +16,7 @@ from voiceline.ivr.simulation.synthetic import digit_speaker, phrase_takes
 
 ENROLMENT_DIGITS = "38160", "72945", "50817", "49263", "61592", "07438"
 
-CLEAR_SPEAKER = 27
+CLEAR_SPEAKER = 1
 """A real speaker who passes with a wide margin, whichever digits are drawn."""
 
 

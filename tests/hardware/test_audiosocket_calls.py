@@ -12,10 +12,12 @@ import pytest
 from scripts.rigs import modem, voices
 from scripts.rigs.audiosocket import Asterisk, message
 from scripts.rigs.network import listen
+from tests.helpers import logs_by_pin
 from voiceline.dsp.audio import FRAME, RATE, Audio, silence, to_pcm16
 from voiceline.dsp.signalling.tones import key_tones, tone
 from voiceline.hardware.audiosocket.connection import AudioSocketConnection
 from voiceline.hardware.paced import PERIOD, Ticker
+from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.calls.service import GRACE, Service
 from voiceline.ivr.settings import changed
 from voiceline.store import calls
@@ -77,6 +79,22 @@ def test_the_verdict_is_stored_under_the_uuid_before_the_dialplan_goes_on(servic
 
     assert asterisk.ended
     assert (verdict.customer, verdict.decision, verdict.line) == ("007", "accept", "audiosocket")
+
+
+def test_a_pin_reaches_no_log(service, caplog):
+    service.home.settings = changed(service.home.settings, pin=True)
+
+    def call(pin):
+        owner = voices.Person.synthetic("owner")
+        owner.enrol(service.verifier, "42", pin=pin)
+        asterisk = Asterisk("42#", *voices.by_ear(owner.say, 2), f"{pin}#", keys="both")
+        verdict = run(phone(service, asterisk))
+        assert (verdict.accepted, verdict.factors) == (True, ("phrase", "digits", "pin"))
+        Customers(service.home).delete("42")
+
+    one, other = logs_by_pin(caplog, call)
+
+    assert one == other
 
 
 @pytest.mark.parametrize("speed", [1, 4, 2000])

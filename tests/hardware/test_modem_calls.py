@@ -7,6 +7,7 @@ import pytest
 
 from scripts.rigs import voices
 from scripts.rigs.modem import HastyCaller, rigged, run
+from tests.helpers import logs_by_pin
 from voiceline.dsp.audio import FRAME, RATE, silence
 from voiceline.dsp.signalling.tones import START_HZ, is_pitch, key_tones
 from voiceline.hardware.modem.wire import signals
@@ -14,6 +15,7 @@ from voiceline.hardware.simulation.caller import Caller
 from voiceline.hardware.simulation.modem.choices import Fault, Keys, Sign
 from voiceline.hardware.simulation.modem.dialects import CONEXANT, USR
 from voiceline.hardware.simulation.modem.exchange import Scenario
+from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.calls.service import Service
 from voiceline.ivr.settings import changed
 
@@ -118,6 +120,26 @@ def test_keys_cut_the_greeting_short_and_none_is_lost(phone, service, dialect, h
     assert len(service.prompts.say(["welcome", "ask_id"]).samples) > 3 * RATE
     just_after_the_first_key = np.concatenate(rig.scenario.heard)[RATE * 12 // 10 :][: RATE // 3]
     assert not just_after_the_first_key.any()
+
+
+@pytest.mark.settings(pin=True, challenge=False)
+@pytest.mark.parametrize(("dialect", "keys"), [(CONEXANT, Keys.BOTH), (USR, Keys.EVENTS)])
+def test_a_pin_reaches_no_log_even_if_keyed_as_the_modem_turns_round(
+    home, tmp_path, caplog, dialect, keys
+):
+    async def calls(pin):
+        service, owner = Service(home), voices.Person.synthetic("owner")
+        owner.enrol(service.verifier, "42", pin=pin)
+        async with rigged(service, tmp_path / "modem", dialect) as rig:
+            verdict = await rig.phone("42#", owner.say(), f"{pin}#", keys=keys)
+            early = np.concatenate([owner.say(), silence(0.2), key_tones(pin * 3, off=0.1)])
+            await rig.phone("42#", early, None, keys=keys)
+        assert (verdict.accepted, verdict.factors) == (True, ("phrase", "pin"))
+        Customers(home).delete("42")
+
+    one, other = logs_by_pin(caplog, lambda pin: run(calls(pin)))
+    assert "AT+VRX" in one
+    assert one == other
 
 
 @pytest.mark.parametrize("sign", [sign for sign in Sign if "silence" not in sign])

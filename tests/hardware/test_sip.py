@@ -25,7 +25,7 @@ from scripts.rigs.sipp import (
     respond,
     sipp,
 )
-from tests.helpers import voiceline
+from tests.helpers import logs_by_pin, voiceline
 from tests.needs import need_module
 from voiceline.dsp.audio import FRAME, RATE, silence
 from voiceline.dsp.signalling.tones import tone
@@ -110,6 +110,21 @@ def test_keys_come_by_info(tmp_path):
     _, delivered = call(tmp_path, invite(Media()), answered(), *signals, WE_HANG_UP)
 
     assert (delivered.keys, delivered.reason) == ("110*#D", "hung_up")
+
+
+def test_a_pin_reaches_no_log_as_events_or_by_info(tmp_path, caplog, capfd):
+    def key(pin):
+        media, presses = Media(), [(key, (n + 1) * 8 * FRAME) for n, key in enumerate(pin)]
+        capture = media.capture(tmp_path / "a.pcap", silence(1), presses)
+        steps = invite(media), answered(), pause(0.5), play(capture), THEY_HANG_UP
+        _, by_events = call(tmp_path, *steps, until=lambda d: len(d.keys) == len(pin))
+        _, by_info = call(tmp_path, invite(media), answered(), *map(info, pin), WE_HANG_UP)
+        assert by_events.keys == by_info.keys == pin
+
+    one, other = logs_by_pin(caplog, key)
+
+    assert one == other
+    assert capfd.readouterr() == ("", "")
 
 
 def test_an_info_outside_any_call_is_refused(tmp_path):

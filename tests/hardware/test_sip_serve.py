@@ -11,6 +11,7 @@ import soundfile
 from scipy.signal import correlate
 
 from scripts.rigs import voices
+from scripts.rigs.asterisk import Telephone
 from scripts.rigs.audiosocket import Asterisk
 from scripts.rigs.network import PATIENCE, private_network
 from scripts.rigs.server import serving
@@ -28,6 +29,7 @@ from tests.needs import need_module, need_program
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.signalling.tones import START_TONE, key_tones
 from voiceline.ivr.admin.access import Access
+from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.dialogue.table import ASK_PHRASE
 from voiceline.prompts.catalogue import Prompts, shipped
 
@@ -114,6 +116,27 @@ def test_one_service_answers_a_mix_of_lines_at_once(home, tmp_path):
     heard, _ = soundfile.read(next(tmp_path.glob("*dec.wav")), dtype="float32")
     prompts = [shipped(name) for name in ("welcome", "ask_phrase", "accepted", "goodbye")]
     assert max(likeness(heard, prompt) for prompt in prompts) > 0.8
+
+
+def test_a_real_speaker_enrols_with_digits_and_is_told_from_a_recording(home, tmp_path):
+    code, owner = Customers(home).add("1976").digits, voices.Person.real(voices.CLEAR_SPEAKER)
+
+    def call(keys, say):
+        return Telephone(keys, *voices.by_ear(say)).dial(tmp_path, "ivr", SERVICE)
+
+    async def calls():
+        await call(f"*1976#{code}#1", owner.say)
+        await asyncio.gather(call("1976#", owner.say), call("1976#", owner.play_back))
+
+    with serving("--sip", SERVICE) as server:
+        asyncio.run(calls())
+        enrolment, *claims = (server.verdict() for _ in range(3))
+
+    assert enrolment["decision"] == "enrolled"
+    assert sorted((v["decision"], v["reason"], v["factors"]) for v in claims) == [
+        ("accept", "match", ["phrase", "digits"]),
+        ("reject", "wrong_digits", ["phrase", "digits"]),
+    ]
 
 
 def test_a_full_service_is_busy_and_sigterm_lets_its_call_finish(tmp_path, monkeypatch):

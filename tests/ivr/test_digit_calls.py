@@ -1,4 +1,4 @@
-"""Whole calls with prompted digits and PINs, over the loopback line, in synthetic voices."""
+"""Whole calls with prompted digits and PINs, over the loopback line."""
 
 import asyncio
 import io
@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from scripts.rigs.voices import audio, synthetic
+from scripts.rigs.voices import CLEAR_SPEAKER, Person, audio, by_ear, synthetic
 from tests.helpers import ENROLMENT_DIGITS, dump, enrol_with_digits, phone
 from voiceline import Customers, Verifier, decode_keys, read_audio, replay
 from voiceline.dsp.audio import silence
@@ -66,6 +66,19 @@ def test_a_customer_enrols_digits_by_telephone_and_is_then_asked_for_them(home, 
     verdict = phone(service, "42#", owner(6), digits)
     assert (verdict.accepted, verdict.factors) == (True, ("phrase", "digits"))
     assert Customers(home).show("42").failures == 0
+
+
+def test_a_real_speaker_enrols_and_is_told_from_a_stranger_and_a_recording(home):
+    service, code = Service(home), Customers(home).add("42").digits
+    speaker, stranger = Person.real(CLEAR_SPEAKER), Person.real(2)
+    assert phone(service, f"*42#{code}#1", *by_ear(speaker.say)).decision == "enrolled"
+    callers = speaker.say, stranger.say, speaker.play_back
+    verdicts = [phone(service, "42#", *by_ear(say)) for say in callers]
+    assert [(*said(verdict), *verdict.factors) for verdict in verdicts] == [
+        ("accept", "match", "phrase", "digits"),
+        ("reject", "mismatch", "phrase", "digits"),
+        ("reject", "wrong_digits", "phrase", "digits"),
+    ]
 
 
 def test_a_string_that_does_not_fit_an_enrolment_is_asked_for_again(home, digits):

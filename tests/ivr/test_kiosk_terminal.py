@@ -104,7 +104,7 @@ def test_a_real_speaker_enrols_and_only_their_accept_opens_the_door(home, room, 
     kiosk.has_shown("Verified")
     room.speak_after_tones(voices.by_ear(owner.play_back))
     kiosk.type("007\r")
-    kiosk.has_shown("Once more")
+    kiosk.shows("Once more")
     kiosk.process.terminate()
     assert kiosk.process.wait(PATIENCE) == 0
     refused, accepted, _ = map(json.loads, voiceline("calls", "--json").stdout.splitlines())
