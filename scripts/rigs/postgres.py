@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
@@ -12,6 +13,8 @@ from uuid import uuid4
 import psutil
 
 from scripts.rigs.needs import need, need_module
+
+LONGEST_FREEZE = 60  # seconds; a client with no deadline then fails its test and does not hang it
 
 
 @contextmanager
@@ -63,7 +66,9 @@ def frozen(url):
                 process.send_signal(signum)
 
     send(signal.SIGSTOP)
+    (thaw := threading.Timer(LONGEST_FREEZE, send, [signal.SIGCONT])).start()
     try:
         yield
     finally:
+        thaw.cancel()
         send(signal.SIGCONT)
