@@ -1,0 +1,103 @@
+"""Real digits, joined into strings and sent over simulated lines.
+
+The words are in ../shared/digits/words, whose README credits them.
+"""
+
+import zlib
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy import fft, signal
+
+from scripts.rigs.conditions import SPEECH, faster
+from voiceline.dsp.audio import RATE
+from voiceline.dsp.files import read_audio
+from voiceline.dsp.speech.endpoints import find_speech
+
+WORDS = SPEECH.parent / "digits/words"
+TAKES, ENROLLED = 10, 3
+PACES = {"together": (-0.04, -0.01), "close": (0, 0.2), "spaced": (0.15, 0.8)}
+"""The seconds between digits. Those that run together overlap."""
+
+
+def seeded(*names):
+    return np.random.default_rng(zlib.crc32(" ".join(map(str, names)).encode()))
+
+
+@cache
+def words():
+    """words()[speaker][digit] lists the takes. "arabic/s01" is the speaker of those phrases too."""
+    found = defaultdict(lambda: defaultdict(list))
+    for path in sorted(WORDS.glob("*/*.flac")):
+        speaker, digit, _ = path.stem.split("-")
+        found[f"{path.parent.name}/{speaker}"][digit].append(read_audio(path).at())
+    return dict(found)
+
+
+def intoned(word, rise):
+    """Higher in pitch and quicker by this ratio, with the formants where they were."""
+    width, hop = 256, 128
+    window = np.sin(np.pi * (np.arange(width, dtype=np.float32) + 0.5) / width)
+    moved = np.pad(faster(word, rise), (hop, width))
+    spectra = fft.rfft(np.lib.stride_tricks.sliding_window_view(moved, width)[::hop] * window)
+    power = abs(spectra) ** 2 + 1e-12
+    cepstra = fft.dct(np.log(power + 0.02 * power.mean(1, keepdims=True)), 1)[:, 1:18] / width
+    angles = np.outer(np.arange(1, 18), np.linspace(0, np.pi, hop + 1))
+    frames = fft.irfft(spectra * np.exp(cepstra @ (np.cos(angles * rise) - np.cos(angles))))
+    frames *= window
+    return (frames[1:, :hop] + frames[:-1, hop:]).ravel().astype(np.float32)
+
+
+def joined(parts, pace, rng):
+    said = np.zeros(0, np.float32)
+    for part in parts:
+        gap = round(rng.uniform(*PACES[pace]) * RATE) if len(said) else 0
+        if pace == "together":
+            loud = find_speech(np.pad(part, 240, constant_values=0), above_floor=0, below_peak=22)
+            part = np.pad(part, 240)[loud.span] if loud.stop else part
+        start = len(said) + gap
+        said = np.pad(said, (0, gap + len(part)))
+        said[start:] += part
+    return said
+
+
+def surrounded(said, snr_db, rng):
+    """In a noise that swells and fades, and that the handset sends only around the speech."""
+    said = np.pad(said, rng.integers(RATE // 8, RATE // 2, 2))
+    noise = signal.lfilter([1], [1, -rng.uniform(0, 0.95)], rng.normal(size=len(said)))
+    knots = np.exp(rng.normal(0, rng.uniform(0, 0.5), len(said) // 2000 + 2))
+    noise *= np.interp(np.arange(len(said)) / 2000, range(len(knots)), knots)
+    level = said[abs(said) > 0.02 * abs(said).max()].std() * 10 ** (-snr_db / 20)
+    return said + np.float32(level * noise / noise.std())
+
+
+@dataclass(frozen=True)
+class Talker:
+    """A speaker, played at some speed, which makes another voice of the same person."""
+
+    speaker: str
+    speed: float = 1
+    lilt: float = 0
+    """How much pitch and tempo vary from word to word, as they do in a real string."""
+
+    snr_db: float | None = None
+    """Of the speaker's surroundings, before any line."""
+
+    def say(self, digits, takes, pace, rng):
+        """`takes` says which recording of each digit to use."""
+        parts = [words()[self.speaker][d][n] for d, n in zip(digits, takes, strict=True)]
+        if self.lilt:
+            rises = np.exp(rng.normal(rng.normal(0, self.lilt / 2), self.lilt, len(parts)))
+            gains = np.exp(rng.normal(0, 5 * self.lilt, len(parts)))
+            parts = [float(g) * intoned(p, r) for p, r, g in zip(parts, rises, gains, strict=True)]
+        said = faster(joined(parts, pace, rng), self.speed)
+        return said if self.snr_db is None else surrounded(said, self.snr_db, rng)
+
+    def strings(self, count, pace, rng):
+        """(digits, samples) pairs. The first six enrol, and no recording is used twice."""
+        for take in rng.permutation(TAKES)[: count // 2]:
+            order = "".join(rng.permutation(list("0123456789")))
+            for digits in order[:5], order[5:]:
+                yield digits, self.say(digits, [take] * 5, pace, rng)
