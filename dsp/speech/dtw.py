@@ -61,7 +61,7 @@ def align(
     rows, columns = np.ascontiguousarray(guide, np.float32), np.ascontiguousarray(other, np.float32)
     reach = len(other) if band is None else band
     if steps is Steps.SLOPE:
-        return Alignment(*_slope(_costs(rows, columns, metric.value, reach), reach, slack))
+        return Alignment(*_slope(frame_costs(rows, columns, metric.value, reach), reach, slack))
     return Alignment(*align_symmetric(rows, columns, metric.value, reach))
 
 
@@ -73,7 +73,7 @@ def _span(n: int, rows: int, columns: int, band: int) -> tuple[int, int]:
 
 
 @kernel
-def _costs(guide: Frames, other: Frames, metric: int, band: int) -> Frames:
+def frame_costs(guide: Frames, other: Frames, metric: int, band: int) -> Frames:
     """The distance between each pair of frames; outside the band it is left unset."""
     (rows, size), columns = guide.shape, len(other)
     # Padded with zeros, so that every pass adds `_GROUP` values to whole vectors of `_LANES` costs.
@@ -110,7 +110,7 @@ def align_symmetric(
     """`align` with `Steps.SYMMETRIC`, for other kernels to call."""
     rows, columns = len(guide), len(other)
     band = max(band, columns // rows + 1)  # or the band would come apart
-    costs = _costs(guide, other, metric, band)
+    costs = frame_costs(guide, other, metric, band)
     total = np.empty((rows + 1, columns + 1), np.float32)
     total[0, :], total[0, 0], reached = _FAR, 0, columns
     for n in range(rows):

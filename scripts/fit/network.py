@@ -1,4 +1,4 @@
-"""Logistic regression, and gradient descent for the aligned engine's small network."""
+"""Logistic regression, and gradient descent for the engines' small networks."""
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -48,7 +48,7 @@ def gradients(layers, measures, qualities, owner, weight):
     return measures.reshape(len(units), -1).T @ by_unit, units.T @ by_output, qualities.T @ error
 
 
-def train(measures, rows, qualities, owner, weight, difficulty):
+def train(measures, rows, qualities, owner, weight, difficulty, hidden=HIDDEN):
     """Both layers, by AdamW on these rows of `measures`. Difficult trials are drawn more often."""
     rng = np.random.default_rng(0)
     sample = measures[rows[::20]].reshape(-1, measures.shape[-1]).astype(np.float32)
@@ -56,7 +56,7 @@ def train(measures, rows, qualities, owner, weight, difficulty):
     mean[-1], spread[-1] = 0, 1  # the constant
     jitter = np.float32(JITTER) * (mean != 0)
 
-    shapes = (len(mean), HIDDEN), (HIDDEN, 2), qualities.shape[1]
+    shapes = (len(mean), hidden), (hidden, 2), qualities.shape[1]
     layers = [np.float32(0.07) * rng.standard_normal(shape, np.float32) for shape in shapes]
     moments = [(np.zeros_like(layer), np.zeros_like(layer)) for layer in layers]
     weight = balanced(owner, weight)

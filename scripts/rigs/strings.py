@@ -5,25 +5,30 @@ The words are in ../shared/digits/words, whose README credits them.
 
 import zlib
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 from scipy import fft, signal
 
-from scripts.rigs.conditions import SPEECH, faster
+from scripts.rigs.conditions import SPEECH, faster, field
 from voiceline.dsp.audio import RATE
 from voiceline.dsp.files import read_audio
 from voiceline.dsp.speech.endpoints import find_speech
 
 WORDS = SPEECH.parent / "digits/words"
-TAKES, ENROLLED = 10, 3
+TAKES = 10
 PACES = {"together": (-0.04, -0.01), "close": (0, 0.2), "spaced": (0.15, 0.8)}
 """The seconds between digits. Those that run together overlap."""
 
 
 def seeded(*names):
     return np.random.default_rng(zlib.crc32(" ".join(map(str, names)).encode()))
+
+
+def drawn(rng, count=5):
+    return "".join(rng.permutation(list("0123456789"))[:count])
 
 
 @cache
@@ -95,9 +100,34 @@ class Talker:
         said = faster(joined(parts, pace, rng), self.speed)
         return said if self.snr_db is None else surrounded(said, self.snr_db, rng)
 
-    def strings(self, count, pace, rng):
-        """(digits, samples) pairs. The first six enrol, and no recording is used twice."""
-        for take in rng.permutation(TAKES)[: count // 2]:
-            order = "".join(rng.permutation(list("0123456789")))
+    def strings(self, takes, pace, rng):
+        """(digits, samples) pairs: two for each of these takes, which hold all ten digits."""
+        for take in takes:
+            order = drawn(rng, 10)
             for digits in order[:5], order[5:]:
                 yield digits, self.say(digits, [take] * 5, pace, rng)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """How everyone in a set of trials talks, and from where."""
+
+    name: str
+    call: Callable = field
+    speed: float = 1
+    lilt: float = 0
+    surroundings: bool = False
+    own_line: bool = False
+    """Whether each speaker has one handset for every call, and not a new one each time."""
+
+    def render(self, tests):
+        """For each speaker: their name, and (digits, samples) to enrol with and to test."""
+        for speaker in words():
+            rng = seeded(self.name, speaker)
+            snr_db = rng.uniform(14, 32) if self.surroundings else None
+            talker, first = Talker(speaker, self.speed, self.lilt, snr_db), self.call(rng)
+            calls = [first] * 6 + [first if self.own_line else self.call(rng) for _ in range(tests)]
+            pace = rng.choice(list(PACES))
+            said = talker.strings(rng.permutation(TAKES)[: len(calls) // 2], pace, rng)
+            heard = [(d, call.carry(s, rng)) for call, (d, s) in zip(calls, said, strict=True)]
+            yield speaker, heard[:6], heard[6:]

@@ -27,11 +27,11 @@ NOISE = slice(-4, -2)
 
 _DEPTH = 0.06  # of the long-term spectrum: detail any deeper is seldom the same twice
 _BAND = 20  # frames either side of the diagonal
-_POWER = (np.arange(256, dtype=np.float32) / UNIT) ** 4
+POWER = (np.arange(256, dtype=np.float32) / UNIT) ** 4
 _EUCLIDEAN = Metric.EUCLIDEAN.value
 _LIFTER = np.sqrt(np.arange(CEPSTRA, dtype=np.float32))
 _ANGLES = np.outer(np.arange(ORDER + 1), np.pi * (np.arange(BANDS) + 0.5) / BANDS)
-_TO_LAGS = np.asarray(np.cos(_ANGLES) / BANDS, np.float32)
+TO_LAGS = np.asarray(np.cos(_ANGLES) / BANDS, np.float32)
 
 
 @kernel
@@ -39,7 +39,7 @@ def _floor(one: Features, other: Features) -> Frames:
     """The louder noise in each band, under which a clean take and a noisy one hide as much."""
     floor = np.empty(BANDS, np.float32)
     for k in range(BANDS):
-        floor[k] = _POWER[max(one[0, k], other[0, k])] + _DEPTH
+        floor[k] = POWER[max(one[0, k], other[0, k])] + _DEPTH
     return floor
 
 
@@ -51,8 +51,8 @@ def _cepstra(features: Features, floor: Frames) -> Frames:
     for k in range(BANDS):
         band = features[1:, k]
         for t in range(count):
-            power[k, t] = _POWER[band[t]] + floor[k]
-    predictor, _, error = levinson_by_lag(product(_TO_LAGS, power))
+            power[k, t] = POWER[band[t]] + floor[k]
+    predictor, _, error = levinson_by_lag(product(TO_LAGS, power))
     coefficients = cepstra_by_lag(predictor, CEPSTRA - 1)
     static = np.empty((count, CEPSTRA), np.float32)
     for k in range(CEPSTRA):
@@ -169,7 +169,7 @@ def _measure_spectra(
 
 
 @kernel
-def _pitch_track(rows: Features) -> Frames:
+def pitch_track(rows: Features) -> Frames:
     """For each frame: the likeliest pitch, how well it fits, and the size of all the fits."""
     track = np.empty((len(rows), 3), np.float32)
     for t in range(len(rows)):
@@ -189,7 +189,7 @@ def _measure_prosody(
     one: Features, other: Features, i: Indices, j: Indices, measures: Frames
 ) -> None:
     """Four measures of pitch, then voicing, stalls in the path, loudness and spread."""
-    p, q = _pitch_track(one), _pitch_track(other)
+    p, q = pitch_track(one), pitch_track(other)
     gaps, shift, total = np.empty(len(i), np.float32), 0.0, 0.0
     for step in range(len(i)):
         gaps[step] = min(max(p[i[step], 0] - q[j[step], 0], -5), 5)  # octave errors count little

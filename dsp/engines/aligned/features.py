@@ -12,7 +12,7 @@ from voiceline.dsp.engines.base import NoSpeechError
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.dtw import Indices
 from voiceline.dsp.speech.endpoints import SILENCE_DB, Mask, find_speech
-from voiceline.dsp.speech.frames import HOP, Frames, product
+from voiceline.dsp.speech.frames import HOP, WIDTH, Frames, product
 
 Features = NDArray[np.uint8]
 """Row 0 holds the bands of the noise. Each later row is 20 ms of speech, in these columns:"""
@@ -68,7 +68,7 @@ def _combs() -> Frames:
 
 
 _TO_BANDS, _COMBS = _bands(), _combs()
-_SMOOTH = _smoother(_HZ @ _TO_BANDS, 1200)
+SMOOTH = _smoother(_HZ @ _TO_BANDS, 1200)
 
 
 def features_of(samples: Samples) -> Features:
@@ -76,11 +76,18 @@ def features_of(samples: Samples) -> Features:
     speech = find_speech(samples, above_floor=6, below_peak=27)
     if np.count_nonzero(speech.active) < _STRIDE * SHORTEST:
         raise NoSpeechError("there is too little speech to analyse")
-    frames, spoken = _chosen(samples, speech.active, speech.levels, speech.levels.argsort())
-    features = _describe(np.fft.rfft(frames, norm="ortho"), spoken)
+    starts, spoken = _chosen(speech.active, speech.levels, speech.levels.argsort())
+    bands, features = bands_and_pitch(samples, starts, spoken)
+    _describe_envelope(bands, features)
     if not np.isfinite(features).all():
         raise NoSpeechError("the samples are not all numbers")
     return as_bytes(features * UNIT)
+
+
+def bands_and_pitch(samples: Samples, starts: Indices, spoken: int) -> tuple[Frames, Frames]:
+    """The power in each band of these frames; and features, of pitch alone, for the first few."""
+    frames = _windowed(samples, starts)
+    return _describe(np.fft.rfft(frames, norm="ortho"), spoken)
 
 
 def as_bytes(rows: NDArray[np.floating]) -> Features:
@@ -88,24 +95,30 @@ def as_bytes(rows: NDArray[np.floating]) -> Features:
 
 
 @kernel
-def _chosen(samples: Samples, active: Mask, levels: Frames, order: Indices) -> tuple[Frames, int]:
-    """Windowed frames of speech, then of the quietest quarter; and how many are speech."""
-    last = (len(samples) - _WIDTH) // HOP
+def _chosen(active: Mask, levels: Frames, order: Indices) -> tuple[Indices, int]:
+    """The frames of speech, then of the quietest quarter; and how many are speech."""
+    last = len(levels) - 1 - (_WIDTH - WIDTH) // HOP
     starts = [t for t in range(0, last + 1, _STRIDE) if active[max(t - 3, 0) : t + 4].any()]
     starts = starts[:LONGEST]
     spoken, heard = len(starts), order[(levels <= SILENCE_DB).sum() :]
     for n in range(_NOISE_FRAMES):
-        starts.append(min(heard[n * len(heard) // (4 * _NOISE_FRAMES)], last))
-    frames = np.empty((len(starts), _WIDTH), np.float32)
-    for t, start in enumerate(starts):
-        frame = samples[start * HOP :]
-        for n in range(_WIDTH):
-            frames[t, n] = frame[n] * _WINDOW[n]
-    return frames, spoken
+        starts.append(heard[n * len(heard) // (4 * _NOISE_FRAMES)])
+    return np.array(starts), spoken
 
 
 @kernel
-def _describe(spectra: NDArray[np.complexfloating], spoken: int) -> Frames:
+def _windowed(samples: Samples, starts: Indices) -> Frames:
+    last = (len(samples) - _WIDTH) // HOP
+    frames = np.empty((len(starts), _WIDTH), np.float32)
+    for t, start in enumerate(starts):
+        frame = samples[min(start, last) * HOP :]
+        for n in range(_WIDTH):
+            frames[t, n] = frame[n] * _WINDOW[n]
+    return frames
+
+
+@kernel
+def _describe(spectra: NDArray[np.complexfloating], spoken: int) -> tuple[Frames, Frames]:
     """The first `spoken` spectra are of speech, and the rest are of noise."""
     power = np.empty((len(spectra), _BINS), np.float32)
     for t in range(len(spectra)):
@@ -113,9 +126,8 @@ def _describe(spectra: NDArray[np.complexfloating], spoken: int) -> Frames:
             value = spectra[t, _LOWEST_BIN + k]
             power[t, k] = value.real * value.real + value.imag * value.imag + np.float32(1e-14)
     features = np.zeros((1 + spoken, COLUMNS), np.float32)
-    _describe_envelope(product(power, _TO_BANDS), features)
     _describe_pitch(power[:spoken], features[1:])
-    return features
+    return product(power, _TO_BANDS), features
 
 
 @kernel
@@ -125,14 +137,14 @@ def _describe_envelope(bands: Frames, features: Frames) -> None:
     for t in range(spoken, len(bands)):
         for k in range(BANDS):
             noise[0, k] += bands[t, k] / np.float32(len(bands) - spoken)
-    noise, total = product(noise, _SMOOTH), 0.0
+    noise, total = product(noise, SMOOTH), 0.0
     for t in range(spoken):
         for k in range(BANDS):
             bands[t, k] = max(bands[t, k] - noise[0, k], np.float32(0.05) * bands[t, k])
             channel[0, k] += np.sqrt(bands[t, k]) / np.float32(spoken)
         features[1 + t, LOUDNESS] = bands[t].sum()
         total += features[1 + t, LOUDNESS]
-    channel = product(channel, _SMOOTH)
+    channel = product(channel, SMOOTH)
     for t in range(1 + spoken):
         row = bands[t - 1] if t else noise[0]
         for k in range(BANDS):

@@ -63,7 +63,7 @@ def votes(measures: Frames, hidden: Frames, output: Frames) -> Frames:
     """For each slot, the network's vote and the logarithm of its say in the result."""
     units = product(measures, hidden)
     for slot in range(len(units)):
-        for k in range(HIDDEN):
+        for k in range(len(output)):
             units[slot, k] = max(units[slot, k], 0)
     return product(units, output)
 

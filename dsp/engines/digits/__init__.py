@@ -1,35 +1,42 @@
-"""Prompted digits: who said them, and whether they are the ones asked for."""
+"""Prompted digits: who said them, and whether they are the ones asked for. See docs/digits.md."""
 
 from collections.abc import Sequence
 from functools import cache
+from math import fsum
+from operator import mul
+from statistics import fmean
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from voiceline.dsp.audio import Samples
-from voiceline.dsp.engines.aligned import Aligned
-from voiceline.dsp.engines.aligned.comparison import _cepstra as _plain
-from voiceline.dsp.engines.aligned.comparison import _floor
-from voiceline.dsp.engines.aligned.template import template_of
+from voiceline.dsp.engines.aligned.model import weigh
 from voiceline.dsp.engines.base import Neighbour, Strictness, TemplateError, Thresholds
+from voiceline.dsp.engines.digits.alignment import Alignment, meeting, misfit, realign
 from voiceline.dsp.engines.digits.fusion import DigitsScore
-from voiceline.dsp.engines.digits.viterbi import PAUSE, STATES, cheapest, follow
-from voiceline.dsp.speech.dtw import Indices
+from voiceline.dsp.engines.digits.learning import adapted, marked, merged
+from voiceline.dsp.engines.digits.measures import COLOUR, SPREAD_OF_SCRIPT, colour_gaps, measure
+from voiceline.dsp.engines.digits.model import COHORT, RIVALS, Model, read_model, terms
+from voiceline.dsp.engines.digits.take import Take, take_of
+from voiceline.dsp.engines.digits.template import Template
 from voiceline.dsp.speech.frames import Frames
 
 __all__ = ["Digits", "DigitsScore", "Take", "Template", "digits_engine"]
 
-Take = NDArray[np.uint8]
+ACCEPT: dict[Strictness, float] = {"lenient": 1.0, "standard": 2.8, "strict": 5.5}
+DEFERRAL, ADAPT = 6.0, 9.0
+
+TOLERANCE = 4.0
+"""The `misfit` up to which the words are those asked for."""
+
+ODD_WORDS, ODD_VOICE = -6.0, -4.0
+"""The scores below which a string, against the rest of its enrolment, is asked for again."""
+
+NO_FIT = DigitsScore(-20.0, -100.0)
+"""For a take that is too short to hold the digits."""
+
 Strings = Sequence[tuple[str, Take]]
-
-_COLUMNS, _LOUDNESS, _TOLERANCE = 66, 64, 18.0
-
-
-class Template(msgspec.Struct, frozen=True):
-    states: bytes
-    noise: bytes
-    said: list[list[bytes]]
+Cohort = Sequence[Neighbour[Template]]
 
 
 class Digits:
@@ -37,78 +44,93 @@ class Digits:
 
     name = "digits"
     version = 1
-    cohort_size = 0
+    cohort_size = COHORT
 
-    def __init__(self) -> None:
-        self._aligned = Aligned(coverage=None)
+    def __init__(self, model: Model | None = None) -> None:
+        self.model = model or read_model()
+        self._shapes = np.array(self.model.shapes, np.float32)
+        self._hidden = np.array(self.model.hidden, np.float32)
+        self._output = np.array(self.model.output, np.float32)
 
     def analyse(self, samples: Samples) -> Take:
-        return self._aligned.analyse(samples)
+        """Find the speech in a recording and measure it, or raise `NoSpeechError`."""
+        return take_of(samples)
 
     def odd_string(self, strings: Strings) -> int | None:
-        """The index of a string that does not fit the rest, or None if they all agree."""
-        found = [
-            self.score(self.enrol([*strings[:n], *strings[n + 1 :]]), *strings[n], ())
-            for n in range(len(strings))
+        """The index of the string with wrong digits or another voice, or None if all agree."""
+        voice, words = np.transpose(self.agreement(strings))
+        if words.min() < ODD_WORDS:
+            return int(words.argmin())
+        return int(voice.argmin()) if voice.min() < ODD_VOICE else None
+
+    def agreement(self, strings: Strings) -> list[DigitsScore]:
+        """The score of each string of an enrolment against the others."""
+        found = marked(strings)
+        return [
+            self.score(merged(found[:n] + found[n + 1 :] or found), digits, take, ())
+            for n, (digits, take) in enumerate(strings)
         ]
-        fits = [words + 40 for _, words in found]
-        return int(np.argmin(fits)) if min(fits) < 0 else None
 
     def enrol(self, strings: Strings) -> Template:
         """Build a template from (digits, take) pairs, whatever they are like."""
-        noise = np.mean([take[:1] for _, take in strings], 0).astype(np.uint8)
-        frames = [_cepstra(take, noise) for _, take in strings]
-        paths = [_spread(digits, take) for digits, take in strings]
-        for _ in range(10):
-            means = _means(np.concatenate(frames), np.concatenate(paths))
-            paths = [
-                follow(_costs(found, means), _numbers(digits))[1]
-                for found, (digits, _) in zip(frames, strings, strict=True)
-            ]
-        said = [
-            [
-                take[1:][path // STATES == digit].tobytes()
-                for (_, take), path in zip(strings, paths, strict=True)
-                if (path // STATES == digit).any()
-            ]
-            for digit in range(10)
-        ]
-        return Template(means.tobytes(), noise.tobytes(), said)
+        return merged(marked(strings))
 
     def kinship(self, one: Template, other: Template) -> float | None:
-        return None
+        """How alike two customers are; None if they speak two languages, or are one person."""
+        both_ways = [self._measure(path) for path in meeting(one, other)]
+        if not both_ways or np.concatenate(both_ways).mean(0) @ self.model.same_language <= 0:
+            return None
+        kinship = fmean(map(self._weigh, both_ways))
+        return kinship if kinship < self.model.same_person else None
 
-    def score(
-        self, template: Template, digits: str, take: Take, cohort: Sequence[Neighbour[Template]]
-    ) -> DigitsScore:
-        means = np.frombuffer(template.states, np.float32).reshape(PAUSE + 1, -1)
-        costs = _costs(_cepstra(take, _rows(template.noise)), means)
-        cost, path = follow(costs, _numbers(digits))
-        words = max(_TOLERANCE + cheapest(costs) - cost, -100)
-        said = [template.said[int(digit)] or [template.noise] for digit in digits]
-        joined = [
-            _rows(template.noise + b"".join(own[n % len(own)] for own in said)) for n in range(3)
-        ]
-        spoken = take[np.r_[True, path != PAUSE]] if cost < 1e20 else take
-        return DigitsScore(self._aligned.score(template_of(joined), [spoken], ()), words)
+    def score(self, template: Template, digits: str, take: Take, cohort: Cohort) -> DigitsScore:
+        """Judge a take for which these digits were asked. The cohort may be short or empty."""
+        if not (path := _path(template, digits, take)):
+            return NO_FIT
+        measures, rivals, kinships = self._measure(path), [], []
+        for other in cohort[:COHORT]:
+            if theirs := _path(other.template, digits, take):
+                rivals.append(self._weigh(self._measure(theirs)))
+                kinships.append(other.kinship)
+        found = terms(
+            evidence=self._weigh(measures),
+            rivalry=fmean(sorted(rivals)[-RIVALS:] or [0]),
+            kinships=kinships,
+            spread=float(measures[0, SPREAD_OF_SCRIPT]),
+            sayings=template.sayings,
+        )
+        voice = fsum(map(mul, found, self.model.calibration))
+        return DigitsScore(voice, TOLERANCE - misfit(template, path))
 
     def thresholds(self, strictness: Strictness, takes: int) -> Thresholds:
         """For the voice on the digits alone."""
-        return self._aligned.thresholds(strictness, takes)
+        accept = ACCEPT[strictness]
+        return Thresholds(accept - DEFERRAL if takes == 1 else accept, accept, ADAPT)
 
     def adapt(self, template: Template, digits: str, take: Take) -> Template:
-        return template
+        """The template after these digits have learnt from a confidently accepted take."""
+        path = _path(template, digits, take)
+        return adapted(template, digits, path) if path else template
 
     def dump(self, template: Template) -> bytes:
         return msgspec.msgpack.encode(template)
 
     def load(self, data: bytes, version: int) -> Template:
+        """The reverse of `dump`, or `TemplateError`."""
         if version != self.version:
-            raise TemplateError(f"this release cannot read version {version} of {self.name}")
+            raise TemplateError(f"a template of unknown format {self.name} {version}")
         try:
             return msgspec.msgpack.decode(data, type=Template)
         except msgspec.DecodeError as error:
             raise TemplateError(f"damaged {self.name} template: {error}") from error
+
+    def _measure(self, path: Alignment) -> Frames:
+        measures, colour = measure(path)
+        measures[:, COLOUR] = colour_gaps(colour, self._shapes)
+        return measures
+
+    def _weigh(self, measures: Frames) -> float:
+        return weigh(measures, self._hidden, self._output)
 
 
 @cache
@@ -116,32 +138,5 @@ def digits_engine() -> Digits:
     return Digits()
 
 
-def _rows(data: bytes) -> Take:
-    return np.frombuffer(bytearray(data), np.uint8).reshape(-1, _COLUMNS)
-
-
-def _numbers(digits: str) -> Indices:
-    return np.array([int(digit) for digit in digits])
-
-
-def _cepstra(take: Take, noise: Take) -> Frames:
-    frames = _plain(take, _floor(take, noise))
-    frames[:, 0] *= 3
-    return frames
-
-
-def _spread(digits: str, take: Take) -> Indices:
-    """The states spread evenly over the loud frames."""
-    loud = take[1:, _LOUDNESS] > 24
-    chain = (_numbers(digits)[:, None] * STATES + np.arange(STATES)).ravel()
-    return np.where(loud, chain[(np.cumsum(loud) - 1) * len(chain) // loud.sum()], PAUSE)
-
-
-def _means(frames: Frames, states: Indices) -> Frames:
-    share = (states == np.arange(PAUSE + 1)[:, None]).astype(np.float32)
-    share[1:-1] += 0.05 * (share[:-2] + share[2:])
-    return np.asarray(share @ frames / (share.sum(1, keepdims=True) + 1e-6), np.float32)
-
-
-def _costs(frames: Frames, means: Frames) -> Frames:
-    return np.asarray(np.square(frames[:, None] - means).sum(2) / 3, np.float32)
+def _path(template: Template, digits: str, take: Take) -> Alignment | None:
+    return realign(template.script(digits), take) if template.knows(digits) else None

@@ -1,51 +1,60 @@
-"""The cheapest path of a take through words, each of which is a row of states."""
+"""The cheapest path of a take along a chain of states: pause, digit, pause, digit, ..., pause.
+
+This is DTW with the take as the guide, where a pause may last any time or none. `costs` has a row
+for each frame and a column for each state.
+"""
 
 import numpy as np
 
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.dtw import Indices
+from voiceline.dsp.speech.endpoints import Mask
 from voiceline.dsp.speech.frames import Frames
 
-STATES = 8
-"""Of each digit. A frame stays in its state, or moves on by one or two."""
+FAR = np.float32(1e9)
+"""The cost of a chain that is too long for the take."""
 
-PAUSE = 10 * STATES
-"""The one state for whatever comes before, between and after the digits."""
-
-_FAR = np.float32(1e30)
+_STAY, _SKIP = np.float32(0.05), np.float32(0.15)  # for a frame that moves on by 0 or 2 states
 
 
 @kernel
-def follow(costs: Frames, digits: Indices) -> tuple[float, Indices]:
-    """The cost of these digits in this order, and the state of each frame."""
-    span = STATES + 1
-    chain = np.full(len(digits) * span + 1, PAUSE)
-    for n in range(len(chain) - 1):
-        if n % span:
-            chain[n] = digits[n // span] * STATES + n % span - 1
-    total = np.full((len(costs) + 1, len(chain) + 2), _FAR, np.float32)
+def follow(costs: Frames, pauses: Mask) -> tuple[float, Indices]:
+    """The cost from one end of the chain to the other, and the state of each frame."""
+    frames, states = len(costs), len(pauses)
+    stay, skip = np.empty(states, np.float32), np.empty(states, np.float32)
+    for n in range(states):
+        stay[n], skip[n] = 0 if pauses[n] else _STAY, 0 if pauses[n - 1] else _SKIP
+    total = np.full((frames + 1, states + 2), FAR, np.float32)
     total[0, 2] = 0
-    for t in range(len(costs)):
-        for n in range(len(chain)):
-            before = min(total[t, n], total[t, n + 1], total[t, n + 2])
-            total[t + 1, n + 2] = before + costs[t, chain[n]]
-    states, at = np.empty(len(costs), np.int64), len(chain) - 1 + total[-1, -2:].argmin() + 1
-    cost = total[-1, at]
-    for t in range(len(costs) - 1, -1, -1):
-        states[t] = chain[at - 2]
-        at -= total[t, at - 2 : at + 1][::-1].argmin()
-    return float(cost), states
+    for t in range(frames):
+        before, now, cost = total[t], total[t + 1], costs[t]
+        for n in range(states):
+            now[n + 2] = cost[n] + min(before[n + 2] + stay[n], before[n + 1], before[n] + skip[n])
+    n = states - 1 if total[frames, states + 1] < total[frames, states] else states - 2
+    least, path = total[frames, n + 2], np.empty(frames, np.int64)
+    for t in range(frames - 1, -1, -1):
+        path[t] = n
+        stayed, stepped, skipped = total[t, n + 2] + stay[n], total[t, n + 1], total[t, n] + skip[n]
+        if min(stepped, skipped) < stayed:
+            n = max(n - (1 if stepped <= skipped else 2), 0)
+    return float(least), path
 
 
 @kernel
-def cheapest(costs: Frames) -> float:
-    """The cost of whichever digits fit best, however many."""
-    total, between = np.full((10, STATES + 2), _FAR, np.float32), np.float32(0)
+def cheapest(costs: Frames, pauses: Mask, entry: float) -> float:
+    """The cost of whichever of the chain's digits fit best, in any order, at `entry` for each."""
+    before, now = np.full(len(pauses), FAR, np.float32), np.full(len(pauses), FAR, np.float32)
+    between = np.float32(0)
     for t in range(len(costs)):
-        total[:, 1], between = between, between + costs[t, PAUSE]
-        for digit in range(10):
-            row = total[digit]
-            for n in range(STATES + 1, 1, -1):
-                row[n] = min(row[n - 2], row[n - 1], row[n]) + costs[t, digit * STATES + n - 2]
-            between = min(between, row[-1], row[-2])
+        cost, entered = costs[t], between + np.float32(entry)
+        between += cost[0]
+        for n in range(len(pauses)):
+            if pauses[n]:
+                before[n] = entered
+        for n in range(1, len(pauses)):
+            skipped = FAR if pauses[n - 1] else before[n - 2] + _SKIP
+            now[n] = cost[n] + min(before[n] + _STAY, before[n - 1], skipped)
+            if pauses[n] and not pauses[n - 1]:
+                between = min(between, now[n - 1], now[n - 2] + _SKIP)
+        before, now = now, before
     return float(between)

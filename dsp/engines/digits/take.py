@@ -1,0 +1,127 @@
+"""From samples to a take: the frames of a string, with the noise and the handset set apart."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from voiceline.dsp.audio import Samples
+from voiceline.dsp.engines.aligned.features import (
+    BANDS,
+    LONGEST,
+    PITCHES,
+    SMOOTH,
+    UNIT,
+    as_bytes,
+    bands_and_pitch,
+)
+from voiceline.dsp.engines.base import NoSpeechError
+from voiceline.dsp.speech.dtw import Indices
+from voiceline.dsp.speech.endpoints import Mask, Speech, find_speech
+from voiceline.dsp.speech.frames import Frames, product
+
+Rows = NDArray[np.uint8]
+"""One for every 20 ms: the aligned engine's bands and pitches, and then `SPREAD`."""
+
+SPREAD = BANDS + PITCHES
+"""How much a customer's sayings of a digit differ at this row; 0 in a take."""
+
+COLUMNS = SPREAD + 1
+
+# Frames of 10 ms.
+_LASTING, _MARGIN, _HANGOVER, _LEAST_SPEECH, _NOISE_FRAMES = 5, 15, 6, 10, 24
+
+# In dB.
+_LOUD, _BELOW_PEAK, _ABOVE_NOISE = 15, 40, 4
+
+_WORD = 15  # rows: the level is evened out over about this long
+
+
+class Take(NamedTuple):
+    rows: Rows
+    """Long pauses are cut short."""
+
+    times: Indices
+    """When each row began, in frames of 10 ms."""
+
+    noise: Frames
+    """The power in each band, on the scale of the rows."""
+
+    colour: Frames
+    """The logarithm of the long-term spectrum that the rows were divided by: handset and voice."""
+
+
+def take_of(samples: Samples) -> Take:
+    speech = find_speech(samples)
+    if np.count_nonzero(speech.active) < _LEAST_SPEECH:
+        raise NoSpeechError("there is too little speech to analyse")
+    times, quiet = _speech_and_noise(speech)
+    bands, features = bands_and_pitch(samples, np.concatenate([times, quiet]), len(times))
+    if not np.isfinite(bands).all():
+        raise NoSpeechError("the samples are not all numbers")
+    noise, bands = _smooth(bands[len(times) :].mean(0)), bands[: len(times)]
+    sizes = np.sqrt(np.maximum(bands - noise, 0.05 * bands))
+    loudness = sizes.sum(1)
+    spoken = np.minimum(4 * loudness / _quantile(loudness, 0.8), 1).sum()
+    sizes /= _swell(np.linalg.norm(sizes / _smooth(sizes.sum(0)), axis=1))[:, None]
+    colour = _smooth(sizes.sum(0) / spoken)
+    features[1:, :BANDS] = np.sqrt(sizes / colour)
+    return Take(as_bytes(UNIT * features[1:, :COLUMNS]), times, noise / colour**2, np.log(colour))
+
+
+def recoloured(take: Take, own: Rows, wanted: Rows) -> Take:
+    """The take with the colouring that makes some of its `own` rows like those `wanted`.
+
+    Five digits are too few to show a handset, until they are set beside the same five.
+    """
+    gain = _colouring(wanted) / _colouring(own)
+    rows = take.rows.copy()
+    rows[:, :BANDS] = as_bytes(rows[:, :BANDS] * np.sqrt(gain))
+    return Take(rows, take.times, take.noise * gain**2, take.colour - np.log(gain))
+
+
+def _speech_and_noise(speech: Speech) -> tuple[Indices, Indices]:
+    """The frames to keep of each.
+
+    A short digit after a pause is no stray, so the detector's own choice of frames will not do.
+    Noise is sought among the digits, since some handsets mute it before and after them.
+    """
+    levels = speech.levels
+    (loud,) = _lasting(levels > max(speech.peak - _LOUD, speech.floor + 3)).nonzero()
+    among = np.arange(max(loud[0] - _MARGIN, 0), min(loud[-1] + _MARGIN + 1, len(levels)))
+    floor = _quantile(levels[among], 0.15)
+    quiet = among[levels[among] <= floor + _ABOVE_NOISE]
+    active = _lasting(levels > max(floor + _ABOVE_NOISE, speech.peak - _BELOW_PEAK))
+    (times,) = _counts(active, _HANGOVER)[1::2].nonzero()
+    if 2 * len(times) < _LEAST_SPEECH:
+        raise NoSpeechError("nothing stands out from the noise")
+    return 2 * times[:LONGEST], quiet[np.arange(_NOISE_FRAMES) * len(quiet) // _NOISE_FRAMES]
+
+
+def _lasting(frames: Mask) -> Mask:
+    return _counts(frames, _LASTING // 2) == _LASTING
+
+
+def _counts(frames: Mask, reach: int) -> Frames:
+    return np.convolve(frames, np.ones(2 * reach + 1, np.float32))[reach:-reach]
+
+
+def _swell(loudness: Frames) -> Frames:
+    """Half of the rise and fall in level from one word to the next."""
+    held = loudness.take(np.arange(1 - _WORD, len(loudness) + _WORD - 1), mode="clip")
+    peaks = np.convolve(sliding_window_view(held, _WORD).max(1), np.ones(_WORD), "valid")
+    return np.asarray(np.sqrt((peaks / _quantile(peaks, 0.5) + 0.3) / 1.3), np.float32)
+
+
+def _quantile(values: NDArray[np.floating], share: float) -> float:
+    return float(np.sort(values)[int(share * len(values))])
+
+
+def _colouring(rows: Rows) -> Frames:
+    return _smooth(np.square(rows[:, :BANDS], dtype=np.float32).sum(0) + 1)
+
+
+def _smooth(spectrum: Frames) -> Frames:
+    smooth: Frames = product(spectrum[None], SMOOTH)[0]
+    return smooth

@@ -1,0 +1,65 @@
+"""A customer's ten digits, and the script of any string that is made from them."""
+
+from string import digits as DIGITS  # noqa: N812
+from typing import Annotated, NamedTuple
+
+import msgspec
+import numpy as np
+
+from voiceline.dsp.engines.aligned.features import BANDS
+from voiceline.dsp.engines.digits.take import COLUMNS, Rows, Take
+from voiceline.dsp.speech.endpoints import Mask
+
+SAYINGS = 3
+"""Of each digit in an enrolment."""
+
+FEWEST_ROWS = 4
+
+_SILENCE = bytes(COLUMNS)
+
+Ten = Annotated[list[bytes], msgspec.Meta(min_length=len(DIGITS), max_length=len(DIGITS))]
+Bands = msgspec.Meta(min_length=BANDS, max_length=BANDS)
+
+
+class Script(NamedTuple):
+    """How a customer would say a string: a take, with one silent row around each digit."""
+
+    take: Take
+    pauses: Mask
+    sayings: int
+
+
+class Template(msgspec.Struct, frozen=True):
+    current: Ten
+    """The rows of each digit; none for one that was never said."""
+
+    enrolled: Ten
+    noise: Annotated[list[Annotated[float, msgspec.Meta(ge=0, le=1e30)]], Bands]
+    colour: Annotated[list[Annotated[float, msgspec.Meta(ge=-99, le=99)]], Bands]
+
+    sayings: Annotated[int, msgspec.Meta(ge=1, le=SAYINGS)]
+    """How many sayings a digit is the mean of."""
+
+    def __post_init__(self) -> None:
+        for now, then in zip(self.current, self.enrolled, strict=True):
+            if len(now) != len(then) or len(now) % COLUMNS or 0 < len(now) < FEWEST_ROWS * COLUMNS:
+                raise ValueError("a digit is not of whole rows")
+
+    @property
+    def known(self) -> str:
+        return "".join(digit for digit, rows in zip(DIGITS, self.current, strict=True) if rows)
+
+    def knows(self, digits: str) -> bool:
+        return bool(digits) and {*digits} <= {*self.known}
+
+    def script(self, digits: str) -> Script:
+        words = [self.current[int(digit)] for digit in digits]
+        rows = unpack(_SILENCE.join([b"", *words, b""]))
+        pauses = np.zeros(len(rows), np.bool_)
+        pauses[np.cumsum([0, *(1 + len(word) // COLUMNS for word in words)])] = True
+        noise, colour = np.array([self.noise, self.colour], np.float32)
+        return Script(Take(rows, 2 * np.arange(len(rows)), noise, colour), pauses, self.sayings)
+
+
+def unpack(data: bytes) -> Rows:
+    return np.frombuffer(bytearray(data), np.uint8).reshape(-1, COLUMNS)
