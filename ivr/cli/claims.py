@@ -161,9 +161,9 @@ def replay(
 
 
 def score(
-    enrol: Annotated[Path, typer.Option(help="A list with the columns customer and file.")],
+    enrol: Annotated[Path, typer.Option(help="A list of customer, file and perhaps digits.")],
     trials: Annotated[Path, typer.Option(help="A list with the same columns.")],
-    out: Annotated[Path, typer.Option(help="Gets customer, file, score and decision.")],
+    out: Annotated[Path, typer.Option(help="Gets those columns, score and decision.")],
     engine: EngineName = None,
     strictness: Annotated[str | None, typer.Option(help="lenient, standard or strict.")] = None,
     channel: Channel = None,
@@ -178,8 +178,9 @@ def score(
         raise InputError(f"{out} is one of the lists: name another file for the scores")
     with output_file(out) as file, progress("Scoring") as advance:
         answers = score_lists(enrol, trials, settings, advance, channel=channel, raw=raw)
-        rows = ((t.customer, t.file, t.outcome.score, t.outcome.decision) for t in answers)
-        write_list(file, ("customer", "file", "score", "decision"), rows)
+        asked = answers[0]._fields[:-1] if answers else ("customer", "file")
+        rows = ((*t[:-1], t.outcome.score, t.outcome.decision) for t in answers)
+        write_list(file, (*asked, "score", "decision"), rows)
 
 
 def dtmf(file: File, channel: Channel = None, raw: Raw = None) -> None:

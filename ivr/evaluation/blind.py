@@ -14,7 +14,14 @@ from typing import Any, NamedTuple
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines import AnyEngine, engine_named
 from voiceline.dsp.engines.base import NoSpeechError, Strictness
+from voiceline.dsp.engines.digits import digits_engine
 from voiceline.ivr.errors import InputError
+from voiceline.ivr.evaluation.blind_digits import (
+    DigitsPanel,
+    DigitsTrial,
+    digits_template,
+    has_digits,
+)
 from voiceline.ivr.lists import listed_file, read_list
 from voiceline.ivr.outcome import Outcome, Reason
 from voiceline.ivr.settings import Settings
@@ -69,10 +76,16 @@ def score_lists(
     *,
     channel: int | None = None,
     raw: str | None = None,
-) -> list[Trial]:
-    """Answer a list of trials, in its order. Both lists have the columns customer and file."""
+) -> list[Trial | DigitsTrial]:
+    """Answer a list of trials, in its order.
+
+    Both lists have the columns customer and file, and for trials of prompted digits, digits.
+    """
     engine, enrol_list, trial_list = engine_named(settings.engine), Path(enrol), Path(trials)
-    enrolments, asked = (read_list(path, ("customer", "file")) for path in (enrol_list, trial_list))
+    enrolments, asked = (
+        read_list(path, ("customer", "file"), ("digits",)) for path in (enrol_list, trial_list)
+    )
+    of_digits = has_digits(enrolments + asked)
     if not enrolments:
         raise InputError(f"{enrol_list} names nobody to enrol")
     takes, claims = defaultdict(list), defaultdict(list)
@@ -81,7 +94,7 @@ def score_lists(
     for row in asked:
         if row.cells["customer"] not in takes:
             raise InputError(f"{row.where}: {row.cells['customer']} is not in {enrol_list}")
-        claims[row.cells["file"]].append(row.cells["customer"])
+        claims[row.cells["file"]].append((row.cells["customer"], row.cells["digits"]))
     where = {row.cells["file"]: row.where for row in reversed(asked)}
 
     def listed(list_path: Path, file: str, where: str) -> Samples:
@@ -92,19 +105,33 @@ def score_lists(
 
     def template(customer: str) -> Any | None:
         rows = takes[customer]
-        return template_from(engine, (listed(enrol_list, r.cells["file"], r.where) for r in rows))
+        heard = ((r.cells["digits"], listed(enrol_list, r.cells["file"], r.where)) for r in rows)
+        if of_digits:
+            return digits_template(digits_engine(), heard)
+        return template_from(engine, (samples for _, samples in heard))
 
     def try_file(file: str) -> list[Outcome]:
-        return panel.judge_all(claims[file], listed(trial_list, file, where[file]))
+        samples = listed(trial_list, file, where[file])
+        if isinstance(panel, DigitsPanel):
+            return panel.judge_all(claims[file], samples)
+        return panel.judge_all([customer for customer, _ in claims[file]], samples)
 
-    outcomes: dict[tuple[str, str], Outcome] = {}
+    outcomes: dict[tuple[str, str, str], Outcome] = {}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         templates = zip(takes, pool.map(template, takes), strict=True)
-        panel = Panel(engine, settings.strictness, {c: t for c, t in templates if t is not None})
+        enrolled = {customer: made for customer, made in templates if made is not None}
+        panel = (
+            DigitsPanel(digits_engine(), settings.strictness, enrolled)
+            if of_digits
+            else Panel(engine, settings.strictness, enrolled)
+        )
         for done, (file, answers) in enumerate(
             zip(claims, pool.map(try_file, claims), strict=True)
         ):
-            outcomes |= {(c, file): o for c, o in zip(claims[file], answers, strict=True)}
+            outcomes |= {(c, file, d): o for (c, d), o in zip(claims[file], answers, strict=True)}
             progress(done + 1, len(claims))
-    pairs = ((row.cells["customer"], row.cells["file"]) for row in asked)
-    return [Trial(customer, file, outcomes[customer, file]) for customer, file in pairs]
+    keys = ((cells["customer"], cells["file"], cells["digits"]) for _, cells in asked)
+    return [
+        DigitsTrial(*key, outcomes[key]) if of_digits else Trial(*key[:2], outcomes[key])
+        for key in keys
+    ]

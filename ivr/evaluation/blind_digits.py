@@ -9,7 +9,7 @@ from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines.base import NoSpeechError, Strictness
 from voiceline.dsp.engines.digits import Digits, Take, Template
 from voiceline.ivr.errors import InputError
-from voiceline.ivr.lists import Row
+from voiceline.ivr.lists.table import Row
 from voiceline.ivr.outcome import Outcome, Reason
 from voiceline.ivr.verification.cohort import cohorts
 from voiceline.ivr.verification.decision import UnusableError, finite, usable_take

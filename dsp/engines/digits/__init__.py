@@ -23,7 +23,7 @@ from voiceline.dsp.speech.frames import Frames
 
 __all__ = ["Digits", "DigitsScore", "Take", "Template", "digits_engine"]
 
-ACCEPT: dict[Strictness, float] = {"lenient": 1.0, "standard": 2.8, "strict": 5.5}
+ACCEPT: dict[Strictness, float] = {"lenient": 1.0, "standard": 3.0, "strict": 5.5}
 DEFERRAL, ADAPT = 6.0, 9.0
 
 TOLERANCE = 4.0
@@ -85,11 +85,11 @@ class Digits:
 
     def score(self, template: Template, digits: str, take: Take, cohort: Cohort) -> DigitsScore:
         """Judge a take for which these digits were asked. The cohort may be short or empty."""
-        if not (path := _path(template, digits, take)):
+        if not (path := self.align(template, digits, take)):
             return NO_FIT
         measures, rivals, kinships = self._measure(path), [], []
         for other in cohort[:COHORT]:
-            if theirs := _path(other.template, digits, take):
+            if theirs := self.align(other.template, digits, take):
                 rivals.append(self._weigh(self._measure(theirs)))
                 kinships.append(other.kinship)
         found = terms(
@@ -109,7 +109,7 @@ class Digits:
 
     def adapt(self, template: Template, digits: str, take: Take) -> Template:
         """The template after these digits have learnt from a confidently accepted take."""
-        path = _path(template, digits, take)
+        path = self.align(template, digits, take)
         return adapted(template, digits, path) if path else template
 
     def dump(self, template: Template) -> bytes:
@@ -124,6 +124,10 @@ class Digits:
         except msgspec.DecodeError as error:
             raise TemplateError(f"damaged {self.name} template: {error}") from error
 
+    def align(self, template: Template, digits: str, take: Take) -> Alignment | None:
+        """Where the digits lie in a take, if they can. Nothing fitted is used."""
+        return realign(template.script(digits), take) if template.knows(digits) else None
+
     def _measure(self, path: Alignment) -> Frames:
         measures, colour = measure(path)
         measures[:, COLOUR] = colour_gaps(colour, self._shapes)
@@ -136,7 +140,3 @@ class Digits:
 @cache
 def digits_engine() -> Digits:
     return Digits()
-
-
-def _path(template: Template, digits: str, take: Take) -> Alignment | None:
-    return realign(template.script(digits), take) if template.knows(digits) else None

@@ -114,7 +114,8 @@ def _expected(script: Script, floor: Frames) -> Frames:
     places = np.cumsum(np.where(script.pauses, _REACH, 1)) - 1
     spaced = np.zeros((places[-1] + 1, COLUMNS), np.uint8)
     spaced[places] = script.take.rows
-    return cepstra(spaced, floor)[places]
+    expected: Frames = cepstra(spaced, floor)[places]
+    return expected
 
 
 @kernel

@@ -98,9 +98,9 @@ def _measure_pitch(one: Rows, other: Rows, measures: Frames) -> None:
     own = heard = 1.0
     shared = own_height = heard_height = 0.0
     for k in range(PITCHES):
-        x, y = np.float64(usual[0, k]), np.float64(usual[1, k])
-        own, heard, shared = own + x * x, heard + y * y, shared + x * y
-        own_height, heard_height = own_height + x * x * k / 8, heard_height + y * y * k / 8
+        a, b = float(usual[0, k]), float(usual[1, k])
+        own, heard, shared = own + a * a, heard + b * b, shared + a * b
+        own_height, heard_height = own_height + a * a * k / 8, heard_height + b * b * k / 8
     own_height, heard_height = own_height / own, heard_height / heard
     for slot in range(SLOTS):
         measures[slot, _PITCH + 2] = min(abs(measures[slot, _PITCH + 2] - shift / total), 2.5)

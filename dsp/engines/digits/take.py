@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from voiceline.dsp.audio import Samples
+from voiceline.dsp.audio import Samples, checked
 from voiceline.dsp.engines.aligned.features import (
     BANDS,
     LONGEST,
@@ -53,6 +53,7 @@ class Take(NamedTuple):
 
 
 def take_of(samples: Samples) -> Take:
+    samples = checked(samples)
     speech = find_speech(samples)
     if np.count_nonzero(speech.active) < _LEAST_SPEECH:
         raise NoSpeechError("there is too little speech to analyse")
@@ -89,6 +90,8 @@ def _speech_and_noise(speech: Speech) -> tuple[Indices, Indices]:
     """
     levels = speech.levels
     (loud,) = _lasting(levels > max(speech.peak - _LOUD, speech.floor + 3)).nonzero()
+    if not len(loud):
+        raise NoSpeechError("no sound lasts")
     among = np.arange(max(loud[0] - _MARGIN, 0), min(loud[-1] + _MARGIN + 1, len(levels)))
     floor = _quantile(levels[among], 0.15)
     quiet = among[levels[among] <= floor + _ABOVE_NOISE]
@@ -100,11 +103,11 @@ def _speech_and_noise(speech: Speech) -> tuple[Indices, Indices]:
 
 
 def _lasting(frames: Mask) -> Mask:
-    return _counts(frames, _LASTING // 2) == _LASTING
+    return np.equal(_counts(frames, _LASTING // 2), _LASTING)
 
 
 def _counts(frames: Mask, reach: int) -> Frames:
-    return np.convolve(frames, np.ones(2 * reach + 1, np.float32))[reach:-reach]
+    return np.convolve(frames.astype(np.float32), np.ones(2 * reach + 1, np.float32))[reach:-reach]
 
 
 def _swell(loudness: Frames) -> Frames:

@@ -55,6 +55,6 @@ def cheapest(costs: Frames, pauses: Mask, entry: float) -> float:
             skipped = FAR if pauses[n - 1] else before[n - 2] + _SKIP
             now[n] = cost[n] + min(before[n] + _STAY, before[n - 1], skipped)
             if pauses[n] and not pauses[n - 1]:
-                between = min(between, now[n - 1], now[n - 2] + _SKIP)
+                between = min(between, now[n - 1], skipped + cost[n])
         before, now = now, before
     return float(between)

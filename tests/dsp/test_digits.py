@@ -1,0 +1,176 @@
+import math
+
+import msgspec
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from scripts.rigs.voices import audio
+from tests.helpers import ENROLMENT_DIGITS
+from voiceline.dsp.audio import RATE, silence
+from voiceline.dsp.engines.aligned.features import BANDS
+from voiceline.dsp.engines.base import Neighbour, NoSpeechError, TemplateError
+from voiceline.dsp.engines.digits import Take, digits_engine
+from voiceline.dsp.engines.digits.take import COLUMNS
+from voiceline.dsp.engines.digits.template import unpack
+from voiceline.dsp.engines.digits.viterbi import FAR, cheapest, follow
+from voiceline.dsp.signalling.tones import tone
+from voiceline.ivr.simulation.synthetic import digit_speaker
+
+ENGINE = digits_engine()
+ACCEPT = ENGINE.thresholds("standard", 1).accept
+
+
+def heard(samples):
+    return ENGINE.analyse(audio(samples).samples)
+
+
+def enrolment(speaker):
+    return [(digits, heard(speaker.say(digits))) for digits in ENROLMENT_DIGITS]
+
+
+@pytest.fixture
+def owner():
+    """Past the takes that `strings` holds."""
+    speaker = digit_speaker("owner")
+    speaker.say("".join(ENROLMENT_DIGITS))
+    return speaker
+
+
+@pytest.fixture(scope="module")
+def strings():
+    return enrolment(digit_speaker("owner"))
+
+
+@pytest.fixture(scope="module")
+def template(strings):
+    return ENGINE.load(ENGINE.dump(ENGINE.enrol(strings)), ENGINE.version)
+
+
+def test_the_owner_passes_and_a_stranger_does_not(template, owner):
+    voice, words = ENGINE.score(template, "90417", heard(owner.say("90417")), [])
+    assert voice > ACCEPT
+    assert words > 0
+    stranger = heard(digit_speaker("stranger").say("90417"))
+    assert ENGINE.score(template, "90417", stranger, []).voice < 0
+
+
+@pytest.mark.parametrize(
+    "said", ["90412", "90147", "9041", "0417", "904172", "390417", "902417", "9041735628", "52836"]
+)
+def test_the_words_fail_unless_they_are_exactly_those_asked_for(template, owner, said):
+    assert ENGINE.score(template, "90417", heard(owner.say(said)), []).words < 0
+
+
+@pytest.mark.parametrize(("gap", "gain"), [(0, 1), (1.5, 1), (0.2, 0.1), (0.2, 3)])
+def test_neither_pace_nor_level_matters(template, owner, gap, gain):
+    said = np.concatenate([part for d in "62058" for part in (owner.say(d), silence(gap))])
+    voice, words = ENGINE.score(template, "62058", ENGINE.analyse(gain * audio(said).samples), [])
+    assert voice > ACCEPT
+    assert words > 0
+
+
+def test_an_honest_enrolment_has_no_odd_string(strings):
+    assert ENGINE.odd_string(strings) is None
+
+
+@pytest.mark.parametrize(
+    ("role", "said"), [("owner", "81075"), ("owner", "508"), ("stranger", "50817")]
+)
+def test_a_string_of_other_digits_or_another_voice_is_odd(strings, role, said):
+    odd = "50817", heard(digit_speaker(role).say(said))
+    assert ENGINE.odd_string([*strings[:2], odd, *strings[3:]]) == 2
+
+
+def test_a_digit_that_was_never_enrolled_cannot_pass(strings, owner):
+    partial = ENGINE.enrol(strings[:1])
+    assert ENGINE.score(partial, "38160", heard(owner.say("38160")), []).words > 0
+    assert ENGINE.score(partial, "38162", heard(owner.say("3816")), []).words < 0
+
+
+def test_a_cohort_has_neither_the_same_person_nor_another_language(template, owner):
+    other = ENGINE.enrol(enrolment(digit_speaker("stranger")))
+    assert ENGINE.kinship(template, other) == pytest.approx(ENGINE.kinship(other, template))
+    assert ENGINE.kinship(template, other) is not None
+    assert ENGINE.kinship(template, ENGINE.enrol(enrolment(owner))) is None
+    renamed = msgspec.structs.replace(
+        other, current=other.current[::-1], enrolled=other.enrolled[::-1]
+    )
+    assert ENGINE.kinship(template, renamed) is None
+
+
+def test_a_take_scores_less_if_it_is_as_like_the_cohort(template, owner):
+    take, other = heard(owner.say("90417")), ENGINE.enrol(enrolment(digit_speaker("stranger")))
+    unlike, like = ([Neighbour(rival, 0)] * ENGINE.cohort_size for rival in (other, template))
+    voices = [ENGINE.score(template, "90417", take, cohort).voice for cohort in (unlike, like)]
+    assert voices[0] > voices[1] + 3
+
+
+def test_adaptation_moves_only_the_digits_said_and_stays_near_the_enrolment(template):
+    take, moved = heard(digit_speaker("stranger").say("90417")), template
+    scores = [ENGINE.score(template, "90417", take, []).voice]
+    for rounds in 1, 30, 30:
+        for _ in range(rounds):
+            moved = ENGINE.adapt(moved, "90417", take)
+        scores.append(ENGINE.score(moved, "90417", take, []).voice)
+    assert scores[0] < scores[1] < scores[2] == pytest.approx(scores[3], abs=1)
+    changed = [d for d in range(10) if moved.current[d] != template.current[d]]
+    assert changed == [0, 1, 4, 7, 9]
+    assert (unpack(moved.current[9]) >= unpack(template.current[9]) // 3 - 2.0).all()
+
+
+@pytest.mark.parametrize("samples", [silence(0), silence(2), tone(440, 0.04), tone(440, 2)])
+def test_a_recording_without_speech_is_refused(samples):
+    with pytest.raises(NoSpeechError):
+        ENGINE.analyse(samples)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_samples_that_are_not_numbers_are_refused(owner, value):
+    samples = audio(owner.say("90417")).samples.copy()
+    samples[RATE] = value
+    with pytest.raises(NoSpeechError), np.errstate(invalid="ignore"):
+        ENGINE.analyse(samples)
+
+
+def take_from(rows):
+    return Take(rows, 2 * np.arange(len(rows)), *np.zeros((2, BANDS), np.float32))
+
+
+takes = arrays(np.uint8, st.tuples(st.integers(1, 80), st.just(COLUMNS))).map(take_from)
+
+
+@given(
+    st.lists(
+        st.tuples(st.text("0123456789", min_size=1, max_size=5), takes), min_size=1, max_size=3
+    ),
+    takes,
+)
+def test_any_strings_make_a_template_and_any_take_a_finite_score(strings, take):
+    template = ENGINE.load(ENGINE.dump(ENGINE.enrol(strings)), ENGINE.version)
+    digits, cohort = strings[0][0], [Neighbour(template, ENGINE.kinship(template, template) or 0)]
+    assert all(map(math.isfinite, ENGINE.score(template, digits, take, cohort)))
+    assert ENGINE.odd_string(strings) in (None, *range(len(strings)))
+    ENGINE.load(ENGINE.dump(ENGINE.adapt(template, digits, take)), ENGINE.version)
+
+
+@given(arrays(np.float32, st.tuples(st.integers(1, 12), st.just(11)), elements=st.integers(0, 9)))
+def test_free_digits_cost_the_least_of_every_order(costs):
+    pauses, words = np.arange(11) % 5 == 0, ([1, 2, 3, 4], [6, 7, 8, 9])
+    costs[:, pauses], orders, least = costs[:, :1], [[]], float(FAR)
+    for order in orders:
+        chain = np.array([0, *(state for word in order for state in (*word, 0))])
+        cost = follow(costs[:, chain].copy(), pauses[chain])[0] if order else costs[:, 0].sum()
+        least = min(least, cost + len(order))
+        orders += [[*order, word] for word in words if len(order) < len(costs) // 2]
+    assert cheapest(costs, pauses, 1.0) == pytest.approx(least, abs=1e-3)
+
+
+def test_a_damaged_or_later_template_is_refused(template):
+    data, torn = ENGINE.dump(template), [word[:-1] for word in template.current]
+    torn = msgspec.msgpack.encode({**msgspec.structs.asdict(template), "current": torn})
+    for damaged, version in (data[:-9], 1), (b"", 1), (torn, 1), (data, ENGINE.version + 1):
+        with pytest.raises(TemplateError):
+            ENGINE.load(damaged, version)
