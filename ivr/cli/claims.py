@@ -141,6 +141,10 @@ def replay(
     paths: Annotated[list[Path], typer.Argument(metavar="FILE_OR_FOLDER...", readable=False)],
     channel: Channel = None,
     raw: Raw = None,
+    menu: Annotated[
+        bool,
+        typer.Option("--menu", help="In calls recorded elsewhere, a first key chose a language."),
+    ] = False,
     json: Json = False,
 ) -> None:
     """Run recorded calls through the dialogue, changing nothing."""
@@ -150,7 +154,7 @@ def replay(
     with open_home() as home:
         for path in list(replaying.recordings_in(paths)):
             try:
-                verdict = replaying.replay(home, path, channel=channel, raw=raw)
+                verdict = replaying.replay(home, path, channel=channel, raw=raw, menu=menu)
             except InputError as error:
                 status = max(status, complain(error))
                 continue

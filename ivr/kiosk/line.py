@@ -1,5 +1,7 @@
 """The kiosk's microphone, speaker, keyboard and door, as a line."""
 
+from string import digits
+
 from voiceline.hardware.events import Key
 from voiceline.hardware.soundcard.line import SoundcardLine
 from voiceline.ivr.kiosk.command import Command
@@ -15,6 +17,8 @@ class KioskLine(SoundcardLine):
         self.name = "kiosk"
         self.command = Command(settings)
         self._last_key = ""
+        self._choosing = False  # whether the visitor has yet to answer a menu of languages
+        self._menu = digits[1:][: len(settings.languages)] if settings.languages[1:] else ""
 
     async def check(self) -> str:
         self.command.check()
@@ -31,6 +35,8 @@ class KioskLine(SoundcardLine):
         if first and self.status == "ready" and (anew or not connection):
             if connection:
                 connection.end()
-            connection = self.start_call()
+            connection, self._choosing = self.start_call(), bool(self._menu)
+        if self._choosing:  # so this key is not one to erase
+            self._last_key, self._choosing = "", key not in self._menu
         if connection:
             connection.deliver(Key(key))

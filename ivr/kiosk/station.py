@@ -21,6 +21,7 @@ from voiceline.ivr.kiosk.keyboard import Keyboard, captured
 from voiceline.ivr.kiosk.line import KioskLine
 from voiceline.ivr.kiosk.scene import Mood, Scene, out_of_order, scene_of, starting, welcome
 from voiceline.ivr.kiosk.screen import bars_for, draw
+from voiceline.ivr.settings import changed
 
 TERMINAL = 0
 REFRESH = 0.08  # seconds
@@ -31,13 +32,13 @@ LINGER = 2  # seconds that a verdict stays up after its call
 class Station:
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._line = KioskLine(home.settings.kiosk)
+        codes = home.settings.kiosk.languages or home.settings.languages
+        self._line = KioskLine(changed(home.settings.kiosk, language=codes))
         self._line.command.check()
         self._keyboard = Keyboard()
         self._console = Console(force_terminal=True)
         self._call: Call | None = None
         languages = home.prompts().languages
-        codes = home.settings.kiosk.languages or home.settings.languages
         self._welcome = welcome([languages[code].screen for code in codes])
         self._scene = self._shown = self._welcome
         self._frozen_until = self._idle_at = 0.0

@@ -36,9 +36,17 @@ FILE_LINES = ("python", "command", "http")
 
 
 def replay(
-    home: Home, path: Path | str, *, channel: int | None = None, raw: str | None = None
+    home: Home,
+    path: Path | str,
+    *,
+    channel: int | None = None,
+    raw: str | None = None,
+    menu: bool = False,
 ) -> Verdict:
-    """The verdict that a recorded call would get, on the factors that it holds."""
+    """The verdict that a recorded call would get, on the factors that it holds.
+
+    With `menu`, the first key in a recording made elsewhere chose a language.
+    """
     path = Path(path)
     channels, presses = read_call(path, channel, raw)
     original, digits = None, []
@@ -48,7 +56,7 @@ def replay(
             logged = calls.at_serial(tx, label.serial)
         original = logged if logged and logged.call == label.call else None
     else:
-        actions = heard_actions(channels, presses)
+        actions = heard_actions(channels, presses)[1 if menu else 0 :]
 
     rehearsal = home.for_rehearsal(challenge=bool(digits), pin=False)
     attempt = Attempt.begin(home, "replay", label.call if label else None)

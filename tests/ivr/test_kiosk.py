@@ -15,7 +15,7 @@ from rich.console import Console
 
 from scripts.rigs import voices
 from tests.hardware.fake_card import FakeCard, until
-from tests.helpers import phone, voiceline
+from tests.helpers import phone, record_language, voiceline
 from tests.needs import need_module, need_program
 from voiceline.dsp.audio import silence
 from voiceline.dsp.signalling.tones import tone
@@ -225,3 +225,22 @@ def test_systemd_finds_no_fault_in_a_unit(tmp_path, name):
     command = [need_program("systemd-analyze"), "verify", tmp_path / name]
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, name in done.stderr) == (0, False), done.stderr
+
+
+def test_a_kiosk_has_its_own_menu_and_backspace_after_it_starts_no_enrolment(home, monkeypatch):
+    record_language(home, "es")
+    kiosk = KioskSettings(device="usb", language=("en", "es"))
+    home.settings = changed(home.settings, kiosk=kiosk)
+    card, line, service = FakeCard(), KioskLine(kiosk), Service(home)
+    monkeypatch.setitem(sys.modules, "pyaudio", card)
+    scenes = []
+    service.watchers.append(lambda c: scenes.append(scene_of(c.dialogue, c.caption, c.words)))
+
+    async def main():
+        async with card.running(service, line):
+            for key in "2", ERASE, "7":
+                line.press(key)
+            await until(lambda: scenes and scenes[-1].digits == "7")
+            assert scenes[-1].steps == ("Idioma", "Número", "Frase", "Dígitos", "Resultado")
+
+    asyncio.run(main())

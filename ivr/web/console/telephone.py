@@ -42,7 +42,7 @@ def telephone(
         "telephone.html",
         trial=trial,
         settings=site.home.settings,
-        language=_first_language(site),
+        languages=_languages(site),
     )
 
 
@@ -66,13 +66,13 @@ def _trial_customer(customers: Customers, token: Token) -> Customer | None:
 
 @router.get("/kiosk")
 def kiosk(request: Request, site: TheSite) -> Response:
-    return page(request, "kiosk.html", language=_first_language(site))
+    return page(request, "kiosk.html", languages=_languages(site))
 
 
-def _first_language(site: Site) -> Language:
-    """That of a page between calls."""
-    settings = site.home.settings
-    return site.service.prompts.languages[(settings.web.languages or settings.languages)[0]]
+def _languages(site: Site) -> list[Language]:
+    """Those of the browser's line. Between calls, a page is in the first."""
+    settings, spoken = site.home.settings, site.service.prompts.languages
+    return [spoken[code] for code in settings.web.languages or settings.languages]
 
 
 @router.websocket("/line")
