@@ -24,7 +24,8 @@ class Voice:
         try:
             self._piper = PiperVoice.load(*_files_of(name))
         except Exception as error:  # the hub, onnxruntime and Piper each have their own kinds
-            raise PromptError(f"cannot load the voice {name}: {error}") from None
+            cause = str(error.__cause__ or error).partition("\n")[0]  # the hub wraps a 404
+            raise PromptError(f"cannot load the voice {name}: {cause}") from None
         self.language = self._piper.config.espeak_voice
 
     def say(self, text: str, spoken_as: Mapping[str, str], pace: float | None = None) -> Samples:

@@ -68,7 +68,7 @@ def record(
     """Record prompts and the phrase with a synthetic voice. Your own recordings are kept."""
     from voiceline.dsp.files import write_audio
     from voiceline.prompts.language import stamp
-    from voiceline.store.files import keep_owner, replacing
+    from voiceline.store.files import replacing
 
     try:
         from voiceline.prompts.synthesis import Voice
@@ -90,7 +90,7 @@ def record(
                 samples = speaker.say(text, language.spoken_as)
                 with replacing(language.folder / f"{name}.wav") as draft:
                     write_audio(draft, samples, stamp(text))
-                    keep_owner(draft, of=language.folder)
+                    draft.chmod(0o644)  # the service may run as another user
                 advance(done, len(wanted))
     print(f"{code}: recorded {len(wanted)} in {language.folder}")
 

@@ -80,10 +80,10 @@ def test_a_caller_types_ahead_of_the_menu_and_answers_digits_in_either_language(
 
 def test_a_lines_own_language_comes_before_the_services(bilingual, tmp_path):
     service, captions = Service(bilingual), []
-    service.watchers.append(lambda call: captions.append(call.caption))
 
     async def main():
         async with rigged(service, tmp_path / "modem", language="en") as rig:
+            service.watchers.append(lambda call: captions.append(call.caption))
             await rig.phone(None)
 
     run(main())
