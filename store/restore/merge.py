@@ -11,7 +11,7 @@ from voiceline.store.database import Transaction
 from voiceline.store.restore.history import History
 from voiceline.store.restore.plan import FACTORS, Plan, Side, plan
 from voiceline.store.restore.restrictions import keep_restrictions, take_groups
-from voiceline.store.schema import customers, groups, tokens
+from voiceline.store.schema import customers, tokens
 from voiceline.store.templates import erase_enrolment
 
 
@@ -36,7 +36,6 @@ def merge(
             store.sql.execute(table.delete().where(table.c.customer == id))
         if id in revert:
             audit.note(store, actor, "revert", id)
-    _take_groups(backup, store, newer_too=bool(history.actions))
     take_groups(backup, store, backup_has_news=bool(history.actions))
     for rows in rows_with(backup, customers, "id", made.brought_back):
         store.sql.execute(customers.insert(), rows)
@@ -45,7 +44,7 @@ def merge(
     same_people = [id for id in made.kept_changed if ours.added[id] == theirs.added[id]]
     _take_details(backup, store, made.repaired + made.replaced + same_people)
     if history.actions:
-        _take_restrictions(backup, store, history)
+        _catch_up(backup, store, history)
 
     arriving = made.replaced + made.brought_back
     for table in (made_at.table for made_at in FACTORS):
@@ -65,15 +64,6 @@ def merge(
     return made
 
 
-def _take_groups(backup: Transaction, store: Transaction, *, newer_too: bool) -> None:
-    present = {row.name: row.restricted_at for row in store.sql.execute(select(groups))}
-    for row in map(dict, backup.sql.execute(select(groups)).mappings()):
-        if row["name"] not in present:
-            store.sql.execute(groups.insert(), row)
-        elif newer_too and row["restricted_at"] > present[row["name"]]:
-            store.sql.execute(groups.update().where(groups.c.name == row["name"]), row)
-
-
 def _take_details(backup: Transaction, store: Transaction, ids: list[str]) -> None:
     for rows in rows_with(backup, customers, "id", ids):
         present = store.sql.execute(
@@ -88,19 +78,14 @@ def _take_details(backup: Transaction, store: Transaction, ids: list[str]) -> No
                 update(store, row["id"], **details)
 
 
-def _take_restrictions(backup: Transaction, store: Transaction, history: History) -> None:
-    """A newer backup than the store knows of later failures, limits, codes and revocations."""
+def _catch_up(backup: Transaction, store: Transaction, history: History) -> None:
+    """A backup newer than the store knows of later failures, codes and revocations."""
     standing = select(*customers.c["id", "failures", "locked_until"]).where(
         customers.c.failures > 0
     )
     for id, failures, until in backup.sql.execute(standing):
         fewer = customers.update().where(customers.c.id == id, customers.c.failures < failures)
         store.sql.execute(fewer.values(failures=failures, locked_until=until))
-    changed_at = customers.c.restricted_at
-    limits = select(*customers.c["id", "suspended_by", "ends_at", "hours", "group"], changed_at)
-    for row in backup.sql.execute(limits.where(changed_at.is_not(None))).mappings():
-        older = changed_at.is_(None) | (changed_at < row["restricted_at"])
-        store.sql.execute(customers.update().where(customers.c.id == row["id"], older), dict(row))
     for _, action, subject in history.actions:
         if action in ("code", "reset"):
             drop_code(store, subject)

@@ -238,30 +238,6 @@ def test_a_newer_backup_brings_its_deletions_resets_and_revocations(home, other,
     assert Customers(home).show("4").failures == 5
 
 
-def test_the_later_word_on_suspension_and_hours_stands(home, other, backup, tmp_path):
-    def limits():
-        with home.store.reading() as tx:
-            joined = 'customers JOIN groups ON groups.name = "group"'
-            return tx.sql.execute(text(f"SELECT suspended_by, groups.hours FROM {joined}")).all()
-
-    enrol(other, "1")
-    run(
-        other,
-        "INSERT INTO groups VALUES ('staff', 'any', 1)",
-        """UPDATE customers SET "group" = 'staff'""",
-    )
-    back_up(other, backup)
-    run(other, "UPDATE customers SET suspended_by = 'operator', restricted_at = 2")
-    run(other, "UPDATE groups SET hours = 'fewer', restricted_at = 2")
-    back_up(other, tmp_path / "newer")
-    Customers(home).add("2")
-    restore(home, backup, other.key_file, replace=True)
-    assert limits() == [(None, "any")]
-    for file in tmp_path / "newer", backup:
-        restore(home, file, other.key_file, revert_all=True)
-        assert limits() == [("operator", "fewer")]
-
-
 def test_a_backup_of_format_1_takes_no_digits_away_and_keeps_the_phrase(home, tmp_path):
     old = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "old")
     backup, key = old / "voiceline.sqlite", old / "key"
