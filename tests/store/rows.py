@@ -14,6 +14,7 @@ from voiceline import Customers, Verifier
 from voiceline.store import calls, challenges, customers, fingerprints, pins, recordings
 from voiceline.store.calls import Verdict
 from voiceline.store.challenges import Challenge
+from voiceline.store.outbox import outbox
 from voiceline.store.schema import SEALED
 from voiceline.store.templates import Voiceprint, digit_templates, erase_enrolment, voiceprints
 
@@ -49,7 +50,7 @@ def claim(home, id, heard):
     verdict = Verdict(customer=id, call=heard, line="test", caller_id="5550100", at=home.now())
     with home.store.writing() as tx:
         serial = calls.save(tx, verdict)
-        calls.announce(tx, serial, home.now())
+        outbox.add(tx, serial, home.now())
         recordings.add(tx, serial, id, heard.encode(), home.now())
         fingerprints.add(tx, id, heard.encode(), call=serial, factor="phrase", kind="owner", keep=3)
 

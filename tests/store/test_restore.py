@@ -263,7 +263,8 @@ def test_the_command_says_what_it_did_and_how_to_get_the_rest(home, backup):
         "  deleted since, and not brought back: 1 (1)",
         "  added since, and kept: 1 (4)",
         "  reset, expired or enrolled since, and left so: 1 (2)",
-        "  kept: later logs, recordings, fingerprints, lock-outs, suspensions, codes and tokens",
+        "  kept: later logs, recordings, fingerprints, lock-outs, codes and tokens",
+        "  kept: suspensions, end dates and hours",
         "  to make a customer as the backup has them, add --revert ID, or --revert-all",
     ]
     assert "  brought back: 1 (1)\n" in voiceline("restore", backup, "--revert", "1").stdout
