@@ -35,6 +35,7 @@ class Home:
         self.now = clock
         self.database_file = self.path / "voiceline.sqlite"
         self.key_file = self.path / "key"
+        self.address_file = self.path / "web-address"  # while `serve` has the web open
 
     @cached_property
     def store(self) -> Store:

@@ -70,6 +70,7 @@ class Reason(StrEnum):
     STALLED = "stalled", "The line went dead"
     LINE_LOST = "line_lost", "The modem or sound card failed"
     GARBLED = "garbled", "The line was garbled"
+    SIGNED_OUT = "signed_out", "The browser's sign-in ended"
     # Of the service
     BUSY = "busy", "The service was full"
     SHUT_DOWN = "shut_down", "The service stopped"

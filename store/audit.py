@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import func, or_, select
 
 from voiceline.store.database import Transaction
 from voiceline.store.schema import audit
@@ -28,11 +28,29 @@ def note_each(tx: Transaction, actor: str, action: str, subjects: Iterable[str])
         tx.sql.execute(entry, rows)
 
 
-def recent(tx: Transaction, limit: int, before: int | None = None) -> list[Action]:
-    """Newest first, from the entry before the given serial."""
+def recent(
+    tx: Transaction,
+    limit: int,
+    before: int | None = None,
+    *,
+    subject: str | None = None,
+    words: str = "",
+    since: datetime | None = None,
+    until: datetime | None = None,
+) -> list[Action]:
+    """Newest first, from the entry before the given serial. Each word must be in it somewhere."""
     query = select(audit).order_by(audit.c.serial.desc()).limit(limit)
     if before is not None:
         query = query.where(audit.c.serial < before)
+    if subject is not None:
+        query = query.where(audit.c.subject == subject)
+    if since:
+        query = query.where(audit.c.at >= since)
+    if until:
+        query = query.where(audit.c.at < until)
+    texts = audit.c.actor, audit.c.action, audit.c.subject
+    for word in words.split():
+        query = query.where(or_(*(text.icontains(word, autoescape=True) for text in texts)))
     return [Action(*row) for row in tx.sql.execute(query)]
 
 

@@ -241,6 +241,7 @@ tokens = Table(
     Column("issued_at", Moment, nullable=False),
     Column("expires_at", Moment),
     Column("parent", Text, _belongs_to("tokens.id")),  # the token that a sign-in was made with
+    Column("made_by", Text),  # as the audit log names them
 )
 
 audit = Table(

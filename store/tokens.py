@@ -17,6 +17,8 @@ class Token(NamedTuple):
     issued_at: datetime
     expires_at: datetime | None
     parent: str | None = None
+    made_by: str | None = None
+    """Who issued it or, for a sign-in, the link or token that it came from."""
 
 
 _FIELDS = tokens.c[Token._fields]
@@ -33,13 +35,22 @@ def find(tx: Transaction, secret: str, now: datetime) -> Token | None:
     return Token(*row) if row else None
 
 
+def is_valid(tx: Transaction, id: str, now: datetime) -> bool:
+    return tx.sql.scalar(select(tokens.c.id).where(tokens.c.id == id, _valid(now))) is not None
+
+
 def valid(tx: Transaction, now: datetime) -> list[Token]:
     query = select(*_FIELDS).where(_valid(now)).order_by(tokens.c.issued_at)
     return [Token(*row) for row in tx.sql.execute(query)]
 
 
+def exchange(tx: Transaction, old_secret: str, token: Token, secret: str) -> bool:
+    """Put a token in another's place, and say whether that one was still there to be spent."""
+    old = tokens.update().where(tokens.c.digest == _digest(old_secret))
+    return bool(tx.sql.execute(old.values(digest=_digest(secret), **token._asdict())).rowcount)
+
+
 def remove(tx: Transaction, id_or_name: str) -> list[Token]:
-    """Give those that this transaction removed, so that no two can spend the same link."""
     named = or_(tokens.c.id == id_or_name, tokens.c.name == id_or_name)
     return [Token(*row) for row in tx.sql.execute(tokens.delete().where(named).returning(*_FIELDS))]
 

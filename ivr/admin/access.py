@@ -6,7 +6,6 @@ from datetime import timedelta
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.home import Home
 from voiceline.store import audit, tokens
-from voiceline.store.database import Transaction
 from voiceline.store.tokens import Token
 
 API_SCOPES = {
@@ -41,24 +40,35 @@ class Access:
         """Give the secret of a link that signs one browser in, with one of `BROWSER_SCOPES`."""
         return self._add(name, scope + LINK, timedelta(minutes=LINK_MINUTES))
 
-    def sign_in(self, secret: str) -> tuple[Token, str] | None:
+    def sign_in(self, key: str) -> tuple[Token, str] | None:
         """Exchange a link or an admin token for a sign-in and its secret."""
-        if not (given := self.find(secret)):
+        given, now, secret = self.find(key), self._home.now(), _new_secret()
+        if not given or not (given.scope == "admin" or given.scope.endswith(LINK)):
             return None
+        scope = "console" if given.scope == "admin" else given.scope.removesuffix(LINK)
+        hours = timedelta(hours=self._home.settings.web.sign_in_hours)
+        end = now + (KIOSK_LIFE if scope == "kiosk" else hours)
+        token = given._replace(scope=scope, issued_at=now, expires_at=end)
         with self._home.store.writing() as tx:
             if given.scope == "admin":
-                scope, parent = "console", given.id
-            elif given.scope.endswith(LINK) and tokens.remove(tx, given.id):
-                scope, parent = given.scope.removesuffix(LINK), None
-            else:
+                end = min(end, given.expires_at or end)
+                token = token._replace(id=_new_id(), parent=given.id, expires_at=end)
+                tokens.add(tx, token, secret)
+            # It keeps the link's ID, so that revoking the link ends it too.
+            elif not tokens.exchange(tx, key, token, secret):
                 return None
-            hours = timedelta(hours=self._home.settings.web.sign_in_hours)
-            life = KIOSK_LIFE if scope == "kiosk" else hours
-            if parent and given.expires_at:
-                life = min(life, given.expires_at - self._home.now())
-            token, secret = self._issue(tx, given.name, scope, life, parent)
             audit.note(tx, actor_of(token), "sign in", _label(token))
-            return token, secret
+        return token, secret
+
+    def sign_out(self, token: Token) -> None:
+        with self._home.store.writing() as tx:
+            if tokens.remove(tx, token.id):
+                audit.note(tx, actor_of(token), "sign out", _label(token))
+
+    def find_link(self, secret: str) -> Token | None:
+        """Without spending it."""
+        token = self.find(secret)
+        return token if token and token.scope.endswith(LINK) else None
 
     def find(self, secret: str) -> Token | None:
         with self._home.store.reading() as tx:
@@ -67,6 +77,14 @@ class Access:
     def valid(self) -> list[Token]:
         with self._home.store.reading() as tx:
             return tokens.valid(tx, self._home.now())
+
+    def is_valid(self, token: Token) -> bool:
+        with self._home.store.reading() as tx:
+            return tokens.is_valid(tx, token.id, self._home.now())
+
+    def made_by(self, name: str) -> list[Token]:
+        """What this operator gave out under other names, and so may have a copy of."""
+        return [t for t in self.valid() if t.made_by == f"console:{name}" and t.name != name]
 
     def revoke(self, id_or_name: str) -> list[Token]:
         """End the token with this ID, or all with this name, and the sign-ins made with them."""
@@ -80,28 +98,26 @@ class Access:
     def _add(self, name: str, scope: str, life: timedelta | None) -> str:
         if not (name.strip() and name.isprintable() and len(name) <= MAX_NAME):
             raise InputError(f"a name is 1 to {MAX_NAME} printable characters, not {name!r:.70}")
+        now, secret = self._home.now(), _new_secret()
+        end = now + life if life else None
+        token = Token(_new_id(), name.strip(), scope, now, end, made_by=self._actor)
         with self._home.store.writing() as tx:
-            token, secret = self._issue(tx, name.strip(), scope, life)
+            tokens.add(tx, token, secret)
             audit.note(tx, self._actor, "issue", _label(token))
-            return secret
-
-    def _issue(
-        self,
-        tx: Transaction,
-        name: str,
-        scope: str,
-        life: timedelta | None,
-        parent: str | None = None,
-    ) -> tuple[Token, str]:
-        now, secret = self._home.now(), f"vl_{secrets.token_hex(24)}"
-        token = Token(secrets.token_hex(5), name, scope, now, now + life if life else None, parent)
-        tokens.add(tx, token, secret)
-        return token, secret
+        return secret
 
 
 def actor_of(token: Token) -> str:
     """Who the audit log names for what is done with a token."""
     return f"{'api' if token.scope in API_SCOPES else token.scope}:{token.name}"
+
+
+def _new_id() -> str:
+    return secrets.token_hex(5)
+
+
+def _new_secret() -> str:
+    return f"vl_{secrets.token_hex(24)}"
 
 
 def _label(token: Token) -> str:

@@ -37,5 +37,5 @@ async def serve_until_stopped(
             link = web.settings.link(Access(home, "serve").add_link("operator"))
             print(f"Open the console with this one-time link:\n\n    {link}\n", flush=True)
         elif web:
-            log.info("for a link to the console: voiceline sign-in --web %s", web.settings.listen)
+            log.info("for a link to the console: voiceline sign-in")
         await stop.wait()

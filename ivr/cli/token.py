@@ -34,8 +34,9 @@ def list_() -> None:
     from voiceline.ivr.admin.access import Access
 
     with open_home() as home:
-        rows = [(t.id, t.name, t.scope, t.issued_at, t.expires_at) for t in Access(home).valid()]
-    print_table(("ID", "Name", "Scope", "Issued", "Expires"), rows)
+        valid = Access(home).valid()
+    rows = [(t.id, t.name, t.scope, t.issued_at, t.expires_at, t.made_by) for t in valid]
+    print_table(("ID", "Name", "Scope", "Issued", "Expires", "Made by"), rows)
 
 
 @app.command()
@@ -44,14 +45,19 @@ def revoke(which: Annotated[str, typer.Argument(metavar="ID_OR_NAME")]) -> None:
     from voiceline.ivr.admin.access import Access
 
     with open_home() as home:
-        for token in Access(home, actor()).revoke(which):
+        access = Access(home, actor())
+        revoked = access.revoke(which)
+        for token in revoked:
             print(f"{shown(token.name)} ({token.scope}): revoked")
+        for token in access.made_by(revoked[0].name):
+            what = f"{shown(token.name)} ({token.scope}, {token.id})"
+            print(f"They made {what}, which is still valid.", file=sys.stderr)
 
 
 def sign_in(
     name: Name = "operator",
     kiosk: Annotated[bool, typer.Option("--kiosk", help="For a kiosk screen.")] = False,
-    web: Annotated[str | None, typer.Option(metavar="ADDR", help="As given to serve.")] = None,
+    web: Annotated[str | None, typer.Option(metavar="ADDR", help="Else where serve is.")] = None,
 ) -> None:
     """Print a one-time link that signs a browser in to the web console."""
     from voiceline.ivr.admin.access import Access
@@ -59,4 +65,6 @@ def sign_in(
 
     with open_home() as home:
         site = changed(home.settings.web, listen=web)
-        print(site.link(Access(home, actor()).add_link(name, "kiosk" if kiosk else "console")))
+        running = home.address_file.read_text() if not web and home.address_file.exists() else None
+        secret = Access(home, actor()).add_link(name, "kiosk" if kiosk else "console")
+        print(site.link(secret, running))

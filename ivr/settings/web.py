@@ -55,8 +55,8 @@ class WebSettings(LineSettings, frozen=True):
     def hostname(self) -> str:
         return urlsplit(self.origin).hostname or ""
 
-    def link(self, secret: str) -> str:
-        return f"{self.origin}/sign-in?key={secret}"
+    def link(self, secret: str, origin: str | None = None) -> str:
+        return f"{origin or self.origin}/sign-in?key={secret}"
 
 
 class WebhookSettings(Section, frozen=True):

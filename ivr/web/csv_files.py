@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
 from fastapi.responses import StreamingResponse
@@ -12,15 +12,19 @@ from voiceline.ivr.lists import protected
 Rows = Iterable[Iterable[object]]
 
 
-def csv_file(name: str, header: Sequence[str], batches: Iterable[Rows]) -> StreamingResponse:
+def csv_file(
+    name: str,
+    header: Sequence[str],
+    batches: Iterable[Rows],
+    cell: Callable[[object], object] = protected,
+) -> StreamingResponse:
+    def as_csv(rows: Rows) -> str:
+        text = io.StringIO()
+        csv.writer(text).writerows(map(cell, row) for row in rows)
+        return text.getvalue()
+
     return StreamingResponse(
-        map(_as_csv, chain([[header]], batches)),
+        map(as_csv, chain([[header]], batches)),
         media_type="text/csv",
         headers={"Content-Disposition": f'attachment; filename="{name}.csv"'},
     )
-
-
-def _as_csv(rows: Rows) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(map(protected, row) for row in rows)
-    return text.getvalue()

@@ -104,7 +104,7 @@ class Gate:
             if not token:
                 wanted = "this needs a valid token, as `Authorization: Bearer TOKEN`"
                 raise HTTPException(401, wanted, {"WWW-Authenticate": "Bearer"})
-            if not re.fullmatch(REACH[token.scope], _asked(request), re.DOTALL):
+            if not may(token.scope, _asked(request)):
                 can = (API_SCOPES | BROWSER_SCOPES)[token.scope]
                 raise HTTPException(403, f"the scope {token.scope} can only {can}")
         if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:
@@ -134,6 +134,11 @@ class Gate:
         }
         notable = route.startswith("/api") or (status >= 400 and status != 429)
         log.log(logging.INFO if notable else logging.DEBUG, "request", extra={"fields": fields})
+
+
+def may(scope: str, request: str) -> bool:
+    """`request` is a method and a path."""
+    return bool(re.fullmatch(REACH[scope], request, re.DOTALL))
 
 
 def _asked(request: HTTPConnection) -> str:

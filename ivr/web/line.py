@@ -5,6 +5,7 @@ import math
 import socket
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from voiceline.hardware.browser import MAX_MESSAGE, BrowserConnection
 from voiceline.hardware.errors import LineError
@@ -47,12 +48,18 @@ class WebLine(Line):
             ssl_keyfile=settings.private_key and folder / settings.private_key,
         )
         self._service.watchers.append(self._watch)
+        with suppress(OSError):  # with PostgreSQL the home may be read-only
+            self._service.home.address_file.write_text(settings.origin)
         self.name, self.status = f"web {self.settings.origin}", "ready"
 
     async def close(self) -> None:
         await asyncio.sleep(self._last_call + LINGER - time.monotonic())
         await self._server.stop()
         self._service.watchers.remove(self._watch)
+        with suppress(OSError):
+            file = self._service.home.address_file
+            if file.read_text() == self.settings.origin:  # and not a later node's
+                file.unlink()
         self.status = "closed"
 
     def _watch(self, call: Call) -> None:

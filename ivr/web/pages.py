@@ -1,7 +1,6 @@
 """Turns templates into pages, in which every value is escaped."""
 
 from datetime import datetime
-from http import HTTPStatus
 from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,7 +13,9 @@ from voiceline.ivr.web import wording
 PAGE_SIZE = 50
 
 
-def page(request: HTTPConnection, name: str, status: int = 200, **values: object) -> HTMLResponse:
+def page(
+    request: HTTPConnection, name: str, status: int = 200, /, **values: object
+) -> HTMLResponse:
     def with_query(**changes: object) -> str:
         return "?" + urlencode({**request.query_params, **changes})
 
@@ -24,7 +25,6 @@ def page(request: HTTPConnection, name: str, status: int = 200, **values: object
         with_query=with_query,
         token=request.state.token,
         now=request.app.state.site.home.now(),
-        http_status=HTTPStatus(status).phrase,
         **values,
     )
     return HTMLResponse(html, status)

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from urllib.parse import quote
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
@@ -10,6 +11,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, RedirectRespons
 
 from voiceline.dsp.files import AudioError
 from voiceline.hardware.http import ONE_WORD
+from voiceline.ivr.admin.access import LINK_MINUTES
 from voiceline.ivr.errors import ConflictError, FaultError, InputError, NotFoundError
 from voiceline.ivr.web.pages import page
 from voiceline.store.errors import StoreError
@@ -42,10 +44,10 @@ def refusal(request: HTTPConnection, error: Exception) -> Response:
     if API.fullmatch(request.scope["path"]):
         return JSONResponse({"error": message}, status, headers)
     if status == 401:
-        return RedirectResponse("/sign-in", 303)
+        return _to_sign_in(request)
     if token and token.scope == "kiosk" and request.scope["path"] == "/":
         return RedirectResponse("/kiosk", 303)
-    response = page(request, "refusal.html", status, error=message)
+    response = page(request, "refusal.html", status, error=_in_plain_words(error) or message)
     response.headers.update(headers or {})
     return response
 
@@ -54,6 +56,34 @@ def _is_from_dialplan(request: HTTPConnection) -> bool:
     """Whatever comes before: an ID may be empty or hold a `?`, and a base URL may be mistyped."""
     parts = request.scope["path"], request.scope["query_string"].decode("latin-1")
     return any(part.rstrip("/").endswith(("/decision", "/name")) for part in parts)
+
+
+def _to_sign_in(request: HTTPConnection) -> Response:
+    """The page is kept in a cookie, since the link that signs them in comes from elsewhere."""
+    response = RedirectResponse("/sign-in", 303)
+    if request.scope["method"] == "GET" and "text/html" in request.headers.get("accept", ""):
+        wanted = quote(f"{request.url.path}?{request.url.query}".rstrip("?"), safe="")
+        cookie = request.app.state.site.return_cookie
+        response.set_cookie(cookie, wanted, max_age=60 * LINK_MINUTES, httponly=True)
+    return response
+
+
+def _in_plain_words(error: Exception) -> str | None:
+    """For a page, in place of what the framework would say."""
+    match error:
+        case HTTPException(status_code=404):
+            return "there is no such page"
+        case HTTPException(status_code=405):
+            return "that address only takes a form: go back to its page, and press the button there"
+        case HTTPException() if error.__cause__ or error.__context__:
+            return "the form did not arrive whole: go back and send it again"
+        case RequestValidationError():
+            place, *field = error.errors()[0]["loc"]
+            if place == "path":
+                return "there is no such page"
+            what = f"the value for {field[0]!r:.40}" if field else "the form"
+            return f"{what} is missing, or is not one that this page can use: go back and change it"
+    return None
 
 
 def _explained(error: Exception) -> tuple[int, str]:

@@ -42,6 +42,8 @@ class Site:
 
         # Browsers share cookies between the ports of a host.
         self.cookie = f"voiceline{urlsplit(settings.origin).port or ''}"
+        self.return_cookie = f"{self.cookie}-return"
+        """Holds the page that a browser wanted when it was sent to sign in."""
 
 
 async def _site(request: HTTPConnection) -> Site:

@@ -94,7 +94,7 @@ def signed_in(home):
             headers = {"Authorization": f"Bearer {Access(home).add_token('bench', 'admin')}"}
             url = re.match(r"http://[^/]+", link)[0]
             with httpx.Client(base_url=url, headers=headers, timeout=600, trust_env=False) as web:
-                web.get(link)
+                web.post("/sign-in", data={"key": link.split("=")[1]}, headers={"Origin": url})
                 yield web
         finally:
             server.kill()

@@ -89,7 +89,7 @@ def _catch_up(backup: Transaction, store: Transaction, history: History) -> None
     for _, action, subject in history.actions:
         if action in ("code", "reset"):
             drop_code(store, subject)
-        if action == "revoke":
+        if action in ("revoke", "sign out"):
             store.sql.execute(tokens.delete().where(literal(subject).contains(tokens.c.id)))
 
 

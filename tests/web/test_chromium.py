@@ -10,16 +10,13 @@ from scripts.rigs.voices import CLEAR_SPEAKER, Person, audio
 from tests.helpers import PATIENCE
 from tests.needs import need_module
 from tests.web.chromium import chromium
+from tests.web.operating import expect, press, sign_in
 from tests.web.website import logged
 from voiceline.ivr.admin.customers import Customers
 
 pytestmark = pytest.mark.realtime
 
 FAKE_MICROPHONE = "--use-fake-device-for-media-stream"
-
-
-def expect(locator):
-    return need_module("playwright.sync_api").expect(locator)
 
 
 @pytest.fixture
@@ -34,10 +31,6 @@ def encoded(take):
     return base64.b64encode(audio(take).at(48000)).decode()
 
 
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
 def hear(page, words):
     expect(page.locator(".caption")).to_contain_text(words)
 
@@ -50,7 +43,7 @@ def result_is(page, title):
 @pytest.mark.settings(challenge=False)
 def test_an_operator_adds_a_customer_who_enrols_by_a_call_and_is_told_from_a_stranger(web, page):
     owner, stranger = Person.real(1), Person.real(4)
-    page.goto(web.link())
+    sign_in(page, web.link())
     page.get_by_role("link", name="Customers").click()
     press(page, "Add a customer")
     page.get_by_label("ID, in digits").fill("042")
@@ -79,7 +72,7 @@ def test_an_operator_adds_a_customer_who_enrols_by_a_call_and_is_told_from_a_str
 
 def test_the_guide_enrols_a_newcomer_verifies_them_and_refuses_their_recording(web, page):
     newcomer = Person.real(CLEAR_SPEAKER)
-    page.goto(web.link())
+    sign_in(page, web.link())
     page.speaker = newcomer.say
     press(page, "Call and enrol")
     hear(page, "To agree, press one")
@@ -103,7 +96,7 @@ def test_the_guide_enrols_a_newcomer_verifies_them_and_refuses_their_recording(w
 @pytest.mark.settings(challenge=False)
 def test_a_kiosk_shows_no_score_and_goes_back_to_idle(web, page):
     Person.real(1).enrol(web.service.verifier, "7")
-    page.goto(web.link("kiosk"))
+    sign_in(page, web.link("kiosk"))
     page.speaker = Person.real(4).say
     press(page, "Touch to begin")
     hear(page, "Key your I.D.")
@@ -115,7 +108,7 @@ def test_a_kiosk_shows_no_score_and_goes_back_to_idle(web, page):
 
 def test_a_refused_microphone_gets_advice_and_adds_no_customer(web):
     with chromium(FAKE_MICROPHONE, "--use-fake-ui-for-media-stream=deny") as page:
-        page.goto(web.link())
+        sign_in(page, web.link())
         press(page, "Call and enrol")
         result_is(page, "No microphone")
         assert "Allow the microphone" in page.inner_text(".result")
@@ -127,7 +120,7 @@ def test_every_page_passes_axe_and_fits_a_phone(web, verifier, page):
     for decision in "accept", "reject", "retry", "enrolled", "incomplete":
         logged(web.home, customer="007", decision=decision, score=1.0, threshold=2.0, takes=1)
     Customers(web.home).add("1" * 20, "W" * 200)
-    page.goto(web.link())
+    sign_in(page, web.link())
     paths = "", "live", "customers", "customers/007", "calls", "health", "access", "audit"
     for path in (*paths, "kiosk", "sign-in", "nothing"):
         page.goto(f"{web.url}/{path}")
@@ -140,7 +133,7 @@ def test_every_page_passes_axe_and_fits_a_phone(web, verifier, page):
 
 
 def test_live_parts_of_pages_keep_themselves_fresh(web, page):
-    page.goto(web.link())
+    sign_in(page, web.link())
     page.goto(f"{web.url}/health")
     expect(page.locator("#findings .badge").first).to_have_text("OK")
     page.goto(f"{web.url}/live")

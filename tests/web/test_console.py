@@ -10,7 +10,7 @@ import pytest
 from websockets import InvalidStatus
 
 from tests.helpers import on_both_databases
-from tests.web.website import logged
+from tests.web.website import follow, logged
 from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.web import console
 from voiceline.ivr.web.console import health
@@ -65,7 +65,7 @@ def test_a_link_signs_in_one_browser_only_and_soon_expires(web, clock):
     link, late = web.link(), web.link()
     browsers = [web.client() for _ in range(6)]
     with ThreadPoolExecutor(6) as pool:
-        answers = list(pool.map(lambda browser: browser.get(link), browsers))
+        answers = list(pool.map(lambda browser: follow(browser, link), browsers))
     assert sorted(answer.status_code for answer in answers) == [303] + [403] * 5
     (cookie,) = (a.headers["set-cookie"] for a in answers if "set-cookie" in a.headers)
     assert {"HttpOnly", "SameSite=lax"} <= set(cookie.split("; "))
@@ -77,12 +77,12 @@ def test_a_sign_in_ends_by_signing_out_by_being_revoked_and_by_age(web, clock):
     leaving, revoked, ageing = (web.signed_in() for _ in range(3))
     copy = web.client(cookies=dict(leaving.cookies))
     leaving.post("/sign-out")
-    ageing.post(f"/access/{web.access.find(*revoked.cookies.values()).id}/revoke")
+    ageing.post("/access/revoke", data={"which": web.access.find(*revoked.cookies.values()).id})
     assert [c.get("/calls").status_code for c in (copy, revoked, ageing)] == [303, 303, 200]
     clock.advance(hours=13)
     assert ageing.get("/calls").status_code == 303
     done = [action for actor, action in web.audited() if actor == "console:pat"]
-    assert done == ["sign in"] * 3 + ["revoke"] * 2
+    assert done == ["sign in"] * 3 + ["sign out", "revoke"]
 
 
 @on_both_databases
@@ -102,7 +102,7 @@ def test_an_operator_gives_access_without_a_terminal(web):
         return operator.post("/access", data={"name": "lobby", "scope": scope})
 
     link = re.search(r"http\S+vl_\w+", give("kiosk").text)[0]
-    assert web.client().get(link).headers["location"] == "/kiosk"
+    assert follow(web.client(), link).headers["location"] == "/kiosk"
     token = re.search(r"vl_\w+", give("metrics").text)[0]
     assert web.client(headers={"Authorization": f"Bearer {token}"}).get("/metrics").is_success
     assert give("everything").status_code == 422

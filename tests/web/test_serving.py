@@ -14,8 +14,7 @@ import pytest
 from scripts.rigs import voices
 from scripts.rigs.server import serving
 from tests.helpers import COMMAND, PATIENCE, voiceline
-from tests.needs import need_program
-from tests.web.website import wav, website
+from tests.web.website import certify, follow, wav, website
 from voiceline.hardware.errors import LineError
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.settings import changed
@@ -32,7 +31,7 @@ def test_a_bare_serve_prints_a_link_that_signs_in_even_if_its_usual_port_is_take
         try:
             link = next(line.strip() for line in server.stdout if "http://127.0.0.1:" in line)
             with httpx.Client(follow_redirects=True, timeout=PATIENCE, trust_env=False) as browser:
-                assert "Call and enrol" in browser.get(link).text
+                assert "Call and enrol" in follow(browser, link).text
         finally:
             server.send_signal(signal.SIGINT)
             _, log = server.communicate(timeout=PATIENCE)
@@ -45,7 +44,7 @@ def test_tokens_come_from_the_command_line_and_no_secret_reaches_the_log(verifie
         address = re.search(r"127[\d.:]+", server.wait_for_log("answering web"))[0]
         link = voiceline("sign-in", "--web", address).stdout.strip()
         with httpx.Client(base_url=f"http://{address}", timeout=PATIENCE, trust_env=False) as api:
-            assert [api.get(link).status_code for _ in range(2)] == [303, 403]
+            assert [follow(api, link).status_code for _ in range(2)] == [303, 403]
             api.headers["Authorization"] = f"Bearer {token}"
             code = api.post("/api/customers/007/code").json()["code"]
             take = {"take": wav(voices.synthetic("owner")[5])}
@@ -78,13 +77,10 @@ def test_settings_that_would_leave_the_web_open_are_refused(settings, cause):
 
 
 def test_its_own_certificate_gives_tls_and_secure_cookies(home):
-    home.path.mkdir()
-    request = "req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    command = [need_program("openssl"), *request.split(), "-keyout", "k.pem", "-out", "c.pem"]
-    subprocess.run(command, cwd=home.path, check=True, capture_output=True)
+    certify(home.path)
     with website(home, certificate="c.pem", private_key="k.pem") as web:
         browser = web.client(verify=ssl.create_default_context(cafile=home.path / "c.pem"))
-        assert "Secure" in browser.get(web.link()).headers["set-cookie"]
+        assert "Secure" in follow(browser, web.link()).headers["set-cookie"]
         assert browser.get("/customers").is_success
 
 
@@ -101,9 +97,9 @@ def test_behind_a_declared_proxy_only_what_came_over_tls_is_served(home):
         assert proxy.get("/sign-in").status_code == 403
         assert proxy.get("/healthz").is_success
         proxy.headers["X-Forwarded-Proto"] = "https"
-        assert "Secure" in proxy.get(web.link()).headers["set-cookie"]
+        assert "Secure" in follow(proxy, web.link(), "https://voice.example").headers["set-cookie"]
 
 
 def test_a_proxy_that_is_not_declared_is_not_believed(web):
-    answer = web.client(headers={"X-Forwarded-Proto": "https"}).get(web.link())
+    answer = follow(web.client(headers={"X-Forwarded-Proto": "https"}), web.link())
     assert "Secure" not in answer.headers["set-cookie"]

@@ -3,6 +3,7 @@
 import asyncio
 import io
 import json
+import subprocess
 import threading
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
@@ -12,6 +13,7 @@ from websockets.sync.client import connect
 
 from scripts.rigs import voices
 from tests.helpers import PATIENCE
+from tests.needs import need_program
 from voiceline.dsp.audio import RATE, Audio, silence, to_pcm16
 from voiceline.dsp.files import write_audio
 from voiceline.dsp.signalling.tones import key_tones
@@ -29,24 +31,24 @@ class Website:
         self.access = Access(self.home, "test")
         scheme = "https" if line.settings.certificate else "http"
         self.url = f"{scheme}://127.0.0.1:{line.settings.address.port}"
-        self._stack = stack
+        self.stack = stack
 
     def client(self, verify=False, **options):
         client = httpx.Client(
             base_url=self.url, timeout=PATIENCE, trust_env=False, verify=verify, **options
         )
-        return self._stack.enter_context(client)
+        return self.stack.enter_context(client)
 
     def api(self, scope="admin", **options):
         token = self.access.add_token(f"a {scope} token", scope)
         return self.client(headers={"Authorization": f"Bearer {token}"}, **options)
 
-    def link(self, scope="console"):
-        return f"{self.url}/sign-in?key={self.access.add_link('pat', scope)}"
+    def link(self, scope="console", name="pat"):
+        return f"{self.url}/sign-in?key={self.access.add_link(name, scope)}"
 
-    def signed_in(self, scope="console"):
+    def signed_in(self, scope="console", name="pat"):
         client = self.client(headers={"Origin": self.url})
-        client.get(self.link(scope))
+        follow(client, self.link(scope, name))
         return client
 
     def socket(self, client, path="/line", rate=RATE, **options):
@@ -88,6 +90,29 @@ def website(home, **settings):
     finally:
         stop.set()
         thread.join()
+
+
+def certify(folder):
+    """Put a certificate for loopback in c.pem, and its key in k.pem."""
+    folder.mkdir(exist_ok=True)
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    names = "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"
+    command = [
+        need_program("openssl"),
+        *request.split(),
+        *names,
+        "-keyout",
+        "k.pem",
+        "-out",
+        "c.pem",
+    ]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+
+
+def follow(client, link, origin=None):
+    """Press the button that a sign-in link shows."""
+    url, key = link.split("/sign-in?key=")
+    return client.post(f"{url}/sign-in", data={"key": key}, headers={"Origin": origin or url})
 
 
 def wav(take, seed=0):

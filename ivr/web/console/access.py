@@ -1,5 +1,6 @@
-"""Signing in and out, tokens, and the audit log."""
+"""Giving access, and taking it away."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request
@@ -7,41 +8,11 @@ from fastapi.responses import RedirectResponse, Response
 
 from voiceline.ivr.admin.access import API_SCOPES, BROWSER_SCOPES, LINK_MINUTES, Access, actor_of
 from voiceline.ivr.errors import InputError
-from voiceline.ivr.web.pages import PAGE_SIZE, page
-from voiceline.ivr.web.shapes import Count
+from voiceline.ivr.web.pages import page
 from voiceline.ivr.web.site import Site, TheSite, TheToken
-from voiceline.store import audit
 
 router = APIRouter()
 Field = Annotated[str, Form()]
-
-
-@router.get("/sign-in")
-def follow_link(request: Request, site: TheSite, key: str = "") -> Response:
-    return _sign_in(request, site, key) if key else page(request, "sign_in.html", refused=False)
-
-
-@router.post("/sign-in")
-def give_token(request: Request, site: TheSite, key: Field = "") -> Response:
-    return _sign_in(request, site, key.strip())
-
-
-def _sign_in(request: Request, site: Site, key: str) -> Response:
-    if not (signed_in := Access(site.home).sign_in(key)):
-        return page(request, "sign_in.html", 403, refused=True)
-    token, secret = signed_in
-    response = RedirectResponse("/kiosk" if token.scope == "kiosk" else "/", 303)
-    secure = request.url.scheme == "https"
-    response.set_cookie(site.cookie, secret, expires=token.expires_at, secure=secure, httponly=True)
-    return response
-
-
-@router.post("/sign-out")
-def sign_out(site: TheSite, token: TheToken) -> Response:
-    Access(site.home, actor_of(token)).revoke(token.id)
-    response = RedirectResponse("/sign-in", 303)
-    response.delete_cookie(site.cookie)
-    return response
 
 
 @router.get("/access")
@@ -64,9 +35,21 @@ def issue(
         return _access_page(request, site, error=str(error))
 
 
-@router.post("/access/{id}/revoke")
-def revoke(id: str, site: TheSite, token: TheToken) -> Response:
-    Access(site.home, actor_of(token)).revoke(id)
+@router.get("/access/revoke")
+def confirm(request: Request, site: TheSite, name: str = "", id: str = "") -> Response:
+    access = Access(site.home)
+    theirs = [token for token in access.valid() if token.name == name]
+    chosen = next((token for token in theirs if token.id == id), None)
+    made = access.made_by(name)
+    return page(request, "revoke.html", name=name, theirs=theirs, chosen=chosen, made=made)
+
+
+@router.post("/access/revoke")
+def revoke(site: TheSite, token: TheToken, which: Annotated[list[str], Form()] = []) -> Response:  # noqa: B006
+    """Each is an ID or a name. One that has already gone is as good as revoked."""
+    for id_or_name in which:
+        with suppress(InputError):
+            Access(site.home, actor_of(token)).revoke(id_or_name)
     return RedirectResponse("/access", 303)
 
 
@@ -84,10 +67,3 @@ def _access_page(
         secret=secret,
         error=error,
     )
-
-
-@router.get("/audit")
-def audit_log(request: Request, site: TheSite, before: Count | None = None) -> Response:
-    with site.home.store.reading() as tx:
-        found = audit.recent(tx, PAGE_SIZE + 1, before)
-    return page(request, "audit.html", actions=found[:PAGE_SIZE], more=len(found) > PAGE_SIZE)

@@ -16,6 +16,7 @@ from voiceline.ivr.calls.call import Call, Watcher
 from voiceline.ivr.dialogue.table import Input, State
 from voiceline.ivr.errors import ConflictError
 from voiceline.ivr.web import wording
+from voiceline.ivr.web.console.sign_in import end_with_sign_in
 from voiceline.ivr.web.pages import page
 from voiceline.ivr.web.shapes import EnrolmentCode
 from voiceline.ivr.web.site import Site, TheCustomers, TheSite, TheToken
@@ -98,6 +99,7 @@ async def _carry(
     line.languages = site.home.settings.web.languages
     site.service.ring(line)
     speaker = asyncio.create_task(_speak(socket, line))
+    guard = asyncio.create_task(end_with_sign_in(site, token, line))
     try:
         while (message := await socket.receive())["type"] == "websocket.receive":
             if not line.hear(message.get("bytes") or message.get("text") or ""):
@@ -105,6 +107,7 @@ async def _carry(
     finally:
         line.deliver(HangUp())
         speaker.cancel()
+        guard.cancel()
         site.service.watchers.remove(watch)
         site.calls_by_token[token.id] -= 1
 

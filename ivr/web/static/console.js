@@ -1,5 +1,6 @@
 // What every page of the console does: open its dialogs, and keep its live parts fresh.
 
+import "./forms.js";
 import { refresh } from "./refresh.js";
 
 const PERIOD = 1000;
@@ -17,8 +18,6 @@ const live = () => [...document.querySelectorAll("[data-refresh]")];
 while (live().length) {
   await new Promise((resolve) => setTimeout(resolve, PERIOD));
   if (document.hidden || document.getElementById("pause")?.checked) continue;
-  // A part with the focus is left alone, so that a keyboard does not lose its place.
-  const parts = live().filter((part) => !part.contains(document.activeElement));
-  const answered = await refresh(live()[0].dataset.refresh, parts);
+  const answered = await refresh(live()[0].dataset.refresh, live());
   document.getElementById("unreachable")?.toggleAttribute("hidden", answered);
 }

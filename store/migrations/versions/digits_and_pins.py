@@ -86,6 +86,12 @@ def upgrade() -> None:
 
     op.create_index("audit_by_subject", "audit", ["subject", "serial"])
 
+    op.add_column("tokens", sa.Column("made_by", sa.Text()))
+    op.execute(
+        "UPDATE tokens SET made_by = (SELECT min(actor) FROM audit WHERE action = 'issue'"
+        " AND subject = tokens.name || ' (' || tokens.scope || ', ' || tokens.id || ')')"
+    )
+
     op.alter_column("installation", "aged_to", new_column_name="expired_until")
     op.add_column("installation", sa.Column("next_key_id", sa.Text()))
     op.add_column("installation", sa.Column("next_key", sa.LargeBinary()))

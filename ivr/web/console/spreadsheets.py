@@ -1,0 +1,26 @@
+"""Exports that a spreadsheet opens as the page shows them. Programs get plain CSV from the API."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from fastapi import Response
+
+from voiceline.ivr.lists import protected
+from voiceline.ivr.web.csv_files import Rows, csv_file
+
+_NUMBER_LIKE = re.compile(r"(?![1-9]\d{0,10}\Z)[+(]?\d[\d ()+./:,%eE-]{0,200}", re.ASCII)
+"""Text that would become another number or a date. It has no quote, so it cannot hide a formula."""
+
+
+def spreadsheet(name: str, header: Sequence[str], batches: Iterable[Rows]) -> Response:
+    marked = [f"\N{BYTE ORDER MARK}{header[0]}", *header[1:]]  # or Excel assumes a local encoding
+    return csv_file(name, marked, batches, _cell)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, datetime):
+        return f"{value.astimezone():%Y-%m-%d %H:%M:%S}"
+    if isinstance(value, str) and _NUMBER_LIKE.fullmatch(value):
+        return f'="{value}"'
+    return protected(value)
