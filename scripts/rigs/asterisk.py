@@ -30,7 +30,7 @@ MODULES = """
     res_pjsip_caller_id res_pjsip_endpoint_identifier_ip res_rtp_asterisk chan_pjsip pbx_config
     codec_ulaw res_audiosocket app_audiosocket chan_audiosocket app_exec app_dial app_echo
     bridge_simple res_curl func_curl func_json func_uuid func_strings func_channel func_logic
-    func_global func_cut func_uri
+    func_global func_cut func_uri func_callerid app_stack res_pjsip_header_funcs
 """
 
 PJSIP = f"""

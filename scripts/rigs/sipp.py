@@ -144,6 +144,27 @@ WE_HANG_UP = request("BYE") + expect(200)
 THEY_HANG_UP = expect("BYE") + respond("200 OK")
 
 
+def answers_a_call(*patterns):
+    """A person who picks up and soon hangs up. The INVITE must match these patterns."""
+    echoed = (f"[last_{name}:]" for name in ("Via", "From", "Call-ID", "CSeq"))
+    ours = "[last_To:];tag=person", "Contact: <sip:[local_ip]:[local_port]>"
+    ok = send(
+        "SIP/2.0 200 OK", *echoed, *ours, "Content-Type: application/sdp", body=Media().offer()
+    )
+    tags = '<action><ereg regexp=".*" search_in="hdr" header="From:" assign_to="them"/></action>'
+    bye = send(
+        "BYE [next_url] SIP/2.0",
+        "Via: SIP/2.0/UDP [local_ip]:[local_port];branch=[branch]",
+        "From: <sip:[local_ip]>;tag=person",
+        "To:[$them]",
+        "Call-ID: [call_id]",
+        "CSeq: 1 BYE",
+        retry=True,
+    )
+    invited = expect("INVITE", *patterns, options='rrs="true"')
+    return f'{invited}{ok}<recv request="ACK">{tags}</recv>{pause(2)}{bye}{expect(200)}'
+
+
 async def sipp(folder, *steps, calls=1, port=5061, options=(SERVICE,)):
     """Run a scenario, which must go as written."""
     scenario = folder / f"scenario-{port}.xml"

@@ -67,9 +67,9 @@ class Person:
         verifier.enrol(customer, takes, digits=digits, **options)
 
 
-def by_ear(say, tones=20):
+def by_ear(say, tones=20, prompts=None):
     """Moves for a `Caller`, who answers each tone with `say(digits that were asked for)`."""
-    return [lambda prompt: say(prompted_digits(prompt))] * tones
+    return [lambda prompt: say(prompted_digits(prompt, prompts))] * tones
 
 
 def audio(take, seed=0):

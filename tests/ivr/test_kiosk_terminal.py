@@ -26,15 +26,8 @@ DOOR = "import sys; print(sys.argv[2], file=open(sys.argv[1], 'a')); print('clun
 
 
 class Kiosk:
-    def __init__(self, stack, home, room, settings):
+    def __init__(self, stack, room, *options):
         pyte = need_module("pyte")
-        self.door = home.path / "door"
-        command = [sys.executable, "-c", DOOR, str(self.door), "{customer}"]
-        settings = {"device": DEVICE, "command": command} | settings
-        lines = (f"kiosk.{name} = {json.dumps(value)}\n" for name, value in settings.items())
-        with (home.path / "config.toml").open("a") as config:
-            config.writelines(lines)
-
         self.master, self.terminal = os.openpty()
         termios.tcsetwinsize(self.terminal, (24, 80))
         self.mode = termios.tcgetattr(self.terminal)
@@ -42,7 +35,7 @@ class Kiosk:
         self._screen = pyte.Screen(80, 24)
         self._emulator, self._drawing = pyte.ByteStream(self._screen), threading.Lock()
         self.process = subprocess.Popen(
-            [need_program("setsid"), "--ctty", *COMMAND, "kiosk"],
+            [need_program("setsid"), "--ctty", *COMMAND, "kiosk", *options],
             env=room.env | {"TERM": "xterm", "COLUMNS": "80", "LINES": "24"},
             **dict.fromkeys(["stdin", "stdout", "stderr"], self.terminal),
         )
@@ -87,7 +80,17 @@ def room():
 def start(home, room):
     with ExitStack() as stack:
         home.path.mkdir(exist_ok=True)
-        yield lambda **settings: Kiosk(stack, home, room, settings)
+
+        def start(**settings):
+            command = [sys.executable, "-c", DOOR, str(home.path / "door"), "{customer}"]
+            settings = {"device": DEVICE, "command": command} | settings
+            with (home.path / "config.toml").open("a") as config:
+                config.writelines(
+                    f"kiosk.{name} = {json.dumps(v)}\n" for name, v in settings.items()
+                )
+            return Kiosk(stack, room)
+
+        yield start
 
 
 def test_a_real_speaker_enrols_and_only_their_accept_opens_the_door(home, room, start):
@@ -99,7 +102,7 @@ def test_a_real_speaker_enrols_and_only_their_accept_opens_the_door(home, room, 
     kiosk.type("\r1")
     kiosk.has_shown("Take 1 of 6")
     kiosk.has_shown("Enrolled")
-    assert not kiosk.door.exists()
+    assert not (home.path / "door").exists()
     kiosk.type("007\r")  # over the last visitor's goodbye
     kiosk.has_shown("Verified")
     room.speak_after_tones(voices.by_ear(owner.play_back))
@@ -110,20 +113,20 @@ def test_a_real_speaker_enrols_and_only_their_accept_opens_the_door(home, room, 
     refused, accepted, _ = map(json.loads, voiceline("calls", "--json").stdout.splitlines())
     assert (accepted["decision"], accepted["factors"]) == ("accept", ["phrase", "digits"])
     assert (refused["decision"], refused["reason"]) == ("reject", "wrong_digits")
-    assert kiosk.door.read_text() == "007\n"
+    assert (home.path / "door").read_text() == "007\n"
     assert all(words in kiosk.written for words in (b"Speak now", b"Take 5 of 5"))
     assert not any(words in kiosk.written for words in (b"clunk", b"ALSA", b"answering"))
     assert "clunk" in (home.path / "kiosk.log").read_text()
 
 
 @pytest.mark.settings(challenge=False)
-def test_a_stranger_who_keys_by_tone_is_told_nothing_and_stays_out(verifier, room, start):
+def test_a_stranger_who_keys_by_tone_is_told_nothing_and_stays_out(verifier, home, room, start):
     kiosk = start()
     room.speak_after_tones(voices.real(2))
     room.key("007#")
     kiosk.has_shown("Not verified")
     kiosk.shows(WELCOME)
-    assert not kiosk.door.exists()
+    assert not (home.path / "door").exists()
     assert not any(word in kiosk.written.lower() for word in (b"score", b"match"))
 
 
