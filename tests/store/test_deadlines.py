@@ -14,7 +14,6 @@ from tests.store.rows import accepts, fill, listening, unsealed
 from tests.web.website import website
 from voiceline import Customers, FaultError, Home, StoreError
 from voiceline.ivr.admin.backup import back_up, restore
-from voiceline.ivr.admin.customers import Person
 from voiceline.store import calls, postgres
 from voiceline.store import database as store_module
 
@@ -99,7 +98,7 @@ def test_a_long_job_may_outlast_the_deadline(impatient, tmp_path, job):
     with listening("before_cursor_execute", slow_down):
         {
             "migration": lambda: unsealed(home),
-            "import": lambda: Customers(home).add_all([("line 1", Person("2"))]),
+            "import": lambda: Customers(home).import_list(b"id\n2\n"),
             "backup": lambda: back_up(home, tmp_path / "second"),
             "restore": lambda: restore(home, tmp_path / "backup", replace=True),
         }[job]()
