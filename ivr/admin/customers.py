@@ -202,8 +202,8 @@ def enrolled_with(customer: Customer) -> str | None:
     """Their factors, in words that point out who has no digits."""
     if not customer.enrolled_at:
         return None
-    voice = "phrase, digits" if customer.has_digits else "phrase, no digits"
-    return f"{voice}, PIN" if customer.has_pin else voice
+    pin = ", PIN" if customer.has_pin else ""
+    return f"phrase, digits{pin}" if customer.has_digits else f"phrase{pin}, no digits"
 
 
 def describe(customer: Customer, now: datetime) -> dict[str, Any]:

@@ -93,6 +93,7 @@ export class Telephone extends EventTarget {
       [this.#state, this.#recording, this.#progress] = [state, recording, progress];
       this.#handset.open = recording;
       this.#part("digits").textContent = digits;
+      this.#part("digits").classList.toggle("to-say", recording);
       this.#phase("connected");
     }
     if (caption) this.#part("caption").textContent = caption;
