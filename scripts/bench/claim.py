@@ -1,9 +1,10 @@
-"""The CPU that a claim takes from file to verdict, beside Resemblyzer's on the same files.
+"""The CPU that a claim takes from file to verdict, beside a neural peer's on the same files.
 
-    python -m scripts.bench.claim [--peer PYTHON]
+    python -m scripts.bench.claim [--peer PYTHON] [--campp PYTHON]
 
-PYTHON is that of an environment with Resemblyzer, as ../shared/speech/peer.py describes. Every
-claim is by an owner, with a new take: the dearest kind, being fingerprinted and learnt from.
+Each PYTHON is that of an environment which ../shared/speech describes: peer.py for Resemblyzer, and
+campp.py for CAM++. Every claim is by an owner, with new takes. Those cost the most, since they are
+checked for reuse and learnt from.
 """
 
 import argparse
@@ -11,13 +12,15 @@ import os
 import subprocess
 import tempfile
 import time
-from itertools import cycle
+from functools import partial
+from itertools import cycle, product
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
 from scripts.rigs.conditions import SPEECH, quiet, spoken
+from scripts.rigs.voices import Person, saved
 from voiceline import Home, Verifier
 from voiceline.dsp.files import write_audio
 from voiceline.store import customers
@@ -27,8 +30,9 @@ PHRASE, CLAIMANTS, ENROLMENT = "fudan/english", 10, 5
 SIZES = 10, 1000, 10_000
 
 PEER = """
-import sys, time, peer
-first, *files = map(peer.Path, sys.argv[1:])
+import sys, time
+peer = __import__(sys.argv[1])
+first, *files = map(peer.Path, sys.argv[2:])
 peer.embed(first)
 start = time.process_time()
 for file in files:
@@ -69,10 +73,41 @@ def timed(function, *arguments):
     return function(*arguments), 1000 * (time.process_time() - start)
 
 
+def peers_cost(python, module, files):
+    """In ms for each file."""
+    one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    command = [python, "-B", "-W", "ignore", "-c", PEER, module, *files]
+    return float(subprocess.check_output(command, cwd=SPEECH, env=one_thread))
+
+
+def claims_with_digits(folder, campp):
+    """By Arabic speakers, who recorded digits too. The challenge is part of the cost."""
+    people, files, verdicts, costs = [Person.real(n + 1) for n in range(CLAIMANTS)], [], [], []
+    with Home(folder / "with digits") as home:
+        verifier = Verifier(home)
+        for n, person in enumerate(people):
+            person.enrol(verifier, str(n))
+        for lap, (n, person) in product(range(5), enumerate(people)):
+            digits, asking = timed(verifier.challenge, str(n))
+            take = saved(folder / f"phrase-{n}-{lap}.wav", person.say())
+            answer = saved(folder / f"digits-{n}-{lap}.wav", person.say(digits))
+            verdict, judging = timed(partial(verifier.verify, digits=answer), str(n), take)
+            files += [take, answer]
+            verdicts.append(verdict.accepted)
+            costs.append(asking + judging)
+    accepted = f"{sum(verdicts[1:])} of {len(verdicts) - 1}"
+    print(f"| {CLAIMANTS}, with digits | {fmean(costs[1:]):.2f} | {accepted} | |")
+    if campp:
+        print(
+            f"| CAM++ on the same two takes | {2 * peers_cost(campp, 'campp', files[1:]):.2f} | | |"
+        )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer")
-    peer = parser.parse_args().peer
+    parser.add_argument("--peer", metavar="PYTHON")
+    parser.add_argument("--campp", metavar="PYTHON")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         *people, newcomer = write_takes(Path(scratch))
         claims = [(str(n), path) for n, own in enumerate(people) for path in own[ENROLMENT:]]
@@ -90,11 +125,10 @@ def main():
                 _, enrolment = timed(verifier.enrol, str(size), newcomer[:ENROLMENT])
             accepted = f"{sum(verdict.accepted for verdict in verdicts)} of {len(verdicts)}"
             print(f"| {size:,} | {fmean(costs):.2f} | {accepted} | {enrolment:.0f} |", flush=True)
-        if peer:
-            one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-            command = [peer, "-B", "-W", "ignore", "-c", PEER, *(path for _, path in claims)]
-            cost = subprocess.check_output(command, cwd=SPEECH, env=one_thread)
-            print(f"| Resemblyzer's embedding alone | {float(cost):.2f} | | |")
+        if options.peer:
+            cost = peers_cost(options.peer, "peer", [path for _, path in claims])
+            print(f"| Resemblyzer's embedding alone | {cost:.2f} | | |")
+        claims_with_digits(Path(scratch), options.campp)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
     python -m scripts.bench.interfaces [--peer PYTHON]
 
 PYTHON is that of an environment with Resemblyzer, to time one whole claim beside it. Each figure
-is the best of several runs on the wall clock. The HTTP API is timed by bench_web.
+is the best of several runs on the wall clock. The HTTP API is timed by scripts.bench.web.
 """
 
 import argparse
@@ -20,7 +20,7 @@ import numpy as np
 import soundfile
 
 from scripts.rigs.needs import need_speech
-from scripts.rigs.voices import audio, real, saved
+from scripts.rigs.voices import ENROLMENT_DIGITS, Person, audio, real, saved
 from voiceline import Customers, Home, Verifier, replay
 from voiceline.dsp.audio import RATE, Audio, silence
 from voiceline.dsp.files import write_audio
@@ -75,6 +75,12 @@ def main(folder: Path, peer: str | None) -> None:
     timed("voiceline verify", lambda: run(VOICELINE, "verify", "1", next(unused)), against=theirs)
     command("verify, a minute of 48 kHz stereo", "verify", "1", studio, runs=3)
     command("enrol, 5 takes", "enrol", "2", "--replace", *takes[:5])
+    person = Person.real(1)
+    phrases = [saved(folder / f"phrase {n}.wav", person.say()) for n in range(5)]
+    strings = {said: saved(folder / f"{said}.wav", person.say(said)) for said in ENROLMENT_DIGITS}
+    labelled = [f"{said}={path}" for said, path in strings.items()]
+    command("enrol, with digits", "enrol", "3", "--replace", *phrases, "--digits", *labelled)
+    command("challenge", "challenge", "3")
     command("score, 1 trial", "score", *lists, runs=3)
     for name, path in ("a call", short), ("50 minutes", long):
         command(f"replay, {name}", "replay", path, runs=3)
@@ -86,6 +92,10 @@ def main(folder: Path, peer: str | None) -> None:
         verifier, customers = Verifier(home), Customers(home)
         customers.unlock("1")
         timed("Verifier.enrol, 5 takes", lambda: verifier.enrol(next(fresh), takes[:5]))
+        timed(
+            "Verifier.enrol, with digits",
+            lambda: verifier.enrol(next(fresh), phrases, digits=strings),
+        )
         timed("Verifier.verify", lambda: verifier.verify("1", next(unused)))
         timed("replay, a call", lambda: replay(home, short))
         timed("Customers.add", lambda: customers.add(next(fresh)))

@@ -18,13 +18,15 @@ import time
 import uuid
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 import httpx
 import soundfile
 
+from scripts.rigs.voices import ENROLMENT_DIGITS, Person, audio
 from voiceline import Home, Verifier
-from voiceline.dsp.files import read_audio
+from voiceline.dsp.files import read_audio, write_audio
 from voiceline.ivr.admin.access import Access
 from voiceline.ivr.simulation.synthetic import VOICES
 from voiceline.store import calls, customers, schema
@@ -146,6 +148,27 @@ def time_uploads(web):
     takes = [("takes", take.read_bytes()) for take in TAKES[:5]]
     enrol = [lambda: web.post("/api/customers/1/enrol?replace=true", files=takes)]
     timed("enrol, five takes", enrol * 3)
+    time_digits(web, "/api/customers/2")
+
+
+def time_digits(web, customer):
+    owner = Person.synthetic("owner")
+
+    def wav(digits=""):
+        write_audio(file := io.BytesIO(), audio(owner.say(digits)).samples)
+        return file.getvalue()
+
+    def claims():
+        for _ in range(3):  # as many as the owner has fresh takes for
+            digits = web.post(f"{customer}/challenge").json()["digits"]
+            files = {"take": wav(), "digits": wav(digits)}
+            yield partial(web.post, f"{customer}/verify", files=files)
+
+    files = [("takes", wav()) for _ in range(5)] + [("digits", wav(s)) for s in ENROLMENT_DIGITS]
+    upload = {"files": files, "data": {"said": ENROLMENT_DIGITS}}
+    timed("enrol, with digits", [lambda: web.post(f"{customer}/enrol?replace=true", **upload)] * 3)
+    timed("challenge", [lambda: web.post(f"{customer}/challenge")] * 3)
+    timed("verify, with digits", claims())
 
 
 def main():
