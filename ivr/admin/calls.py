@@ -147,7 +147,7 @@ class Calls:
         return self._home.now() - verdict.at <= FRESH
 
     def _batches(self, limit: int | None, filters: dict[str, Any]) -> Iterator[list[list[object]]]:
-        zone, left = zone_named(filters.get("zone") or "UTC"), limit or 2**63
+        zone, left = zone_named(filters.get("zone")), limit or 2**63
         while batch := self.search(**filters, limit=min(left, _BATCH)):
             rows = []
             for verdict, name in zip(batch, self.names(batch), strict=True):

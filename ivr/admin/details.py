@@ -1,7 +1,9 @@
 """What an operator says of a customer, checked and put as the store keeps it."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from voiceline.ivr.errors import InputError
@@ -25,7 +27,12 @@ def checked_text(field: str, text: str) -> str:
 
 def group_among(names: Iterable[str], name: str) -> str | None:
     """The name as the store spells it."""
-    return next((known for known in names if known.casefold() == name.strip().casefold()), None)
+    return next((known for known in names if _folded(known) == _folded(name)), None)
+
+
+@lru_cache(1024)
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def columns_for(

@@ -1,5 +1,6 @@
 """Reading people from a staff list, in a text file or a workbook."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ from voiceline.ivr.lists.workbook import (
 from voiceline.ivr.times.moments import zone_named
 
 _NAME_PARTS = "firstname", "middlename", "lastname"
+_DATE = re.compile(r"(\d{1,4})[./-](\d\d?)[./-](\d{1,4})\b")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +32,7 @@ class Layout:
     note_column: str | None = None
     group_column: str | None = None
     ends_column: str | None = None
+    date_order: str | None = None
     id_digits: int | None = None
     zone: str | None = None
     sheet: str | None = None
@@ -39,6 +42,8 @@ class Layout:
         zone_named(self.zone)
         if isinstance(self.name_columns, str):
             raise InputError("name_columns is a list of titles, even if there is only one")
+        if self.date_order not in (None, "dmy", "mdy"):
+            raise InputError(f"the order of a date is dmy or mdy, not {self.date_order!r:.40}")
         if self.id_digits is not None and not 1 <= self.id_digits <= MAX_DIGITS:
             raise InputError(f"an ID has 1 to {MAX_DIGITS} digits, not {self.id_digits}")
 
@@ -89,11 +94,20 @@ class StaffList:
                     name=" ".join(filter(None, map(cells.get, self._names))) or None,
                     note=str(cells[self._note]) or None,
                     group=cells[layout.group_column] or NONE if layout.group_column else None,
-                    ends=cells[layout.ends_column] or NONE if layout.ends_column else None,
+                    ends=self._end(cells[layout.ends_column]) if layout.ends_column else None,
                 )
             except InputError as error:
                 raise InputError(f"{where}: {error}") from None
             yield Listed(where, id, columns, isinstance(cells[self._id], Number))
+
+    def _end(self, cell: str) -> str:
+        """With its date in ISO 8601."""
+        if not (date := _DATE.match(cell)):
+            return cell or NONE
+        if not (order := "ymd" if len(date[1]) == 4 else self._layout.date_order):
+            raise InputError(f"say how to read the date {cell!r:.40}, with --date-order dmy or mdy")
+        year, month, day = (date[order.index(part) + 1] for part in "ymd")
+        return f"{year}-{month:0>2}-{day:0>2}{cell[date.end() :]}" if len(year) == 4 else cell
 
     def _checked_id(self, cell: str) -> str:
         if isinstance(cell, Number) and "e+" in cell:

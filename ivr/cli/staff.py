@@ -38,6 +38,9 @@ def import_list(
     note_column: Annotated[str | None, _column("Else note.")] = None,
     group_column: Annotated[str | None, _column("Each person's group.")] = None,
     ends_column: Annotated[str | None, _column("Each person's last day.")] = None,
+    date_order: Annotated[
+        str | None, typer.Option(metavar="dmy|mdy", help="For dates such as 01/02/2027.")
+    ] = None,
     id_digits: Annotated[
         int | None, typer.Option(metavar="N", help="Give shorter IDs leading zeros.")
     ] = None,
@@ -65,6 +68,7 @@ def import_list(
             note_column=note_column,
             group_column=group_column,
             ends_column=ends_column,
+            date_order=date_order,
             id_digits=id_digits,
             zone=zone,
             sheet=sheet,

@@ -127,6 +127,7 @@ class ImportOptions(BaseModel, extra="forbid"):
     note_column: str | None = None
     group_column: str | None = None
     ends_column: str | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
     id_digits: int | None = None
     zone: Zone = None
     sheet: str | None = None

@@ -96,9 +96,12 @@ def test_the_operator_says_which_columns_hold_what(home, people):
     found, end = people.show("0042"), datetime(2027, 6, 30, 22, tzinfo=UTC)
     assert (found.name, found.group, found.ends_at) == ("José Muñoz", "Lab", end)
     assert people.import_list(text.encode(), **layout).unchanged == 2
+    for date_order, day in ("dmy", "30.6.2027"), ("mdy", "6/30/2027"), ("dmy", "2027/06/30"):
+        local = text.replace("2027-06-30", day).encode()
+        assert people.import_list(local, **layout, date_order=date_order).unchanged == 2
     for old, new, cause in [
         ("lab", "lba", "line 2: there is no group 'lba'"),
-        ("2027-06-30", "01/02/2027", "line 2: write a date"),
+        ("2027-06-30", "01/02/2027", "line 2: say how to read the date"),
         ("Baja", "Fin", "no header .* Baja; it has 'id', 'Nº empleado'"),
     ]:
         with pytest.raises(InputError, match=cause):

@@ -40,7 +40,8 @@ def log(request: Request, site: TheSite, wanted: Wanted) -> Response:
 
 @router.get("/calls.csv")
 def export_log(log: TheCalls, wanted: Wanted) -> Response:
-    return csv_file("calls", COLUMNS, log.export(**dict(wanted) | {"before": None, "limit": None}))
+    filters = wanted.model_dump(exclude={"before", "limit"})
+    return csv_file("calls", COLUMNS, log.export(**filters, zone="UTC"))
 
 
 def _search(home: Home, wanted: CallFilter, **changes: Any) -> list[Verdict]:
