@@ -118,7 +118,7 @@ def full_history_rate(scores, threshold):
     There are too few pairs to count that, so the top 1% of their scores is extended as an
     exponential tail.
     """
-    top = np.sort(scores)[-max(20, len(scores) // 100) :]
+    top = np.sort(scores)[-(len(scores) // 100) :]
     tail = np.exp((top[0] - threshold) / np.mean(top[1:] - top[0]))
     return 100 * FULL * tail * len(top) / len(scores)
 
@@ -135,11 +135,10 @@ def report_honest(name, speakers):
         ["quick", "format 1"], speckle.THRESHOLD
     )
     for (check, limit), each in zip(limits.items(), np.transpose(scores), strict=True):
-        print(
-            f"    {check}: {sum(each >= limit)} flagged, highest {each.max():.1f} of {limit};"
-            f" a full history {full_history_rate(each, limit):.3f}%",
-            flush=True,
-        )
+        found = f"{sum(each >= limit)} flagged, highest {each.max():.1f} of {limit}"
+        if len(each) >= 2000:
+            found += f"; a full history {full_history_rate(each, limit):.3f}%"
+        print(f"    {check}: {found}", flush=True)
 
 
 def honest(parity):

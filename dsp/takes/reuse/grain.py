@@ -39,7 +39,7 @@ _BINS = _HZ * _POINTS / (RATE / 2)
 _LOWEST, _HIGHEST = int(_BINS[0]) - 1, int(_BINS[-1]) + 2
 
 _FLOOR = 4  # times the noise, added so that the noise has little grain of its own
-_CLEAR = 7  # times the noise, from which a bit is trusted
+_CLEAR = 6  # times the noise, from which a bit is trusted
 _RANGE = 1e-5  # 50 dB: nor is a bit trusted further than this below the loudest
 _CHANGE = 0.05  # nor if the sharpness changed by less than this, as in a tone or hum
 
@@ -81,13 +81,11 @@ def _grain(samples: Samples, speech: Speech, most: int, stride: int) -> Grain:
 
 
 def _loud_and_quiet(speech: Speech, most: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The frames in or near speech, at most the `most` loudest, and a few of the noise."""
+    """The frames in or near speech, at most the `most` loudest, and the few quietest."""
     highest, lowest = _extremes(speech.levels)
     order = np.argsort(highest, kind="stable")
     loud = order[highest[order] > max(speech.floor + 5, speech.peak - 35)][-most:]
-    quiet = order[lowest[order] > SILENCE_DB]
-    quiet = quiet[: len(quiet) // 6 + 1]
-    return np.sort(loud), quiet[:: len(quiet) // _NOISE_FRAMES + 1]
+    return np.sort(loud), order[lowest[order] > SILENCE_DB][: 2 * _NOISE_FRAMES : 2]
 
 
 @kernel

@@ -9,12 +9,12 @@ from voiceline.dsp.jit import kernel
 from voiceline.dsp.takes.reuse.bits import Words, ones
 from voiceline.dsp.takes.reuse.grain import Grain
 
-THRESHOLD = 700
+THRESHOLD = 680
 """The `overlap` from which a take counts as made from a recording."""
 
 # A trusted bit that agrees earns 4 points and one that differs loses 6, so chance loses ground.
 _AGREE, _DIFFER = 4, 6
-_SLIP = 55  # points lost for running 10 ms ahead or behind, as a change of tempo does
+_SLIP = 50  # points lost for running 10 ms ahead or behind, as a change of tempo does
 _CUT = 230  # points lost for going on from another place in the earlier take
 
 _GLIMPSE = 8  # stored words: 160 ms
