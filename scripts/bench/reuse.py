@@ -27,6 +27,9 @@ from voiceline.dsp.takes.reuse import fingerprint, is_edited, is_reused, search,
 FULL = 145
 """Fingerprints in a full history."""
 
+REPEATED = "arabic/s07"
+"""The corpus has one recording of a word in two of this speaker's takes, five times over."""
+
 CODECS = {
     "AMR, 4.75 kbit/s": f"sox {SOX} -t amr-nb -C 0 - | sox -t amr-nb - {SOX}",
     "G.723.1": f"ffmpeg {FFMPEG} -i - -f g723_1 - | ffmpeg -f g723_1 -i - {FFMPEG} -",
@@ -56,7 +59,8 @@ def chosen(speakers, parity):
 
 def phrases(parity, speech=spoken, names=(*PHRASES, "calls")):
     """Each list holds one speaker's takes of one phrase."""
-    return [own for name in names for own in chosen(speech(name), parity) if len(own) > 1]
+    sets = ({who: own for who, own in speech(name).items() if who != REPEATED} for name in names)
+    return [own for speakers in sets for own in chosen(speakers, parity) if len(own) > 1]
 
 
 def percent(outcomes):
