@@ -71,19 +71,15 @@ def spliced(condition, tests=5):
 
 
 def real_calls():
-    """`Owner`s who claim with their first call and enrol from the rest, then with their second...
-
-    Played backwards, a call serves as other words.
-    """
+    """For each n, `Owner`s who claim with their nth call, if any, and enrol from the others."""
     callers = {speaker: takes for speaker, takes in spoken("calls").items() if len(takes) > 1}
     for n in range(max(map(len, callers.values()))):
-        yield [
-            Owner(
-                speaker,
-                takes[:n] + takes[n + 1 :],
-                [(WHOLE, takes[n]), *parts(takes[n], takes[n][::-1], 5).items()]
-                if takes[n:]
-                else [],
-            )
-            for speaker, takes in callers.items()
-        ]
+        yield [_caller(speaker, takes, n) for speaker, takes in callers.items()]
+
+
+def _caller(speaker, takes, n):
+    if n >= len(takes):
+        return Owner(speaker, takes, [])
+    take = takes[n]
+    said = {WHOLE: take} | parts(take, take[::-1], 5)  # backwards, it serves as other words
+    return Owner(speaker, takes[:n] + takes[n + 1 :], list(said.items()))
