@@ -26,9 +26,10 @@ class Alert(NamedTuple):
         return self._asdict() | {"at": self.at.isoformat(timespec="milliseconds")}
 
 
+_ITS_CALL = and_(calls.c.call == alerts.c.call, calls.c.at == alerts.c.call_at)
 _ALL = select(
     *alerts.c["serial", "at", "kind", "detail", "line", "call"], *calls.c["customer", "caller_id"]
-).outerjoin_from(alerts, calls, and_(calls.c.call == alerts.c.call, calls.c.at == alerts.c.call_at))
+).outerjoin_from(alerts, calls, _ITS_CALL)
 
 
 def add(tx: Transaction, kind: str, detail: str, now: datetime, about: Verdict | str | None) -> int:
@@ -43,6 +44,13 @@ def add(tx: Transaction, kind: str, detail: str, now: datetime, about: Verdict |
 def at_serial(tx: Transaction, serial: int) -> Alert | None:
     row = tx.sql.execute(_ALL.where(alerts.c.serial == serial)).first()
     return Alert(*row) if row else None
+
+
+def call_of(tx: Transaction, serial: int) -> int | None:
+    """The serial of an alert's call."""
+    query = select(calls.c.serial).where(_ITS_CALL, alerts.c.serial == serial)
+    call: int | None = tx.sql.scalar(query)
+    return call
 
 
 def recent(tx: Transaction, limit: int, before: int | None = None) -> list[Alert]:

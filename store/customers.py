@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Table, bindparam, exists, func, or_, select
 
 from voiceline.store.database import Transaction
+from voiceline.store.folding import folded
 from voiceline.store.schema import (
     calls,
     codes,
@@ -26,6 +27,8 @@ RESTRICTING = {"suspended_by", "ends_at", "hours", "group"}
 """The columns that say when a customer may get in."""
 
 Columns = dict[str, Any]
+Only = Literal["not_enrolled", "no_digits", "no_pin", "failing", "suspended"]
+"""Narrows a search. Those with no digits or no PIN have enrolled without them."""
 
 
 class Customer(NamedTuple):
@@ -87,7 +90,7 @@ class Code:
 
 
 def _has(table: Table, *also: ColumnElement[bool]) -> ColumnElement[bool]:
-    return exists().where(table.c.customer == customers.c.id, *also)
+    return exists().where(table.c.customer == customers.c.id, *also).correlate(customers)
 
 
 _EVERYONE = (
@@ -124,6 +127,13 @@ _STANDING = (
     .select_from(customers.outerjoin(voiceprints).outerjoin(groups))
     .where(_THIS)
 )
+_ONLY: dict[Only, ColumnElement[bool]] = {
+    "not_enrolled": ~_has(voiceprints),
+    "no_digits": _has(voiceprints) & ~_has(digit_templates),
+    "no_pin": _has(voiceprints) & ~_has(pins),
+    "failing": customers.c.failures > 0,
+    "suspended": customers.c.suspended_by.is_not(None),
+}
 _DETAILS = select(*customers.c[Details._fields]).where(
     customers.c.id.in_(bindparam("ids", expanding=True))
 )
@@ -140,14 +150,16 @@ def add_rows(tx: Transaction, rows: Sequence[Columns], now: datetime) -> None:
     """Add customers, each with the same columns besides any name and note."""
     if rows:
         insert = customers.insert().values(added_at=now, failures=0, **_stamp(rows[0], now))
-        tx.sql.execute(insert, [{"name": "", "note": "", **row} for row in rows])
+        tx.sql.execute(insert, [_searchable({"name": "", "note": "", **row}) for row in rows])
 
 
 def edit(tx: Transaction, changes: Mapping[str, Columns], now: datetime) -> None:
     """Set some columns of each of these customers."""
     alike: dict[tuple[str, ...], list[Columns]] = {}
     for id, columns in changes.items():
-        alike.setdefault(tuple(columns), []).append({"this": id, **columns, **_stamp(columns, now)})
+        alike.setdefault(tuple(columns), []).append(
+            {"this": id, **_searchable(columns), **_stamp(columns, now)}
+        )
     for rows in alike.values():
         tx.sql.execute(_UPDATE, rows)
 
@@ -160,6 +172,10 @@ def change_suspension(
         unchanged = _UPDATE.where(customers.c.suspended_by == old)
         rows = [{"this": id} for id in ids]
         tx.sql.execute(unchanged.values(suspended_by=new, restricted_at=now), rows)
+
+
+def _searchable(columns: Columns) -> Columns:
+    return columns | {f"folded_{c}": folded(columns[c]) for c in ("name", "note") if c in columns}
 
 
 def _stamp(columns: Columns, now: datetime) -> Columns:
@@ -191,20 +207,28 @@ def find(tx: Transaction, id: str) -> Customer | None:
 
 
 def search(
-    tx: Transaction, words: str = "", limit: int | None = None, offset: int = 0
+    tx: Transaction,
+    words: str = "",
+    limit: int | None = None,
+    offset: int = 0,
+    only: Only | None = None,
 ) -> list[Customer]:
-    query = _EVERYONE.where(*_matching(words)).limit(limit).offset(offset)
+    """In order of ID, except that the one whose ID was searched for comes first."""
+    query = _EVERYONE.where(*_matching(words, only)).limit(limit).offset(offset)
+    if (id := folded(words).strip()).isdigit():
+        query = query.order_by(None).order_by(customers.c.id != id, customers.c.id)
     return [Customer._make(row) for row in tx.sql.execute(query)]
 
 
-def count(tx: Transaction, words: str = "") -> int:
-    query = select(func.count()).select_from(customers).where(*_matching(words))
+def count(tx: Transaction, words: str = "", only: Only | None = None) -> int:
+    query = select(func.count()).select_from(customers).where(*_matching(words, only))
     return tx.sql.execute(query).scalar_one()
 
 
-def _matching(words: str) -> list[ColumnElement[bool]]:
-    columns = customers.c.id, customers.c.name, customers.c.note
-    return [or_(*(c.icontains(word, autoescape=True) for c in columns)) for word in words.split()]
+def _matching(words: str, only: Only | None) -> list[ColumnElement[bool]]:
+    texts = customers.c["id", "folded_name", "folded_note"]
+    each = [or_(*(t.contains(w, autoescape=True) for t in texts)) for w in folded(words).split()]
+    return [*each, _ONLY[only]] if only else each
 
 
 def standing(tx: Transaction, id: str) -> Standing | None:
@@ -221,7 +245,7 @@ def hold(tx: Transaction, id: str) -> Standing | None:
 
 
 def update(tx: Transaction, id: str, **values: Any) -> None:
-    tx.sql.execute(_UPDATE, {"this": id, **values})
+    tx.sql.execute(_UPDATE, {"this": id, **_searchable(values)})
 
 
 def delete(tx: Transaction, id: str) -> None:

@@ -102,6 +102,8 @@ customers = Table(
     Column("hours", Text),  # their own, which stand in for their group's
     Column("group", Text, ForeignKey("groups.name")),
     Column("restricted_at", Moment),  # when one of those four last changed
+    Column("folded_name", Text, nullable=False),  # for searches; see folding.py
+    Column("folded_note", Text, nullable=False),
 )
 
 codes = Table(

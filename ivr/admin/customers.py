@@ -17,9 +17,10 @@ from voiceline.ivr.ids import checked_id
 from voiceline.ivr.lists import read_bytes
 from voiceline.ivr.times.moments import When
 from voiceline.ivr.verification import lockout
+from voiceline.ivr.verification.idleness import has_expired
 from voiceline.ivr.verification.restrictions import shut_out
 from voiceline.store import audit, calls, customers, fingerprints, groups, recordings
-from voiceline.store.customers import BY_OPERATOR, RESTRICTING, Code, Customer
+from voiceline.store.customers import BY_OPERATOR, RESTRICTING, Code, Customer, Only
 from voiceline.store.database import Transaction
 from voiceline.store.templates import digit_templates, erase_enrolment, voiceprints
 
@@ -111,10 +112,19 @@ class Customers:
             job.apply(self._actor)
         return job.changes
 
-    def search(self, words: str = "", limit: int | None = None, offset: int = 0) -> list[Customer]:
-        """Those whose ID, name or note holds all the words, in order of ID."""
+    def search(
+        self, words: str = "", limit: int | None = None, offset: int = 0, only: Only | None = None
+    ) -> list[Customer]:
+        """Those whose ID, name or note holds all the words, whatever the case and accents.
+
+        They are in order of ID, after any whose ID is exactly what was searched for.
+        """
         with self._home.store.reading(long=limit is None) as tx:
-            return customers.search(tx, words, limit, offset)
+            return customers.search(tx, words, limit, offset, only)
+
+    def count(self, words: str = "", only: Only | None = None) -> int:
+        with self._home.store.reading() as tx:
+            return customers.count(tx, words, only)
 
     def show(self, id: str) -> Customer:
         checked_id(id)
@@ -153,17 +163,17 @@ class Customers:
             customers.delete(tx, id)
         self._home.store.scrub(names=True)
 
-    def export_list(self) -> list[Person]:
+    def export_list(self, words: str = "", only: Only | None = None) -> list[Person]:
         with self._home.store.writing() as tx:
             audit.note(tx, self._actor, "export customers")
-        return [Person(*customer[:3]) for customer in self.search()]
+        return [Person(*customer[:3]) for customer in self.search(words, only=only)]
 
     def export(self, id: str) -> dict[str, Any]:
         """Everything that is kept about a customer, as JSON with its binary parts in base64."""
         customer = self.show(id)
         with self._changing(id, "export") as tx:
             voiceprint, digits = voiceprints.find(tx, id), digit_templates.find(tx, id)
-            return describe(customer, self._home.now()) | {
+            return describe(customer, self._home) | {
                 "template": _base64(voiceprint.template) if voiceprint else None,
                 "digits_template": _base64(digits.template) if digits else None,
                 "fingerprints": [_base64(heard.data) for heard in fingerprints.of(tx, id)],
@@ -190,11 +200,14 @@ def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
 
-def status_of(customer: Customer, now: datetime) -> str:
+def status_of(customer: Customer, home: Home) -> str:
+    now = home.now()
     if why := shut_out(customer, now):
         return why.value
     if lockout.is_locked(customer.locked_until, now):
         return "locked"
+    if has_expired(customer, home.settings, now):  # and the next round of expiry erases it
+        return "expired"
     return "enrolled" if customer.enrolled_at else "not enrolled"
 
 
@@ -206,9 +219,11 @@ def enrolled_with(customer: Customer) -> str | None:
     return f"phrase, digits{pin}" if customer.has_digits else f"phrase{pin}, no digits"
 
 
-def describe(customer: Customer, now: datetime) -> dict[str, Any]:
+def describe(customer: Customer, home: Home) -> dict[str, Any]:
     """A customer as JSON."""
-    fields = {"id": customer.id, "status": status_of(customer, now), **customer._asdict()}
+    fields = {"id": customer.id, "status": status_of(customer, home), **customer._asdict()}
+    if customer.code_expires_at and customer.code_expires_at <= home.now():
+        fields["code_expires_at"] = None
     return {
         name: value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
         for name, value in fields.items()

@@ -92,6 +92,8 @@ class Import:
             renamed = [id for id, same_name in self._back.items() if not same_name]
             customers.change_suspension(tx, renamed, BY_LIST, BY_OPERATOR, now)
             restricted = [id for id, columns in edits.items() if RESTRICTING & columns.keys()]
+            audit.note_each(tx, actor, "add", changes.added)
+            audit.note_each(tx, actor, "edit", edits)
             audit.note_each(tx, actor, "restrict", restricted)
             audit.note_each(tx, actor, "suspend", changes.suspended)
             audit.note_each(tx, actor, "resume", changes.resumed)

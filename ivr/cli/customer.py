@@ -6,7 +6,6 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -101,11 +100,12 @@ def suspend(id: Id) -> None:
 @app.command()
 def resume(id: Id) -> None:
     """End a suspension."""
-    from voiceline.ivr.admin.customers import status_of
+    from voiceline.ivr.admin.customers import Customers, status_of
 
-    with _customers() as customers:
+    with open_home() as home:
+        customers = Customers(home, actor())
         customers.resume(id)
-        ended = status_of(customers.show(id), datetime.now(UTC)) == "ended"
+        ended = status_of(customers.show(id), home) == "ended"
     print(f"{id}: resumed{', but their end date has passed' if ended else ''}")
 
 
@@ -115,16 +115,16 @@ def list_(
     as_json: Json = False,
 ) -> None:
     """List customers."""
-    from voiceline.ivr.admin.customers import describe, enrolled_with, status_of
+    from voiceline.ivr.admin.customers import Customers, describe, enrolled_with, status_of
 
-    with _customers() as customers:
-        found, now = customers.search(words), datetime.now(UTC)
+    with open_home() as home:
+        found = Customers(home).search(words)
     if as_json:
         for customer in found:
-            print_json(describe(customer, now))
+            print_json(describe(customer, home))
     else:
         rows = (
-            (c.id, status_of(c, now), enrolled_with(c), c.failures, c.accepted_at, c.name)
+            (c.id, status_of(c, home), enrolled_with(c), c.failures, c.accepted_at, c.name)
             for c in found
         )
         print_table(("ID", "Status", "Factors", "Failures", "Last accepted", "Name"), rows)
@@ -133,10 +133,10 @@ def list_(
 @app.command()
 def show(id: Id, as_json: Json = False) -> None:
     """Show one customer."""
-    from voiceline.ivr.admin.customers import describe
+    from voiceline.ivr.admin.customers import Customers, describe
 
-    with _customers() as customers:
-        fields = describe(customers.show(id), datetime.now(UTC))
+    with open_home() as home:
+        fields = describe(Customers(home).show(id), home)
     if as_json:
         print_json(fields)
         return

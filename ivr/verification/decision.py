@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from voiceline.dsp.audio import Samples
@@ -16,6 +16,7 @@ from voiceline.ivr.errors import FaultError
 from voiceline.ivr.outcome import Factor, Outcome, Reason
 from voiceline.ivr.settings import Settings
 from voiceline.ivr.verification.evidence import Evidence
+from voiceline.ivr.verification.idleness import has_expired
 from voiceline.store.customers import Standing
 
 _MISSING = {Factor.DIGITS: Reason.DIGITS_REQUIRED, Factor.PIN: Reason.PIN_REQUIRED}
@@ -127,10 +128,6 @@ def factors_of(standing: Standing, settings: Settings) -> tuple[Factor, ...]:
     return (Factor.PHRASE, *digits, *((Factor.PIN,) if settings.pin else ()))
 
 
-def last_used(standing: Standing, now: datetime) -> datetime:
-    return max(filter(None, (standing.enrolled_at, standing.accepted_at)), default=now)
-
-
 def _bar(
     evidence: Evidence,
     standing: Standing,
@@ -149,7 +146,7 @@ def _bar(
         return Reason.NOT_ENROLLED  # judged against a voiceprint that has since been replaced
     if locked:
         return Reason.LOCKED
-    if now - last_used(standing, now) > timedelta(days=settings.voiceprint_idle_days):
+    if has_expired(standing, settings, now):
         return Reason.EXPIRED
     return Reason.NO_PIN if settings.pin and not standing.has_pin else None
 

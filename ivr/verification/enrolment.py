@@ -78,6 +78,7 @@ def enrol_from_files(
             raise InputError("this service uses PINs, so the enrolment needs one")
         if not standing:
             customers.add(tx, [(customer, "", "")], home.now())
+            audit.note(tx, actor, "add", customer)
         keep(tx, home, enrolment, consent="operator")
         for take in *application.phrases, *application.strings:
             factor = Factor.DIGITS if take.digits else Factor.PHRASE

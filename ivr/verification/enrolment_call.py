@@ -33,12 +33,12 @@ def check_code(home: Home, attempt: Attempt, ask: Ask) -> Answer:
     customer, now = attempt.verdict.customer or "", home.now()
     with home.store.writing() as tx:
         standing = customers.hold(tx, customer)
-        if standing and (why := shut_out(standing, now)):
-            # The code is not looked at, and the caller hears that it was wrong.
-            attempt, reply = _retry(attempt, Reason.WRONG_CODE)
-            return attempt.with_outcome(Outcome("retry", why)), reply
-        if standing is None or lockout.is_locked(standing.locked_until, now):
-            return _retry(attempt, Reason.WRONG_CODE)
+        if standing is None:
+            return _turned_away(attempt, Reason.UNKNOWN_CUSTOMER)
+        if why := shut_out(standing, now):
+            return _turned_away(attempt, why)
+        if lockout.is_locked(standing.locked_until, now):
+            return _turned_away(attempt, Reason.LOCKED)
         if not _is_valid(tx, home, customer, ask.keyed):
             return _retry(count_failure(tx, home, attempt, standing), Reason.WRONG_CODE)
         customers.begin_enrolment(tx, customer)
@@ -148,6 +148,12 @@ def _go_on(attempt: Attempt, cue: Cue) -> Answer:
 def _retry(attempt: Attempt, advice: Reason) -> Answer:
     reply = Reply(Cue.RETRY, advice, _next_digits(attempt))
     return attempt.with_outcome(Outcome("retry", advice)), reply
+
+
+def _turned_away(attempt: Attempt, why: Reason) -> Answer:
+    """The code is not looked at. The log has the true reason, and the caller hears a wrong code."""
+    attempt, reply = _retry(attempt, Reason.WRONG_CODE)
+    return attempt.with_outcome(Outcome("retry", why)), reply
 
 
 def _next_digits(attempt: Attempt) -> str:

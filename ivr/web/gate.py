@@ -32,7 +32,7 @@ REACH = {
 }
 """The requests that each scope allows. Tokens count on the API alone, and cookies only off it."""
 
-UPLOADS = r"POST /api/(customers/[^/]+/(enrol|verify)|import)"
+UPLOADS = r"POST /api/customers/[^/]+/(enrol|verify)|POST (/api)?/import"
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"

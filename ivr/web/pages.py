@@ -1,6 +1,7 @@
 """Turns templates into pages, in which every value is escaped."""
 
 from datetime import datetime
+from functools import partial
 from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -19,12 +20,14 @@ def page(
     def with_query(**changes: object) -> str:
         return "?" + urlencode({**request.query_params, **changes})
 
+    home = request.app.state.site.home
     html = _TEMPLATES.get_template(name).render(
         path=request.scope["path"],
         query=request.query_params,
         with_query=with_query,
         token=request.state.token,
-        now=request.app.state.site.home.now(),
+        now=home.now(),
+        status_of=partial(status_of, home=home),
         **values,
     )
     return HTMLResponse(html, status)
@@ -42,7 +45,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals |= {"wording": wording, "status_of": status_of, "enrolled_with": enrolled_with}
+_TEMPLATES.globals |= {"wording": wording, "enrolled_with": enrolled_with}
 _TEMPLATES.filters |= {
     "local": _local,
     "number": "{:,}".format,

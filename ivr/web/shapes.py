@@ -155,7 +155,7 @@ class Invited(BaseModel):
 
 class Customer(BaseModel):
     id: str
-    status: Literal["not enrolled", "enrolled", "locked", "suspended", "ended"]
+    status: Literal["not enrolled", "enrolled", "expired", "locked", "suspended", "ended"]
     name: str
     note: str
     added_at: datetime

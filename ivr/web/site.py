@@ -11,6 +11,7 @@ from starlette.requests import HTTPConnection
 from voiceline.ivr.admin.access import actor_of
 from voiceline.ivr.admin.calls import Calls
 from voiceline.ivr.admin.customers import Customers
+from voiceline.ivr.admin.groups import Groups
 from voiceline.ivr.calls.service import Service
 from voiceline.ivr.settings.web import WebSettings
 from voiceline.ivr.web.checkup import Checkup
@@ -68,5 +69,10 @@ async def _calls(site: TheSite, token: TheToken) -> Calls:
     return Calls(site.home, actor_of(token))
 
 
+async def _groups(site: TheSite, token: TheToken) -> Groups:
+    return Groups(site.home, actor_of(token))
+
+
+TheGroups = Annotated[Groups, Depends(_groups)]
 TheCustomers = Annotated[Customers, Depends(_customers)]
 TheCalls = Annotated[Calls, Depends(_calls)]

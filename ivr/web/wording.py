@@ -12,6 +12,46 @@ DECISIONS = {
 }
 REASONS = {reason.value: reason.meaning for reason in Reason}
 CONSENTS = {"key press": "Given by key press", "operator": "Vouched for by an operator"}
+KINDS = {
+    "not_enrolled": "Not enrolled",
+    "no_digits": "Without digits",
+    "no_pin": "Without a PIN",
+    "failing": "Failing or locked",
+    "suspended": "Suspended",
+}
+TRANSFERS = {
+    None: "Not tried",
+    "done": "The destination answered",
+    "handed_over": "Handed to the PBX, which reports no more",
+    "failed": "Refused, or the destination was busy",
+    "unconfirmed": "Tried, with no word of how it went",
+}
+
+_NEW_CODE = "Check who they are some other way, and give them a new code to enrol with."
+ADVICE = {
+    Reason.MISMATCH: "The voice or the words were not those enrolled. If the customer often fails,"
+    " as after a change of telephone, give them a new code to enrol again.",
+    Reason.DOUBTFUL: "The score was close to the threshold, and no second try came.",
+    Reason.REUSED: "The take was a copy of one that the service had heard. Someone may have"
+    " recorded the customer, or a program sent the same file twice.",
+    Reason.WRONG_DIGITS: "The phrase was like the customer's, but the digits were not those asked"
+    " for. That is a slip, or a recording of an earlier call.",
+    Reason.WRONG_PIN: f"A forgotten PIN cannot be looked up. {_NEW_CODE}",
+    Reason.NO_CHALLENGE: "A program must ask for digits first, and answer within two minutes.",
+    Reason.LOCKED: "The ID had failed five times or more. The wait ends by itself, or you can"
+    " unlock it on the customer's page.",
+    Reason.UNKNOWN_CUSTOMER: "The ID may have been keyed wrongly. Leading zeros count.",
+    Reason.NOT_ENROLLED: f"They had no voiceprint. {_NEW_CODE}",
+    Reason.ENROLMENT_INCOMPLETE: "They can call again with the same code, while it lasts.",
+    Reason.EXPIRED: f"It had gone unused for too long. {_NEW_CODE}",
+    Reason.NO_PIN: f"They enrolled before the service asked for PINs. {_NEW_CODE}",
+    Reason.SUSPENDED: "Nobody gets in under this ID until it is resumed on the customer's page.",
+    Reason.ENDED: "Their last day had passed. You can edit it on the customer's page.",
+    Reason.OUTSIDE_HOURS: "The customer's page shows their hours, or their group's.",
+    Reason.WRONG_CODE: "The code was keyed wrongly, had expired, or had been used or replaced.",
+    Reason.FAULT: "The caller was not at fault. See Health, and the service's log at that time.",
+}
+"""What a reason means, and what an operator can do about it."""
 
 
 def reason(name: str) -> str:

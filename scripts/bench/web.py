@@ -119,6 +119,9 @@ def addresses(home, entries):
         ),
         # These match nothing, or nearly everything.
         *("/calls?reason=reused", "/calls?decision=accept&line=browser", "/calls?line=sip"),
+        *("/customers?search=account+made", "/customers?search=100000", "/customers?only=no_pin"),
+        *("/customers/100000/edit", "/import", "/codes", "/groups", "/audit?words=nobody"),
+        *(f"/calls/{middle.serial}", "/alerts", "/reference", f"/reports?day={middle.at:%Y-%m-%d}"),
         *("/healthz", "/metrics", "/api/customers", "/api/calls?limit=1000"),
         f"/api/calls/{middle.call}",
         # Last, because the first visit sets the doctor reading every voiceprint.

@@ -84,9 +84,9 @@ def test_an_expired_code_enrols_nobody(service, home, clock):
 
 def test_guessing_codes_locks_the_id(service, home):
     code = Customers(home).add("42").digits
-    for _ in range(2):
-        assert phone(service, "*42#", "1#", "2#", "3#").reason == "wrong_code"
-    assert phone(service, f"*42#{code}#", None).reason == "wrong_code"
+    for reason in "wrong_code", "locked":
+        assert phone(service, "*42#", "1#", "2#", "3#").reason == reason
+    assert phone(service, f"*42#{code}#", None).reason == "locked"
 
 
 def test_hanging_up_in_an_enrolment_leaves_it_incomplete_and_the_code_good(service, home):

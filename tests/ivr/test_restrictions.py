@@ -49,7 +49,7 @@ def test_each_restriction_has_its_reason_and_can_be_lifted(verifier, home, peopl
     def refusal():
         verdict = verifier.verify("007", audio(stranger(0)))
         assert (verdict.decision, verdict.score) == ("reject", None)
-        return verdict.reason, status_of(people.show("007"), home.now())
+        return verdict.reason, status_of(people.show("007"), home)
 
     Groups(home).set("Night shift", in_an_hour(home))
     people.edit("007", group="night SHIFT", ends=home.now() + timedelta(minutes=1))
@@ -144,6 +144,12 @@ def test_a_suspended_customers_code_sounds_wrong_and_works_once_they_are_resumed
     other_reason, other_sound = heard(home, *keys)
     assert other_reason == "wrong_code"
     assert np.array_equal(sound, other_sound)
+    heard(home, *keys)
+    reason, other_sound = heard(home, *keys)
+    assert (reason, np.array_equal(sound, other_sound)) == ("locked", True)
+    people.delete("42")
+    reason, other_sound = heard(home, *keys)
+    assert (reason, np.array_equal(sound, other_sound)) == ("unknown_customer", True)
 
 
 def test_neither_a_reset_nor_an_enrolment_lifts_a_suspension(home, people):

@@ -122,6 +122,8 @@ def test_every_page_passes_axe_and_fits_a_phone(web, verifier, page):
     Customers(web.home).add("1" * 20, "W" * 200)
     sign_in(page, web.link())
     paths = "", "live", "customers", "customers/007", "calls", "health", "access", "audit"
+    paths += "customers/007/edit", "import", "codes", "groups", "calls/2", "reports", "alerts"
+    paths += "reference", "access/revoke?name=pat", f"sign-in?key={web.access.add_link('sam')}"
     for path in (*paths, "kiosk", "sign-in", "nothing"):
         page.goto(f"{web.url}/{path}")
         for scheme, width in ("light", 1280), ("dark", 340):

@@ -12,6 +12,8 @@ from websockets import InvalidStatus
 from tests.helpers import on_both_databases
 from tests.web.website import follow, logged
 from voiceline.ivr.admin.customers import Customers
+from voiceline.ivr.admin.groups import Groups
+from voiceline.ivr.alerts import AlertKind, raise_alert
 from voiceline.ivr.web import console
 from voiceline.ivr.web.console import health
 from voiceline.ivr.web.console.charts import score_chart
@@ -22,7 +24,7 @@ FORMULA = "=1+2"
 
 def routes():
     return [
-        (method, route.path.format(id="007"))
+        (method, route.path.format(id="007", serial=1))
         for router in console.ROUTERS
         for route in router.routes
         for method in getattr(route, "methods", ())
@@ -128,10 +130,16 @@ def test_users_text_stays_text_on_every_page_under_a_strict_policy(web):
     web.access.add_token(MARKUP, "verdicts")
     operator = web.signed_in()
     paths = "/customers", "/customers/007", "/calls", "/live", "/access", "/audit"
+    paths += "/customers/007/edit", "/calls/1", "/reports", "/alerts", "/groups"
+    Groups(web.home).set(MARKUP, "always")
+    raise_alert(web.home, AlertKind.LINE_DOWN, MARKUP, MARKUP)
     answers = [operator.get(path) for path in paths] + [
         operator.get("/customers", params={"search": MARKUP}),
         operator.get("/calls", params={"customer": MARKUP}),
         operator.get("/customers/<script>"),
+        operator.get("/access/revoke", params={"name": MARKUP}),
+        operator.get(web.link(name=MARKUP)),
+        operator.post("/import", files={"file": b"id,name\n1,<script>"}),
         operator.post("/customers", data={"id": MARKUP, "name": MARKUP}),
     ]
     for answer in answers:
@@ -149,13 +157,15 @@ def test_an_export_is_whole_filtered_audited_and_holds_no_formula(web, monkeypat
     operator = web.signed_in()
 
     def rows(path):
-        return list(csv.DictReader(io.StringIO(operator.get(path).text, newline="")))
+        return list(
+            csv.DictReader(io.StringIO(operator.get(path).text.lstrip("\ufeff"), newline=""))
+        )
 
     exported = rows("/calls.csv?customer=007&decision=&since=")
     assert [row["call"] for row in exported] == list("43210")
     assert {(row["caller_id"], row["score"]) for row in exported} == {(f"'{FORMULA}", "-1.5")}
     assert rows("/customers.csv") == [
-        {"id": "007", "name": f"'{FORMULA}", "note": 'two\rlines, "quoted"'}
+        {"id": '="007"', "name": f"'{FORMULA}", "note": 'two\rlines, "quoted"'}
     ]
     assert [action for _, action in web.audited()[-2:]] == ["export calls", "export customers"]
 

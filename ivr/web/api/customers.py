@@ -34,19 +34,19 @@ def list_customers(
     limit: PageSize = 100,
     offset: Count = 0,
 ) -> Any:
-    """In order of ID."""
-    return [describe(found, site.home.now()) for found in customers.search(search, limit, offset)]
+    """In order of ID, after any whose ID is exactly the search."""
+    return [describe(found, site.home) for found in customers.search(search, limit, offset)]
 
 
 @router.get("/api/customers/{id}", response_model=Customer)
 def show_customer(id: str, site: TheSite, customers: TheCustomers) -> Any:
-    return describe(customers.show(id), site.home.now())
+    return describe(customers.show(id), site.home)
 
 
 @router.patch("/api/customers/{id}", response_model=Customer)
 def edit_customer(id: str, edit: Edit, site: TheSite, customers: TheCustomers) -> Any:
     """Changes the fields that are given."""
-    return describe(customers.edit(id, **edit.changes()), site.home.now())
+    return describe(customers.edit(id, **edit.changes()), site.home)
 
 
 @router.post("/api/customers/{id}/suspend", response_model=Customer)

@@ -1,22 +1,13 @@
 """Groups of customers who share weekly hours."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter
 
-from voiceline.ivr.admin.access import actor_of
-from voiceline.ivr.admin.groups import Groups
 from voiceline.ivr.web.shapes import Group, GroupHours
-from voiceline.ivr.web.site import TheSite, TheToken
+from voiceline.ivr.web.site import TheGroups
 
 router = APIRouter()
-
-
-async def _groups(site: TheSite, token: TheToken) -> Groups:
-    return Groups(site.home, actor_of(token))
-
-
-TheGroups = Annotated[Groups, Depends(_groups)]
 
 
 @router.get("/api/groups", response_model=list[Group])

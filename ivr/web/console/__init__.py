@@ -5,13 +5,13 @@ from voiceline.ivr.web.console import (
     audit,
     calls,
     customers,
+    editing,
     health,
     reference,
     sign_in,
+    staff,
     telephone,
 )
 
-ROUTERS = [
-    module.router
-    for module in (sign_in, telephone, customers, calls, health, access, audit, reference)
-]
+_PAGES = sign_in, telephone, customers, editing, staff, calls, health, access, audit, reference
+ROUTERS = [module.router for module in _PAGES]

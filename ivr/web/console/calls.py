@@ -1,49 +1,121 @@
-"""The calls in progress, and the log."""
+"""The calls in progress, the log, one call, reports and alerts."""
 
+from datetime import datetime
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
 from voiceline.ivr.admin.calls import COLUMNS
-from voiceline.ivr.home import Home
-from voiceline.ivr.web.csv_files import csv_file
-from voiceline.ivr.web.pages import page
-from voiceline.ivr.web.shapes import CallFilter
+from voiceline.ivr.alerts import recent_alerts
+from voiceline.ivr.errors import NotFoundError
+from voiceline.ivr.web.console.filters import Fields, Filter, owners
+from voiceline.ivr.web.console.spreadsheets import spreadsheet
+from voiceline.ivr.web.pages import PAGE_SIZE, page
+from voiceline.ivr.web.shapes import Count
 from voiceline.ivr.web.site import TheCalls, TheSite
-from voiceline.store import calls
-from voiceline.store.calls import Verdict
+from voiceline.store import alerts, calls
+from voiceline.store.traffic import Visits
 
 router = APIRouter()
+
+REPORTED = 200
+"""The most rows that a page shows of each part of a report."""
+
+
+class CallFilter(Filter):
+    decision: str | None = None
+    reason: str | None = None
+    line: str | None = None
+
+
+class Period(Fields):
+    day: str | None = None
+    week: bool = False
+
+
 Wanted = Annotated[CallFilter, Query()]
+Serial = Annotated[int, Path(ge=0, lt=2**63)]
 
 
 @router.get("/live")
-async def live(request: Request, site: TheSite) -> Response:
-    service = site.service
-    latest = await run_in_threadpool(_search, site.home, CallFilter(limit=10))
-    going = sorted(service.calls, key=lambda call: call.verdict.at)
-    capacity = site.home.settings.max_calls
+async def live(request: Request, site: TheSite, log: TheCalls) -> Response:
+    latest = await run_in_threadpool(log.search, limit=10)
+    known = await run_in_threadpool(owners, site.home, (verdict.customer for verdict in latest))
     return page(
-        request, "live.html", lines=service.lines, going=going, latest=latest, capacity=capacity
+        request,
+        "live.html",
+        lines=site.service.lines,
+        going=sorted(site.service.calls, key=lambda call: call.verdict.at),
+        latest=latest,
+        owners=known,
+        capacity=site.home.settings.max_calls,
     )
 
 
 @router.get("/calls")
-def log(request: Request, site: TheSite, wanted: Wanted) -> Response:
-    found = _search(site.home, wanted, limit=wanted.limit + 1)
+def search(request: Request, site: TheSite, log: TheCalls, wanted: Wanted) -> Response:
+    found = log.search(**dict(wanted), limit=PAGE_SIZE + 1)
     with site.home.store.reading() as tx:
         lines = {line: line for *_, line in calls.outcomes(tx)}
-    shown, more = found[: wanted.limit], len(found) > wanted.limit
-    return page(request, "calls.html", verdicts=shown, more=more, lines=lines)
+    return page(
+        request,
+        "calls.html",
+        verdicts=found[:PAGE_SIZE],
+        more=len(found) > PAGE_SIZE,
+        owners=owners(site.home, (verdict.customer for verdict in found)),
+        lines=lines,
+    )
 
 
 @router.get("/calls.csv")
 def export_log(log: TheCalls, wanted: Wanted) -> Response:
-    filters = wanted.model_dump(exclude={"before", "limit"})
-    return csv_file("calls", COLUMNS, log.export(**filters, zone="UTC"))
+    def timed(row: list[Any]) -> list[object]:
+        return [datetime.fromisoformat(row[0]), *row[1:]]
+
+    batches = log.export(**dict(wanted) | {"before": None})
+    return spreadsheet("calls", COLUMNS, (map(timed, batch) for batch in batches))
 
 
-def _search(home: Home, wanted: CallFilter, **changes: Any) -> list[Verdict]:
-    with home.store.reading() as tx:
-        return calls.search(tx, **dict(wanted) | changes)
+@router.get("/calls/{serial}")
+def show(serial: Serial, request: Request, site: TheSite, log: TheCalls) -> Response:
+    with site.home.store.reading() as tx:
+        verdict = calls.at_serial(tx, serial)
+    if not verdict:
+        raise NotFoundError("the log has no such call")
+    known, (name,) = owners(site.home, [verdict.customer]), log.names([verdict])
+    return page(request, "call.html", verdict=verdict, owners=known, name=name)
+
+
+@router.get("/reports")
+def report(
+    request: Request, site: TheSite, log: TheCalls, period: Annotated[Period, Query()]
+) -> Response:
+    report = log.report(**dict(period))
+    parts = {"Failed": report.failed, "Accepted": report.accepted, "Enrolled": report.enrolled}
+    known = owners(site.home, (row.customer for rows in parts.values() for row in rows[:REPORTED]))
+    return page(request, "report.html", report=report, parts=parts, most=REPORTED, owners=known)
+
+
+@router.get("/reports.csv")
+def export_report(log: TheCalls, period: Annotated[Period, Query()]) -> Response:
+    report = log.report(**dict(period))
+    return spreadsheet("report", Visits._fields, [report.accepted, report.failed, report.enrolled])
+
+
+@router.get("/alerts")
+def list_alerts(request: Request, site: TheSite, before: Count | None = None) -> Response:
+    found = recent_alerts(site.home, PAGE_SIZE + 1, before)
+    known = owners(site.home, (alert.customer for alert in found))
+    more = len(found) > PAGE_SIZE
+    return page(request, "alerts.html", alerts=found[:PAGE_SIZE], more=more, owners=known)
+
+
+@router.get("/alerts/{serial}/call")
+def call_of_alert(serial: Serial, site: TheSite) -> Response:
+    with site.home.store.reading() as tx:
+        call = alerts.call_of(tx, serial)
+    if call is None:
+        raise NotFoundError("the log has no call for that alert")
+    return RedirectResponse(f"/calls/{call}", 303)

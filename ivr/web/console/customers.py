@@ -1,19 +1,21 @@
 """The list of customers, and each one's page."""
 
+from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Request
-from fastapi.responses import RedirectResponse, Response
+from fastapi import APIRouter, Form, Query, Request
+from fastapi.responses import JSONResponse, RedirectResponse, Response
 
 from voiceline.ivr.admin.customers import Customers, Person
-from voiceline.ivr.errors import InputError
+from voiceline.ivr.errors import InputError, UnknownCustomerError
 from voiceline.ivr.web.console.charts import score_chart
-from voiceline.ivr.web.csv_files import csv_file
+from voiceline.ivr.web.console.filters import Fields
+from voiceline.ivr.web.console.spreadsheets import spreadsheet
 from voiceline.ivr.web.pages import PAGE_SIZE, page
 from voiceline.ivr.web.shapes import Count, NewCustomer, Words
 from voiceline.ivr.web.site import Site, TheCustomers, TheSite
 from voiceline.store import calls
-from voiceline.store.customers import Code
+from voiceline.store.customers import Code, Only
 
 router = APIRouter()
 
@@ -21,16 +23,24 @@ PLOTTED = 200
 """The most calls in a customer's plot."""
 
 
+class Search(Fields):
+    search: Words = ""
+    only: Only | None = None
+    offset: Count = 0
+
+
+Wanted = Annotated[Search, Query()]
+
+
 @router.get("/customers")
-def search(
-    request: Request, customers: TheCustomers, search: Words = "", offset: Count = 0
-) -> Response:
-    return _list(request, customers, search, offset)
+def search(request: Request, customers: TheCustomers, wanted: Wanted) -> Response:
+    return _list(request, customers, wanted)
 
 
 @router.get("/customers.csv")
-def export_list(customers: TheCustomers) -> Response:
-    return csv_file("customers", Person._fields, [customers.export_list()])
+def export_list(customers: TheCustomers, wanted: Wanted) -> Response:
+    people = customers.export_list(wanted.search, only=wanted.only)
+    return spreadsheet("customers", Person._fields, [people])
 
 
 @router.post("/customers")
@@ -41,13 +51,19 @@ def add(
     try:
         code = customers.add(*person)
     except InputError as error:
-        return _list(request, customers, typed=person, error=str(error))
+        return _list(request, customers, Search(), typed=person, error=str(error))
     return _one(request, site, customers, person.id, code)
 
 
 @router.get("/customers/{id}")
 def show(id: str, request: Request, site: TheSite, customers: TheCustomers) -> Response:
     return _one(request, site, customers, id)
+
+
+@router.post("/customers/{id}/export")
+def export(id: str, customers: TheCustomers) -> Response:
+    saved = {"Content-Disposition": f'attachment; filename="customer-{id}.json"'}
+    return JSONResponse(customers.export(id), headers=saved)
 
 
 @router.post("/customers/{id}/code")
@@ -66,27 +82,39 @@ def unlock(id: str, customers: TheCustomers) -> Response:
     return RedirectResponse(f"/customers/{id}", 303)
 
 
+@router.post("/customers/{id}/suspend")
+def suspend(id: str, customers: TheCustomers) -> Response:
+    customers.suspend(id)
+    return RedirectResponse(f"/customers/{id}", 303)
+
+
+@router.post("/customers/{id}/resume")
+def resume(id: str, customers: TheCustomers) -> Response:
+    customers.resume(id)
+    return RedirectResponse(f"/customers/{id}", 303)
+
+
 @router.post("/customers/{id}/delete")
 def delete(id: str, customers: TheCustomers) -> Response:
-    customers.delete(id)
+    with suppress(UnknownCustomerError):  # gone already, which is what was asked for
+        customers.delete(id)
     return RedirectResponse("/customers", 303)
 
 
 def _list(
     request: Request,
     customers: Customers,
-    words: str = "",
-    offset: int = 0,
+    wanted: Search,
     typed: Person | None = None,
     error: str = "",
 ) -> Response:
-    found = customers.search(words, PAGE_SIZE + 1, offset)
     return page(
         request,
         "customers.html",
         422 if error else 200,
-        customers=found[:PAGE_SIZE],
-        next_offset=offset + PAGE_SIZE if len(found) > PAGE_SIZE else None,
+        customers=customers.search(wanted.search, PAGE_SIZE, wanted.offset, only=wanted.only),
+        total=customers.count(wanted.search, only=wanted.only),
+        wanted=wanted,
         typed=typed or Person(""),
         error=error,
     )

@@ -7,7 +7,7 @@ const DOWNLOAD = 2000; // milliseconds for which a form that gives a file stays 
 // The second click of a double click may land on a dialog or a page that the first one opened.
 document.addEventListener(
   "click",
-  (event) => event.detail > 1 && event.target.closest("form button") && event.preventDefault(),
+  (event) => event.detail > 1 && event.target.closest("button")?.form && event.preventDefault(),
   true,
 );
 

@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
+from voiceline.store.folding import folded
+
 revision = "2"
 down_revision = "1"
 
@@ -51,6 +53,15 @@ def upgrade() -> None:
     op.execute('ALTER TABLE customers ADD COLUMN "group" TEXT REFERENCES groups (name)')
     op.add_column("customers", sa.Column("restricted_at", sa.Double()))
 
+    _add_text("customers", "folded_name", "")
+    _add_text("customers", "folded_note", "")
+    people = op.get_bind().execute(sa.text("SELECT id, name, note FROM customers"))
+    if rows := [
+        {"id": id, "name": folded(name), "note": folded(note)} for id, name, note in people
+    ]:
+        fold = "UPDATE customers SET folded_name = :name, folded_note = :note WHERE id = :id"
+        op.get_bind().execute(sa.text(fold), rows)
+
     op.create_table(
         "alerts",
         sa.Column("serial", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
@@ -98,7 +109,8 @@ def upgrade() -> None:
 
     # The planner's statistics quote rows, and outlive them. Setting a type drops those it has.
     if op.get_context().dialect.name == "postgresql":
-        for table, column in ("customers", "name"), ("customers", "note"), ("calls", "caller_id"):
+        names = [("customers", name) for name in ("name", "note", "folded_name", "folded_note")]
+        for table, column in *names, ("calls", "caller_id"):
             op.execute(f"ALTER TABLE {table} ALTER {column} TYPE text")
             op.execute(f"ALTER TABLE {table} ALTER {column} SET STATISTICS 0")
 

@@ -1,0 +1,123 @@
+"""Many customers at once: a staff list, and codes for a mail merge."""
+
+import hashlib
+import re
+from functools import partial
+from itertools import islice
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Form, Request, Response, UploadFile
+
+from voiceline.ivr.admin.codes import MAX_DAYS, Invitation
+from voiceline.ivr.admin.customers import Customers
+from voiceline.ivr.admin.staff_list import Layout, StaffList
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.web.console.filters import Fields
+from voiceline.ivr.web.console.spreadsheets import spreadsheet
+from voiceline.ivr.web.limits import MAX_UPLOAD
+from voiceline.ivr.web.pages import page
+from voiceline.ivr.web.shapes import Count
+from voiceline.ivr.web.site import TheCustomers, TheGroups, TheSite, TheToken
+
+router = APIRouter()
+
+SAMPLE = 5
+"""Rows that a preview shows as they were read."""
+
+LABELS = {
+    "update": "Update those who exist",
+    "suspend_missing": "Suspend those who are not listed",
+    "id_column": "ID column",
+    "name_columns": "Name columns",
+    "note_column": "Note column",
+    "group_column": "Group column",
+    "ends_column": "Last day column",
+    "id_digits": "Digits in an ID",
+    "max_suspended": "Most to suspend",
+    "sheet": "Sheet",
+    "encoding": "Encoding",
+}
+
+
+class ImportForm(Fields):
+    file: UploadFile
+    previewed: str = ""
+    """The digest of the preview that the operator agreed to."""
+
+    update: bool = False
+    suspend_missing: bool = False
+    max_suspended: Count | None = None
+    id_column: str | None = None
+    name_columns: str = ""
+    note_column: str | None = None
+    group_column: str | None = None
+    ends_column: str | None = None
+    id_digits: int | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+
+    def layout(self) -> dict[str, Any]:
+        fields = {name: value for name, value in self if name in Layout.__annotations__}
+        return fields | {"name_columns": [*filter(None, re.split(r"\s*\+\s*", self.name_columns))]}
+
+
+class CodesForm(Fields):
+    days: float | None = None
+    renew: bool = False
+
+
+@router.get("/import")
+def import_form(request: Request) -> Response:
+    return page(request, "import.html", labels=LABELS, megabytes=MAX_UPLOAD >> 20)
+
+
+@router.post("/import")
+async def import_list(
+    request: Request,
+    site: TheSite,
+    token: TheToken,
+    customers: TheCustomers,
+    groups: TheGroups,
+    form: Annotated[ImportForm, Form()],
+) -> Response:
+    def work() -> Response:
+        try:
+            outcome = _import(customers, form, [group.name for group in groups.all()])
+        except InputError as error:
+            return page(request, "imported.html", 422, error=_naming_fields(str(error)))
+        return page(request, "imported.html", error="", **outcome)
+
+    return await site.upload_workers.run(token.id, work)
+
+
+@router.get("/codes")
+def codes_form(request: Request, site: TheSite, customers: TheCustomers) -> Response:
+    waiting, hours = customers.count(only="not_enrolled"), site.home.settings.code_hours
+    return page(request, "codes.html", waiting=waiting, hours=hours, most_days=MAX_DAYS)
+
+
+@router.post("/codes")
+def invite_all(customers: TheCustomers, form: Annotated[CodesForm, Form()]) -> Response:
+    invitations = customers.invite_all(form.days, renew=form.renew)
+    return spreadsheet("codes", Invitation._fields, [invitations])
+
+
+def _import(customers: Customers, form: ImportForm, groups: list[str]) -> dict[str, Any]:
+    """Nothing changes unless the file, the options and the changes are still those previewed."""
+    data, layout = form.file.file.read(), form.layout()
+    options = layout | form.model_dump(include={"update", "suspend_missing", "max_suspended"})
+    run = partial(customers.import_list, data, **options)
+    changes = run(dry_run=True)
+    digest = hashlib.sha256(data + repr((options, changes)).encode()).hexdigest()
+    if form.previewed == digest:
+        return {"changes": run(), "done": True}
+    sample = islice(StaffList(data, "the list", Layout(**layout)).people(groups), SAMPLE)
+    preview = {"digest": digest, "sample": list(sample), "outdated": bool(form.previewed)}
+    return {"changes": changes, "done": False, **preview}
+
+
+def _naming_fields(message: str) -> str:
+    """In place of the command's options."""
+    for field, label in LABELS.items():
+        message = message.replace(f"--{field.replace('_', '-')}", f"“{label}”")
+    return message
