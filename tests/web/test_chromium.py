@@ -76,6 +76,7 @@ def test_the_guide_enrols_a_newcomer_verifies_them_and_refuses_their_recording(w
     page.speaker = newcomer.say
     press(page, "Call and enrol")
     hear(page, "To agree, press one")
+    assert [action for _, action in web.audited() if action in ("add", "code")] == ["add"]
     page.keyboard.press("1")
     expect(page.get_by_role("meter")).to_have_attribute("aria-valuenow", re.compile("[1-9]"))
     result_is(page, "Enrolled")

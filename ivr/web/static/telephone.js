@@ -36,7 +36,7 @@ export class Telephone extends EventTarget {
     this.clear();
   }
 
-  /** `answered` is called as the service first speaks. */
+  /** `answered` is called once, as the service first speaks. */
   async call(answered = () => {}) {
     if (this.#handset) return;
     const handset = (this.#handset = new Handset());
@@ -55,7 +55,7 @@ export class Telephone extends EventTarget {
     this.#watchLevel(handset);
     await handset.call(this.#root.dataset.line, (news) => {
       if (this.#handset !== handset) return;
-      if (!this.#state) answered();
+      if (news.state && !this.#state) answered();
       this.#hear(news);
     });
     this.#end(handset, this.#state ? "cut_off" : "no_answer", "unavailable");
