@@ -1,6 +1,7 @@
 """The package as users install it, beside their own modules of the same names as our folders."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -61,3 +62,6 @@ def test_one_typed_package_is_installed_and_runs_beside_a_users_modules(tmp_path
     assert python("-c", PROGRAM) == f"{site}/voiceline/__init__.py 5 Goodbye.\n"
     if source is from_a_wheel:  # once is enough, since it compiles every kernel
         assert "verdict    accept" in python("-m", "voiceline", "demo")
+        examples = shutil.copytree(ROOT / "examples" / "simulation", project / "examples")
+        assert "ok" in python("-m", "voiceline", "simulate", *examples.glob("*.toml"))
+        assert "2 passed" in python("-m", "pytest", examples)

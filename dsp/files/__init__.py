@@ -94,11 +94,12 @@ def read_comment(source: File) -> str:
 
 
 def write_audio(target: File, samples: Samples, comment: str = "") -> None:
-    """Write telephone audio as a 16-bit WAV file."""
+    """Write telephone audio as a 16-bit WAV file, with a channel for each column if it has any."""
     import soundfile
 
     file = io.BytesIO()  # so that a full disk or a bad path is an OSError that names the cause
-    with soundfile.SoundFile(file, "w", RATE, 1, "PCM_16", format="WAV") as sound:
+    channels = samples.shape[1] if samples.ndim > 1 else 1
+    with soundfile.SoundFile(file, "w", RATE, channels, "PCM_16", format="WAV") as sound:
         if comment:
             sound.comment = comment
         sound.buffer_write(to_pcm16(samples), "int16")

@@ -1,4 +1,4 @@
-"""A telephone line in software: a handset, a band, noise and a codec."""
+"""A telephone line in software: a room, a handset, a band, noise, a codec and lost packets."""
 
 import io
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import scipy  # loads scipy.signal, which is slow, only when it is used
 import soundfile
 from numpy.typing import ArrayLike, NDArray
 
-from voiceline.dsp.audio import RATE, Samples, checked
+from voiceline.dsp.audio import FRAME, RATE, Samples, checked
 
 Codec = Literal["mu-law", "a-law", "gsm", "g721", "none"]
 
@@ -45,6 +45,31 @@ class LineModel:
 
     codec: Codec = "mu-law"
 
+    room_seconds: float = 0
+    """How long the caller's room takes to fall quiet by 60 dB. Its echoes are 6 dB down."""
+
+    lost_packets: float = 0
+    """The share of 20 ms packets that arrive as silence."""
+
+    echo_db: float | None = None
+    echo_ms: float = 100
+    """How far down and how late the service hears its own prompts, if it does."""
+
+    def __post_init__(self) -> None:
+        ranges = {"snr_db": (-20, 200), "noise_colour": (0, 0.999), "room_seconds": (0, 5)}
+        ranges |= {"lost_packets": (0, 1), "echo_db": (0, 100), "echo_ms": (0, 2000)}
+        for name, (least, most) in ranges.items():
+            if (value := getattr(self, name)) is not None and not least <= value <= most:
+                raise ValueError(f"{name} is from {least} to {most}, not {value}")
+        if len(self.handset_db) != len(HANDSET_HZ):
+            raise ValueError(f"handset_db has a gain for each of {HANDSET_HZ} Hz")
+        if not 0 < self.band_hz[0] < self.band_hz[1] < RATE / 2:
+            raise ValueError(f"band_hz is a low and a high edge between 0 and {RATE // 2}")
+
+    @property
+    def echo_gain(self) -> np.float32:
+        return np.float32(0 if self.echo_db is None else 10 ** (-self.echo_db / 20))
+
     @classmethod
     def random(cls, rng: np.random.Generator) -> Self:
         """A line such as callers have in the field."""
@@ -58,16 +83,31 @@ class LineModel:
         )
 
     def carry(
-        self, samples: Samples, rng: np.random.Generator, *, normalise: bool = False
+        self,
+        samples: Samples,
+        rng: np.random.Generator,
+        *,
+        normalise: bool = False,
+        spoken: bool = True,
     ) -> Samples:
-        """What the far end hears. With `normalise`, speech arrives at `SPEECH_RMS`."""
+        """What the far end hears. With `normalise`, speech arrives at `SPEECH_RMS`.
+
+        What is not `spoken`, such as a key, is made in the telephone and does not cross the room.
+        """
+        if spoken and self.room_seconds and len(samples):
+            room = room_response(self.room_seconds, rng)
+            samples = scipy.signal.fftconvolve(samples, room)[: len(samples)].astype(np.float32)
         for_speech, for_noise = self._responses
         padded = np.pad(checked(samples), (_TAPS - 1 - _EARLY, _EARLY + 1))
         speech = np.convolve(padded, for_speech, "valid")[:-1]
         if normalise and speech.any():
             speech *= SPEECH_RMS / _active_rms(speech)
         noise = np.convolve(rng.standard_normal(len(padded), np.float32), for_noise, "valid")[:-1]
-        return transcode(speech + noise, self.codec)
+        carried = transcode(speech + noise, self.codec)
+        if self.lost_packets:
+            arrives = rng.random(len(carried) // FRAME + 1) >= self.lost_packets
+            carried = carried * arrives.repeat(FRAME)[: len(carried)]
+        return carried
 
     @cached_property
     def _responses(self) -> NDArray[np.float32]:
@@ -85,6 +125,17 @@ class LineModel:
         speech, noise = np.roll(np.fft.irfft([band * handset, band * colour]), _EARLY, axis=1)
         noise *= SPEECH_RMS * 10 ** (-self.snr_db / 20) / np.linalg.norm(noise)
         return np.array([speech, noise], np.float32)
+
+
+def room_response(
+    seconds: float, rng: np.random.Generator, down_db: float = 6
+) -> NDArray[np.float64]:
+    """The direct sound, then echoes that die away in so many seconds and are so far down in all."""
+    length = max(round(seconds * RATE), 2 * _EARLY)
+    echoes = rng.normal(size=length) * np.geomspace(1, 1e-3, length) * (np.arange(length) > 20)
+    echoes *= 10 ** (-down_db / 20) / np.linalg.norm(echoes)
+    echoes[0] = 1
+    return echoes
 
 
 def transcode(samples: Samples, codec: Codec) -> Samples:

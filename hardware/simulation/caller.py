@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,14 +11,42 @@ from voiceline.dsp.signalling.tones import START_HZ, is_pitch, key_tones
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.playout import Playout
 
-Move = str | Samples | Callable[[Samples], Samples] | None
-"""Keys to press when a prompt ends, a take to speak after the tone, a function that makes such a
-take from the prompt, or None to hang up."""
-
 AUDIBLE = 0.01  # root mean square
 TONE_FRAMES = 5
 REACTION = 0.3  # seconds from the tone to speaking
 TURN = 0.8  # seconds of quiet that show a prompt is over
+
+
+@dataclass(frozen=True)
+class Wait:
+    """Put the next move off by this many seconds."""
+
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Listen:
+    """Let one prompt go unanswered."""
+
+
+@dataclass(frozen=True)
+class TalkOver:
+    """Make a move this many seconds into the next prompt, without waiting for its end."""
+
+    move: "Move"
+    seconds: float = 0.5
+
+
+@dataclass(frozen=True)
+class AtEveryTone:
+    """Answer each tone with a take made from its prompt, until it is time for the next keys."""
+
+    answer: Callable[[Samples], Samples]
+
+
+Move = str | Samples | Callable[[Samples], Samples] | Wait | Listen | TalkOver | AtEveryTone | None
+"""Keys to press when a prompt ends, a take to speak after the tone, a function that makes such a
+take from the prompt, None to hang up, or one of the classes above."""
 
 
 class Caller:
@@ -28,11 +57,20 @@ class Caller:
         self._rng = np.random.default_rng(seed)
         self._mouth = Playout(lambda: None)
         self._unheard = silence(0)
+        self._echo = silence(line.echo_ms / 1000) if line and line.echo_db is not None else None
+        self._sides: list[tuple[Samples, Samples]] = []
         self._prompt: list[Samples] = []
-        self._prompted = False
+        self._prompted_for = 0  # frames since a prompt began, once the last move was over
         self._tone_frames = 0
         self._quiet_frames = 0
         self._busy_frames = 0  # until the last move is over
+        self._delay = 0.0
+
+    @property
+    def sides(self) -> Samples:
+        """The call so far, with the caller in the first column and the service in the second."""
+        sides = zip((silence(0), silence(0)), *self._sides, strict=True)
+        return np.column_stack([np.concatenate(side) for side in sides])
 
     def add(self, move: Move) -> None:
         """One more move, after those that are still to come."""
@@ -44,13 +82,27 @@ class Caller:
         while len(self._unheard) >= FRAME:
             self._listen(self._unheard[:FRAME])
             self._unheard = self._unheard[FRAME:]
-        return self._mouth.take(len(heard))
+        spoken = self._mouth.take(len(heard))
+        if self._echo is not None and self._line:
+            echo, self._echo = np.split(np.concatenate([self._echo, heard]), [len(heard)])
+            spoken += self._line.echo_gain * echo
+        self._sides.append((spoken, heard))
+        return spoken
 
     def _listen(self, frame: Samples) -> None:
         self._busy_frames -= 1
         self._prompt.append(frame)
-        if frame @ frame > FRAME * AUDIBLE**2:
-            self._prompted, self._quiet_frames = True, 0
+        audible = bool(frame @ frame > FRAME * AUDIBLE**2)
+        self._prompted_for += audible or bool(self._prompted_for)
+        if self._moves and isinstance(over := self._moves[0], TalkOver):
+            self._prompted_for *= self._busy_frames <= 0
+            if self._prompted_for * FRAME > over.seconds * RATE:
+                self._moves.popleft()
+                self._make(over.move)
+                self._prompted_for = self._tone_frames = 0
+            return
+        if audible:
+            self._quiet_frames = 0
             if is_pitch(frame, START_HZ):
                 self._tone_frames += 1
             elif self._tone_frames < TONE_FRAMES:
@@ -58,25 +110,37 @@ class Caller:
             return
         self._quiet_frames = 0 if self._busy_frames > 0 else self._quiet_frames + 1
         toned = self._tone_frames >= TONE_FRAMES
-        if self._prompted and self._quiet_frames * FRAME >= (REACTION if toned else TURN) * RATE:
-            self._prompted, self._tone_frames = False, 0
+        if (
+            self._prompted_for
+            and self._quiet_frames * FRAME >= (REACTION if toned else TURN) * RATE
+        ):
+            self._prompted_for = self._tone_frames = 0
             self._take_turn(toned)
 
     def _take_turn(self, toned: bool) -> None:
-        prompt, self._prompt = self._prompt, []
-        if not self._moves or not (toned or isinstance(self._moves[0], str | None)):
-            return
-        move = self._moves.popleft()
-        if move is None:
-            self.gone = True
-            return
+        moves = self._moves
+        if len(moves) > 1 and isinstance(moves[0], AtEveryTone) and not toned:
+            moves.popleft()
+        while moves and isinstance(wait := moves[0], Wait):
+            self._delay += wait.seconds
+            moves.popleft()
+        if moves and (toned or isinstance(moves[0], str | Listen | None)):
+            self._make(moves[0] if isinstance(moves[0], AtEveryTone) else moves.popleft())
+        self._prompt = []
+
+    def _make(self, move: Move) -> None:
+        move = move.answer if isinstance(move, AtEveryTone) else move
         if callable(move):
-            move = move(np.concatenate(prompt))
+            move = move(np.concatenate(self._prompt))
+        self.gone |= move is None
+        if not isinstance(move, str | np.ndarray):
+            return
         sound = key_tones(move) if isinstance(move, str) else move
+        sound, self._delay = np.concatenate([silence(self._delay), sound]), 0
         self._busy_frames = round((len(sound) + REACTION * RATE) / FRAME)
         if self._line:
             # The line's noise runs on either side of the sound, as it would in a real call.
             padded = np.concatenate([silence(REACTION), sound, silence(1.5)])
-            sound = self._line.carry(padded, self._rng)
+            sound = self._line.carry(padded, self._rng, spoken=not isinstance(move, str))
         self._mouth.clear()
         self._mouth.add(sound)

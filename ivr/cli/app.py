@@ -18,6 +18,7 @@ from voiceline.ivr.cli import (
     log,
     prompts,
     serve,
+    simulate,
     token,
     upkeep,
 )
@@ -51,6 +52,7 @@ def _options(
 
 for command in (
     demo.demo,
+    simulate.simulate,
     serve.serve,
     kiosk.kiosk,
     token.sign_in,

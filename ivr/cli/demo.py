@@ -33,15 +33,15 @@ def demo(
         f"The voices are synthetic and the line is simulated. Every verdict comes from the real"
         f" engine, {settings.engine}. A first run spends half a minute compiling it."
     )
-    for number, call in enumerate(perform(settings.engine), 1):
-        console.print(f"\n{number}. {call.title}", style="bold")
+    for number, (name, title, call) in enumerate(perform(settings.engine), 1):
+        console.print(f"\n{number}. {title}", style="bold")
         table = Table(show_header=False, box=None, padding=(0, 0, 0, 3))
-        for who, text in call.remarks:
+        for _, who, text in call.transcript:
             table.add_row(who, text, style=COLOURS[who])
         table.add_row("verdict", call.verdict.decision, style="bold")
         console.print(table)
         if save:
-            path = save / f"{number}-{call.name}.wav"
+            path = save / f"{number}-{name}.wav"
             with writing(path):
                 write_audio(path, call.sides.sum(axis=1))
             console.print(f"   saved as {path}")

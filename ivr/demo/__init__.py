@@ -1,77 +1,47 @@
 """Simulated callers enrol and are verified over the loopback line, in a throw-away home."""
 
-import asyncio
-import tempfile
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from voiceline.dsp.audio import Samples
 from voiceline.dsp.simulation.linemodel import LineModel
-from voiceline.hardware.simulation.caller import Caller, Move
-from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.admin.customers import Customers
-from voiceline.ivr.calls.call import Call
-from voiceline.ivr.calls.service import Service
-from voiceline.ivr.dialogue.table import ENROLMENT_STRINGS, ENROLMENT_TAKES
-from voiceline.ivr.home import Home
 from voiceline.ivr.settings import Settings
-from voiceline.ivr.simulation.synthetic import digit_speaker, phrase_takes
-from voiceline.ivr.simulation.transcript import Remark, Transcript
-from voiceline.store.calls import Verdict
+from voiceline.ivr.simulation.simulator import HangUp, SimulatedCall, Simulator
+from voiceline.ivr.simulation.speaker import Speaker
 
 CUSTOMER = "1976"
-
-GOOD_LINE = LineModel()
 OTHER_HANDSET = LineModel(handset_db=(-3, -1, 0, 2, 3, 1), snr_db=28, codec="a-law")
 
 
 class DemoCall(NamedTuple):
     name: str
     title: str
-    remarks: list[Remark]
-    verdict: Verdict
-    sides: Samples
+    call: SimulatedCall
 
 
 def perform(engine: str) -> Iterator[DemoCall]:
-    owner, stranger = phrase_takes("owner"), phrase_takes("stranger")
-    owners_digits, strangers_digits = digit_speaker("owner"), digit_speaker("stranger")
-    keys = f"{CUSTOMER}#"
-    with tempfile.TemporaryDirectory() as folder, Home(folder, Settings(engine=engine)) as home:
-        service = Service(home)
-        code = Customers(home).add(CUSTOMER).digits
-
-        def place(name: str, title: str, *moves: Move, line: LineModel = GOOD_LINE) -> DemoCall:
-            transcript, connection = Transcript(), Loopback(Caller(moves, line))
-            call = Call(connection, service.verifier, service.prompts, transcript.watch)
-            verdict = asyncio.run(call.run())
-            return DemoCall(name, title, transcript.remarks, verdict, connection.sides)
-
-        yield place(
+    owner, stranger, keys = (
+        Speaker.synthetic("owner"),
+        Speaker.synthetic("stranger"),
+        f"{CUSTOMER}#",
+    )
+    shouted = (owner.afresh().say() * 30).clip(-1, 1)
+    with Simulator(Settings(engine=engine)) as simulator:
+        call, code = simulator.call, Customers(simulator.home).add(CUSTOMER).digits
+        yield DemoCall(
             "enrolment",
             "A new customer enrols, with a code from the operator",
-            *("*", keys, f"{code}#", "1"),
-            *owner[:ENROLMENT_TAKES],
-            *[owners_digits] * ENROLMENT_STRINGS,
+            call("*", keys, f"{code}#", "1", owner),
         )
-        yield place(
+        yield DemoCall(
             "owner",
             "The owner calls from another telephone",
-            *(keys, owner[5], owners_digits),
-            line=OTHER_HANDSET,
+            call(keys, owner, line=OTHER_HANDSET),
         )
-        yield place(
-            "stranger",
-            "A stranger knows the ID and the phrase",
-            *(keys, stranger[0], strangers_digits, stranger[1], strangers_digits),
-        )
-        yield place(
+        yield DemoCall("stranger", "A stranger knows the ID and the phrase", call(keys, stranger))
+        yield DemoCall(
             "recording",
             "Someone plays fresh recordings of the owner's phrase and digits",
-            *(keys, owner[6], owners_digits.say("38160"), None),
+            call(keys, owner.say(), owner.say("38160"), HangUp()),
         )
-        yield place(
-            "retry",
-            "The owner is too loud at first",
-            *(keys, (owner[0] * 30).clip(-1, 1), owner[7], owners_digits),
-        )
+        yield DemoCall("retry", "The owner is too loud at first", call(keys, shouted, owner))

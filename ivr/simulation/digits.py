@@ -39,6 +39,10 @@ class DigitSpeaker:
             self._used[digit] += 1
         return np.concatenate([silence(0), *parts[:-1]])
 
+    def unused(self) -> dict[str, Sequence[Samples]]:
+        """Each digit's takes that have not been said, or all of them if none is left."""
+        return {digit: own[self._used[digit] :] or own for digit, own in self._words.items()}
+
     def __call__(self, prompt: Samples) -> Samples:
         """As a move of a `Caller`: say the digits that the prompt asks for."""
         return self.say(prompted_digits(prompt, self._prompts))

@@ -12,6 +12,7 @@ from voiceline.ivr.simulation.digits import DigitSpeaker
 from voiceline.prompts.catalogue import Prompts
 
 VOICES = Path(__file__).parent / "voices"
+ROLES = "owner", "stranger"
 
 WORD = RATE
 """A file in `digits` holds 0 to 9, each filled out with silence to this many samples."""
@@ -24,11 +25,11 @@ def phrase_takes(role: str) -> list[Samples]:
 
 def digit_speaker(role: str, prompts: Prompts | None = None) -> DigitSpeaker:
     """With 8 takes of each digit by the owner, or 2 by the stranger."""
-    return DigitSpeaker(_words(role), prompts=prompts)
+    return DigitSpeaker(words(role), prompts=prompts)
 
 
 @cache
-def _words(role: str) -> dict[str, list[Samples]]:
+def words(role: str) -> dict[str, list[Samples]]:
     paths = sorted(VOICES.glob(f"digits/{role}-*.flac"))
     takes = [read_audio(path).at().reshape(-1, WORD) for path in paths]
     return {digit: [np.trim_zeros(take[int(digit)]) for take in takes] for digit in digits}

@@ -8,11 +8,14 @@ from voiceline.ivr.dialogue.machine import MASK
 from voiceline.ivr.dialogue.messages import Cue, Pressed, Record, Reply, Spoke
 from voiceline.store.calls import Verdict
 
-Speaker = Literal["service", "caller", "verifier"]
+Party = Literal["service", "caller", "verifier"]
 
 
 class Remark(NamedTuple):
-    who: Speaker
+    seconds: float
+    """Into the call: when a prompt began, or when keys or a take ended."""
+
+    who: Party
     text: str
 
 
@@ -20,10 +23,12 @@ class Transcript:
     def __init__(self) -> None:
         self.remarks: list[Remark] = []
         self._keys = self._finding = ""
+        self._seconds = 0.0
 
     def watch(self, call: Call) -> None:
         if call.ended:
             return
+        self._seconds = call.heard / RATE
         match call.event:
             case Pressed(key):
                 self._keys += MASK if call.dialogue.keyed.endswith(MASK) else key
@@ -43,8 +48,8 @@ class Transcript:
             tone = " (tone)" if isinstance(call.dialogue.step.then, Record) else ""
             self._add("service", call.caption + tone)
 
-    def _add(self, who: Speaker, text: str) -> None:
-        self.remarks.append(Remark(who, text))
+    def _add(self, who: Party, text: str) -> None:
+        self.remarks.append(Remark(self._seconds, who, text))
 
 
 def _finding(verdict: Verdict) -> str:

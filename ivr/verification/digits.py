@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
-from secrets import SystemRandom
+from random import Random, SystemRandom
 from string import digits as ALL_DIGITS  # noqa: N812
 
 from voiceline.ivr.dialogue.table import ENROLMENT_STRINGS
@@ -27,13 +27,15 @@ MOST_IN_AN_HOUR = 60
 _random = SystemRandom()
 
 
-def draw_digits() -> str:
-    return "".join(_random.sample(ALL_DIGITS, LENGTH))
+def draw_digits(random: Random | None = None) -> str:
+    """From the system's secure source, unless a simulation gives a seeded one."""
+    return "".join((random or _random).sample(ALL_DIGITS, LENGTH))
 
 
-def draw_enrolment() -> tuple[str, ...]:
+def draw_enrolment(random: Random | None = None) -> tuple[str, ...]:
     """Strings in which every digit comes equally often."""
-    shuffles = ("".join(_random.sample(ALL_DIGITS, len(ALL_DIGITS))) for _ in range(REPEATS))
+    random = random or _random
+    shuffles = ("".join(random.sample(ALL_DIGITS, len(ALL_DIGITS))) for _ in range(REPEATS))
     return tuple(half for shuffle in shuffles for half in (shuffle[:LENGTH], shuffle[LENGTH:]))
 
 

@@ -15,7 +15,6 @@ from voiceline.ivr.outcome import Factor, Outcome, Reason
 from voiceline.ivr.verification import lockout
 from voiceline.ivr.verification.attempt import Attempt, EnrolmentTake
 from voiceline.ivr.verification.decision import UnusableError, usable_take
-from voiceline.ivr.verification.digits import draw_enrolment
 from voiceline.ivr.verification.enrolment import keep, odd_one, prepare
 from voiceline.ivr.verification.pin import is_weak
 from voiceline.ivr.verification.restrictions import shut_out
@@ -28,8 +27,11 @@ CLOCK_SLACK = timedelta(minutes=5)  # between the nodes that issue and check a c
 Answer = tuple[Attempt, Reply]
 
 
-def check_code(home: Home, attempt: Attempt, ask: Ask) -> Answer:
-    """A wrong code is a failure against the ID, so codes cannot be guessed."""
+def check_code(home: Home, attempt: Attempt, ask: Ask, strings: tuple[str, ...]) -> Answer:
+    """A wrong code is a failure against the ID, so codes cannot be guessed.
+
+    `strings` are the digits to ask for if it is right.
+    """
     customer, now = attempt.verdict.customer or "", home.now()
     with home.store.writing() as tx:
         standing = customers.hold(tx, customer)
@@ -42,7 +44,7 @@ def check_code(home: Home, attempt: Attempt, ask: Ask) -> Answer:
         if not _is_valid(tx, home, customer, ask.keyed):
             return _retry(count_failure(tx, home, attempt, standing), Reason.WRONG_CODE)
         customers.begin_enrolment(tx, customer)
-    unsaid = draw_enrolment() if home.settings.challenge else ()
+    unsaid = strings if home.settings.challenge else ()
     return _go_on(_given(attempt, code=ask.keyed, unsaid=unsaid), Cue.PROCEED)
 
 

@@ -14,7 +14,7 @@ from voiceline.ivr.outcome import Factor, Reason
 from voiceline.ivr.verification import lockout
 from voiceline.ivr.verification.cohort import Cohort
 from voiceline.ivr.verification.decision import finite
-from voiceline.ivr.verification.digits import draw_digits
+from voiceline.ivr.verification.digits import draw_digits, draw_enrolment
 from voiceline.ivr.verification.evidence import Comparison, Evidence, JudgedTake
 from voiceline.ivr.verification.pin import pin_matches
 from voiceline.ivr.verification.restrictions import restriction
@@ -31,6 +31,9 @@ class Circumstances:
 
     def draw_digits(self) -> str:
         return draw_digits()
+
+    def draw_enrolment(self) -> tuple[str, ...]:
+        return draw_enrolment()
 
     def is_locked(self, standing: Standing, now: datetime) -> bool:
         return lockout.is_locked(standing.locked_until, now)

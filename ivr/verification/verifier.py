@@ -33,7 +33,6 @@ from voiceline.store.templates import other_phrase_in_use
 log = logging.getLogger(__name__)
 
 _ENROLMENT = {
-    Question.CHECK_CODE: enrolment_call.check_code,
     Question.KEEP_PHRASE: enrolment_call.keep_phrase,
     Question.KEEP_DIGITS: enrolment_call.keep_digits,
     Question.CHOOSE_PIN: enrolment_call.choose_pin,
@@ -145,6 +144,9 @@ class Verifier:
         """Answer the dialogue of a call. Whatever goes wrong, the reply is a fault."""
         try:
             with _as_fault():
+                if ask.question is Question.CHECK_CODE:
+                    strings = self._circumstances.draw_enrolment()
+                    return enrolment_call.check_code(self.home, attempt, ask, strings)
                 if ask.question in _ENROLMENT:
                     return _ENROLMENT[ask.question](self.home, attempt, ask)
                 return self._claim_step(attempt, ask)

@@ -11,16 +11,13 @@ from typing import NamedTuple
 import numpy as np
 import psutil
 
-from scripts.rigs.voices import Person, by_ear, real, real_words
-from voiceline import Home, Verifier
+from scripts.rigs.voices import Person, real, real_words
+from voiceline import Home, Simulator, Speaker, Verifier
 from voiceline.dsp.audio import Samples
-from voiceline.dsp.simulation.linemodel import LineModel
-from voiceline.hardware.simulation.caller import Caller
 from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.calls.service import Service
 from voiceline.ivr.dialogue.messages import Reply
 from voiceline.ivr.settings import changed
-from voiceline.ivr.simulation.digits import DigitSpeaker
 from voiceline.ivr.verification.digits import REPEATS
 from voiceline.ivr.verification.judging import Circumstances
 from voiceline.store.calls import Verdict
@@ -64,8 +61,8 @@ def rehearse(folder, count):
         if (lap + place) % 4 == 3:
             speaker = (speaker + lap) % SPEAKERS + 1
         words = {digit: _fresh(own[REPEATS:], lap) for digit, own in real_words(speaker).items()}
-        person = Person(_fresh(real(speaker, phrase)[ENROLMENT:], lap), DigitSpeaker(words))
-        line = Loopback(Caller([f"{customer}#", *by_ear(person.say)], LineModel(), seed=number))
+        person = Speaker(_fresh(real(speaker, phrase)[ENROLMENT:], lap), words)
+        line = Loopback(simulator.caller([f"{customer}#", person], seed=number))
         began = time.process_time()
         verdict = await service.answer(line)
         seconds = time.process_time() - began
@@ -74,7 +71,7 @@ def rehearse(folder, count):
     async def calls(service):
         return [await call(service, number) for number in range(count)]
 
-    with Home(_copy_of(folder)) as home:
+    with Home(_copy_of(folder)) as home, Simulator(home) as simulator:
         return asyncio.run(calls(_service(home)))
 
 

@@ -19,7 +19,7 @@ from scipy import signal
 
 from voiceline.dsp.audio import RATE
 from voiceline.dsp.files import read_audio
-from voiceline.dsp.simulation.linemodel import SPEECH_RMS, LineModel, transcode
+from voiceline.dsp.simulation.linemodel import SPEECH_RMS, LineModel, room_response, transcode
 from voiceline.dsp.speech.dtw import align
 from voiceline.dsp.speech.frames import HOP, framed
 from voiceline.dsp.speech.lpc import autocorrelate, cepstra, levinson
@@ -149,10 +149,8 @@ def noisy(rng):
 
 def room(rng):
     """Echoes that die away in 0.2 to 0.6 s, 3 to 15 dB below the direct sound."""
-    length = round(rng.uniform(0.2, 0.6) * RATE)
-    echoes = rng.normal(size=length) * np.geomspace(1, 1e-3, length) * (np.arange(length) > 20)
-    echoes *= 10 ** (-rng.uniform(3, 15) / 20) / np.linalg.norm(echoes)
-    echoes[0] = 1
+    echoes = room_response(rng.uniform(0.2, 0.6), rng, down_db=0)
+    echoes[1:] *= 10 ** (-rng.uniform(3, 15) / 20)
     return replace(field(rng), room=echoes)
 
 

@@ -1,18 +1,18 @@
 """Speech for tests, as 8 kHz samples."""
 
 from functools import cache
-from itertools import cycle
 from pathlib import Path
 from string import digits as ALL_DIGITS  # noqa: N812
 
 import numpy as np
 
 from scripts.rigs.needs import need_digits, need_speech
+from voiceline import Speaker
 from voiceline.dsp.audio import RATE, Audio, silence
 from voiceline.dsp.files import read_audio, write_audio
 from voiceline.dsp.simulation.linemodel import LineModel
-from voiceline.ivr.simulation.digits import DigitSpeaker, prompted_digits
-from voiceline.ivr.simulation.synthetic import digit_speaker, phrase_takes
+from voiceline.ivr.simulation.digits import prompted_digits
+from voiceline.ivr.simulation.synthetic import phrase_takes
 
 ENROLMENT_DIGITS = "38160", "72945", "50817", "49263", "61592", "07438"
 
@@ -39,22 +39,12 @@ def real_words(speaker):
     return {digit: _levelled(folder.glob(f"s{speaker:02}-{digit}-*")) for digit in ALL_DIGITS}
 
 
-class Person:
-    """Says what is asked for: some digits, or else their next take of the phrase."""
-
-    def __init__(self, phrases, digits: DigitSpeaker):
-        self._phrases, self._digits = cycle(phrases), digits
+class Person(Speaker):
+    """A `Speaker` who may be one of the real ones, and can act as a recording of themselves."""
 
     @classmethod
     def real(cls, speaker, phrase="arabic/a"):
-        return cls(real(speaker, phrase), DigitSpeaker(real_words(speaker)))
-
-    @classmethod
-    def synthetic(cls, role):
-        return cls(synthetic(role), digit_speaker(role))
-
-    def say(self, digits=""):
-        return self._digits.say(digits) if digits else next(self._phrases)
+        return cls(real(speaker, phrase), real_words(speaker))
 
     def play_back(self, digits=""):
         """As recordings of them would answer: in takes never heard before, but of other digits."""

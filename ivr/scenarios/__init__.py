@@ -1,0 +1,1 @@
+"""Scripted calls written in TOML: reading them, placing them, and checking what they expect."""

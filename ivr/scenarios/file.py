@@ -1,0 +1,122 @@
+"""What a scenario's file may hold. docs/simulation.md describes each field."""
+
+import tomllib
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, field
+
+from voiceline.dsp.simulation.linemodel import LineModel
+from voiceline.hardware.settings import Section
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.outcome import Decision, Factor, Reason
+from voiceline.ivr.settings import Settings
+
+MOST_CALLS = 1_000_000
+
+Seconds = Annotated[float, Meta(ge=0, le=360)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Count = Annotated[int, Meta(ge=1, le=MOST_CALLS)]
+Seed = Annotated[int, Meta(ge=0)]
+Line = dict[str, Any] | Literal["random"]
+Sweep = dict[str, Annotated[list[Any], Meta(min_length=1)]]
+
+
+class StepEntry(Section, frozen=True):
+    press: Annotated[str, Meta(pattern=r"\A[0-9*#A-D]+\Z")] | None = None
+    say: str | None = None
+    answer: str | None = None
+    wait: Seconds | None = None
+    listen: Literal[True] | None = None
+    hang_up: Literal[True] | None = None
+    over: Seconds | None = None
+
+    def __post_init__(self) -> None:
+        actions = self.press, self.say, self.answer, self.wait, self.listen, self.hang_up
+        if sum(action is not None for action in actions) != 1:
+            raise ValueError("a step has one of press, say, answer, wait, listen and hang_up")
+        if self.over is not None and (self.wait is not None or self.listen):
+            raise ValueError("over goes with press, say, answer or hang_up")
+
+
+class Expectation(Section, frozen=True):
+    decision: Decision | None = None
+    reason: Reason | None = None
+    factors: tuple[Factor, ...] | None = None
+    at_least: Share = 1
+    """The share of the calls, at each point of a sweep, that must come out so."""
+
+
+class CallEntry(Section, frozen=True):
+    steps: list[StepEntry] = field(default_factory=list)
+    name: str = ""
+    line: Line = field(default_factory=dict)
+    sweep: Sweep = field(default_factory=dict)
+    repeat: Count = 1
+    seed: Seed | None = None
+    expect: Expectation = Expectation()
+
+
+class CustomerEntry(Section, frozen=True):
+    speaker: str = ""
+    pin: str | None = None
+    line: dict[str, Any] = field(default_factory=dict)
+
+
+class CorpusEntry(Section, frozen=True):
+    phrases: str = ""
+    words: str | None = None
+    calls: Count = 100
+    line: Line = "random"
+    sweep: Sweep = field(default_factory=dict)
+    seed: Seed = 0
+    owners_at_least: Share = 0
+    strangers_at_most: Share = 1
+
+    def __post_init__(self) -> None:
+        if not self.phrases:
+            raise ValueError("a corpus needs phrases: a folder or a list")
+
+
+class Scenario(Section, frozen=True):
+    settings: Settings | None = None
+    speakers: dict[str, str] = field(default_factory=dict)
+    customers: dict[str, str | CustomerEntry] = field(default_factory=dict)
+    call: list[CallEntry] = field(default_factory=list)
+    corpus: CorpusEntry | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.call or self.corpus):
+            raise ValueError("it has no [[call]] and no [corpus]")
+        entries: list[CallEntry | CorpusEntry | None] = [*self.call, self.corpus]
+        for entry in filter(None, entries):
+            for point in points(entry.sweep):
+                line_of({} if entry.line == "random" else entry.line, point)
+
+
+def read_scenario(path: Path) -> Scenario:
+    try:
+        return msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Scenario)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, msgspec.ValidationError) as error:
+        raise InputError(f"{path}: {error}".replace("`$.", "`")) from None
+
+
+def points(sweep: Sweep) -> list[dict[str, Any]]:
+    """Every combination of the values; one empty one if there is no sweep."""
+    return [dict(zip(sweep, values, strict=True)) for values in product(*sweep.values())]
+
+
+def line_of(*layers: dict[str, Any]) -> LineModel:
+    """From settings of which the later count."""
+    fields = {name: value for layer in layers for name, value in layer.items()}
+    if unknown := fields.keys() - LineModel.__dataclass_fields__:
+        known = ", ".join(LineModel.__dataclass_fields__)
+        raise InputError(f"a line has no {min(unknown)}; it has {known}")
+    try:
+        return msgspec.convert(fields, LineModel)
+    except msgspec.ValidationError as error:
+        raise InputError(f"in a line: {error}".replace("`$.", "`")) from None

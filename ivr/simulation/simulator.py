@@ -1,0 +1,151 @@
+"""Places scripted calls to a service in this process, as fast as the processor allows."""
+
+import asyncio
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+from typing import Self
+
+import numpy as np
+
+from voiceline.dsp.audio import RATE, Audio, Samples
+from voiceline.dsp.files import write_audio
+from voiceline.dsp.signalling.tones import KEYS
+from voiceline.dsp.simulation.linemodel import LineModel
+from voiceline.hardware.simulation.caller import AtEveryTone, Caller, Listen, Move, TalkOver, Wait
+from voiceline.hardware.simulation.loopback import Loopback
+from voiceline.ivr.calls.call import Call
+from voiceline.ivr.dialogue.table import ENROLMENT_TAKES
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.home import Home
+from voiceline.ivr.settings import Settings
+from voiceline.ivr.simulation.digits import prompted_digits
+from voiceline.ivr.simulation.speaker import Speaker
+from voiceline.ivr.simulation.transcript import Remark, Transcript
+from voiceline.ivr.verification.digits import draw_digits, draw_enrolment
+from voiceline.ivr.verification.judging import Circumstances
+from voiceline.ivr.verification.sources import samples_of
+from voiceline.ivr.verification.verifier import Verifier
+from voiceline.ivr.verification.warmup import warm_up
+from voiceline.store.calls import Verdict
+
+GOOD_LINE = LineModel()
+
+
+@dataclass(frozen=True)
+class HangUp:
+    """Hang up once the prompt has ended."""
+
+
+Step = str | Speaker | Path | Audio | Wait | Listen | TalkOver | HangUp | Move
+"""Keys, a speaker who answers every tone, one recording, or one of the classes named here."""
+
+
+@dataclass(frozen=True, eq=False)
+class SimulatedCall:
+    verdict: Verdict
+    transcript: list[Remark]
+    sides: Samples
+    """At 8 kHz, with the caller in the first column and the service in the second."""
+
+    def save(self, path: Path | str) -> None:
+        """As a stereo WAV file, which `replay` can read."""
+        write_audio(Path(path), self.sides)
+
+    def __str__(self) -> str:
+        return "\n".join(f"{at:6.1f} s  {who:8}  {text}" for at, who, text in self.transcript)
+
+
+class Simulator:
+    def __init__(self, home: Home | Settings | None = None) -> None:
+        """Calls change a `Home` that is given. Otherwise they run in a throw-away one."""
+        self._stack = ExitStack()
+        if not isinstance(home, Home):
+            folder = self._stack.enter_context(TemporaryDirectory())
+            home = self._stack.enter_context(Home(folder, home or Settings()))
+        self.home, self._prompts = home, home.prompts()
+        self._calls = 0
+        # Calls run on a thread of their own, since this one may have a running event loop.
+        self._thread = self._stack.enter_context(ThreadPoolExecutor(1))
+        self._runner = asyncio.Runner()
+        self._stack.callback(lambda: self._thread.submit(self._runner.close).result())
+        warm_up(home)
+
+    def enrol(
+        self,
+        customer: str,
+        speaker: Speaker,
+        *,
+        pin: str | None = None,
+        line: LineModel = GOOD_LINE,
+        seed: int = 0,
+    ) -> None:
+        """Enrol from takes that have crossed the line, with digits if the speaker has them."""
+        rng = np.random.default_rng(seed)
+
+        def take(digits: str = "") -> Audio:
+            return Audio(line.carry(np.pad(speaker.say(digits), RATE // 2), rng), RATE)
+
+        takes = [take() for _ in range(ENROLMENT_TAKES)]
+        wanted = speaker.has_digits and self.home.settings.challenge
+        strings = [(s, take(s)) for s in draw_enrolment(Random(seed))] if wanted else []
+        Verifier(self.home).enrol(customer, takes, digits=strings, pin=pin, actor="simulator")
+
+    def call(
+        self, *steps: Step, line: LineModel = GOOD_LINE, seed: int | None = None, keep: bool = True
+    ) -> SimulatedCall:
+        """The seed decides the noise and the digits. By default it is the number of the call.
+
+        Without `keep` the call leaves no trace, so it has no effect on later ones.
+        """
+        self._calls += 1
+        seed = self._calls if seed is None else seed
+        caller, transcript = self.caller(steps, line, seed), Transcript()
+        verifier = Verifier(self.home if keep else self.home.for_rehearsal(), _Seeded(seed))
+        call = Call(Loopback(caller), verifier, self._prompts, transcript.watch)
+        verdict = self._thread.submit(self._runner.run, call.run()).result()
+        return SimulatedCall(verdict, transcript.remarks, caller.sides)
+
+    def caller(self, steps: Iterable[Step], line: LineModel = GOOD_LINE, seed: int = 0) -> Caller:
+        """One who takes these steps, to be put on any line."""
+        return Caller(map(self._move, steps), line, seed)
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _move(self, step: Step) -> Move:
+        match step:
+            case str() if not set(step) <= set(KEYS):
+                raise InputError(f"{step!r:.40} is not keys: give a recording as a Path")
+            case Speaker():
+                return AtEveryTone(lambda heard: step.say(prompted_digits(heard, self._prompts)))
+            case Path() | Audio():
+                return samples_of(step)
+            case TalkOver(Speaker() as speaker):
+                return replace(step, move=lambda _: speaker.say())
+            case TalkOver():
+                return replace(step, move=self._move(step.move))
+            case HangUp():
+                return None
+        return step
+
+
+class _Seeded(Circumstances):
+    def __init__(self, seed: int) -> None:
+        self._random = Random(seed)
+
+    def draw_digits(self) -> str:
+        return draw_digits(self._random)
+
+    def draw_enrolment(self) -> tuple[str, ...]:
+        return draw_enrolment(self._random)
