@@ -60,6 +60,8 @@ def decode(file: BinaryIO, headerless: Headerless | None, found: wav.Wav | None)
             yield from _pieces(_bare_frames(file, headerless))
         else:
             raise ValueError(_UNKNOWN)
+    except av.error.PatchWelcomeError as error:  # as for Ogg streams that change their form
+        raise ValueError(JOINED if head.startswith(b"OggS") else DAMAGED) from error
     except av.FFmpegError as error:
         raise ValueError(DAMAGED) from error
 
@@ -160,8 +162,16 @@ def _check_rest(file: BinaryIO, at: int, kind: str) -> None:
         raise ValueError(JOINED)
     if kind in _INDEXED or len(rest.rstrip(b"\0")) <= _PAGE_HEADER:
         return
-    if kind == "ogg" or not wav.is_metadata(file, at):
+    if not (_ends_with_a_page(file) if kind == "ogg" else wav.is_metadata(file, at)):
         raise ValueError("is truncated, or goes on past the length that its header states")
+
+
+def _ends_with_a_page(ogg: BinaryIO) -> bool:
+    """If a packet runs on into the last page, FFmpeg's positions fall short of the file's end."""
+    ogg.seek(max(0, ogg.seek(0, os.SEEK_END) - 2**16))
+    page = b"OggS" + ogg.read().rpartition(b"OggS")[2]
+    # 26 bytes of header, a count of segments, their sizes, and the segments.
+    return len(page) > 26 and len(page) == 27 + page[26] + sum(page[27 : 27 + page[26]])
 
 
 def _bare_frames(file: BinaryIO, form: Headerless) -> Iterator[av.AudioFrame]:

@@ -433,3 +433,29 @@ def test_a_damaged_header_gives_numbers_or_a_refusal(container, damage):
         data[at] = byte
     with suppress(AudioError):
         assert np.isfinite(read(data)).all()
+
+
+def ogg_page(header, sizes, body):
+    page, checksum = header[:22] + bytes(4) + bytes([len(sizes)]) + sizes + body, 0
+    for byte in page:
+        checksum ^= byte << 24
+        for _ in range(8):
+            checksum = checksum << 1 ^ (0x104C11DB7 if checksum >> 31 else 0)
+    return page[:22] + checksum.to_bytes(4, "little") + page[26:]
+
+
+def test_an_ogg_whose_last_page_continues_a_packet_is_read_whole():
+    """Older encoders fill each page to the brim, wherever that leaves a packet."""
+    noise = np.random.default_rng(0).normal(0, 0.1, 30000)
+    soundfile.write(file := io.BytesIO(), noise, 44100, format="OGG", compression_level=0)
+    whole = file.getvalue()
+    start = whole.rindex(b"OggS")
+    header, count = whole[start : start + 26], whole[start + 26]
+    sizes, body = whole[start + 27 :][:count], whole[start + 27 + count :]
+    cut = sizes.index(255, 3) + 1
+    serial = int.from_bytes(header[18:22], "little")
+    first = header[:5] + b"\0" + b"\xff" * 8 + header[14:]
+    second = header[:5] + b"\5" + header[6:18] + (serial + 1).to_bytes(4, "little")
+    held = sum(sizes[:cut])
+    pages = ogg_page(first, sizes[:cut], body[:held]) + ogg_page(second, sizes[cut:], body[held:])
+    assert read_audio(io.BytesIO(whole[:start] + pages)).seconds == pytest.approx(0.68, abs=0.03)
