@@ -2,7 +2,8 @@
 
 The page sends binary messages of 16-bit little-endian samples at its own rate, with its keys among
 them as tones, and the text `played` as each piece that it was sent ends or is dropped. It is sent
-each piece as a binary message that holds a WAV file, and all else as JSON.
+each piece as a binary message that holds a WAV file, and all else as JSON. When there is nothing to
+send it gets a pulse, since a page cannot see a WebSocket's own pings.
 """
 
 import asyncio
@@ -24,6 +25,10 @@ SHORTEST, LONGEST = 0.01, 0.25
 
 MAX_MESSAGE = int(2 * MAX_RATE * LONGEST)
 MAX_BACKLOG = 1000
+
+PULSE = json.dumps({"pulse": True})
+PULSE_EVERY = 1
+"""Seconds."""
 
 
 class BrowserConnection(Connection):
@@ -49,7 +54,7 @@ class BrowserConnection(Connection):
 
     async def messages(self) -> AsyncIterator[bytes | str]:
         """What to send to the page, until the call is over."""
-        while (item := await self._outbox.get()) is not None:
+        while (item := await self._next()) is not None:
             if isinstance(item, str):
                 yield item
                 continue
@@ -73,6 +78,13 @@ class BrowserConnection(Connection):
 
     async def hang_up(self) -> None:
         self._outbox.put_nowait(None)
+
+    async def _next(self) -> Samples | str | None:
+        try:
+            async with asyncio.timeout(PULSE_EVERY):
+                return await self._outbox.get()
+        except TimeoutError:
+            return PULSE
 
     def _is_audio(self, message: bytes) -> bool:
         return len(message) % 2 == 0 and SHORTEST <= len(message) / 2 / self._rate <= LONGEST

@@ -133,9 +133,14 @@ class Customers:
                 return customer
         raise UnknownCustomerError(id)
 
-    def new_code(self, id: str, days: float | None = None) -> Code:
-        """Replace the enrolment code. A voiceprint stays in use until the code replaces it."""
+    def new_code(self, id: str, days: float | None = None, *, replace: bool = True) -> Code:
+        """Replace the enrolment code. A voiceprint stays in use until the code replaces it.
+
+        Without `replace`, a customer who has a voiceprint is refused.
+        """
         with self._changing(id, "code") as tx:
+            if not replace and (standing := customers.standing(tx, id)) and standing.enrolled_at:
+                raise ConflictError(f"customer {id} is already enrolled")
             return self._issue_code(tx, id, days)
 
     def invite_all(self, days: float | None = None, *, renew: bool = False) -> list[Invitation]:

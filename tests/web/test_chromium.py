@@ -1,14 +1,12 @@
 """The console in a real browser, with real speech for its microphone."""
 
-import base64
 import re
-from pathlib import Path
 
 import pytest
 
-from scripts.rigs.voices import CLEAR_SPEAKER, Person, audio
-from tests.helpers import PATIENCE
+from scripts.rigs.voices import CLEAR_SPEAKER, Person
 from tests.needs import need_module
+from tests.web.calling import ALLOWED_MICROPHONE, FAKE_MICROPHONE, give_voice, hear, result_is
 from tests.web.chromium import chromium
 from tests.web.operating import expect, press, sign_in
 from tests.web.website import logged
@@ -16,28 +14,12 @@ from voiceline.ivr.admin.customers import Customers
 
 pytestmark = pytest.mark.realtime
 
-FAKE_MICROPHONE = "--use-fake-device-for-media-stream"
-
 
 @pytest.fixture
 def page():
-    with chromium(FAKE_MICROPHONE, "--use-fake-ui-for-media-stream") as page:
-        page.add_init_script(path=Path(__file__).with_name("microphone.js"))
-        page.expose_function("answer", lambda digits: encoded(page.speaker(digits)))
+    with chromium(*ALLOWED_MICROPHONE) as page:
+        give_voice(page)
         yield page
-
-
-def encoded(take):
-    return base64.b64encode(audio(take).at(48000)).decode()
-
-
-def hear(page, words):
-    expect(page.locator(".caption")).to_contain_text(words)
-
-
-def result_is(page, title):
-    expect(page.locator(".result strong")).not_to_be_empty(timeout=PATIENCE * 1000)
-    assert page.locator(".result strong").inner_text() == title, page.inner_text(".result")
 
 
 @pytest.mark.settings(challenge=False)

@@ -17,6 +17,7 @@ from tests.needs import need_program
 from voiceline.dsp.audio import RATE, Audio, silence, to_pcm16
 from voiceline.dsp.files import write_audio
 from voiceline.dsp.signalling.tones import key_tones
+from voiceline.hardware.browser import PULSE
 from voiceline.ivr.admin.access import Access
 from voiceline.ivr.calls.service import Service
 from voiceline.ivr.settings import changed
@@ -141,6 +142,8 @@ def converse(socket, keys, takes, rate=RATE):
 
     takes, told, asking = iter(takes), [], None
     for message in socket:
+        if message == PULSE:
+            continue
         if isinstance(message, str):
             told.append(json.loads(message))
             asking = told[-1] if "state" in told[-1] else asking

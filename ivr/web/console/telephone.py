@@ -49,9 +49,12 @@ def telephone(
 
 @router.post("/trial")
 def begin_trial(token: TheToken, customers: TheCustomers) -> EnrolmentCode:
-    """An ID and a code with which the operator can enrol their own voice."""
+    """An ID and a code with which the operator can enrol their own voice.
+
+    Others may share their name, and a page may be old, so this never replaces a voiceprint.
+    """
     if trial := _trial_customer(customers, token):
-        return EnrolmentCode.of(trial.id, customers.new_code(trial.id))
+        return EnrolmentCode.of(trial.id, customers.new_code(trial.id, replace=False))
     for digits in count(4):
         id = f"{secrets.randbelow(10**digits):0{digits}}"
         with suppress(ConflictError):
@@ -140,6 +143,8 @@ class _Display:
         self._line.tell(
             state=dialogue.state,
             recording=dialogue.row.waits_for is Input.TAKE,
+            enrolling=dialogue.kind == "enrol" and dialogue.row.stage != "stage_result",
+            customer=dialogue.customer,
             digits=dialogue.shown,
             progress=dialogue.progress(call.words),
         )

@@ -1,32 +1,30 @@
 // Leads a newcomer through enrolling and being verified, by pressing the keys for them.
 
-import { refresh } from "./refresh.js";
+import { PATIENCE, refresh } from "./refresh.js";
 import { Telephone } from "./telephone.js";
 
-const GREETING = 1600; // milliseconds of it to hear before keying over it
-
 const telephone = new Telephone();
-let dialling;
-
-function call(keys) {
-  const { menuKey } = document.getElementById("guide").dataset; // for the first language
-  const dial = async () => telephone.dial(menuKey + (await keys()));
-  telephone.call(() => (dialling = setTimeout(dial, GREETING)));
-}
+const guide = () => document.getElementById("guide");
+const menuKey = guide().dataset.menuKey; // for the first language
+let taken = false;
 
 async function enrolmentKeys() {
-  const { id, code } = await (await fetch("/trial", { method: "POST" })).json();
-  return `*${id}#${code}#`;
+  const answer = await fetch("/trial", { method: "POST", signal: AbortSignal.timeout(2 * PATIENCE) });
+  if ((taken = answer.status === 409)) return null;
+  const { id, code } = await answer.json();
+  return `${menuKey}*${id}#${code}#`;
 }
 
 document.addEventListener("click", ({ target: { dataset } }) => {
-  if ("enrol" in dataset) call(enrolmentKeys);
-  if ("verify" in dataset) call(() => `${dataset.verify}#`);
+  if ("enrol" in dataset) telephone.call(enrolmentKeys);
+  if ("verify" in dataset) telephone.call(() => `${menuKey}${dataset.verify}#`);
 });
 
 telephone.addEventListener("ended", async () => {
-  clearTimeout(dialling);
-  const guide = document.getElementById("guide");
-  await refresh("/", [guide]);
-  if (!guide.isConnected) document.querySelector("#guide button").focus(); // the next step
+  const before = guide();
+  await refresh("/", [before]);
+  if (taken) document.getElementById("taken")?.removeAttribute("hidden");
+  taken = false;
+  const idle = document.querySelector(".telephone[data-phase=idle]"); // and not called again
+  if (idle && !before.isConnected) guide().querySelector("button").focus(); // the next step
 });

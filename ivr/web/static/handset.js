@@ -5,6 +5,7 @@ const ROWS = [697, 770, 852, 941];
 const COLUMNS = [1209, 1336, 1477];
 const TONE = 0.09;
 const GAP = 0.06;
+const LONGEST_SILENCE = 8; // seconds, from a service that sends a pulse every second
 
 // Filters made for meetings would change the voice that is to be recognised.
 const MICROPHONE = { echoCancellation: false, noiseSuppression: false, autoGainControl: true };
@@ -17,10 +18,69 @@ export class Handset {
   #microphone;
   #socket;
   #tones = Promise.resolve();
+  #down = new AbortController();
+  #watchdog;
+  #silence = 0;
 
-  /** Throws if there is no microphone to be had. */
-  async lift() {
+  /** Throws if there is no microphone to be had. `unplugged` is called if it goes later. */
+  async lift(unplugged) {
+    this.#keepAwake();
     this.#microphone = await navigator.mediaDevices.getUserMedia({ audio: MICROPHONE });
+    this.#microphone.getTracks()[0].onended = unplugged;
+  }
+
+  /**
+   * Place the call, and settle when it is over, or the service cannot be reached or falls silent.
+   * `hear` gets the news, and each caption once `said`.
+   */
+  call(path, hear) {
+    return new Promise((over) => {
+      // Counted in ticks, so that a page which was itself held up does not blame the service.
+      this.#watchdog = setInterval(() => ++this.#silence > LONGEST_SILENCE && over(), 1000);
+      this.#wire().then(() => this.#connect(path, hear)).then(over, over);
+    });
+  }
+
+  hangUp() {
+    this.#down.abort();
+    clearInterval(this.#watchdog);
+    this.#socket?.close();
+    this.#microphone?.getTracks().forEach((track) => track.stop());
+    if (this.#audio.state !== "closed") this.#audio.close().catch(() => {}); // if already closing
+  }
+
+  /** Settles when the last of them has sounded. */
+  press(keys) {
+    for (const key of keys) {
+      const tone = touchTone(key, this.#audio.sampleRate);
+      this.#tones = this.#tones.then(() => this.#sound(tone, this.#keys));
+    }
+    return this.#tones;
+  }
+
+  /** The room is sent only while the phrase is wanted, so no key is heard twice by its echo. */
+  set open(open) {
+    this.#mute.gain.value = Number(open);
+  }
+
+  /** From 0, at 60 dB below full scale, to 1. */
+  get level() {
+    const samples = new Float32Array(this.#meter.fftSize);
+    this.#meter.getFloatTimeDomainData(samples);
+    return Math.max(0, Math.min(1, 1 + Math.log10(Math.max(...samples.map(Math.abs))) / 3));
+  }
+
+  /** Safari leaves the sound off after an interruption, and may want a touch to bring it back. */
+  #keepAwake() {
+    const wake = () => this.#audio.state !== "running" && this.#audio.resume().catch(() => {});
+    const untilDown = { signal: this.#down.signal };
+    this.#audio.addEventListener("statechange", wake, untilDown);
+    for (const type of ["visibilitychange", "pointerup", "keydown"]) {
+      document.addEventListener(type, wake, untilDown);
+    }
+  }
+
+  async #wire() {
     await this.#audio.audioWorklet.addModule("/static/mouthpiece.js");
     const mono = { channelCount: 1, channelCountMode: "explicit" };
     const mouthpiece = new AudioWorkletNode(this.#audio, "mouthpiece", mono);
@@ -31,8 +91,8 @@ export class Handset {
     this.#keys.connect(new GainNode(this.#audio, { gain: 0.3 })).connect(this.#audio.destination);
   }
 
-  /** Place the call, and settle when it is over. `hear` gets the news, and each caption once `said`. */
-  call(path, hear) {
+  #connect(path, hear) {
+    this.#down.signal.throwIfAborted();
     const url = `${location.origin.replace("http", "ws")}${path}?rate=${this.#audio.sampleRate}`;
     this.#socket = new WebSocket(url);
     this.#socket.binaryType = "arraybuffer";
@@ -40,6 +100,7 @@ export class Handset {
     let hush = new AbortController();
     let news = {};
     this.#socket.onmessage = ({ data }) => {
+      this.#silence = 0;
       if (data instanceof ArrayBuffer) {
         const [hushed, said] = [hush.signal, news.caption];
         prompts = prompts.then(() => this.#prompt(data, hushed, () => hear({ said })));
@@ -53,29 +114,6 @@ export class Handset {
       }
     };
     return new Promise((resolve) => (this.#socket.onclose = resolve));
-  }
-
-  hangUp() {
-    this.#socket?.close();
-    this.#microphone?.getTracks().forEach((track) => track.stop());
-    if (this.#audio.state !== "closed") this.#audio.close();
-  }
-
-  press(key) {
-    const tone = touchTone(key, this.#audio.sampleRate);
-    this.#tones = this.#tones.then(() => this.#sound(tone, this.#keys));
-  }
-
-  /** The room is sent only while the phrase is wanted, so no key is heard twice by its echo. */
-  set open(open) {
-    this.#mute.gain.value = Number(open);
-  }
-
-  /** From 0, at 60 dB below full scale, to 1. */
-  get level() {
-    const samples = new Float32Array(this.#meter.fftSize);
-    this.#meter.getFloatTimeDomainData(samples);
-    return Math.max(0, Math.min(1, 1 + Math.log10(Math.max(...samples.map(Math.abs))) / 3));
   }
 
   #send(message) {

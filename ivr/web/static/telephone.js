@@ -1,140 +1,141 @@
-// The telephone's face: its screen, its keypad and its one big button.
+// The course of a call from a page, and what the caller is told however it ends.
 
-import { Handset, KEYS } from "./handset.js";
+import { Handset } from "./handset.js";
+import { ERASE, listenForKeys } from "./keypad.js";
+import { Screen } from "./screen.js";
 
-// Each value is a name under [screen] in a language's texts.
-const PHASES = {
-  idle: "ready",
-  lifting: "awaiting_microphone",
-  connected: "connected",
-  listening: "speak_now",
-};
+const GREETING = 1600; // milliseconds of it to hear before the page keys over it
 const MICROPHONE_ADVICE = {
   NotAllowedError: "allow_microphone",
   NotFoundError: "plug_in_microphone",
-  NotReadableError: "microphone_in_use",
 };
+const IDLE = { caption: "press_call" };
+const NO_ANSWER = { title: "no_answer", detail: "unavailable" };
+const CUT_OFF = { title: "cut_off", detail: "connection_lost" };
+const UNPLUGGED = { title: "no_microphone", detail: "plug_in_microphone" };
+const UNFINISHED = { title: "enrolment_unfinished", detail: "enrol_again" };
 
 /** Fires `ended` after each call, and after each try that fails. */
 export class Telephone extends EventTarget {
   #root = document.querySelector(".telephone");
-  #usual = [this.#root.lang, JSON.parse(this.#root.dataset.words)]; // until a caller chooses
-  #words = null;
-  #handset = null;
-  #state = null;
-  #recording = false;
-  #progress = "";
+  #screen = new Screen(this.#root);
+  #call = null;
+
+  /** Whether this page was loaded over an enrolment, which its screen then says. */
+  interrupted = "enrolling" in sessionStorage;
 
   constructor() {
     super();
-    this.#part("hook").onclick = () => (this.#handset ? this.#hangUp() : this.call());
-    for (const key of this.#part("keypad").children) key.onclick = () => this.dial(key.value);
-    document.addEventListener("keydown", ({ key, target, repeat, ctrlKey, metaKey }) => {
-      const meant = key === "Enter" && target === this.#root ? "#" : key;
-      if (KEYS.includes(meant) && !(repeat || ctrlKey || metaKey)) this.dial(meant);
-    });
+    this.#root.querySelector(".hook").onclick = () => (this.#call ? this.#hangUp() : this.call());
+    listenForKeys(this.#root, (key) => this.#press(key));
     this.clear();
+    if (!this.interrupted) return;
+    this.#screen.say(UNFINISHED);
+    this.#root.scrollIntoView({ block: "nearest" });
   }
 
-  /** `answered` is called once, as the service first speaks. */
-  async call(answered = () => {}) {
-    if (this.#handset) return;
-    const handset = (this.#handset = new Handset());
-    this.#state = null;
-    this.#speak(...this.#usual);
-    this.#show("");
-    this.#phase("lifting");
+  /** Once the service answers, `script` may give keys to press for the caller, or none to hang up. */
+  async call(script) {
+    if (this.#call) return;
+    const handset = new Handset();
+    const call = (this.#call = { handset, script, news: null });
+    this.#begin("lifting");
     this.#root.scrollIntoView({ block: "nearest" });
     this.#root.focus({ preventScroll: true });
     try {
-      await handset.lift();
-    } catch (error) {
-      return this.#end(handset, "no_microphone", MICROPHONE_ADVICE[error.name] ?? "needs_https");
+      await handset.lift(() => this.#end(call, UNPLUGGED));
+    } catch ({ name }) {
+      const advice = MICROPHONE_ADVICE[name] ?? "microphone_in_use";
+      const detail = isSecureContext ? advice : "needs_https";
+      return this.#end(call, { title: "no_microphone", detail });
     }
-    if (this.#handset !== handset) return handset.hangUp();
-    this.#watchLevel(handset);
-    await handset.call(this.#root.dataset.line, (news) => {
-      if (this.#handset !== handset) return;
-      if (news.state && !this.#state) answered();
-      this.#hear(news);
-    });
-    this.#end(handset, this.#state ? "cut_off" : "no_answer", "unavailable");
-  }
-
-  dial(keys) {
-    if (this.#handset && this.#state) for (const key of keys) this.#handset.press(key);
+    if (this.#call !== call) return handset.hangUp();
+    this.#screen.phase("calling");
+    this.#watchLevel(call);
+    await handset.call(this.#root.dataset.line, (news) => this.#call === call && this.#hear(news));
+    this.#end(call, call.news ? CUT_OFF : NO_ANSWER);
   }
 
   clear() {
-    this.#speak(...this.#usual);
-    this.#show(this.#words.press_call);
-    this.#phase("idle");
+    this.#begin("idle");
+    this.#screen.say(IDLE);
+  }
+
+  #begin(phase) {
+    delete sessionStorage.enrolling;
+    this.#screen.reset();
+    this.#screen.phase(phase);
+  }
+
+  /** Backspace is `*`, but only after a digit of a number: else it would start an enrolment. */
+  #press(key) {
+    const call = this.#call;
+    if (!call?.news || call.script) return;
+    if (key === ERASE && !(call.afterDigit && (!call.atMenu || call.news.digits))) return;
+    call.afterDigit = /\d/.test(key);
+    call.atMenu = call.news.state === "language";
+    call.handset.press(key === ERASE ? "*" : key);
+  }
+
+  /** The caller's own keys are held off until the last of these has sounded. */
+  async #runScript(call) {
+    await new Promise((resolve) => setTimeout(resolve, GREETING));
+    if (this.#call !== call) return;
+    try {
+      const keys = await call.script();
+      if (!keys) return this.#end(call, IDLE);
+      await call.handset.press(keys);
+    } catch {
+      return this.#end(call, CUT_OFF);
+    }
+    call.script = null;
+    if (this.#call === call) this.#showPhase();
   }
 
   #hangUp() {
-    this.#state = "done";
-    if (!this.#part("result").textContent) this.clear();
-    this.#end(this.#handset);
+    const { news, over } = this.#call;
+    this.#end(this.#call, UNFINISHED);
+    if (!over && !news?.enrolling) this.clear();
+    delete sessionStorage.enrolling;
   }
 
-  #end(handset, title, detail) {
-    handset.hangUp();
-    if (this.#handset !== handset) return;
-    this.#handset = null;
-    const failure = { title: this.#words[title], detail: this.#words[detail] };
-    if (this.#state !== "done") this.#show("", failure);
-    this.#phase("idle");
+  /** `message` is shown unless the service has given a result. */
+  #end(call, message) {
+    call.handset.hangUp();
+    if (this.#call !== call) return;
+    this.#call = null;
+    if (!call.over) this.#screen.say(message);
+    this.#screen.phase("idle");
     this.dispatchEvent(new Event("ended"));
   }
 
-  #hear({ language, words, state, recording, digits, progress, caption, said, result }) {
-    if (language) this.#speak(language, words);
-    if (state) {
-      [this.#state, this.#recording, this.#progress] = [state, recording, progress];
-      this.#handset.open = recording;
-      this.#part("digits").textContent = digits;
-      this.#part("digits").classList.toggle("to-say", recording);
-      this.#phase("connected");
+  #hear(news) {
+    const call = this.#call;
+    if (news.language) this.#screen.speak(news.language, news.words);
+    if (news.state) {
+      if (!call.news && call.script) this.#runScript(call);
+      [call.news, call.listening] = [news, false];
+      call.handset.open = news.recording;
+      this.#screen.numbers(news);
+      if (news.enrolling) sessionStorage.enrolling = true;
+      else delete sessionStorage.enrolling;
     }
-    if (caption) this.#part("caption").textContent = caption;
-    if (said && this.#recording) this.#phase("listening");
-    if (result) this.#show("", result);
+    if (news.caption) this.#screen.caption(news.caption);
+    if (news.said) call.listening = call.news.recording;
+    if (news.state || news.said) this.#showPhase();
+    if (news.result) {
+      call.over = true;
+      this.#screen.result(news.result);
+    }
   }
 
-  #speak(language, words) {
-    [this.#root.lang, this.#words] = [language, words];
-    this.#root.ariaLabel = words.telephone;
-    this.#part("keypad").ariaLabel = words.keypad;
-    this.#part("meter").ariaLabel = words.microphone_level;
-    this.#root.querySelector('[value="*"]').ariaLabel = words.star;
-    this.#root.querySelector('[value="#"]').ariaLabel = words.hash;
+  #showPhase() {
+    const { script, listening, news } = this.#call;
+    this.#screen.phase(script ? "keying" : listening ? "listening" : "connected", news.progress);
   }
 
-  #show(caption, { title = "", detail = "", good = false } = {}) {
-    this.#part("caption").textContent = caption;
-    this.#part("digits").textContent = "";
-    const result = this.#part("result");
-    [result.firstChild.textContent, result.lastChild.textContent] = [title, detail];
-    result.classList.toggle("good", good);
-  }
-
-  #phase(phase) {
-    const onCall = phase === "connected" || phase === "listening";
-    const take = onCall && this.#progress ? ` · ${this.#progress}` : "";
-    this.#root.dataset.phase = phase;
-    this.#part("phase").textContent = this.#words[PHASES[phase]] + take;
-    this.#part("hook").textContent = this.#words[phase === "idle" ? "call" : "hang_up"];
-    for (const key of this.#part("keypad").children) key.disabled = !onCall;
-  }
-
-  #watchLevel(handset) {
-    const level = this.#handset === handset ? handset.level : 0;
-    this.#part("meter").style.setProperty("--level", level);
-    this.#part("meter").setAttribute("aria-valuenow", Math.round(100 * level));
-    if (this.#handset === handset) setTimeout(() => this.#watchLevel(handset), 80);
-  }
-
-  #part(name) {
-    return this.#root.querySelector(`.${name}`);
+  #watchLevel(call) {
+    this.#screen.level(this.#call === call ? call.handset.level : 0);
+    if (this.#call === call) setTimeout(() => this.#watchLevel(call), 80);
   }
 }

@@ -1,0 +1,126 @@
+"""The telephone page's keys, and what it says when a call goes wrong, in a real browser."""
+
+import pytest
+
+from scripts.rigs.voices import Person
+from tests.web.calling import ALLOWED_MICROPHONE, digits_are, hear, passes_axe, result_is
+from tests.web.chromium import launched
+from tests.web.operating import button, expect, press, shows, sign_in
+from tests.web.website import website
+from voiceline.ivr.admin.customers import Customers
+
+pytestmark = pytest.mark.realtime
+
+KEEP_DEVICES = """{
+    const { createMediaStreamSource } = AudioContext.prototype;
+    AudioContext.prototype.createMediaStreamSource = function (stream) {
+        Object.assign(window, { audio: this, microphone: stream.getTracks()[0] });
+        return createMediaStreamSource.call(this, stream);
+    };
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with launched(*ALLOWED_MICROPHONE) as browser:
+        yield browser
+
+
+def call(page):
+    press(page, "Call")
+    hear(page, "Key your I.D.")
+
+
+def id_is(page, id):
+    expect(page.locator(".keyed-id")).to_have_text(f"I.D. {id}")
+
+
+def test_an_old_page_cannot_enrol_over_someone_who_has_enrolled_since(web, operator):
+    id = web.signed_in().post("/trial").json()["id"]
+    Person.synthetic("owner").enrol(web.service.verifier, id)
+    before = Customers(web.home).show(id)
+    press(operator, "Call and enrol")
+    expect(operator.get_by_role("alert")).to_contain_text(f"Customer {id} has enrolled")
+    expect(button(operator, "Call")).to_be_visible()
+    assert Customers(web.home).show(id) == before
+    assert before.code_expires_at is None
+    passes_axe(operator)
+
+
+def test_the_guide_keys_alone_shows_the_id_and_a_hang_up_is_explained(web, operator):
+    press(operator, "Call and enrol")
+    expect(operator.locator(".phase")).to_have_text("Keying for you")
+    expect(button(operator, "5")).to_be_disabled()
+    operator.keyboard.type("55")
+    expect(operator.locator(".digits")).not_to_be_empty()
+    operator.keyboard.type("5#")
+    hear(operator, "To agree, press one")
+    (trial,) = Customers(web.home).search()
+    id_is(operator, trial.id)
+    press(operator, "1")
+    hear(operator, "five times")
+    passes_axe(operator)
+    press(operator, "Hang up")
+    result_is(operator, "Enrolment not finished")
+    operator.reload()
+    hear(operator, "Press Call")
+
+
+def test_a_reload_in_mid_enrolment_is_explained_once(operator):
+    call(operator)
+    operator.keyboard.type("*")
+    hear(operator, "Key your I.D., then the hash key.")
+    operator.keyboard.type("42#")
+    hear(operator, "enrolment code")
+    operator.reload()
+    result_is(operator, "Enrolment not finished")
+    operator.reload()
+    hear(operator, "Press Call")
+
+
+def test_enter_ends_a_number_after_a_click_and_presses_a_key_after_tab(operator):
+    call(operator)
+    press(operator, "4")
+    operator.keyboard.press("Tab")
+    operator.keyboard.press("Enter")  # on the first key
+    press(operator, "2")
+    operator.keyboard.press("Enter")
+    id_is(operator, "412")
+
+
+def test_backspace_clears_a_number_and_never_starts_an_enrolment(operator):
+    call(operator)
+    for key in "Backspace", "9", "9", "Backspace", "Backspace", "4", "2", "Enter":
+        operator.keyboard.press(key)
+    id_is(operator, "42")
+    hear(operator, "After the tone")
+
+
+def test_a_stopped_service_is_no_answer_and_not_a_missing_microphone(home, tab):
+    with website(home) as web:
+        sign_in(tab, web.link())
+    press(tab, "Call and enrol")
+    result_is(tab, "No answer")
+    shows(tab, "has stopped")
+
+
+def test_the_sound_comes_back_after_an_interruption_but_a_lost_microphone_ends_the_call(web, tab):
+    tab.add_init_script(KEEP_DEVICES)
+    sign_in(tab, web.link())
+    call(tab)
+    tab.evaluate("audio.suspend()")
+    tab.wait_for_function("() => audio.state === 'running'")
+
+    # As in a browser that lets the sound back only at a touch.
+    tab.evaluate("""async () => {
+        audio.resume = () => Promise.reject();
+        await audio.suspend();
+        await new Promise((resolve) => setTimeout(resolve, 200));
+        delete audio.resume;
+    }""")
+    assert tab.evaluate("audio.state") == "suspended"
+    press(tab, "7")
+    digits_are(tab, "7")
+
+    tab.evaluate("microphone.dispatchEvent(new Event('ended'))")
+    result_is(tab, "No microphone")
