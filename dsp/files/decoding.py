@@ -12,7 +12,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from voiceline.dsp.files import wav
+from voiceline.dsp.files import amr, wav
 from voiceline.dsp.files.headerless import Headerless
 from voiceline.dsp.files.pieces import DAMAGED, JOINED, PIECE, Piece, check_shape, read_all
 
@@ -33,6 +33,7 @@ _SIGNATURE = re.compile(
 _INDEXED = "mov", "matroska"  # an index may follow their audio
 _BARE_FRAMES = "mp3", "aac", "amr", "flac"  # which may hold tags, or stop within a frame
 _PAGE_HEADER = 300  # bytes of an Ogg page that are in no packet
+_MOST_CHUNKS = 1000
 _PADDING = 0.25  # seconds by which a codec's count may be out
 _DECODER_OPTIONS = {
     "flac": {"err_detect": "crccheck+explode"},
@@ -50,6 +51,8 @@ def decode(file: BinaryIO, headerless: Headerless | None, found: wav.Wav | None)
     """A header counts for more than a description. `found` is the audio of a WAV file."""
     file.seek(0)
     head = file.read(12)
+    if head.startswith(b"caff\0\x01"):
+        _check_caf(file)
     file = _with_lengths(file, head)
     guess = not headerless or head.startswith(b"ID3")
     try:
@@ -64,6 +67,20 @@ def decode(file: BinaryIO, headerless: Headerless | None, found: wav.Wav | None)
         raise ValueError(JOINED if head.startswith(b"OggS") else DAMAGED) from error
     except av.FFmpegError as error:
         raise ValueError(DAMAGED) from error
+
+
+def _check_caf(file: BinaryIO) -> None:
+    """FFmpeg takes the length of plain audio in a CAF file from the file's size."""
+    end = file.seek(0, os.SEEK_END)
+    file.seek(8)
+    for _ in range(_MOST_CHUNKS):
+        name, stated = file.read(4), int.from_bytes(file.read(8), signed=True)  # -1 for unknown
+        held = end - file.tell()
+        if name == b"data" and held < stated:
+            raise ValueError(f"is truncated: it holds {held} of its {stated} bytes of audio")
+        if name == b"data" or not 0 <= stated < held:
+            return
+        file.seek(stated, os.SEEK_CUR)
 
 
 def _with_lengths(file: BinaryIO, head: bytes) -> BinaryIO:
@@ -120,7 +137,7 @@ def _contained_frames(container: InputContainer, file: BinaryIO | None) -> Itera
                 page = read_to = packet.pos
             last, read_to = packet, read_to + packet.size
         try:
-            for frame in decoder.decode(packet) if packet.stream is track else ():
+            for frame in _decoded(decoder, packet) if packet.stream is track else ():
                 seconds += frame.samples / frame.rate
                 yield frame
         except av.FFmpegError as error:
@@ -130,6 +147,12 @@ def _contained_frames(container: InputContainer, file: BinaryIO | None) -> Itera
     if file and last:
         _check_length(container, track, kind, last, seconds)
         _check_rest(file, read_to, kind)
+
+
+def _decoded(decoder: av.AudioCodecContext, packet: Any) -> Iterable[av.AudioFrame]:
+    if decoder.name in amr.SPEECH:
+        return amr.frames(decoder, bytes(packet))
+    return decoder.decode(packet)
 
 
 def _check_length(

@@ -210,6 +210,30 @@ def test_codecs_with_no_encoder_at_hand_decode_as_in_the_ffmpeg_program(name, da
     assert_same_speech(read(data, name), theirs - theirs.mean())
 
 
+@pytest.mark.parametrize("kind", ["amr-nb", "3gp"])
+def test_amr_whose_pauses_were_left_out_is_read_whole(take, tmp_path, kind):
+    write_audio(tmp_path / "a.wav", paused := np.concatenate([silence(1), take, silence(1)] * 2))
+    for command in "sox -D a.wav -C 7 a.amr-nb", "ffmpeg -i a.amr-nb -c copy a.3gp":
+        program, *options = command.split()
+        subprocess.run([need_program(program), *options], cwd=tmp_path, check=True)
+    assert (tmp_path / "a.amr-nb").stat().st_size < 0.9 * len(paused) / 160 * 32
+    heard = read_take(tmp_path / f"a.{kind}")
+    assert len(heard) == pytest.approx(len(paused), abs=160)
+    for half in np.array_split(heard, 2):
+        assert half.std() == pytest.approx(paused.std(), rel=0.3)
+
+
+def test_wideband_amr_whose_pauses_were_left_out_is_read_whole():
+    speech, noise, nothing = b"\x04" + bytes(range(17)), b"\x4c" + bytes(5), b"\x7c"
+    assert len(read(b"#!AMR-WB\n" + (speech * 20 + noise + nothing * 4) * 2)) == RATE
+
+
+def test_a_caf_file_that_was_cut_short_is_refused(take, tmp_path):
+    data = converted(take, tmp_path / "a.caf")
+    with pytest.raises(AudioError, match="truncated"):
+        read(data[: len(data) * 2 // 3])
+
+
 def test_a_tag_that_is_not_unicode_does_no_harm(take, tmp_path):
     data = converted(take, tmp_path / "a.m4a", "-metadata", "title=Jose")
     assert_same_speech(read(data.replace(b"Jose", b"Jos\xe9")), take)
