@@ -13,5 +13,7 @@ _PLAIN = str.maketrans(_UNDIVIDED)
 
 
 def folded(text: str) -> str:
-    text = unicodedata.normalize("NFKD", _APOSTROPHES.sub("", text)).casefold()
-    return text if text.isascii() else _ACCENTS.sub("", text).translate(_PLAIN)
+    text = _APOSTROPHES.sub("", text)
+    if not text.isascii():
+        text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return text.lower() if text.isascii() else text.translate(_PLAIN)

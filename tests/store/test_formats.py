@@ -11,6 +11,7 @@ from sqlalchemy import MetaData, NullPool, create_engine, make_url
 from scripts.rigs.voices import audio, synthetic
 from tests.helpers import on_both_databases
 from voiceline import Customers, Verifier
+from voiceline.ivr.admin.access import Access
 from voiceline.ivr.settings import changed
 from voiceline.store import calls, migrations
 from voiceline.store.copying import advance_serial
@@ -67,8 +68,10 @@ def test_a_store_of_every_released_format_opens_whole(fixture, home):
         ("003", "rosenberg"),
         ("004", None),
     ]
+    assert [found.id for found in Customers(home).search("FRÖNT yet")] == ["004"]
     assert len(Customers(home).export("001")["recordings"]) == 1
     home.now, verifier = lambda: everyone[0].added_at, Verifier(home)
+    assert [(token.name, token.made_by) for token in Access(home).valid()] == [("pbx", "python")]
     owner, stranger = (list(map(audio, synthetic(role))) for role in ("owner", "stranger"))
     for customer in "001", "002", "003":
         assert verifier.verify(customer, *owner[6:8]).accepted

@@ -170,6 +170,17 @@ def test_an_export_is_whole_filtered_audited_and_holds_no_formula(web, monkeypat
     assert [action for _, action in web.audited()[-2:]] == ["export calls", "export customers"]
 
 
+@on_both_databases
+def test_the_audit_log_names_whom_an_enrolment_or_an_import_added_and_exports_whole(
+    web, verifier, monkeypatch
+):
+    monkeypatch.setattr("voiceline.ivr.web.console.audit.BATCH", 2)
+    Customers(web.home).import_list(b"id\n1\n2\n3\n")
+    exported = web.signed_in().get("/audit.csv?words=ADD").text
+    subjects = [row["subject"] for row in csv.DictReader(io.StringIO(exported))]
+    assert subjects == ["3", "2", "1", '="007"']
+
+
 def test_an_operator_manages_a_customer_and_sees_each_code_once(web):
     operator = web.signed_in()
     added = operator.post("/customers", data={"id": " 007 ", "name": "Front desk", "note": ""})
