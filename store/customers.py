@@ -196,8 +196,10 @@ def suspensions(tx: Transaction) -> dict[str, str | None]:
     return {row.id: row.suspended_by for row in tx.sql.execute(query)}
 
 
-def not_enrolled(tx: Transaction, after: str, limit: int) -> list[Customer]:
-    query = _EVERYONE.where(voiceprints.c.customer.is_(None), customers.c.id > after).limit(limit)
+def yet_to_enrol(tx: Transaction, after: str, limit: int, *, pin: bool) -> list[Customer]:
+    """Those with no voiceprint; with `pin`, also those who have no PIN."""
+    lacking = ~_has(pins) | _ONLY["not_enrolled"] if pin else _ONLY["not_enrolled"]
+    query = _EVERYONE.where(lacking, customers.c.id > after).limit(limit)
     return [Customer._make(row) for row in tx.sql.execute(query)]
 
 

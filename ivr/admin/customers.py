@@ -144,7 +144,10 @@ class Customers:
             return self._issue_code(tx, id, days)
 
     def invite_all(self, days: float | None = None, *, renew: bool = False) -> list[Invitation]:
-        """A code for everyone who may enrol and has not. `renew` replaces codes that are good."""
+        """A code for everyone who may enrol and has not, or who lacks a PIN that is asked for.
+
+        `renew` replaces codes that are still good.
+        """
         return invite_all(self._home, self._actor, life_of(self._home, days), renew=renew)
 
     def unlock(self, id: str) -> None:

@@ -83,12 +83,13 @@ def _factors(home: Home) -> str:
     settings = home.settings
     with home.store.reading(long=True) as tx:
         enrolled = [customer for customer in customers.search(tx) if customer.enrolled_at]
-    advice = "`voiceline customer code ID` lets them enrol again"
     if settings.pin and (ids := [customer.id for customer in enrolled if not customer.has_pin]):
+        advice = "`voiceline customer code --all` lets them enrol again"
         raise InputError(f"{len(ids)} have no PIN and cannot get in: {_some(ids)}; {advice}")
     if not settings.challenge:
         return "challenge is off, so a fresh recording of a customer's phrase can get in"
     if ids := [customer.id for customer in enrolled if not customer.has_digits]:
+        advice = "`voiceline customer code ID` lets them enrol again"
         return f"{len(ids)} have no digits, so a recording could get in: {_some(ids)}; {advice}"
     return "every enrolled customer has digits" + (" and a PIN" if settings.pin else "")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,6 +40,12 @@ Hours = Annotated[
     str | None, typer.Option(help="As 'mon-fri 08:00-18:00 Europe/Madrid'; always; or none.")
 ]
 
+_OBSTACLES = {
+    "suspended": ", but not while they are suspended: `customer resume` ends that",
+    "ended": ", but only if you move their end date, which has passed",
+    "locked": ", but not while they are locked out: `customer unlock` ends that",
+}
+
 
 @contextmanager
 def _customers() -> Iterator[Customers]:
@@ -49,11 +55,16 @@ def _customers() -> Iterator[Customers]:
         yield Customers(home, actor())
 
 
-def _print_code(id: str, code: Code) -> None:
+def _print_code(id: str, issue: Callable[[Customers], Code]) -> None:
+    from voiceline.ivr.admin.customers import Customers, status_of
+
+    with open_home() as home:
+        customers = Customers(home, actor())
+        code = issue(customers)
+        obstacle = _OBSTACLES.get(status_of(customers.show(id), home), "")
     print(code.digits)
-    print(
-        f"Customer {id} can enrol with that code until {shown(code.expires_at)}.", file=sys.stderr
-    )
+    until = shown(code.expires_at)
+    print(f"Customer {id} can enrol with that code until {until}{obstacle}.", file=sys.stderr)
 
 
 @app.command()
@@ -67,9 +78,8 @@ def add(
     zone: Zone = None,
 ) -> None:
     """Add a customer, and print their one-time enrolment code."""
-    with _customers() as customers:
-        code = customers.add(id, name, note, group=group, ends=ends, hours=hours, zone=zone)
-    _print_code(id, code)
+    restrictions = {"group": group, "ends": ends, "hours": hours, "zone": zone}
+    _print_code(id, lambda customers: customers.add(id, name, note, **restrictions))
 
 
 @app.command()
@@ -164,8 +174,7 @@ def code(
     if everyone == (id is not None) or (not everyone and (out or as_json)):
         raise InputError("give either an ID or --all; --out and --json go with --all")
     if id is not None:
-        with _customers() as customers:
-            _print_code(id, customers.new_code(id, days))
+        _print_code(id, lambda customers: customers.new_code(id, days))
         return
     with _customers() as customers, output(out) as file:
         rows = [invitation.as_json() for invitation in customers.invite_all(days, renew=renew)]
@@ -187,8 +196,7 @@ def unlock(id: Id) -> None:
 @app.command()
 def reset(id: Id) -> None:
     """Erase a voiceprint, and print a code to enrol again."""
-    with _customers() as customers:
-        _print_code(id, customers.reset(id))
+    _print_code(id, lambda customers: customers.reset(id))
 
 
 @app.command()

@@ -10,8 +10,10 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from scripts.rigs.server import COMMAND, PATIENCE
+from scripts.rigs.voices import audio, synthetic
 from tests.helpers import dump, on_both_databases, voiceline
 from voiceline import Customers, Groups, InputError
+from voiceline.ivr.settings import changed
 from voiceline.store import customers
 
 IN_STEP = {"update": True, "suspend_missing": True}
@@ -124,6 +126,24 @@ def test_everyone_who_may_still_enrol_is_invited_and_no_letter_is_spoilt(verifie
     for days in 0, 367, float("nan"):
         with pytest.raises(InputError, match="days"):
             people.invite_all(days)
+
+
+def test_once_pins_are_on_those_who_have_none_are_invited(verifier, home, people):
+    home.settings = changed(home.settings, pin=True)
+    verifier.enrol("8", [audio(take) for take in synthetic("owner")[5:]], pin="83914")
+    people.add("9")
+    assert [each.id for each in people.invite_all()] == ["007", "9"]
+
+
+def test_a_new_code_comes_with_what_stands_in_its_way(home, people):
+    assert "end date" in voiceline("customer", "add", "1", "--ends", "2020-01-01").stderr
+    people.edit("1", ends="none")
+    with home.store.writing() as tx:
+        customers.update(tx, "1", failures=20, locked_until=home.now() + timedelta(1))
+    assert "locked out" in voiceline("customer", "code", "1").stderr
+    assert "but" not in voiceline("customer", "reset", "1").stderr
+    people.suspend("1")
+    assert "suspended" in voiceline("customer", "code", "1").stderr
 
 
 def test_a_help_desk_is_set_up_from_the_command_line(people, tmp_path):
