@@ -1,7 +1,6 @@
 """The guides in examples/, each followed from an empty home."""
 
 import asyncio
-import csv
 import json
 import os
 import re
@@ -13,6 +12,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import httpx
+import openpyxl
 import pytest
 
 from scripts.rigs.asterisk import Telephone, asterisk
@@ -51,8 +51,8 @@ def run(example, commands):
 
 
 def codes(home_folder):
-    with (home_folder / "codes.csv").open(encoding="utf-8-sig") as file:
-        return {row["id"]: row["code"] for row in csv.DictReader(file)}
+    _, *rows = openpyxl.load_workbook(home_folder / "codes.xlsx").active.values
+    return {id: code for id, _, _, code, _ in rows}
 
 
 def dialplan(home_folder):

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated, BinaryIO, TextIO
 
 import typer
 
@@ -32,6 +32,10 @@ Zone = Annotated[
     typer.Option(metavar="NAME", help="A time zone, such as Europe/Madrid; else this machine's."),
 ]
 Out = Annotated[Path | None, typer.Option(help="A file, else stdout.")]
+ListOut = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A workbook if it ends in .xlsx, else CSV.")
+]
+ListWriter = Callable[[Sequence[str], Iterable[Iterable[object]]], object]
 Channel = Annotated[
     int | None,
     typer.Option(metavar="N", min=1, help="The caller's channel in a recording of two sides."),
@@ -119,6 +123,13 @@ def progress(description: str) -> Iterator[Callable[[int, int], None]]:
 
 @contextmanager
 def output_file(path: Path) -> Iterator[TextIO]:
+    with _output_bytes(path) as file:
+        yield (text := io.StringIO())
+        file.write(text.getvalue().encode())
+
+
+@contextmanager
+def _output_bytes(path: Path) -> Iterator[BinaryIO]:
     """A file that is replaced only once all of it is ready, so that an error loses nothing."""
     from voiceline.store.files import replacing
 
@@ -126,15 +137,29 @@ def output_file(path: Path) -> Iterator[TextIO]:
         raise InputError(f"cannot write {path}: it is a folder, or its folder does not exist")
     if open_home().holds(path):
         raise InputError(f"cannot write {path}: it is part of the home")
-    text = io.StringIO()
-    yield text
+    yield (data := io.BytesIO())
     is_stream = path.exists() and not path.is_file()
     with writing(path), nullcontext(path) if is_stream else replacing(path) as target:
-        target.write_text(text.getvalue(), "utf-8")
+        target.write_bytes(data.getvalue())
 
 
 def output(path: Path | None) -> AbstractContextManager[TextIO]:
     return output_file(path) if path else nullcontext(sys.stdout)
+
+
+@contextmanager
+def list_output(path: Path | None) -> Iterator[ListWriter]:
+    """Writes a header and rows: as a workbook if the path ends in .xlsx, and else as CSV."""
+    from voiceline.ivr.lists import write_list
+
+    if path and path.suffix.lower() == ".xlsx":
+        from voiceline.ivr.lists.sheet import as_workbook
+
+        with _output_bytes(path) as book:
+            yield lambda header, rows: book.write(as_workbook(header, rows))
+    else:
+        with output(path) as file:
+            yield partial(write_list, file)
 
 
 @contextmanager

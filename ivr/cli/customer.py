@@ -13,9 +13,10 @@ import typer
 from voiceline.ivr.cli.common import (
     Id,
     Json,
-    Out,
+    ListOut,
     Zone,
     actor,
+    list_output,
     open_home,
     output,
     print_json,
@@ -164,24 +165,31 @@ def code(
     renew: Annotated[
         bool, typer.Option("--renew", help="With --all, replace codes that are still good.")
     ] = False,
-    out: Out = None,
+    out: ListOut = None,
     as_json: Json = False,
 ) -> None:
     """Print a new enrolment code, keeping any voiceprint until it is used."""
     from voiceline.ivr.admin.codes import Invitation
-    from voiceline.ivr.lists import write_list
 
     if everyone == (id is not None) or (not everyone and (out or as_json)):
         raise InputError("give either an ID or --all; --out and --json go with --all")
     if id is not None:
         _print_code(id, lambda customers: customers.new_code(id, days))
         return
-    with _customers() as customers, output(out) as file:
-        rows = [invitation.as_json() for invitation in customers.invite_all(days, renew=renew)]
-        if as_json:
+
+    def invite() -> list[dict[str, str]]:
+        with _customers() as customers:
+            return [each.as_json() for each in customers.invite_all(days, renew=renew)]
+
+    # The output is checked first, so that no code is renewed and then lost.
+    if as_json:
+        with output(out) as file:
+            rows = invite()
             file.writelines(f"{json.dumps(row)}\n" for row in rows)
-        else:
-            write_list(file, Invitation._fields, (row.values() for row in rows))
+    else:
+        with list_output(out) as write:
+            rows = invite()
+            write(Invitation._fields, (row.values() for row in rows))
     print(f"Customers who can enrol with these codes: {len(rows)}.", file=sys.stderr)
 
 
@@ -219,13 +227,13 @@ app.command("import")(import_list)
 @app.command()
 def export(
     id: AnyId = None,
-    out: Out = None,
+    out: ListOut = None,
 ) -> None:
     """Write the list of customers as CSV, or all of one customer's data as JSON."""
-    from voiceline.ivr.lists import write_list
-
-    with _customers() as customers, output(out) as file:
+    with _customers() as customers:
         if id is None:
-            write_list(file, ("id", "name", "note"), customers.export_list())
+            with list_output(out) as write:
+                write(("id", "name", "note"), customers.export_list())
         else:
-            print(json.dumps(customers.export(id)), file=file)
+            with output(out) as file:
+                print(json.dumps(customers.export(id)), file=file)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,8 +10,10 @@ import typer
 
 from voiceline.ivr.cli.common import (
     Json,
+    ListOut,
     Zone,
     actor,
+    list_output,
     open_home,
     print_json,
     print_table,
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 Customer = Annotated[str | None, typer.Option(metavar="ID", help="Only this customer's.")]
 Limit = Annotated[int, typer.Option(min=1, max=10**9, help="The most entries to show.")]
-Csv = Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")]
+Csv = Annotated[bool, typer.Option("--csv", help="Print CSV, for a program.")]
 When = Annotated[
     str | None,
     typer.Option(metavar="DATE", help="As 2027-06-30, including that day, or '2027-06-30 18:00'."),
@@ -44,23 +45,25 @@ def calls(
     until: When = None,
     zone: Zone = None,
     limit: Annotated[
-        int | None, typer.Option(min=1, max=10**9, help="Else 20, or all with --since or --csv.")
+        int | None,
+        typer.Option(min=1, max=10**9, help="Else 20, or all with --since or as a file."),
     ] = None,
     csv: Csv = False,
+    out: ListOut = None,
     json: Json = False,
 ) -> None:
     """Show the call log, newest first."""
     from voiceline.ivr.admin.calls import COLUMNS, Calls
-    from voiceline.ivr.lists import write_list
     from voiceline.ivr.times.moments import zone_named
 
-    _check_one_form(csv, json)
+    _check_one_form(csv or bool(out), json)
     filters: dict[str, Any] = {"customer": customer, "decision": decision, "reason": reason}
     filters |= {"line": line, "since": since, "until": until, "zone": zone}
     with open_home() as home:
         log = Calls(home, actor())
-        if csv:
-            write_list(sys.stdout, COLUMNS, chain.from_iterable(log.export(limit, **filters)))
+        if csv or out:
+            with list_output(out) as write:
+                write(COLUMNS, chain.from_iterable(log.export(limit, **filters)))
             return
         found = log.search(**filters, limit=limit or (None if since else LATEST))
         names = log.names(found)
@@ -81,20 +84,21 @@ def report(
     week: Annotated[bool, typer.Option("--week", help="That day's week, from Monday.")] = False,
     zone: Zone = None,
     csv: Csv = False,
+    out: ListOut = None,
     json: Json = False,
 ) -> None:
     """Show who was accepted in a day or a week, who failed, and why."""
     from voiceline.ivr.admin.calls import Calls
-    from voiceline.ivr.lists import write_list
     from voiceline.store.traffic import Visits
 
-    _check_one_form(csv, json)
+    _check_one_form(csv or bool(out), json)
     with open_home() as home:
         made = Calls(home).report(day, week=week, zone=zone)
     if json:
         print_json(made.as_json())
-    elif csv:
-        write_list(sys.stdout, Visits._fields, made.rows())
+    elif csv or out:
+        with list_output(out) as write:
+            write(Visits._fields, made.rows())
     else:
         _print_report(made, week)
 
@@ -131,7 +135,7 @@ def who(call: Annotated[str, typer.Argument(help="The call's ID.")], json: Json 
 
 def _check_one_form(csv: bool, json: bool) -> None:
     if csv and json:
-        raise InputError("give either --csv or --json")
+        raise InputError("--json does not go with --csv or --out")
 
 
 def recordings(folder: Path, customer: Customer = None) -> None:

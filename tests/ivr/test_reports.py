@@ -5,6 +5,7 @@ import io
 import json
 from datetime import UTC, datetime
 
+import openpyxl
 import pytest
 
 from tests.helpers import on_both_databases, voiceline
@@ -73,6 +74,22 @@ def test_the_commands_give_the_same(log):
     assert "=Gate  1      Sun 00:00  Sun 00:00  outside hours" in voiceline(*week).stdout
     expected = log.report("2027-03-28", week=True, zone=MADRID).as_json()
     assert json.loads(voiceline(*week, "--json").stdout) == expected
+
+
+def test_a_workbook_keeps_zeros_and_accents_and_holds_no_formula(log, home, tmp_path):
+    Customers(home).edit("007", name="=Peña")
+    Customers(home).add("009", "=Peña")
+    book = tmp_path / "list.xlsx"
+    for *command, id in (
+        ("report", "2027-03-28", "--week", "007"),
+        ("calls", "007"),
+        ("customer", "export", "007"),
+        ("customer", "code", "--all", "009"),
+    ):
+        assert voiceline(*command, "--out", book).returncode == 0
+        cells = {(c.value, c.data_type) for row in openpyxl.load_workbook(book).active for c in row}
+        assert {("name", "s"), (id, "s"), ("=Peña", "s")} <= cells
+        assert book.stat().st_mode & 0o77 == 0
 
 
 def test_only_a_recent_accept_says_who_was_verified(home, clock):

@@ -1,0 +1,34 @@
+"""A list written as a workbook, which opens alike in every country and keeps leading zeros."""
+
+from collections.abc import Iterable, Sequence
+from io import BytesIO
+from itertools import chain
+
+from openpyxl import Workbook
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+from voiceline.ivr.errors import InputError
+
+MAX_ROWS = 1 << 20  # of an Excel sheet
+
+
+def as_workbook(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+    sheet.freeze_panes = "A2"
+
+    def cell(value: object) -> object:
+        if value is None or isinstance(value, int | float):
+            return value
+        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", str(value)))
+        text.data_type, text.number_format = "s", "@"  # never a formula, even once it is edited
+        return text
+
+    try:
+        for count, row in enumerate(chain([header], rows), 1):
+            if count > MAX_ROWS:
+                raise InputError(f"a workbook holds {MAX_ROWS:,} rows: ask for fewer, or for CSV")
+            sheet.append([cell(value) for value in row])
+    finally:
+        book.save(file := BytesIO())  # which also removes the sheet's temporary file
+    return file.getvalue()
