@@ -24,7 +24,12 @@ class Prompts:
     def __init__(self, *languages: Language) -> None:
         """The first language is the usual one. With none, that is English as it is shipped."""
         self.languages = {language.code: language for language in languages or [Language()]}
-        self._prompts = {code: _load(language) for code, language in self.languages.items()}
+        phrases = {
+            language.texts[PHRASE]: recording
+            for language in reversed(self.languages.values())
+            if (recording := language.recording(PHRASE))
+        }
+        self._prompts = {code: _load(each, phrases) for code, each in self.languages.items()}
 
     def say(self, names: Iterable[str], language: str | None = None) -> Prompt:
         """These prompts in turn, each followed by a breath. `es/goodbye` names its own language."""
@@ -42,7 +47,8 @@ def shipped(name: str) -> Samples:
     return read_audio(SHIPPED / ENGLISH / f"{name}.wav").at()
 
 
-def _load(language: Language) -> dict[str, Prompt]:
+def _load(language: Language, phrases: dict[str, Recording]) -> dict[str, Prompt]:
+    """A phrase is never translated, so another language's recording of the same one will do."""
     language.check()
     texts = language.texts | {f"digit_{digit}": str(digit) for digit in range(10)}
     prompts = {
@@ -50,6 +56,8 @@ def _load(language: Language) -> dict[str, Prompt]:
         for name in prompt_names()
         if (recording := language.recording(name))
     }
+    if PHRASE not in prompts and (shared := phrases.get(texts[PHRASE])):
+        prompts[PHRASE] = Prompt(_samples(shared), texts[PHRASE])
     if PHRASE not in prompts:  # so it is left for the caller to know
         prompts["ask_phrase"] = prompts["ask_own_phrase"]
     return prompts

@@ -125,6 +125,15 @@ def test_a_caller_is_never_asked_for_the_phrase_of_a_language_they_did_not_enrol
         assert call(Service(bilingual), "42#", None)[0].endswith(asked)
 
 
+def test_one_recording_of_the_phrase_serves_every_language_that_has_that_phrase(bilingual):
+    write_audio(bilingual.prompts_folder / "es" / "phrase.wav", shipped("goodbye"))
+    for phrases, asked in ({}, "say: Mi voz es mi llave."), ({"en": "Open up"}, "pass phrase."):
+        bilingual.settings = changed(
+            bilingual.settings, phrase="Mi voz es mi llave", phrases=phrases
+        )
+        assert bilingual.prompts().say(["ask_phrase", "phrase"], "en").text.endswith(asked)
+
+
 @pytest.mark.settings(challenge=False, record_calls=True)
 def test_a_call_through_the_menu_replays_whoever_recorded_it(verifier, bilingual, tmp_path):
     line = Loopback(Caller(["1", "007#", owner(5)], LineModel()))
