@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
-from starlette.requests import HTTPConnection
+from starlette.requests import HTTPConnection, Request
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 
 from voiceline.dsp.files import AudioError
@@ -101,3 +101,9 @@ def _explained(error: Exception) -> tuple[int, str]:
                 return status, f"{field!r} must be a file, as from curl -F {field}=@FILE"
             return status, f"{field!r:.40}: {first['msg']}"
     return status, str(error)
+
+
+async def no_body(request: Request) -> None:
+    """For routes whose options are in the address, and would be lost if they came in a body."""
+    if (await request.body()).strip() not in (b"", b"{}"):
+        raise InputError("this takes no body: its options belong in the address, as in ?days=14")

@@ -46,6 +46,8 @@ def test_a_list_is_uploaded_and_its_people_are_invited(web):
     for dry_run in True, False:
         done = api.post("/api/import", params=options | {"dry_run": dry_run}, files=listed).json()
         assert (len(done["added"]), done["changed"]) == (5999, {"1": {"name": ["", "Front desk"]}})
+    for route in "/api/codes", "/api/codes.csv", "/api/customers/1/code":
+        assert api.post(route, json={"days": 7}).status_code == 422
     codes = api.post("/api/codes?days=7").json()
     assert len({each["id"] for each in codes}) == 6000
     assert rows(api.post("/api/codes.csv"))[-1]["code"] == codes[-1]["code"]

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Depends
 
 from voiceline.ivr.admin.customers import describe
+from voiceline.ivr.web.refusals import no_body
 from voiceline.ivr.web.shapes import (
     Count,
     Customer,
@@ -74,7 +75,7 @@ def unlock(id: str, site: TheSite, customers: TheCustomers) -> Any:
     return show_customer(id, site, customers)
 
 
-@router.post("/api/customers/{id}/code")
+@router.post("/api/customers/{id}/code", dependencies=[Depends(no_body)])
 def new_code(id: str, customers: TheCustomers, days: Days = None) -> EnrolmentCode:
     """Any voiceprint stays in use until the code replaces it."""
     return EnrolmentCode.of(id, customers.new_code(id, days))

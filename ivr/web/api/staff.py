@@ -3,12 +3,13 @@
 from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response, UploadFile
+from fastapi import APIRouter, Depends, Query, Request, Response, UploadFile
 
 from voiceline.ivr.admin.codes import Invitation
 from voiceline.ivr.admin.importing import Changes
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.web.csv_files import csv_file
+from voiceline.ivr.web.refusals import no_body
 from voiceline.ivr.web.shapes import Days, ImportOptions, Invited
 from voiceline.ivr.web.site import TheCustomers, TheSite, TheToken
 
@@ -32,13 +33,13 @@ async def import_list(
     return await site.upload_workers.run(token.id, work)
 
 
-@router.post("/api/codes", response_model=list[Invited])
+@router.post("/api/codes", response_model=list[Invited], dependencies=[Depends(no_body)])
 def invite_all(customers: TheCustomers, days: Days = None, renew: bool = False) -> Any:
     """A code for everyone who has yet to enrol. One that is still good stays, unless renewed."""
     return [invitation.as_json() for invitation in customers.invite_all(days, renew=renew)]
 
 
-@router.post("/api/codes.csv", response_class=Response)
+@router.post("/api/codes.csv", response_class=Response, dependencies=[Depends(no_body)])
 def invite_all_as_csv(customers: TheCustomers, days: Days = None, renew: bool = False) -> Response:
     rows = (row.values() for row in invite_all(customers, days, renew))
     return csv_file("codes", Invitation._fields, [rows])
