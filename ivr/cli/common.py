@@ -152,7 +152,10 @@ def list_output(path: Path | None) -> Iterator[ListWriter]:
     """Writes a header and rows: as a workbook if the path ends in .xlsx, and else as CSV."""
     from voiceline.ivr.lists import write_list
 
-    if path and path.suffix.lower() == ".xlsx":
+    suffix = path.suffix.lower() if path else ""
+    if suffix in (".ods", ".xls"):
+        raise InputError(f"cannot write {path}: name it .xlsx for a workbook, or .csv")
+    if path and suffix == ".xlsx":
         from voiceline.ivr.lists.sheet import as_workbook
 
         with _output_bytes(path) as book:

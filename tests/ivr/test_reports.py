@@ -90,6 +90,7 @@ def test_a_workbook_keeps_zeros_and_accents_and_holds_no_formula(log, home, tmp_
         cells = {(c.value, c.data_type) for row in openpyxl.load_workbook(book).active for c in row}
         assert {("name", "s"), (id, "s"), ("=Peña", "s")} <= cells
         assert book.stat().st_mode & 0o77 == 0
+    assert voiceline("report", "--out", tmp_path / "list.ods").returncode == 2
 
 
 def test_only_a_recent_accept_says_who_was_verified(home, clock):
