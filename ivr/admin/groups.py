@@ -39,6 +39,8 @@ class Groups:
             if not (known := group_among(members, name)):
                 raise NotFoundError(f"there is no group {name!r:.70}")
             if members[known]:
-                raise ConflictError(f"the group {known!r} still has members: {members[known]}")
+                raise ConflictError(
+                    f"the group {known!r} still has members ({members[known]} in all)"
+                )
             groups.delete(tx, known)
             audit.note(tx, self._actor, "delete group", known)

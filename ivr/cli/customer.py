@@ -135,10 +135,10 @@ def list_(
             print_json(describe(customer, home))
     else:
         rows = (
-            (c.id, status_of(c, home), enrolled_with(c), c.failures, c.accepted_at, c.name)
+            (c.id, status_of(c, home), enrolled_with(c), c.failures, c.accepted_at, c.group, c.name)
             for c in found
         )
-        print_table(("ID", "Status", "Factors", "Failures", "Last accepted", "Name"), rows)
+        print_table(("ID", "Status", "Factors", "Failures", "Last accepted", "Group", "Name"), rows)
 
 
 @app.command()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -77,7 +78,7 @@ def import_list(
     if as_json:
         print_json(to_builtins(changes))
     elif update or dry_run:
-        print("\n".join([*_each(changes), changes.summary()]))
+        print("\n".join([*_each(changes, zone), changes.summary()]))
     else:
         print(f"imported {len(changes.added)} customers")
     print(f"The list was read as {shown(changes.read_as)}.", file=sys.stderr)
@@ -87,10 +88,17 @@ def import_list(
         print("That was a dry run, so nothing has changed.", file=sys.stderr)
 
 
-def _each(changes: Changes) -> Iterator[str]:
+def _each(changes: Changes, zone: str | None) -> Iterator[str]:
+    from voiceline.ivr.times.moments import zone_named
+
+    def local(value: object) -> str:
+        if isinstance(value, datetime):
+            return f"{value.astimezone(zone_named(zone)):%F %R %Z}"
+        return shown(value)
+
     for id, fields in changes.changed.items():
         for field, (old, new) in fields.items():
-            yield f"{id}: {field.replace('_', ' ')}: {shown(old or None)} -> {shown(new)}"
+            yield f"{id}: {field.replace('_', ' ')}: {local(old or None)} -> {local(new)}"
     for what, ids in {
         "added": changes.added,
         "suspended": changes.suspended,

@@ -157,6 +157,12 @@ def test_a_help_desk_is_set_up_from_the_command_line(people, tmp_path):
     voiceline("group", "set", "lab", "--hours", "mon 08:00-09:00", "--zone", "Europe/Madrid")
     shown = voiceline("customer", "edit", "007", "--name", "Gate", "--group", "lab").stdout
     assert "mon 08:00-09:00 Europe/Madrid" in shown
+    assert " lab " in voiceline("customer", "list").stdout
+    path.write_text("id,last day\n007,2999-06-30\n")
+    ends = "--ends-column", "last day", "--zone", "Asia/Tokyo"
+    assert (
+        "-> 2999-07-01 00:00 JST" in voiceline("customer", "import", path, "--update", *ends).stdout
+    )
     voiceline("customer", "suspend", "007")
     assert (people.show("007").name, suspended(people)) == ("Gate", ["007"])
 
