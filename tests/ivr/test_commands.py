@@ -99,7 +99,7 @@ def test_a_customers_life_on_the_command_line():
     code = voiceline("customer", "add", "007", "--name", "[red]\tdesk").stdout.strip()
     assert (len(code), code.isdigit()) == (8, True)
     assert (
-        "007  not enrolled  -        0         -              [red]\\tdesk"
+        "007  not enrolled  -        0         -              -      [red]\\tdesk"
         in voiceline("customer", "list").stdout
     )
     assert voiceline("customer", "reset", "007").stdout.strip() != code
