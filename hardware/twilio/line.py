@@ -51,6 +51,10 @@ class _Call:
     ticket: str = field(default_factory=secrets.token_urlsafe)
     began: float = field(default_factory=time.monotonic)
 
+    def admits(self, ticket: str) -> bool:
+        fresh = bool(self.ticket) and time.monotonic() - self.began < TICKET_LIFE
+        return fresh and secrets.compare_digest(self.ticket.encode(), ticket.encode())
+
 
 class TwilioLine(Line):
     name = "twilio"
@@ -58,7 +62,9 @@ class TwilioLine(Line):
     def __init__(self, settings: TwilioSettings) -> None:
         self._settings, self._url = settings, settings.url.rstrip("/")
         self._routes = destinations(settings.transfer_to, settings.help_to)
-        self._calls: OrderedDict[str, _Call | None] = OrderedDict()  # None once it has been routed
+        self._calls: OrderedDict[str, _Call | Route | None] = OrderedDict()
+        """Once a stream has ended only its route is kept, since Twilio may never ask for it."""
+
         self._last_stream = -float(LINGER)
 
     async def open(self, ring: Ring) -> None:
@@ -105,10 +111,12 @@ class TwilioLine(Line):
         from twilio.twiml.voice_response import VoiceResponse
 
         sid = (await self._signed_fields(request))["CallSid"]
-        route: Route | None = Route.HELP
-        if call := self._calls.get(sid):
-            route, self._calls[sid] = call.connection.route, None
-            call.connection.deliver(HangUp())
+        route = self._calls.get(sid, Route.HELP)
+        if sid in self._calls:
+            self._calls[sid] = Route.HELP
+        if isinstance(route, _Call):
+            connection, route = route.connection, route.connection.route
+            connection.deliver(HangUp())
         twiml = VoiceResponse()
         destination = (self._routes.get(route, "") if route else "").replace("{call}", sid)
         if destination.startswith("https:"):
@@ -142,6 +150,8 @@ class TwilioLine(Line):
             reason = "garbled"
         finally:
             connection.deliver(HangUp(reason))
+            if isinstance(self._calls.get(connection.call_id), _Call):
+                self._calls[connection.call_id] = connection.route
             speaker.cancel()
             self._last_stream = time.monotonic()
             await _close(socket)
@@ -156,8 +166,7 @@ class TwilioLine(Line):
             log.warning("refused a stream that did not start: %r", error)
             return None
         call, given = self._calls.get(start.call_sid), start.custom_parameters.get("ticket", "")
-        fresh = call and call.ticket and time.monotonic() - call.began < TICKET_LIFE
-        if not (call and fresh and secrets.compare_digest(call.ticket.encode(), given.encode())):
+        if not (isinstance(call, _Call) and call.admits(given)):
             log.warning("refused a stream: its ticket is wrong, used or too old")
             return None
         call.ticket, call.connection.stream_sid = "", message.stream_sid

@@ -1,6 +1,8 @@
 """The Twilio line against a stand-in on loopback. It has never met the real service."""
 
 import asyncio
+import gc
+import weakref
 
 import pytest
 from websockets import ConnectionClosed, InvalidStatus
@@ -143,6 +145,21 @@ def test_a_broken_socket_never_leads_to_the_agent(run, digits, state):
         call.socket.transport.abort()
         assert (await rig.verdicts.get()).transfer is None
         assert await call.what_next() == HELP
+
+    run(story)
+
+
+def test_a_call_is_let_go_even_if_twilio_never_asks_for_its_route(run):
+    async def story(rig):
+        call = await rig.streaming()
+        await call.socket.recv()
+        (held,) = (weakref.ref(live.connection) for live in rig.service.calls)
+        await call.socket.close()
+        await rig.verdicts.get()
+        while held():
+            await asyncio.sleep(0.05)
+            gc.collect()
+        assert (await call.post(f"{URL}/voice")).status_code == 409
 
     run(story)
 
