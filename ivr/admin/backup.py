@@ -16,6 +16,7 @@ from voiceline.store.errors import SealError, StoreError
 from voiceline.store.files import replacing
 from voiceline.store.restore.history import History
 from voiceline.store.restore.merge import merge
+from voiceline.store.restore.phrases import UNNOTED, note_phrase, phrase_of
 from voiceline.store.restore.plan import Plan
 
 log = logging.getLogger(__name__)
@@ -61,7 +62,7 @@ def restore(
     The store keeps its own key, so that restoring an old backup undoes no rotation.
     """
     recorded_after = home.now() - timedelta(days=home.settings.recording_days)
-    with _opened(home, file, key_file or home.key_file) as backup:
+    with _opened(file, key_file or home.key_file) as backup:
         try:
             with home.store.reading(long=True) as tx:
                 present = customers.count(tx)
@@ -71,6 +72,7 @@ def restore(
                     if not (customers.find(tx, id) or customers.find(backup, id)):
                         raise InputError(f"neither the backup nor the store has a customer {id}")
                 restores, history = audit.count(tx, "restore"), History(backup, tx, recorded_after)
+                phrase = home.settings.phrase if copying.is_empty(tx) else phrase_of(backup, tx)
             with home.store.writing(alone=True, long=True) as tx:
                 if audit.count(tx, "restore") != restores:
                     raise FaultError("another restore ran at the same time: try again")
@@ -79,6 +81,7 @@ def restore(
                     plan = Plan(brought_back=[customer.id for customer in customers.search(tx)])
                 else:
                     plan = merge(backup, tx, history, None if revert_all else revert, actor)
+                note_phrase(tx, phrase)
                 audit.note(tx, actor, "restore", str(file))
         except SealError as error:
             raise InputError(f"in the backup, {error}; only a new home will take it") from None
@@ -105,7 +108,7 @@ def rotate_key(home: Home, actor: str = "python") -> None:
 
 
 @contextmanager
-def _opened(home: Home, file: Path, key_file: Path) -> Iterator[Transaction]:
+def _opened(file: Path, key_file: Path) -> Iterator[Transaction]:
     """A copy, because opening a store may migrate it, and the backup must stay as it was."""
     with ExitStack() as stack:
         try:
@@ -117,7 +120,7 @@ def _opened(home: Home, file: Path, key_file: Path) -> Iterator[Transaction]:
         scratch = stack.enter_context(sqlite.scratch())
         scratch.load(original)
         try:
-            backup = Store(scratch, key_file, create=False, phrase=home.settings.phrase)
+            backup = Store(scratch, key_file, create=False, phrase=UNNOTED)
         except StoreError as error:
             raise InputError(f"cannot restore {file}: {error}") from None
         yield stack.enter_context(stack.enter_context(closing(backup)).reading())

@@ -8,10 +8,11 @@ from sqlalchemy import text
 
 from tests.helpers import dump, on_both_databases, voiceline
 from tests.store.rows import accepts, challenge, claim, enrol, enrolment, fill, unsealed
-from voiceline import Customers, Home, InputError, Settings
+from voiceline import Customers, Home, InputError, Settings, Verifier
 from voiceline.ivr.admin.access import Access
 from voiceline.ivr.admin.backup import back_up, restore
 from voiceline.ivr.admin.expiry import expire
+from voiceline.ivr.settings import changed
 from voiceline.store import calls, customers, fingerprints, recordings
 from voiceline.store.outbox import outbox
 from voiceline.store.restore.plan import Plan
@@ -249,6 +250,23 @@ def test_a_backup_of_format_1_takes_no_digits_away_and_keeps_the_phrase(home, tm
     assert (done.calls, done.customers.kept_changed, unsealed(home)) == (0, ["001"], before)
     assert Customers(home).show("001").phrase == "as enrolled"
     assert sorted(path.name for path in old.iterdir()) == ["key", "voiceline.sqlite"]
+
+
+@pytest.mark.parametrize(("reset", "phrase"), [(1, "Open sesame"), (3, "")])
+def test_a_backup_of_format_1_is_not_given_a_phrase_that_was_set_later(
+    home, tmp_path, reset, phrase
+):
+    old = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "old")
+    home.settings = changed(home.settings, phrase="Open sesame")
+    restore(home, old / "voiceline.sqlite", old / "key")
+    enrolled = [customer.id for customer in Customers(home).search() if customer.phrase]
+    assert [Customers(home).show(id).phrase for id in enrolled] == ["Open sesame"] * 3
+    home.settings = changed(home.settings, phrase="A later phrase")
+    for id in enrolled[:reset]:
+        Customers(home).reset(id)
+    restore(home, old / "voiceline.sqlite", old / "key", revert_all=True)
+    assert [Customers(home).show(id).phrase for id in enrolled] == [phrase] * 3
+    assert not Verifier(home).plan(("en",)).name_phrase
 
 
 def test_the_command_says_what_it_did_and_how_to_get_the_rest(home, backup):
