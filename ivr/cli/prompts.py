@@ -73,7 +73,8 @@ def record(
     try:
         from voiceline.prompts.synthesis import Voice
     except ImportError:
-        raise InputError('recording needs Piper: pip install "voiceline[prompts]"') from None
+        advice = 'in a clone of voiceline, pip install ".[prompts]"'
+        raise InputError(f"recording needs Piper: {advice}") from None
 
     with open_home(language=code) as home:
         language = home.language(code)
