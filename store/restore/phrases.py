@@ -17,7 +17,7 @@ def phrase_of(backup: Transaction, store: Transaction) -> str:
     enrolment = voiceprints.c["customer", "enrolled_at"]
     theirs = set(backup.sql.execute(select(*enrolment).where(voiceprints.c.phrase == UNNOTED)))
     ours = store.sql.execute(select(*enrolment, voiceprints.c.phrase)).all()
-    return next((phrase for id, at, phrase in ours if (id, at) in theirs), "")
+    return next((row.phrase for row in ours if (row.customer, row.enrolled_at) in theirs), "")
 
 
 def note_phrase(store: Transaction, phrase: str) -> None:
