@@ -9,7 +9,7 @@ from rich.console import Console
 
 from scripts.rigs.modem import rigged, run
 from scripts.rigs.voices import synthetic
-from tests.helpers import ENROLMENT_DIGITS, enrol_with_digits, record_language
+from tests.helpers import ENROLMENT_DIGITS, enrol_with_digits, record_language, voiceline
 from tests.ivr.test_dialogue import after
 from tests.ivr.test_transfers import Switchboard
 from voiceline import Customers, replay
@@ -27,6 +27,7 @@ from voiceline.ivr.settings import changed
 from voiceline.ivr.simulation.digits import prompted_digits
 from voiceline.ivr.simulation.synthetic import digit_speaker
 from voiceline.prompts.catalogue import shipped
+from voiceline.prompts.language import stamp
 from voiceline.prompts.texts import shipped_texts
 from voiceline.store import recordings
 
@@ -123,6 +124,14 @@ def test_a_caller_is_never_asked_for_the_phrase_of_a_language_they_did_not_enrol
     for language, asked in ("en", "say your pass phrase."), ("es", "diga: Mi voz es mi llave."):
         bilingual.settings = changed(bilingual.settings, language=language)
         assert call(Service(bilingual), "42#", None)[0].endswith(asked)
+
+
+def test_doctor_fails_on_a_recording_of_an_earlier_phrase(bilingual):
+    write_audio(bilingual.prompts_folder / "es" / "phrase.wav", shipped("goodbye"), stamp("Una."))
+    for phrase, status in ("Una", 0), ("Otra", 3):
+        bilingual.config_file.write_text(f'language = "es"\nphrase = "{phrase}"')
+        done = voiceline("doctor")
+        assert (done.returncode, "an earlier one" in done.stdout) == (status, bool(status))
 
 
 def test_one_recording_of_the_phrase_serves_every_language_that_has_that_phrase(bilingual):
