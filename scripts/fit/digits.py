@@ -1,6 +1,6 @@
 """Fit every constant of the digits engine, and write dsp/engines/digits/fitted.json.
 
-    python -m scripts.fit.digits        # about 90 s
+    python -m scripts.fit.digits        # about 2 minutes
 
 The speech is the single digits of ../shared/digits/words, joined into strings, and the phrases and
 calls of ../shared/speech, each taken as one long digit. No string that was spoken whole is used.
@@ -59,15 +59,15 @@ CONDITIONS = (
 )
 STRINGS_WEIGHT, CALLS_WEIGHT = 3, 3  # the calls are the only speech from separate days
 
-HIDDEN = 32
+HIDDEN = 48
 NEAREST, FARTHEST = -1, 1
 INSTALLATIONS = (*((others, NEAREST) for others in (0, 1, 3, 7, 30)), (14, FARTHEST))
 """What calibration must serve: the number of other customers, and which make the cohort."""
 
-SHIFT = 0.12
+SHIFT = 0.15
 """Another language moves all evidence up or down by about this. A cohort cancels it."""
 
-OTHER_LANGUAGES_LET_IN, TWINS_LET_IN = 0.01, 0.1
+OTHER_LANGUAGES_LET_IN, TWINS_LET_IN = 0.05, 0.1
 UNFORESEEN_LINES = 0.05
 """Added to every shape's variance between an owner's calls, as a share of the mean."""
 

@@ -22,9 +22,10 @@ CEPSTRA = 19
 _TO_LAGS = TO_LAGS[: ORDER + 1].copy()
 _LIFTER = np.sqrt(np.maximum(np.arange(CEPSTRA, dtype=np.float32), 0.25))
 _REACH, _SLOPE = 3, np.float32(2.5)
-_DEPTH = 0.03  # of the long-term spectrum: detail any deeper is seldom the same twice
+_DEPTH = 0.015  # of the long-term spectrum: detail any deeper is seldom the same twice
 _EUCLIDEAN = Metric.EUCLIDEAN.value
 _PAUSE = 0.2  # on top of a frame's distance from silence, or pauses would take the weak sounds
+_LOUD, _STEEPER = 1.5, 0.7  # from here a pause's cost climbs faster, or it would hide a digit
 _ENTRY = 1.0  # for each digit that is heard, or any murmur would be one
 
 
@@ -125,7 +126,9 @@ def _costs(heard: Frames, expected: Frames, pauses: Mask) -> Frames:
         sound = 0.0
         for k in range(CEPSTRA):
             sound += (heard[t, k] - expected[0, k]) ** 2 + 0.3 * heard[t, CEPSTRA + k] ** 2
+        pause = np.sqrt(sound) + _PAUSE
+        pause += _STEEPER * max(pause - _LOUD, 0)
         for n in range(len(pauses)):
             if pauses[n]:
-                costs[t, n] = np.sqrt(sound) + _PAUSE
+                costs[t, n] = pause
     return costs

@@ -13,12 +13,13 @@ from voiceline.dsp.engines.aligned.features import BANDS, UNIT, as_bytes
 from voiceline.dsp.engines.digits.alignment import Alignment, align, cepstra, floor_under
 from voiceline.dsp.engines.digits.take import SPREAD, Take
 from voiceline.dsp.engines.digits.template import FEWEST_ROWS, SAYINGS, Template, unpack
+from voiceline.dsp.engines.digits.viterbi import FAR
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.dtw import Indices
 from voiceline.dsp.speech.frames import Frames
 
-_ROUGH_ROUNDS, _FINE_ROUNDS = 2, 2
-_EVENNESS = 1.8  # in a first guess, what it costs for a digit to have twice its share of the sound
+_ROUGH_ROUNDS = 2
+_EVENNESS = 0.4, 1.8, 12  # in a guess, the cost for a digit to have twice its share of the sound
 _DIP = 6  # rows either side of a cut
 _FAINT = 0.15  # of a digit's loudest row, on a log scale: fainter edges are not part of it
 _LEARNING, _ANCHORING = 0.16, 0.08
@@ -40,22 +41,31 @@ class Marked(NamedTuple):
 def marked(strings: Sequence[tuple[str, Take]]) -> list[Marked]:
     """Find the digits: guess by loudness, then merge and align in turn (Viterbi training).
 
-    At first each string is aligned with the others alone, so that it cannot confirm its own errors.
+    Until the last round each string is aligned with the others alone, so that it cannot confirm
+    its own errors. Of several first guesses, the one that leads to the cheapest paths is kept.
     """
     floor = floor_under(np.mean([take.noise for _, take in strings], 0))
-    found = [Marked(take, _guessed(digits, take, floor)) for digits, take in strings]
-    for turn in range(_ROUGH_ROUNDS + _FINE_ROUNDS):
-        whole, before = merged(found), list(found)
-        for n, (digits, _) in enumerate(strings):
-            others = before[:n] + before[n + 1 :]
-            template = merged(others, digits) if others and turn <= _ROUGH_ROUNDS else whole
-            script = (template if template.knows(digits) else whole).script(digits)
-            if path := align(script, before[n].take):
-                take, sayings = path.recoloured(), _sayings(digits, path)
-                if turn < _ROUGH_ROUNDS:
-                    sayings = [_trimmed(saying, _loudness(take, floor)) for saying in sayings]
-                found[n] = Marked(take, sayings)
-    return found
+    starts = []
+    for evenness in _EVENNESS:
+        found = [Marked(take, _guessed(digits, take, floor, evenness)) for digits, take in strings]
+        for _ in range(_ROUGH_ROUNDS):
+            found = [_trimmed(string, floor) for string in _realigned(found)[1]]
+        starts.append(_realigned(_realigned(found)[1]))
+    _, found = min(starts, key=lambda start: start[0])
+    return _realigned(found, merged(found))[1]
+
+
+def _realigned(strings: list[Marked], whole: Template | None = None) -> tuple[float, list[Marked]]:
+    """The cost of the paths, and the strings as the paths mark them."""
+    cost, found = 0.0, list(strings)
+    for n, (take, sayings) in enumerate(strings):
+        digits, others = "".join(s.digit for s in sayings), strings[:n] + strings[n + 1 :]
+        template = whole or merged(others or strings, digits)
+        path = align(template.script(digits), take) if template.knows(digits) else None
+        if path:
+            found[n] = Marked(path.recoloured(), _sayings(digits, path))
+        cost += path.cost if path else float(FAR)
+    return cost, found
 
 
 def merged(strings: Sequence[Marked], digits: str = DIGITS) -> Template:
@@ -101,14 +111,14 @@ def _loudness(take: Take, floor: Frames) -> Frames:
     return loudness
 
 
-def _guessed(digits: str, take: Take, floor: Frames) -> list[Saying]:
+def _guessed(digits: str, take: Take, floor: Frames, evenness: float) -> list[Saying]:
     loudness = _loudness(take, floor) + np.float32(1e-4)
     sound = np.minimum(loudness / (0.9 * np.quantile(loudness, 0.85)), 1).astype(np.float64)
     window = 5 / (_DIP + 1) * np.bartlett(2 * _DIP + 3) ** 2
     dips = np.convolve(np.pad(sound, _DIP + 1, "edge"), window, "valid")
     dips[1:] -= np.log1p((np.diff(take.times) - 2) / 6) / 2  # where a long pause was cut short
     totals = np.append(0, sound.cumsum())
-    cuts = _cuts(totals * len(digits) / totals[-1], np.append(dips, 0), len(digits))
+    cuts = _cuts(totals * len(digits) / totals[-1], np.append(dips / evenness, 0), len(digits))
     sayings = []
     for digit, before, after in zip(digits, totals[cuts], totals[cuts[1:]], strict=False):
         edge = 0.02 * (after - before)
@@ -126,7 +136,7 @@ def _cuts(totals: Frames, dips: Frames, count: int) -> Indices:
     for part in range(1, count + 1):
         for end in range(1, len(totals)):
             for start in range(end):
-                uneven = _EVENNESS * (totals[end] - totals[start] - 1) ** 2
+                uneven = (totals[end] - totals[start] - 1) ** 2
                 cost = best[part - 1, start] + dips[end] + uneven
                 if cost < best[part, end]:
                     best[part, end], came[part, end] = cost, start
@@ -139,11 +149,15 @@ def _even(digit: str, first: int, last: int) -> Saying:
     return Saying(digit, first, np.linspace(0, 1, last - first + 1, dtype=np.float32))
 
 
-def _trimmed(saying: Saying, loudness: Frames) -> Saying:
-    own = loudness[saying.first :][: len(saying.places)]
-    (loud,) = (own >= _FAINT * own.max()).nonzero()
-    first, last = max(loud[0] - 1, 0), min(loud[-1] + 1, len(own) - 1)
-    return _even(saying.digit, saying.first + first, saying.first + last)
+def _trimmed(string: Marked, floor: Frames) -> Marked:
+    """Without the faint edges of each digit, and with the rest spread evenly."""
+    loudness, sayings = _loudness(string.take, floor), []
+    for digit, first, places in string.sayings:
+        own = loudness[first : first + len(places)]
+        (loud,) = (own >= _FAINT * own.max()).nonzero()
+        start, end = max(loud[0] - 1, 0), min(loud[-1] + 1, len(own) - 1)
+        sayings.append(_even(digit, first + start, first + end))
+    return Marked(string.take, sayings)
 
 
 def _sayings(digits: str, path: Alignment) -> list[Saying]:
