@@ -7,16 +7,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from scripts.rigs.needs import need_speech
+from scripts.rigs.strings import Setting
 from scripts.rigs.voices import audio
 from tests.helpers import ENROLMENT_DIGITS
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.engines.aligned.features import BANDS
 from voiceline.dsp.engines.base import Neighbour, NoSpeechError, TemplateError
-from voiceline.dsp.engines.digits import Take, digits_engine
+from voiceline.dsp.engines.digits import DigitsScore, Take, digits_engine
+from voiceline.dsp.engines.digits.fusion import joint
 from voiceline.dsp.engines.digits.take import COLUMNS
 from voiceline.dsp.engines.digits.template import unpack
 from voiceline.dsp.engines.digits.viterbi import FAR, cheapest, follow
+from voiceline.dsp.files import write_audio
 from voiceline.dsp.signalling.tones import tone
+from voiceline.ivr.errors import InputError
+from voiceline.ivr.evaluation.blind import score_lists
+from voiceline.ivr.evaluation.blind_digits import DigitsPanel, digits_template
+from voiceline.ivr.evaluation.rates import equal_error_rate
+from voiceline.ivr.settings import Settings
 from voiceline.ivr.simulation.synthetic import digit_speaker
 
 ENGINE = digits_engine()
@@ -174,3 +183,64 @@ def test_a_damaged_or_later_template_is_refused(template):
     for damaged, version in (data[:-9], 1), (b"", 1), (torn, 1), (data, ENGINE.version + 1):
         with pytest.raises(TemplateError):
             ENGINE.load(damaged, version)
+
+
+RIGHT, WRONG = 1, -1
+
+
+@pytest.mark.parametrize(
+    ("phrase", "both", "digits", "accepted"),
+    [
+        pytest.param([9], None, [(8, RIGHT)], True, id="both good"),
+        pytest.param([30], None, [(-0.5, RIGHT)], False, id="phrase cannot carry"),
+        pytest.param([0], None, [(30, RIGHT)], False, id="digits cannot carry"),
+        pytest.param([30], None, [(30, WRONG)], False, id="a recording"),
+        pytest.param([4], None, [(3, RIGHT)], False, id="doubt asks again"),
+        pytest.param([4, 4], 4, [(3, RIGHT), (3, RIGHT)], True, id="twice is enough"),
+        pytest.param([9, 9], 9, [(-9, WRONG), (5, RIGHT)], True, id="a slip is forgiven"),
+        pytest.param([-20, 9], -6, [(8, RIGHT), (8, RIGHT)], True, id="so is a spoilt phrase"),
+        pytest.param([9, 9], 9, [(30, WRONG), (-1, RIGHT)], False, id="a recording lends nothing"),
+        pytest.param([9, 9], 9, [(30, RIGHT), (30, WRONG)], False, id="the last words count"),
+    ],
+)
+def test_a_whole_claim(phrase, both, digits, accepted):
+    found = joint(phrase, both, [DigitsScore(*said) for said in digits], "standard")
+    assert found.accepted == accepted
+    assert found.adapt == (accepted and len(digits) == 1)
+
+
+def test_blind_lists_with_digits_need_the_voice_and_the_words(tmp_path):
+    def listed(name, rows):
+        lines = ["customer,file,digits"]
+        for n, (speaker, said, asked) in enumerate(rows):
+            write_audio(tmp_path / f"{name}{n}.wav", audio(speaker.say(said)).samples)
+            lines.append(f"7,{name}{n}.wav,{asked}")
+        (tmp_path / name).write_text("\n".join(lines))
+        return tmp_path / name
+
+    owner, stranger = digit_speaker("owner"), digit_speaker("stranger")
+    enrol = listed("enrol", [(owner, digits, digits) for digits in ENROLMENT_DIGITS])
+    rows = (owner, "09417", "09417"), (owner, "09417", "90417"), (stranger, "09417", "09417")
+    answers = score_lists(enrol, listed("trials", rows), Settings())
+    assert [(t.digits, t.outcome.decision) for t in answers] == [
+        ("09417", "accept"),
+        ("90417", "reject"),
+        ("09417", "reject"),
+    ]
+    with pytest.raises(InputError, match=r"line 2: .* 5 digits"):
+        score_lists(enrol, listed("lost", [(owner, "09417", "9417")]), Settings())
+
+
+def test_real_voices_are_told_apart():
+    """The constants were fitted on these speakers: this guards against slips, and no more."""
+    need_speech()
+    people = list(Setting("guard").render(2))
+    templates = {name: digits_template(ENGINE, first) for name, first, _ in people[:30:2]}
+    panel, owners, strangers = DigitsPanel(ENGINE, "standard", templates), [], []
+    for name, _, later in people[:30]:
+        for digits, samples in later:
+            claims = [(name, digits)] if name in templates else [(c, digits) for c in templates]
+            (owners if name in templates else strangers).extend(panel.judge_all(claims, samples))
+    assert equal_error_rate(*([o.score for o in side] for side in (owners, strangers))) < 0.04
+    assert np.mean([o.decision == "accept" for o in owners]) > 0.7
+    assert np.mean([o.decision == "accept" for o in strangers]) < 0.01

@@ -23,13 +23,15 @@ from voiceline.dsp.speech.frames import Frames
 
 __all__ = ["Digits", "DigitsScore", "Take", "Template", "digits_engine"]
 
-ACCEPT: dict[Strictness, float] = {"lenient": 1.0, "standard": 3.0, "strict": 5.5}
-DEFERRAL, ADAPT = 6.0, 9.0
+ACCEPT: dict[Strictness, float] = {"lenient": 2.3, "standard": 4.6, "strict": 6.9}
+"""For the digits alone: odds of 10, 100 and 1,000 to 1."""
 
-TOLERANCE = 4.0
+DOUBT, ADAPT = -3.0, 9.0
+
+TOLERANCE = 5.0
 """The `misfit` up to which the words are those asked for."""
 
-ODD_WORDS, ODD_VOICE = -6.0, -4.0
+ODD_WORDS, ODD_VOICE = -3.0, -2.0
 """The scores below which a string, against the rest of its enrolment, is asked for again."""
 
 NO_FIT = DigitsScore(-20.0, -100.0)
@@ -105,7 +107,7 @@ class Digits:
     def thresholds(self, strictness: Strictness, takes: int) -> Thresholds:
         """For the voice on the digits alone."""
         accept = ACCEPT[strictness]
-        return Thresholds(accept - DEFERRAL if takes == 1 else accept, accept, ADAPT)
+        return Thresholds(DOUBT if takes == 1 else accept, accept, ADAPT)
 
     def adapt(self, template: Template, digits: str, take: Take) -> Template:
         """The template after these digits have learnt from a confidently accepted take."""

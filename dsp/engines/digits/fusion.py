@@ -7,8 +7,17 @@ from typing import NamedTuple
 from voiceline.dsp.engines.base import Strictness
 
 ACCEPT: dict[Strictness, float] = {"lenient": 2.0, "standard": 4.0, "strict": 7.0}
-ADAPT = 14.0
-_SHARE, _LEAST = 0.75, -1.0
+
+FIRST_TRY = 2.0
+"""How much more the first try must score, since to ask again costs an owner little."""
+
+ADAPT = 7.0
+"""What phrase and digits must each score, at the first try, before the templates may change."""
+
+# Under 1, since the two share a voice, a day and a line: about what logistic regression finds.
+_PHRASE_WEIGHT, _DIGITS_WEIGHT = 0.8, 0.6
+
+_FRESH_START = 1.0  # what it costs for the second phrase to be judged without a spoilt first
 
 
 class DigitsScore(NamedTuple):
@@ -39,10 +48,19 @@ def joint(
     digits: Sequence[DigitsScore],
     strictness: Strictness,
 ) -> Joint:
-    """Judge a claim from the scores of each try so far, and of two phrases together."""
-    by_phrase = phrase[-1] if both_phrases is None else both_phrases
+    """Judge a claim from the scores of each try so far, and of two phrases together.
+
+    The last try must have the right digits; an earlier one counts only if it had them too.
+    """
+    by_phrase = phrase[-1] if both_phrases is None else max(both_phrases, phrase[-1] - _FRESH_START)
     by_digits = fmean([said.voice for said in digits[:-1] if said.words > 0] + [digits[-1].voice])
-    score, words_ok = _SHARE * (by_phrase + by_digits), digits[-1].words > 0
-    sure = len(digits) == 1 and words_ok and score >= ADAPT and min(by_phrase, by_digits) > 5
-    # Other words, or a part of the phrase, score 0 at most: the digits must not make up for that.
-    return Joint(score, ACCEPT[strictness], by_phrase > 0, by_digits > _LEAST, words_ok, sure)
+    first, words_ok = len(digits) == 1, digits[-1].words > 0
+    return Joint(
+        score=_PHRASE_WEIGHT * by_phrase + _DIGITS_WEIGHT * by_digits,
+        threshold=ACCEPT[strictness] + first * FIRST_TRY,
+        # Each must favour the owner by itself. Other words, or part of the phrase, score 0 at most.
+        phrase_ok=by_phrase > 0,
+        digits_ok=by_digits > 0,
+        words_ok=words_ok,
+        adapt=first and words_ok and by_phrase >= ADAPT and by_digits >= ADAPT,
+    )

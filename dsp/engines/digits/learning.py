@@ -37,6 +37,10 @@ class Marked(NamedTuple):
     take: Take
     sayings: list[Saying]
 
+    @property
+    def digits(self) -> str:
+        return "".join(saying.digit for saying in self.sayings)
+
 
 def marked(strings: Sequence[tuple[str, Take]]) -> list[Marked]:
     """Find the digits: guess by loudness, then merge and align in turn (Viterbi training).
@@ -49,23 +53,33 @@ def marked(strings: Sequence[tuple[str, Take]]) -> list[Marked]:
     for evenness in _EVENNESS:
         found = [Marked(take, _guessed(digits, take, floor, evenness)) for digits, take in strings]
         for _ in range(_ROUGH_ROUNDS):
-            found = [_trimmed(string, floor) for string in _realigned(found)[1]]
-        starts.append(_realigned(_realigned(found)[1]))
-    _, found = min(starts, key=lambda start: start[0])
-    return _realigned(found, merged(found))[1]
+            found = [_trimmed(string, floor) for string in _remarked(found, _paths(found))]
+        found = _remarked(found, _paths(found))
+        starts.append((found, _paths(found)))
+    found, paths = min(starts, key=lambda start: sum(p.cost if p else FAR for p in start[1]))
+    # Not sooner: paths through takes that were coloured differently cannot be compared.
+    found = _remarked(found, paths, recolour=True)
+    return _remarked(found, _paths(found, merged(found)), recolour=True)
 
 
-def _realigned(strings: list[Marked], whole: Template | None = None) -> tuple[float, list[Marked]]:
-    """The cost of the paths, and the strings as the paths mark them."""
-    cost, found = 0.0, list(strings)
-    for n, (take, sayings) in enumerate(strings):
-        digits, others = "".join(s.digit for s in sayings), strings[:n] + strings[n + 1 :]
-        template = whole or merged(others or strings, digits)
-        path = align(template.script(digits), take) if template.knows(digits) else None
-        if path:
-            found[n] = Marked(path.recoloured(), _sayings(digits, path))
-        cost += path.cost if path else float(FAR)
-    return cost, found
+def _paths(strings: list[Marked], whole: Template | None = None) -> list[Alignment | None]:
+    paths = []
+    for n, string in enumerate(strings):
+        template = whole or merged(strings[:n] + strings[n + 1 :] or strings, string.digits)
+        known = template.knows(string.digits)
+        paths.append(align(template.script(string.digits), string.take) if known else None)
+    return paths
+
+
+def _remarked(
+    strings: list[Marked], paths: list[Alignment | None], *, recolour: bool = False
+) -> list[Marked]:
+    return [
+        Marked(path.recoloured() if recolour else string.take, _sayings(string.digits, path))
+        if path
+        else string
+        for string, path in zip(strings, paths, strict=True)
+    ]
 
 
 def merged(strings: Sequence[Marked], digits: str = DIGITS) -> Template:
