@@ -59,7 +59,7 @@ def test_the_guide_enrols_a_newcomer_verifies_them_and_refuses_their_recording(w
     press(page, "Call and enrol")
     hear(page, "To agree, press one")
     assert [action for _, action in web.audited() if action in ("add", "code")] == ["add"]
-    page.keyboard.press("1")
+    press(page, "1")  # which waits until the guide has let go of the keys
     expect(page.get_by_role("meter")).to_have_attribute("aria-valuenow", re.compile("[1-9]"))
     result_is(page, "Enrolled")
     press(page, "Call and be verified")
