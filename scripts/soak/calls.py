@@ -2,11 +2,12 @@
 
     python -m scripts.soak.calls [CALLS]
 
-The voices are synthetic. Each customer enrols by telephone with digits, is called upon in seven
+The voices are synthetic. Each customer enrols by telephone with digits, is called upon in six
 ways, and is later deleted, so that every kind of call recurs and the store stays one size.
 """
 
 import asyncio
+import logging
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -27,7 +28,7 @@ MOST_GROWTH = 10  # MB, from the first tenth of the calls to the last
 def calls(customers: Customers) -> Iterator[tuple[str, list[Step]]]:
     """The reason that each call should end with, and what its caller does."""
     heard = synthetic("owner")[5]
-    too_loud = (30 * heard).clip(-1, 1)
+    too_loud = (30 * synthetic("owner")[0]).clip(-1, 1)
     for number in count():
         keys, owner, stranger = f"{number}#", *map(Speaker.synthetic, ("owner", "stranger"))
         yield "enrolled", [f"*{keys}{customers.add(str(number)).digits}#1", owner]
@@ -35,10 +36,10 @@ def calls(customers: Customers) -> Iterator[tuple[str, list[Step]]]:
             yield "hung_up", [keys, HangUp()]
             yield "unknown_customer", [f"0{keys}", heard, HangUp()]
         yield "mismatch", [keys, stranger]
-        yield "match", [keys, owner]
+        # One accept only: the owner has three fresh takes, and now and then needs a second try.
+        yield "match", [keys, too_loud, owner]
         yield "reused", [keys, heard, HangUp()]
         yield "wrong_digits", [keys, owner.say(), owner.say("11225"), HangUp()]
-        yield "match", [keys, too_loud, owner]
         if number >= CUSTOMERS:
             customers.delete(str(number - CUSTOMERS))
 
@@ -62,5 +63,6 @@ async def soak(simulator: Simulator, total: int) -> None:
 
 
 if __name__ == "__main__":
+    logging.basicConfig(level=logging.ERROR)  # every recording that it plays raises an alert
     with Simulator(Settings(record_calls=True)) as simulator:
         asyncio.run(soak(simulator, int(sys.argv[1]) if sys.argv[1:] else 20_000))

@@ -40,13 +40,15 @@ def resources():
     return process.memory_info().rss / 1e6, process.num_fds()
 
 
-def complaint(who, fault, verdict):
+def complaint(who, fault, dialect, verdict):
     if verdict.accepted and (who != "owner" or verdict.customer != CUSTOMER):
         return "a wrong accept"
     if fault in GRAVE or fault is Fault.OVERRUN:  # which can lose a key or part of a take
         return None
     if verdict.customer != CUSTOMER:
-        return "a misread ID"
+        # The line hears no key while it waits for an OK that this modem does not send.
+        deaf = fault is Fault.STOP_RECORDING and not dialect.ok_after_recording
+        return None if deaf else "a misread ID"
     return "the owner was turned away" if who == "owner" and not verdict.accepted else None
 
 
@@ -78,7 +80,7 @@ async def soak(folder, dialect, calls, seed):
                 Customers(home).delete(CUSTOMER)
                 outcomes[who, verdict.decision] += 1
                 faults[fault or "none"] += 1
-                if problem := complaint(who, fault, verdict):
+                if problem := complaint(who, fault, dialect, verdict):
                     problems.append(f"call {number} ({who}, {fault}): {problem}: {verdict}")
                 if number in (calls // 4, calls - 1):
                     await rig.phone(None)  # a line that answers is ready, with its port open
