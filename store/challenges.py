@@ -20,15 +20,16 @@ class Challenge(NamedTuple):
 
 _THIS = challenges.c.customer == bindparam("this")
 _FIND = select(challenges).where(_THIS)
+_UPDATE = challenges.update().where(_THIS)
 _DELETE = challenges.delete().where(_THIS)
 
 
 def replace(tx: Transaction, customer: str, challenge: Challenge) -> None:
-    delete(tx, customer)
     digits, issued_at, this_hour = challenge
     sealed = tx.vault.seal(digits.encode(), challenges.name, customer)
-    row = {"customer": customer, "issued_at": issued_at, "this_hour": this_hour, "sealed": sealed}
-    tx.sql.execute(challenges.insert(), row)
+    row = {"issued_at": issued_at, "this_hour": this_hour, "sealed": sealed}
+    if not tx.sql.execute(_UPDATE, {"this": customer} | row).rowcount:
+        tx.sql.execute(challenges.insert(), {"customer": customer} | row)
 
 
 def find(tx: Transaction, customer: str) -> Challenge | None:

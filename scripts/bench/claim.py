@@ -13,7 +13,7 @@ import subprocess
 import tempfile
 import time
 from functools import partial
-from itertools import cycle, product
+from itertools import cycle
 from pathlib import Path
 from statistics import fmean
 
@@ -87,14 +87,21 @@ def claims_with_digits(folder, campp):
         verifier = Verifier(home)
         for n, person in enumerate(people):
             person.enrol(verifier, str(n))
-        for lap, (n, person) in product(range(5), enumerate(people)):
-            digits, asking = timed(verifier.challenge, str(n))
-            take = saved(folder / f"phrase-{n}-{lap}.wav", person.say())
-            answer = saved(folder / f"digits-{n}-{lap}.wav", person.say(digits))
-            verdict, judging = timed(partial(verifier.verify, digits=answer), str(n), take)
-            files += [take, answer]
-            verdicts.append(verdict.accepted)
-            costs.append(asking + judging)
+        # A lap's takes are made beforehand, so that claims run in a row, as the peer's files do.
+        for lap in range(5):
+            asked = [timed(verifier.challenge, str(n)) for n in range(CLAIMANTS)]
+            claims = [
+                (
+                    saved(folder / f"phrase-{n}-{lap}.wav", person.say()),
+                    saved(folder / f"digits-{n}-{lap}.wav", person.say(asked[n][0])),
+                )
+                for n, person in enumerate(people)
+            ]
+            for n, (take, answer) in enumerate(claims):
+                verdict, judging = timed(partial(verifier.verify, digits=answer), str(n), take)
+                files += [take, answer]
+                verdicts.append(verdict.accepted)
+                costs.append(asked[n][1] + judging)
     accepted = f"{sum(verdicts[1:])} of {len(verdicts) - 1}"
     print(f"| {CLAIMANTS}, with digits | {fmean(costs[1:]):.2f} | {accepted} | |")
     if campp:
@@ -128,6 +135,9 @@ def main():
         if options.peer:
             cost = peers_cost(options.peer, "peer", [path for _, path in claims])
             print(f"| Resemblyzer's embedding alone | {cost:.2f} | | |")
+        if options.campp:
+            cost = peers_cost(options.campp, "campp", [path for _, path in claims])
+            print(f"| CAM++'s embedding alone | {cost:.2f} | | |")
         claims_with_digits(Path(scratch), options.campp)
 
 
