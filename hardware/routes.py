@@ -21,6 +21,9 @@ class Transfer(StrEnum):
 
     FAILED = auto()
 
+    DIVERTED = auto()
+    """An accepted caller's transfer failed, so they were sent to the person on hand."""
+
 
 def destinations(transfer_to: str | None, help_to: str | None) -> dict[Route, str]:
     """The routes that a line's two settings give it."""

@@ -28,6 +28,8 @@ from voiceline.store.calls import Verdict
 
 log = logging.getLogger(__name__)
 
+_GONE = Transfer.DONE, Transfer.HANDED_OVER, Transfer.DIVERTED
+
 OnAccept = Callable[[Verdict], Awaitable[Reason | None]]
 """Acts on an accept before the caller is told, as by opening a door. Gives why it did not."""
 
@@ -129,7 +131,10 @@ class Driver(ABC):
         return reply
 
     async def _send_on(self, route: Route) -> Reply | Left:
-        if (transfer := await self.transfer(route)) is None:
+        transfer = await self.transfer(route)
+        if transfer is Transfer.FAILED and route is Route.ACCEPTED and Route.HELP in self.routes:
+            transfer = Transfer.DIVERTED if await self.transfer(Route.HELP) in _GONE else transfer
+        if transfer is None:
             return Left()
         try:
             self._attempt = await asyncio.to_thread(
@@ -137,6 +142,4 @@ class Driver(ABC):
             )
         except FaultError as error:
             log.error("the transfer of call %s could not be logged: %s", self.verdict.call, error)
-        return Reply(
-            Cue.PROCEED if transfer in (Transfer.DONE, Transfer.HANDED_OVER) else Cue.FAILED
-        )
+        return Reply(Cue.PROCEED if transfer in _GONE else Cue.FAILED)

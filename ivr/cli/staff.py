@@ -80,7 +80,7 @@ def import_list(
     elif update or dry_run:
         print("\n".join([*_each(changes, zone), changes.summary()]))
     else:
-        print(f"imported {len(changes.added)} customers")
+        print(f"imported {len(changes.added)} customer{'' if len(changes.added) == 1 else 's'}")
     print(f"The list was read as {shown(changes.read_as)}.", file=sys.stderr)
     if unused := ", ".join(map(shown, changes.unused_columns)):
         print(f"These columns were not used: {unused}.", file=sys.stderr)

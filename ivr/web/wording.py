@@ -22,6 +22,7 @@ KINDS = {
 TRANSFERS = {
     None: "Not tried",
     "done": "The destination answered",
+    "diverted": "Failed, so the caller was sent to the help route",
     "handed_over": "Handed to the PBX, which reports no more",
     "failed": "Refused, or the destination was busy",
     "unconfirmed": "Tried, with no word of how it went",

@@ -110,6 +110,9 @@ def test_a_transfer_that_may_have_failed_is_explained_and_logged(call, home, res
     assert line.said.endswith("I could not put you through. Please call again later. Goodbye.")
     verdict = logged(home, line.call_id)
     assert (verdict.decision, verdict.transfer) == ("accept", result)
+    # One that is not confirmed may have gone through, and must not be made twice.
+    tried = [Route.ACCEPTED, Route.HELP] if result is Transfer.FAILED else [Route.ACCEPTED]
+    assert [route for route, _ in line.transfers] == tried
 
 
 def test_a_modem_transfers_by_hook_flash_and_fetches_the_caller_back_if_busy(
@@ -119,7 +122,8 @@ def test_a_modem_transfers_by_hook_flash_and_fetches_the_caller_back_if_busy(
         routes = {"transfer_to": "201", "help_to": "*9#"}
         async with rigged(Service(home), tmp_path / "modem", **routes) as rig:
             results = []
-            for moves, busy in (["007#", owner()], ()), (["0#"], ()), (["0#"], ("*9#",)):
+            again = ["007#", synthetic("owner")[6]], ("201",)
+            for moves, busy in (["007#", owner()], ()), (["0#"], ()), (["0#"], ("*9#",)), again:
                 verdict = await rig.phone(*moves, busy=busy)
                 results.append((verdict.transfer, rig.scenario.transferred_to))
                 seconds.append(rig.scenario.seconds)
@@ -131,6 +135,7 @@ def test_a_modem_transfers_by_hook_flash_and_fetches_the_caller_back_if_busy(
         ("handed_over", "201"),
         ("handed_over", "*9#"),
         ("failed", None),
+        ("diverted", "*9#"),
         ("failed", None),
     ]
     assert seconds[2] > seconds[1] + 3  # in which they hear the apology

@@ -92,8 +92,13 @@ async def import_list(
 
 @router.get("/codes")
 def codes_form(request: Request, site: TheSite, customers: TheCustomers) -> Response:
-    waiting, hours = customers.count(only="not_enrolled"), site.home.settings.code_hours
-    return page(request, "codes.html", waiting=waiting, hours=hours, most_days=MAX_DAYS)
+    waiting, settings = customers.count(only="not_enrolled"), site.home.settings
+    terms: dict[str, Any] = {
+        "hours": settings.code_hours,
+        "most_days": MAX_DAYS,
+        "pin": settings.pin,
+    }
+    return page(request, "codes.html", waiting=waiting, **terms)
 
 
 @router.post("/codes")
