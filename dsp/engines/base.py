@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
+from voiceline.dsp.engines.account import Account
+
 if TYPE_CHECKING:  # the settings name engines, and must load without numpy
     from voiceline.dsp.audio import Samples
 
@@ -41,7 +43,10 @@ class Neighbour(Generic[Template]):
 
 
 class Engine(ABC, Generic[Take, Template]):
-    """Stateless and deterministic, so that one instance serves every thread."""
+    """Stateless and deterministic, so that one instance serves every thread.
+
+    docs/own-engine.md says how to write one. Only the abstract methods are needed.
+    """
 
     name: ClassVar[str]
     version: ClassVar[int]
@@ -53,27 +58,27 @@ class Engine(ABC, Generic[Take, Template]):
     gives_log_odds: ClassVar[bool] = False
     """Whether a score is a log likelihood ratio, and so can be joined with that of the digits."""
 
-    cohort_size: ClassVar[int]
+    cohort_size: ClassVar[int] = 0
     """The most neighbours that `score` wants."""
 
     @abstractmethod
     def analyse(self, samples: Samples) -> Take:
         """Find the speech in a recording and measure it, or raise `NoSpeechError`."""
 
-    @abstractmethod
     def odd_take(self, takes: Sequence[Take]) -> int | None:
         """The index of the take that least fits an enrolment, or None if they all agree."""
+        return None
 
     @abstractmethod
     def enrol(self, takes: Sequence[Take]) -> Template:
         """Build a template from one or more takes, whatever they are like."""
 
-    @abstractmethod
     def kinship(self, one: Template, other: Template) -> float | None:
         """How alike two customers are, either way round; a cohort is those who rank highest.
 
         None if they must not be in each other's cohort: another phrase, or the same person.
         """
+        return None
 
     @abstractmethod
     def score(
@@ -88,11 +93,21 @@ class Engine(ABC, Generic[Take, Template]):
     def thresholds(self, strictness: Strictness, takes: int) -> Thresholds:
         """For the score of this many takes. A deferral is final after two."""
 
-    @abstractmethod
     def adapt(
         self, template: Template, take: Take, cohort: Sequence[Neighbour[Template]]
     ) -> Template:
         """The template after it has learnt from a confidently accepted take."""
+        return template
+
+    def kept_takes(self, template: Template) -> Sequence[Take]:
+        """The takes that a template keeps, if any, for `evaluate --stored`."""
+        return ()
+
+    def explain(
+        self, template: Template, samples: Samples, cohort: Sequence[Neighbour[Template]]
+    ) -> Account:
+        """How one take comes by its score."""
+        return Account({"The score": self.score(template, [self.analyse(samples)], cohort)})
 
     @abstractmethod
     def dump(self, template: Template) -> bytes: ...

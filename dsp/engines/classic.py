@@ -7,10 +7,12 @@ from typing import Any, ClassVar, Protocol, TypeVar
 
 import msgspec
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from voiceline.dsp.audio import RATE, Samples
 from voiceline.dsp.engines.base import Engine, Strictness, TemplateError, Thresholds
-from voiceline.dsp.speech.frames import Frames
+from voiceline.dsp.speech.endpoints import find_speech
+from voiceline.dsp.speech.frames import HOP, WIDTH, Frames
 
 FEWEST_NEIGHBOURS = 3
 """A smaller cohort says too little of impostors to set a threshold by."""
@@ -74,6 +76,9 @@ class Classic(Engine[Frames, Template]):
             for n, take in enumerate(takes)
         ]
 
+    def kept_takes(self, template: Template) -> list[Frames]:
+        return template.takes
+
     def thresholds(self, strictness: Strictness, takes: int) -> Thresholds:
         accept = self.gates.accept[strictness]
         defer = accept - DEFERRAL if takes == 1 else accept
@@ -95,6 +100,21 @@ class Classic(Engine[Frames, Template]):
 def margin(threshold: float, distance: float) -> float:
     """The score: positive inside the threshold."""
     return math.log(max(threshold, _TINY**2) / (distance + _TINY))
+
+
+def margin_terms(threshold: float, distance: float) -> dict[str, float]:
+    """The `margin` in two parts, for an account of it."""
+    allowed = margin(threshold, 1)
+    found = margin(threshold, distance) - allowed
+    return {
+        f"The log of the distance allowed, {threshold:.2f}": allowed,
+        f"Less the log of the distance found, {distance:.2f}": found,
+    }
+
+
+def spoken_times(samples: Samples) -> NDArray[np.floating]:
+    """The second at the middle of each frame of speech."""
+    return (np.flatnonzero(find_speech(samples).active) * HOP + WIDTH / 2) / RATE
 
 
 def equal_error_threshold(own: ArrayLike, others: ArrayLike) -> float:

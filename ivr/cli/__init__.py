@@ -45,6 +45,7 @@ def main() -> None:
 
 def complain(error: Exception) -> int:
     """Name the cause in one line, and give the exit status that it deserves."""
+    from voiceline.dsp.engines import EngineError
     from voiceline.dsp.files import AudioError
     from voiceline.hardware.errors import LineError
     from voiceline.prompts.texts import PromptError
@@ -53,7 +54,7 @@ def complain(error: Exception) -> int:
     if os.environ.get("VOICELINE_TRACEBACK"):
         raise error
     refused = isinstance(error, InputError | AudioError | LineError | PromptError | UnicodeError)
-    explained = refused or isinstance(error, FaultError | StoreError | OSError)
+    explained = refused or isinstance(error, EngineError | FaultError | StoreError | OSError)
     message = " ".join((str(error) if explained else repr(error)).splitlines())
     print(f"voiceline: {'' if refused else 'fault: '}{message}", file=sys.stderr)
     return REFUSED if refused else FAULT

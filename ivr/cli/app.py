@@ -6,6 +6,7 @@ import typer
 
 from voiceline.ivr.cli import (
     alerts,
+    calibrate,
     claims,
     customer,
     demo,
@@ -13,6 +14,7 @@ from voiceline.ivr.cli import (
     emulator,
     evaluate,
     experiments,
+    explain,
     group,
     kiosk,
     log,
@@ -61,7 +63,9 @@ for command in (
     claims.verify,
     claims.replay,
     claims.score,
+    explain.explain,
     evaluate.evaluate,
+    calibrate.calibrate,
     evaluate.compare,
     experiments.experiments,
     claims.dtmf,

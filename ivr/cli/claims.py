@@ -15,6 +15,8 @@ from voiceline.ivr.cli.common import (
     Id,
     Json,
     Raw,
+    Strictness,
+    Threshold,
     actor,
     open_home,
     output_file,
@@ -56,7 +58,7 @@ def enrol(
     # One --digits may be followed by all six, and the parser takes five of them for files.
     loose = [file for file in files if digits and _STRING.match(str(file)) and not file.exists()]
     files = [file for file in files if file not in loose]
-    strings = [_string_and_file(word) for word in (*(digits or ()), *map(str, loose))]
+    strings = [string_and_file(word) for word in (*(digits or ()), *map(str, loose))]
     with open_home(engine=engine) as home:
         is_new = Verifier(home).enrol(
             id,
@@ -123,7 +125,7 @@ def verify(
     raise typer.Exit(0 if verdict.accepted else NOT_ACCEPTED)
 
 
-def _string_and_file(word: str) -> tuple[str, Path]:
+def string_and_file(word: str) -> tuple[str, Path]:
     if not _STRING.match(word):
         raise InputError(f"--digits takes the digits and their file, as 38160=FILE, not {word!r}")
     digits, _, file = word.partition("=")
@@ -138,7 +140,10 @@ def _read_pin(wanted: bool) -> str | None:
 
 
 def replay(
-    paths: Annotated[list[Path], typer.Argument(metavar="FILE_OR_FOLDER...", readable=False)],
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE_FOLDER_OR_LIST...", readable=False)],
+    customer: Annotated[
+        str | None, typer.Option(metavar="ID", help="Whom the recordings claim, in place of keys.")
+    ] = None,
     channel: Channel = None,
     raw: Raw = None,
     menu: Annotated[
@@ -152,9 +157,11 @@ def replay(
 
     status = 0
     with open_home() as home:
-        for path in list(replaying.recordings_in(paths)):
+        for path, id in list(replaying.listed_calls(paths, customer)):
             try:
-                verdict = replaying.replay(home, path, channel=channel, raw=raw, menu=menu)
+                verdict = replaying.replay(
+                    home, path, customer=id, channel=channel, raw=raw, menu=menu
+                )
             except InputError as error:
                 status = max(status, complain(error))
                 continue
@@ -169,7 +176,8 @@ def score(
     trials: Annotated[Path, typer.Option(help="A list with the same columns.")],
     out: Annotated[Path, typer.Option(help="Gets those columns, score and decision.")],
     engine: EngineName = None,
-    strictness: Annotated[str | None, typer.Option(help="lenient, standard or strict.")] = None,
+    strictness: Strictness = None,
+    threshold: Threshold = None,
     channel: Channel = None,
     raw: Raw = None,
 ) -> None:
@@ -177,11 +185,13 @@ def score(
     from voiceline.ivr.evaluation.blind import score_lists
     from voiceline.ivr.lists import write_list
 
-    settings = open_home(engine=engine, strictness=strictness).settings
+    settings = open_home(engine=engine, strictness=strictness, threshold=threshold).settings
     if out.exists() and any(path.exists() and out.samefile(path) for path in (enrol, trials)):
         raise InputError(f"{out} is one of the lists: name another file for the scores")
     with output_file(out) as file, progress("Scoring") as advance:
         answers = score_lists(enrol, trials, settings, advance, channel=channel, raw=raw)
+        if threshold is not None and answers and "digits" in answers[0]._fields:
+            raise InputError("--threshold is for the phrase: set threshold = { digits = NUMBER }")
         asked = answers[0]._fields[:-1] if answers else ("customer", "file")
         rows = ((*t[:-1], t.outcome.score, t.outcome.decision) for t in answers)
         write_list(file, (*asked, "score", "decision"), rows)

@@ -25,7 +25,11 @@ if TYPE_CHECKING:
 Id = Annotated[str, typer.Argument(metavar="ID", help="The customer's ID: a string of digits.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 EngineName = Annotated[
-    str | None, typer.Option(metavar="NAME", help="aligned, furui or rosenberg; else as set.")
+    str | None, typer.Option(metavar="NAME", help="aligned, furui, rosenberg or your own.")
+]
+Strictness = Annotated[str | None, typer.Option(help="lenient, standard or strict.")]
+Threshold = Annotated[
+    float | None, typer.Option(metavar="NUMBER", help="The score from which the engine accepts.")
 ]
 Zone = Annotated[
     str | None,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +12,8 @@ import typer
 from voiceline.ivr.cli.common import (
     Channel,
     Raw,
+    Strictness,
+    Threshold,
     open_home,
     output_file,
     print_table,
@@ -23,9 +26,15 @@ from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.splits import Method
 
 if TYPE_CHECKING:
+    from voiceline.ivr.evaluation.bootstrap import Estimate
     from voiceline.ivr.evaluation.study import Study
 
 PICTURES = ".png", ".svg", ".pdf"
+
+FalseAccepts = Annotated[
+    float, typer.Option(metavar="PERCENT", help="The strangers that a fitted threshold may let in.")
+]
+Seed = Annotated[int, typer.Option(min=0, max=2**32, help="For all that is drawn.")]
 
 
 def evaluate(
@@ -33,7 +42,7 @@ def evaluate(
         Path | None,
         typer.Argument(
             help="A folder for each speaker, files named speaker-take, or a list with the "
-            "columns speaker and file.",
+            "columns speaker, file and perhaps digits.",
             readable=False,
         ),
     ] = None,
@@ -48,47 +57,46 @@ def evaluate(
     ] = Path("evaluation.html"),
     engine: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="aligned, furui or rosenberg; may be repeated."),
+        typer.Option(metavar="NAME", help="aligned, furui, rosenberg or yours; may be repeated."),
     ] = None,
     method: Annotated[
         list[Method] | None,
         typer.Option(
             help="How takes are divided between enrolment and test; may be repeated. By default "
-            "hold-out, or rotation for --stored. Resubstitution tests on the enrolled takes."
+            "hold-out, or rotation where takes are few. Resubstitution tests on the enrolled takes."
         ),
     ] = None,
     takes: Annotated[int, typer.Option(min=1, max=20, help="The most takes to enrol from.")] = 5,
     trials: Annotated[
         int, typer.Option(min=1, max=5_000_000, help="About the most strangers' trials.")
     ] = 200_000,
-    false_accepts: Annotated[
-        float,
-        typer.Option(metavar="PERCENT", help="What the recommended threshold may let in."),
-    ] = 1,
-    strictness: Annotated[str | None, typer.Option(help="lenient, standard or strict.")] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**32, help="For all that is drawn.")] = 0,
+    false_accepts: FalseAccepts = 1,
+    strictness: Strictness = None,
+    threshold: Threshold = None,
+    seed: Seed = 0,
     channel: Channel = None,
     raw: Raw = None,
 ) -> None:
     """Measure error rates on labelled speech, and write a report."""
     from voiceline.ivr.evaluation import report
     from voiceline.ivr.evaluation.plan import Protocol
-    from voiceline.ivr.evaluation.study import study
+    from voiceline.ivr.evaluation.study import study, usual_method
     from voiceline.ivr.evaluation.takes import from_calls, from_corpus, from_templates
     from voiceline.ivr.settings import changed
+    from voiceline.ivr.verification.thresholds import level_of
 
     if bool(corpus) + stored + recorded != 1:
         raise InputError("name one source: a folder or list, --stored or --recorded")
-    if not 0 < false_accepts < 100:
-        raise InputError(f"--false-accepts is a percentage between 0 and 100, not {false_accepts}")
+    if threshold is not None and len(set(engine or [])) > 1:
+        raise InputError("--threshold is on the scale of one engine: name only one")
+    target = as_fraction(false_accepts)
     page, figures, table = _report_files(out, corpus)
-    methods = dict.fromkeys(method or [Method.ROTATION if stored else Method.HOLD_OUT])
-    protocols = [Protocol(each, takes, trials, seed) for each in methods]
 
     with output_file(page) as html, output_file(figures) as json, output_file(table) as csv:
         with open_home(strictness=strictness) as home, progress("Listening") as advance:
             settings = home.settings
             named = [changed(settings, engine=name).engine for name in dict.fromkeys(engine or [])]
+            settings = changed(settings, engine=next(iter(named), None), threshold=threshold)
             if corpus:
                 engines = named or [settings.engine]
                 material = from_corpus(corpus, engines, advance, reader(channel, raw))
@@ -96,7 +104,9 @@ def evaluate(
                 material = from_calls(home, named or [settings.engine], advance)
             else:
                 material = from_templates(home, named)
-        found = study(material, protocols, settings.strictness, false_accepts / 100, progress)
+        usual = Method.ROTATION if stored else usual_method(material, takes)
+        protocols = [Protocol(m, takes, trials, seed) for m in dict.fromkeys(method or [usual])]
+        found = study(material, protocols, level_of(settings), target, progress)
         html.write(report.as_html(found))
         json.write(report.as_json(found))
         csv.write(report.as_csv(found))
@@ -113,20 +123,32 @@ def compare(
     channel: Channel = None,
     raw: Raw = None,
 ) -> None:
-    """Plot two takes: endpoints, contours, the warp path and where they differ."""
+    """Plot two takes or calls: endpoints, contours, the warp path and where they differ."""
     from voiceline.ivr.evaluation.comparison import compared, contours_of, draw
+    from voiceline.ivr.replay.takes import phrase_in
 
     if out.suffix.lower() not in PICTURES:
         raise InputError(f"{out} should end in one of {', '.join(PICTURES)}")
-    comparison = compared(
-        *(contours_of(path, shown(path), reader(channel, raw)) for path in (a, b))
-    )
+    read = partial(phrase_in, channel=channel, raw=raw)
+    comparison = compared(*(contours_of(path, shown(path), read) for path in (a, b)))
     with writing(out):
         draw(comparison, out)
     here, there = (f"{start:.2f} to {stop:.2f} s" for start, stop in comparison.worst)
     mean = comparison.distances.mean()
     print(f"Cepstral distance {mean:.2f}, greatest from {here} of A and from {there} of B")
     print("Wrote", shown(out), file=sys.stderr)
+
+
+def as_fraction(false_accepts: float) -> float:
+    if not 0 < false_accepts < 100:
+        raise InputError(f"--false-accepts is a percentage between 0 and 100, not {false_accepts}")
+    return false_accepts / 100
+
+
+def with_interval(rate: Estimate) -> str:
+    from voiceline.ivr.evaluation.report import percent
+
+    return "{}% ({} to {})".format(*map(percent, vars(rate).values()))
 
 
 def _report_files(out: Path, corpus: Path | None) -> list[Path]:
@@ -147,7 +169,7 @@ def _print_summary(study: Study) -> None:
         (
             label,
             f.owner_trials + f.stranger_trials,
-            "{}% ({} to {})".format(*map(percent, vars(f.equal_error_rate).values())),
+            with_interval(f.equal_error_rate),
             f"{f.min_dcf.value:.3f}",
             f"{percent(f.in_force.false_accepts.value)}%",
             f"{percent(f.in_force.false_rejects.value)}%",

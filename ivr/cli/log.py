@@ -138,8 +138,15 @@ def _check_one_form(csv: bool, json: bool) -> None:
         raise InputError("--json does not go with --csv or --out")
 
 
-def recordings(folder: Path, customer: Customer = None) -> None:
+def recordings(
+    folder: Path,
+    customer: Customer = None,
+    takes: Annotated[
+        bool, typer.Option("--takes", help="Write each take alone, in place of whole calls.")
+    ] = False,
+) -> None:
     """Decrypt the kept recordings of calls into a folder, ready for replay."""
+    from voiceline.ivr.replay.takes import take_files
     from voiceline.store import audit, recordings
 
     with open_home() as home:
@@ -147,11 +154,12 @@ def recordings(folder: Path, customer: Customer = None) -> None:
             audit.note(tx, actor(), "export recordings", customer or "")
         with home.store.reading(long=True) as tx, writing(folder):
             folder.mkdir(0o700, parents=True, exist_ok=True)
-            for serial, wav in recordings.each(tx, customer):
-                path = folder / f"call-{serial:06}.wav"
-                path.touch(0o600)
-                path.write_bytes(wav)
-                print(path)
+            for serial, call in recordings.each(tx, customer):
+                for ending, wav in take_files(call) if takes else [("", call)]:
+                    path = folder / f"call-{serial:06}{ending}.wav"
+                    path.touch(0o600)
+                    path.write_bytes(wav)
+                    print(path)
 
 
 def audit(limit: Limit = 20) -> None:

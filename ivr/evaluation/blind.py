@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines import AnyEngine, engine_named
-from voiceline.dsp.engines.base import NoSpeechError, Strictness
+from voiceline.dsp.engines.base import NoSpeechError
 from voiceline.dsp.engines.digits import digits_engine
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.blind_digits import (
@@ -28,13 +28,14 @@ from voiceline.ivr.settings import Settings
 from voiceline.ivr.verification.cohort import cohorts
 from voiceline.ivr.verification.decision import UnusableError, decide, usable_take
 from voiceline.ivr.verification.sources import samples_of
+from voiceline.ivr.verification.thresholds import Level, level_of
 
 
 class Panel:
     """Templates with the cohorts that they would have had, if enrolled in this order."""
 
-    def __init__(self, engine: AnyEngine, strictness: Strictness, templates: Mapping[str, Any]):
-        self.engine, self.strictness, self.templates = engine, strictness, templates
+    def __init__(self, engine: AnyEngine, level: Level, templates: Mapping[str, Any]):
+        self.engine, self.level, self.templates = engine, level, templates
         self._cohorts = cohorts(engine, templates)
 
     def judge(self, customer: str, takes: Sequence[Any]) -> Outcome:
@@ -42,7 +43,7 @@ class Panel:
         if customer not in self.templates:
             return Outcome("reject", Reason.NOT_ENROLLED)
         template, cohort = self.templates[customer], self._cohorts[customer]
-        return decide(self.engine, self.strictness, template, takes, cohort)
+        return decide(self.engine, self.level, template, takes, cohort)
 
     def judge_all(self, customers: Sequence[str], samples: Samples) -> list[Outcome]:
         """Try one take against each of these customers."""
@@ -121,9 +122,9 @@ def score_lists(
         templates = zip(takes, pool.map(template, takes), strict=True)
         enrolled = {customer: made for customer, made in templates if made is not None}
         panel = (
-            DigitsPanel(digits_engine(), settings.strictness, enrolled)
+            DigitsPanel(digits_engine(), level_of(settings), enrolled)
             if of_digits
-            else Panel(engine, settings.strictness, enrolled)
+            else Panel(engine, level_of(settings), enrolled)
         )
         for done, (file, answers) in enumerate(
             zip(claims, pool.map(try_file, claims), strict=True)

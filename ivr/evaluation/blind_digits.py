@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from voiceline.dsp.audio import Samples
-from voiceline.dsp.engines.base import NoSpeechError, Strictness
+from voiceline.dsp.engines.base import NoSpeechError
 from voiceline.dsp.engines.digits import Digits, Take, Template
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.lists.table import Row
@@ -14,6 +14,7 @@ from voiceline.ivr.outcome import Outcome, Reason
 from voiceline.ivr.verification.cohort import cohorts
 from voiceline.ivr.verification.decision import UnusableError, finite, usable_take
 from voiceline.ivr.verification.digits import LENGTH
+from voiceline.ivr.verification.thresholds import Level, thresholds_of
 
 
 class DigitsTrial(NamedTuple):
@@ -26,9 +27,9 @@ class DigitsTrial(NamedTuple):
 class DigitsPanel:
     """Customers' digits with the cohorts that they would have had, if enrolled in this order."""
 
-    def __init__(self, engine: Digits, strictness: Strictness, templates: Mapping[str, Template]):
+    def __init__(self, engine: Digits, level: Level, templates: Mapping[str, Template]):
         self.engine, self.templates, self.cohorts = engine, templates, cohorts(engine, templates)
-        self._threshold = engine.thresholds(strictness, 1).accept
+        self._threshold = thresholds_of(engine, level).accept
 
     def judge(self, customer: str, digits: str, take: Take) -> Outcome:
         """The score is of the voice, but the words must be right too."""

@@ -96,8 +96,9 @@ def draw(comparison: Comparison, out: Path) -> None:
     a, b, level, path, tone, distance = figure.subplot_mosaic(
         "AA;BB;LW;PW;DW", gridspec_kw=layout
     ).values()
-    _draw_wave(a, "A", first, COLOURS[0])
-    _draw_wave(b, "B", second, COLOURS[1])
+    for axes, letter, take, colour in zip((a, b), "AB", (first, second), COLOURS, strict=False):
+        draw_wave(axes, take.samples, take.speech, colour)
+        axes.set(title=f"{letter}: {take.name}")
     b.sharex(a)
     b.set(xlabel="Seconds", xlim=(0, max(len(first.samples), len(second.samples)) / RATE))
 
@@ -125,14 +126,14 @@ def draw(comparison: Comparison, out: Path) -> None:
     figure.savefig(out)
 
 
-def _draw_wave(axes: Axes, letter: str, take: Contours, colour: str) -> None:
-    step = len(take.samples) // 2000 + 1
-    blocks = take.samples[: len(take.samples) // step * step].reshape(-1, step)
+def draw_wave(axes: Axes, samples: Samples, speech: Speech, colour: str) -> None:
+    step = len(samples) // 2000 + 1
+    blocks = samples[: len(samples) // step * step].reshape(-1, step)
     times = np.arange(len(blocks)) * step / RATE
     axes.fill_between(times, blocks.min(axis=1), blocks.max(axis=1), color=colour, linewidth=0.5)
-    for end, label in (take.speech.span.start, "Endpoints"), (take.speech.span.stop, None):
+    for end, label in (speech.span.start, "Endpoints"), (speech.span.stop, None):
         axes.axvline(end / RATE, color=INK, linestyle="--", linewidth=1, label=label)
-    axes.set(title=f"{letter}: {take.name}", yticks=[])
+    axes.set(yticks=[])
 
 
 def _paused(take: Contours, values: Values | Frames) -> tuple[Values, Values]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from voiceline.ivr.errors import InputError
+from voiceline.ivr.evaluation.blind_digits import has_digits
 from voiceline.ivr.lists import listed_file, read_list
 from voiceline.ivr.replay.driver import recordings_in
 
@@ -18,8 +19,18 @@ def read_corpus(path: Path) -> dict[str, list[Path]]:
     Takes are in the order of the list, or else of their names, with 2 before 10.
     """
     corpus = defaultdict(list)
-    for speaker, file in _in_folder(path) if path.is_dir() else _in_list(path):
+    listed = ((speaker, file) for speaker, file, digits in _in_list(path) if not digits)
+    for speaker, file in _in_folder(path) if path.is_dir() else listed:
         corpus[speaker].append(file)
+    return {speaker: corpus[speaker] for speaker in sorted(corpus, key=_naturally)}
+
+
+def read_strings(path: Path) -> dict[str, list[tuple[Path, str]]]:
+    """Each speaker's strings, with their digits: the rows of a list that have any."""
+    corpus = defaultdict(list)
+    for speaker, file, digits in () if path.is_dir() else _in_list(path):
+        if digits:
+            corpus[speaker].append((file, digits))
     return {speaker: corpus[speaker] for speaker in sorted(corpus, key=_naturally)}
 
 
@@ -41,13 +52,15 @@ def _in_folder(folder: Path) -> Iterator[tuple[str, Path]]:
             )
 
 
-def _in_list(path: Path) -> Iterator[tuple[str, Path]]:
-    for where, cells in read_list(path, ("file",), ("speaker", "customer")):
+def _in_list(path: Path) -> Iterator[tuple[str, Path, str]]:
+    rows = read_list(path, ("file",), ("speaker", "customer", "digits"))
+    has_digits([row for row in rows if row.cells["digits"]])
+    for where, cells in rows:
         if not (speaker := cells["speaker"] or cells["customer"]):
             raise InputError(f"{where}: the speaker is missing")
         if not (file := listed_file(path, cells["file"])).is_file():
             raise InputError(f"{where}: there is no file {file}")
-        yield speaker, file
+        yield speaker, file, cells["digits"]
 
 
 def _naturally(name: str) -> list[str]:

@@ -5,16 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import get_args
 
-from voiceline.dsp.engines import engine_named
 from voiceline.dsp.engines.base import Strictness
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.bootstrap import RULE_OF_THREE, Bootstrap, Estimate
 from voiceline.ivr.evaluation.splits import Method
 from voiceline.ivr.evaluation.trials import Run, Trial
 
-STRICTNESSES: tuple[Strictness, ...] = get_args(Strictness)
 HARDEST = 6
 
 
@@ -52,7 +49,10 @@ class Speaker:
 class Figures:
     engine: str
     method: Method
-    strictness: Strictness
+
+    strictness: Strictness | None
+    """None if a number is in force."""
+
     speakers: int
     owner_trials: int
     stranger_trials: int
@@ -86,14 +86,14 @@ def measure(run: Run, target: float) -> tuple[Figures, Bootstrap]:
             f"enrolments failed (takes refused: {tally(refused) or 'none'})"
         )
 
-    engine, curve = engine_named(run.engine), scores.curve
+    gates, curve = run.gates, scores.curve
     eers, costs, cuts = scores.resample(
         lambda curve: (curve.equal_error_rate, curve.min_dcf, curve.threshold_for(target))
     )
-    thresholds = [engine.thresholds(strictness, 1).accept for strictness in STRICTNESSES]
+    thresholds = [gates.in_force, *gates.named.values()]
     thresholds.append(math.ceil(1000 * scores.interval(cuts)[1]) / 1000)
-    *named, recommended = _settings(scores, thresholds)
-    settings = dict(zip(STRICTNESSES, named, strict=True))
+    in_force, *named, recommended = _settings(scores, thresholds)
+    settings = dict(zip(gates.named, named, strict=True))
     safe = (name for name, setting in settings.items() if setting.false_accepts.high <= target)
     honest = run.protocol.method is not Method.RESUBSTITUTION
     advisable = honest and len(scores.strangers) * target >= RULE_OF_THREE
@@ -103,13 +103,13 @@ def measure(run: Run, target: float) -> tuple[Figures, Bootstrap]:
     figures = Figures(
         engine=run.engine,
         method=run.protocol.method,
-        strictness=run.strictness,
+        strictness=gates.strictness,
         speakers=scores.speakers,
         owner_trials=len(owners),
         stranger_trials=len(strangers),
         equal_error_rate=scores.estimate(curve.equal_error_rate, eers, len(owners)),
         min_dcf=scores.estimate(curve.min_dcf, costs, len(owners)),
-        in_force=settings[run.strictness],
+        in_force=in_force,
         settings=settings,
         whole_claims=_whole_claims(run),
         recommended=recommended if advisable else None,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceline.ivr.dialogue.table import ENROLMENT_TAKES
+from voiceline.ivr.dialogue.table import ENROLMENT_STRINGS, ENROLMENT_TAKES
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.splits import Method, Split, splits
 from voiceline.ivr.verification.enrolment import FEWEST_TAKES
@@ -34,10 +34,31 @@ class Protocol:
 
     @property
     def fewest_takes(self) -> int:
+        """That must be good, unless a speaker has fewer to give."""
         return min(self.takes, FEWEST_TAKES)
 
+    @property
+    def owners_need(self) -> int:
+        """Takes: to enrol from, and one to test."""
+        return 2
+
     def can_enrol(self, takes: int) -> bool:
-        return takes > self.fewest_takes
+        return takes >= self.owners_need
+
+    def for_digits(self) -> "Protocol":
+        return _OfDigits(Method.HOLD_OUT, ENROLMENT_STRINGS, self.trials, self.seed)
+
+
+class _OfDigits(Protocol):
+    """Always the first six strings, since it is those that hold every digit three times."""
+
+    @property
+    def fewest_takes(self) -> int:
+        return self.takes
+
+    @property
+    def owners_need(self) -> int:
+        return self.takes + 1
 
 
 class Claim(NamedTuple):
@@ -64,8 +85,8 @@ def plan(counts: Mapping[str, int], protocol: Protocol) -> list[Fold]:
     able = [speaker for speaker, count in counts.items() if protocol.can_enrol(count)]
     if not able:
         raise InputError(
-            f"no speaker has {protocol.fewest_takes + 1} takes, "
-            f"{protocol.fewest_takes} to enrol from and one to test: add takes, or lower --takes"
+            f"no speaker has {protocol.owners_need} takes, "
+            f"{protocol.owners_need - 1} to enrol from and one to test"
         )
     turns = {speaker: [Split([], list(range(count)))] for speaker, count in counts.items()}
     turns |= {speaker: splits(protocol.method, counts[speaker], protocol.takes) for speaker in able}

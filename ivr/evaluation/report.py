@@ -1,14 +1,12 @@
 """A study as files: a page that needs no other, its figures as JSON, and its trials as CSV."""
 
-import base64
 import io
-from pathlib import Path
 
-import jinja2
 import msgspec
 
 from voiceline.ivr.evaluation.bootstrap import RESAMPLES
 from voiceline.ivr.evaluation.figures import tally
+from voiceline.ivr.evaluation.pages import pages
 from voiceline.ivr.evaluation.plots import det_plot, score_plot
 from voiceline.ivr.evaluation.study import Study
 from voiceline.ivr.evaluation.trials import Trial
@@ -16,16 +14,10 @@ from voiceline.ivr.lists import write_list
 
 
 def as_html(study: Study) -> str:
-    pages = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    pages.filters |= {"percent": percent, "tally": tally, "inline": _inline}
-    pages.globals |= {"det_plot": det_plot, "score_plot": score_plot, "resamples": RESAMPLES}
-    return pages.get_template("report.html").render(vars(study))
+    page = pages()
+    page.filters |= {"percent": percent, "tally": tally}
+    page.globals |= {"det_plot": det_plot, "score_plot": score_plot, "resamples": RESAMPLES}
+    return page.get_template("report.html").render(vars(study))
 
 
 def as_json(study: Study) -> str:
@@ -47,7 +39,3 @@ def as_csv(study: Study) -> str:
 
 def percent(rate: float) -> str:
     return f"{100 * rate:.{2 if 0 < rate < 0.01 else 1}f}"
-
-
-def _inline(svg: bytes) -> str:
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"

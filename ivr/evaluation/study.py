@@ -1,24 +1,31 @@
 """A whole evaluation: each engine by each method, and what a reader must be warned of."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
-from voiceline.dsp.engines.base import Strictness
+from voiceline.dsp.engines import DIGITS, engine_named
+from voiceline.ivr.dialogue.table import ENROLMENT_TAKES
 from voiceline.ivr.evaluation.bootstrap import Bootstrap
 from voiceline.ivr.evaluation.figures import Figures, measure
+from voiceline.ivr.evaluation.joined import joined
 from voiceline.ivr.evaluation.plan import Protocol
 from voiceline.ivr.evaluation.splits import Method
-from voiceline.ivr.evaluation.takes import Material, Progress, some
-from voiceline.ivr.evaluation.trials import Trial, run_trials
+from voiceline.ivr.evaluation.takes import Material, Progress, from_corpus, some
+from voiceline.ivr.evaluation.trials import Run, Trial, run_trials
+from voiceline.ivr.settings import Settings
 from voiceline.ivr.verification.enrolment import FEWEST_TAKES
+from voiceline.ivr.verification.thresholds import Level, level_of
 
 FEW_SPEAKERS = 20
 FEW_ERRORS = 30
 """With this many, a rate is within about 30% of the truth at 90% confidence."""
 
 NEAR_CHANCE = 0.3
+
+Bars = Callable[[str], AbstractContextManager[Progress]]
 
 
 class Result(NamedTuple):
@@ -39,22 +46,56 @@ class Study:
     cautions: list[str]
 
 
+def no_progress(done: int, total: int) -> None:
+    pass
+
+
+def no_bars(description: str) -> AbstractContextManager[Progress]:
+    return nullcontext(no_progress)
+
+
+def evaluate(corpus: Path | str, settings: Settings, *, false_accepts: float = 0.01) -> Study:
+    """Measure the engine of these settings on a corpus, as the command does by default."""
+    material = from_corpus(Path(corpus), [settings.engine], no_progress)
+    return study(material, [Protocol(usual_method(material))], level_of(settings), false_accepts)
+
+
+def usual_method(material: Material, takes: int = ENROLMENT_TAKES) -> Method:
+    """Hold-out, unless most owners have no takes to spare, when rotation tests every one."""
+    phrases = (speakers for engine, speakers in material.by_engine.items() if engine != DIGITS)
+    counts = [len(own) for speakers in phrases for own in speakers.values() if len(own) > 1]
+    scarce = 2 * sum(count <= takes for count in counts) > len(counts)
+    return Method.ROTATION if scarce else Method.HOLD_OUT
+
+
 def study(
     material: Material,
     protocols: Sequence[Protocol],
-    strictness: Strictness,
+    level: Level,
     target: float,
-    progress: Callable[[str], AbstractContextManager[Progress]],
+    progress: Bars = no_bars,
 ) -> Study:
     """The protocols differ only in their method."""
-    results = []
-    for engine, speakers in material.by_engine.items():
-        for protocol in protocols:
-            plain = len(protocols) == 1 and protocol.method is not Method.RESUBSTITUTION
-            label = engine if plain else f"{engine}, {protocol.method}"
-            with progress(f"Judging with {label}") as advance:
-                run = run_trials(engine, speakers, protocol, strictness, advance)
-                results.append(Result(label, *measure(run, target), run.trials))
+
+    def labelled(engine: str, protocol: Protocol) -> str:
+        plain = len(protocols) == 1 and protocol.method is not Method.RESUBSTITUTION
+        return engine if plain else f"{engine}, {protocol.method}"
+
+    def judged(engine: str, protocol: Protocol) -> Run:
+        with progress(f"Judging with {labelled(engine, protocol)}") as advance:
+            return run_trials(engine, material.by_engine[engine], protocol, level, advance)
+
+    engines = [engine for engine in material.by_engine if engine != DIGITS]
+    runs = [judged(engine, protocol) for engine in engines for protocol in protocols]
+    if DIGITS in material.by_engine:
+        strings = judged(DIGITS, protocols[0].for_digits())
+        joinable = [run for run in runs if engine_named(run.engine).gives_log_odds]
+        both = (joined(run, strings, level) for run in joinable)
+        runs += [strings, *(run for run in both if len({t.by_owner for t in run.trials}) == 2)]
+    results = [
+        Result(labelled(run.engine, run.protocol), *measure(run, target), run.trials)
+        for run in runs
+    ]
     cautions = [*material.cautions, *_cautions(material, protocols, results)]
     return Study(material.source, protocols[0], target, results, cautions)
 
@@ -85,8 +126,17 @@ def _cautions(
         yield f"Errors are near chance ({names}): check the labels, and that all say one phrase."
     if names := those(lambda f: f.failures_to_enrol.failed > 0):
         yield f"Some enrolments failed ({names}), and the error rates leave those owners out."
-    everyone = (speaker for speakers in material.by_engine.values() for speaker in speakers.items())
-    if brief := {name: None for name, takes in everyone if not protocol.can_enrol(len(takes))}:
-        yield f"Only strangers, for want of {protocol.fewest_takes + 1} takes: {some([*brief])}."
-    if protocol.takes < FEWEST_TAKES:
-        yield f"The service itself enrols nobody from fewer than {FEWEST_TAKES} takes."
+    yield from dict.fromkeys(_of_few_takes(material, protocol))
+
+
+def _of_few_takes(material: Material, protocol: Protocol) -> Iterator[str]:
+    for engine, speakers in material.by_engine.items():
+        own, kind = (protocol.for_digits(), "strings") if engine == DIGITS else (protocol, "takes")
+        if brief := [name for name, takes in speakers.items() if not own.can_enrol(len(takes))]:
+            yield f"Only strangers, for want of {own.owners_need} {kind}: {some(brief)}."
+        enrolling = (min(len(takes) - 1, own.takes) for takes in speakers.values())
+        if engine != DIGITS and (thin := sum(0 < count < FEWEST_TAKES for count in enrolling)):
+            yield (
+                f"Owners enrolled from fewer than {FEWEST_TAKES} takes: {thin}. The service itself "
+                "does not do that, so its error rates should be lower."
+            )

@@ -1,6 +1,5 @@
 """Speakers' takes as each engine hears them: from a corpus, kept calls or stored templates."""
 
-import io
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,17 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from voiceline.dsp.audio import Samples
-from voiceline.dsp.engines import engine_named
-from voiceline.dsp.files import read_audio
+from voiceline.dsp.engines import DIGITS, engine_named
+from voiceline.dsp.engines.digits import digits_engine
 from voiceline.dsp.takes.reuse import fingerprint, is_reused
-from voiceline.ivr.calls.recording import label_of
-from voiceline.ivr.dialogue.messages import Spoke
 from voiceline.ivr.errors import InputError
-from voiceline.ivr.evaluation.corpus import read_corpus
+from voiceline.ivr.evaluation.corpus import read_corpus, read_strings
 from voiceline.ivr.home import Home
-from voiceline.ivr.replay.actions import labelled_actions
-from voiceline.ivr.replay.sides import LONGEST_RECORDING
+from voiceline.ivr.replay.takes import Said, kept_takes
 from voiceline.ivr.verification.decision import UnusableError, usable_take
 from voiceline.ivr.verification.sources import Reader, samples_of
 from voiceline.ivr.verification.templates import readable
@@ -72,12 +67,18 @@ def from_corpus(
 ) -> Material:
     folder = path if path.is_dir() else path.parent
 
-    def read(file: Path) -> list[tuple[str, Samples]]:
+    def read(file: Path, digits: str = "") -> list[tuple[str, Said]]:
         name = file.relative_to(folder) if file.is_relative_to(folder) else file
-        return [(_text(name), reader(file))]
+        return [(_text(name), Said(reader(file), digits))]
 
     corpus = {_text(speaker): files for speaker, files in read_corpus(path).items()}
-    return _heard(_text(path), corpus, read, engines, progress)
+    strings = read_strings(path)
+    material = _heard(_text(path), corpus, read, engines if corpus or not strings else [], progress)
+    if strings:
+        of_digits = _heard(material.source, strings, lambda row: read(*row), [DIGITS], progress)
+        material.by_engine |= of_digits.by_engine
+        material.cautions += of_digits.cautions
+    return material
 
 
 def from_calls(home: Home, engines: Sequence[str], progress: Progress) -> Material:
@@ -91,15 +92,10 @@ def from_calls(home: Home, engines: Sequence[str], progress: Progress) -> Materi
     if not kept:
         raise InputError("no accepted call has been kept: set record_calls, or use --stored")
 
-    def read(wav: bytes) -> list[tuple[str, Samples]]:
-        if not (label := label_of(io.BytesIO(wav))):
-            return []
-        samples = read_audio(io.BytesIO(wav), max_seconds=LONGEST_RECORDING).at()
-        phrases = (
-            event for at, event in labelled_actions(samples, label) if at not in label.digits
-        )
-        spoken = (event for event in phrases if isinstance(event, Spoke))
-        return [(f"call {label.serial} take {n}", s.samples) for n, s in enumerate(spoken, 1)]
+    def read(wav: bytes) -> list[tuple[str, Said]]:
+        serial, takes = kept_takes(wav)
+        phrases = (said for said in takes if not said.digits)
+        return [(f"call {serial} take {n}", said) for n, said in enumerate(phrases, 1)]
 
     material = _heard("kept calls", kept, read, engines, progress)
     material.cautions.insert(0, _CALLS)
@@ -119,9 +115,12 @@ def from_templates(home: Home, engines: Sequence[str]) -> Material:
     for engine, templates in stored.items():
         if not templates:
             raise InputError(f"no customer is enrolled with {engine}, and templates keep no audio")
+        kept = {customer: engine_named(engine).kept_takes(t) for customer, t in templates.items()}
+        if not any(kept.values()):
+            raise InputError(f"the templates of {engine} keep no takes: name a corpus")
         by_engine[engine] = {
-            customer: [Take(f"{customer} take {n}", take) for n, take in enumerate(kept.takes, 1)]
-            for customer, kept in sorted(templates.items())
+            customer: [Take(f"{customer} take {n}", take) for n, take in enumerate(takes, 1)]
+            for customer, takes in sorted(kept.items())
         }
     return Material("stored customers", by_engine, [_TEMPLATES])
 
@@ -129,7 +128,7 @@ def from_templates(home: Home, engines: Sequence[str]) -> Material:
 def _heard(
     source: str,
     corpus: Mapping[str, Sequence[Recording]],
-    read: Callable[[Recording], Iterable[tuple[str, Samples]]],
+    read: Callable[[Recording], Iterable[tuple[str, Said]]],
     engines: Sequence[str],
     progress: Progress,
 ) -> Material:
@@ -138,8 +137,8 @@ def _heard(
     def hear(speaker: str) -> list[tuple[bytes, list[Take]]]:
         named = (take for recording in corpus[speaker] for take in read(recording))
         return [
-            (fingerprint(samples), [_analysed(engine, name, samples) for engine in engines])
-            for name, samples in named
+            (fingerprint(said.samples), [_analysed(engine, name, said) for engine in engines])
+            for name, said in named
         ]
 
     material, copies = Material(source, {engine: {} for engine in engines}), []
@@ -167,9 +166,11 @@ def some(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
-def _analysed(engine: str, name: str, samples: Samples) -> Take:
+def _analysed(engine: str, name: str, said: Said) -> Take:
     try:
-        return Take(name, usable_take(engine_named(engine), samples))
+        if said.digits:
+            return Take(name, (said.digits, usable_take(digits_engine(), said.samples)))
+        return Take(name, usable_take(engine_named(engine), said.samples))
     except UnusableError as error:
         return Take(name, flaw=error.outcome.reason)
 

@@ -3,20 +3,22 @@
 import multiprocessing
 import os
 import signal
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from multiprocessing.process import BaseProcess
 from threading import Thread
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
-from voiceline.dsp.engines import AnyEngine, engine_named
+from voiceline.dsp.engines import DIGITS, ENGINES, AnyEngine
 from voiceline.dsp.engines.base import Strictness
 from voiceline.ivr.evaluation.blind import Panel
 from voiceline.ivr.evaluation.plan import Fold, Protocol, plan
+from voiceline.ivr.evaluation.strings import judge_named
 from voiceline.ivr.evaluation.takes import Progress, Speakers, Take
 from voiceline.ivr.outcome import Outcome, Reason
+from voiceline.ivr.verification.thresholds import Level, thresholds_of, tuned
 
 BATCH = 1000
 """Trials that a worker is given at once."""
@@ -49,11 +51,21 @@ class Enrolment(NamedTuple):
     """The takes that were not used, each with the reason."""
 
 
+class Gates(NamedTuple):
+    """The thresholds of a first take."""
+
+    in_force: float
+    named: dict[Strictness, float]
+
+    strictness: Strictness | None
+    """None if a number is in force."""
+
+
 @dataclass(frozen=True)
 class Run:
     engine: str
     protocol: Protocol
-    strictness: Strictness
+    gates: Gates
     enrolments: list[Enrolment]
     trials: list[Trial]
 
@@ -66,7 +78,7 @@ class _Call(NamedTuple):
 
 
 def run_trials(
-    engine: str, speakers: Speakers, protocol: Protocol, strictness: Strictness, progress: Progress
+    engine: str, speakers: Speakers, protocol: Protocol, level: Level, progress: Progress
 ) -> Run:
     folds = plan({speaker: len(takes) for speaker, takes in speakers.items()}, protocol)
     total = sum(len(claim.customers) for fold in folds for claim in fold.claims)
@@ -74,8 +86,9 @@ def run_trials(
         {customer: [speakers[customer][n] for n in takes] for customer, takes in enrolments.items()}
         for enrolments, _ in folds
     )
-    enrol = partial(_enrol_all, engine_named(engine), strictness, protocol.fewest_takes)
-    with _workers(total) as pool:
+    judge = judge_named(engine)
+    enrol = partial(_enrol_all, judge, level, protocol.fewest_takes)
+    with _workers(engine, total) as pool:
         panels, enrolments = zip(*pool.map(enrol, offers), strict=True)
         batches = [
             (panel, batch)
@@ -92,11 +105,20 @@ def run_trials(
         for fold, made in zip(folds, enrolments, strict=True)
         for enrolment in made
     }
-    return Run(engine, protocol, strictness, list(distinct.values()), trials)
+    gates = gates_of(lambda each: thresholds_of(judge, each).accept, level, engine)
+    return Run(engine, protocol, gates, list(distinct.values()), trials)
 
 
-def _workers(trials: int) -> Executor:
-    if trials < WORTH_PROCESSES:
+def gates_of(threshold: Callable[[Level], float], level: Level, *scales: str) -> Gates:
+    """`scales` are those whose numbers move this threshold."""
+    strictness, numbers = tuned(level)
+    named = {each: threshold(each) for each in get_args(Strictness)}
+    return Gates(threshold(level), named, None if numbers.keys() & scales else strictness)
+
+
+def _workers(engine: str, trials: int) -> Executor:
+    """Another's engine stays in this process, since it may be one that no other could import."""
+    if trials < WORTH_PROCESSES or engine not in (*ENGINES, DIGITS):
         return ThreadPoolExecutor(os.cpu_count())
     return ProcessPoolExecutor(os.cpu_count(), multiprocessing.get_context("spawn"), _follow_parent)
 
@@ -113,7 +135,7 @@ def _follow_parent() -> None:
 
 
 def _enrol_all(
-    engine: AnyEngine, strictness: Strictness, fewest: int, offers: Mapping[str, Sequence[Take]]
+    engine: AnyEngine, level: Level, fewest: int, offers: Mapping[str, Sequence[Take]]
 ) -> tuple[Panel, list[Enrolment]]:
     """Like an operator, drop each take that is refused and try again while enough are left."""
     templates: dict[str, Any] = {}
@@ -121,7 +143,7 @@ def _enrol_all(
     for customer, takes in offers.items():
         refused = {take.name: take.flaw for take in takes if take.flaw}
         kept = [take for take in takes if not take.flaw]
-        while len(kept) >= fewest and customer not in templates:
+        while len(kept) >= min(fewest, len(takes)) and customer not in templates:
             analyses = [take.analysis for take in kept]
             if (odd := engine.odd_take(analyses)) is None:
                 templates[customer] = engine.load(
@@ -130,7 +152,7 @@ def _enrol_all(
             else:
                 refused[kept.pop(odd).name] = "odd_take"
         enrolments.append(Enrolment(customer, customer in templates, refused))
-    return Panel(engine, strictness, templates), enrolments
+    return Panel(engine, level, templates), enrolments
 
 
 def _batches(fold: Fold, speakers: Speakers) -> Iterator[list[_Call]]:

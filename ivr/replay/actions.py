@@ -46,8 +46,6 @@ def labelled_actions(samples: Samples, label: Label) -> list[Action]:
 
 def heard_actions(channels: Sequence[Samples], presses: Sequence[Press]) -> list[Action]:
     """The actions in a recording made elsewhere, whose first channel is the caller's."""
-    if not presses:
-        return []
     keys = [Action(press.at, Pressed(press.key)) for press in presses]
     beeps = max((_beeps(samples, presses) for samples in channels), key=len)
     takes = _takes(channels[0], _own_stretches(channels), beeps, presses)
@@ -69,7 +67,7 @@ def _beeps(samples: Samples, presses: Sequence[Press]) -> list[Beep]:
     tones = [(first * HOP, stop * HOP) for first, stop in runs(find_sounds(samples).tone)]
     for (start, stop), (following, _) in pairwise([*tones, (len(samples), 0)]):
         is_key = bisect_left(keyed, start - 2 * FRAME) != bisect_left(keyed, stop)
-        if not is_key and start > keyed[0] and 0.1 <= (stop - start) / RATE <= 1.5:
+        if not is_key and start > min(keyed, default=-1) and 0.1 <= (stop - start) / RATE <= 1.5:
             is_end = bool(beeps) and is_pitch(samples[(start + stop) // 2 :][:FRAME], END_HZ)
             beeps.append(Beep(stop, following, is_end))
     return beeps
@@ -89,7 +87,7 @@ def _takes(
 
     takes = [take for beep in beeps if not beep.is_end for take in spoken(beep.start, beep.stop)]
     if not takes and not any(beep.is_end for beep in beeps):
-        takes = spoken(presses[0].at, len(samples))
+        takes = spoken(presses[0].at if presses else 0, len(samples))
     # Coughs and knocks count as takes only where there is nothing better.
     phrases = [(at, take) for at, take in takes if flaw_of(take) not in _NOISES]
     return [Action(at, Spoke(take)) for at, take in phrases or takes]

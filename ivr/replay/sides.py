@@ -50,5 +50,16 @@ def read_call(
     return [caller, *other_sides], presses
 
 
+def read_unkeyed(path: Path, channel: int | None = None, raw: str | None = None) -> list[Samples]:
+    """As `read_call`, where no keys show whose side is whose. Two sides need `channel`."""
+    caller, *others = map(Side, read_keys(path, channel, raw)[0])
+    if not channel:
+        caller, *others = sorted([caller, *others], key=lambda side: -float(side.samples.std()))
+    sides = [other.samples for other in others if other.is_heard and differ(caller, other)]
+    if sides and not channel:
+        raise InputError(f"{path}: has two sides, and no keys: {CHOOSE_A_CHANNEL}")
+    return [caller.samples, *sides]
+
+
 def _loudness(samples: Samples, presses: list[Press]) -> float:
     return sum(float(samples[press.at : press.at + 2 * FRAME].std()) for press in presses)

@@ -1,15 +1,19 @@
 """The settings: `config.toml` in the home folder, under `VOICELINE_*` variables."""
 
+import logging
+import math
 import os
 import re
 import tomllib
+from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta
 
-from voiceline.dsp.engines import ENGINES
+from voiceline.dsp.engines import DIGITS, engine_names, is_engine
 from voiceline.dsp.engines.base import Strictness
 from voiceline.hardware.audiosocket.settings import AudioSocketSettings
 from voiceline.hardware.modem.settings import ModemSettings
@@ -21,6 +25,17 @@ from voiceline.ivr.errors import InputError
 from voiceline.ivr.settings.kiosk import KioskSettings
 from voiceline.ivr.settings.web import WebhookSettings, WebSettings
 from voiceline.prompts.texts import DEFAULT_PHRASE, ENGLISH
+
+log = logging.getLogger(__name__)
+
+PREFIX = "VOICELINE_"
+OTHER_VARIABLES = "HOME", "TRACEBACK"
+
+KIOSK_VARIABLES = "CUSTOMER", "DECISION", "CALL"
+"""Given to a kiosk's command, which may itself run voiceline."""
+
+WITH_DIGITS = f"+{DIGITS}"
+"""After an engine's name, the scale of its claims that have digits too."""
 
 S = TypeVar("S", bound=Section)
 Positive = Annotated[int, Meta(gt=0, le=100_000)]
@@ -36,6 +51,9 @@ class Settings(LineSettings, frozen=True):
     prompts: str | None = None
     engine: str = "aligned"
     strictness: Strictness = "standard"
+    threshold: float | dict[str, float] = {}  # noqa: RUF012
+    """By scale. A bare number is at once tied to `engine`, so that no other engine inherits it."""
+
     challenge: bool = True
     pin: bool = False
     adapt: bool = True
@@ -56,10 +74,21 @@ class Settings(LineSettings, frozen=True):
     webhook: WebhookSettings | None = None
 
     def __post_init__(self) -> None:
-        if self.engine not in ENGINES:
-            raise InputError(f"engine must be one of {', '.join(ENGINES)}, not {self.engine!r}")
+        if not is_engine(self.engine):
+            names = ", ".join(engine_names())
+            raise InputError(f"engine must be one of {names}, not {self.engine!r}")
+        msgspec.structs.force_setattr(self, "threshold", _by_scale(self.threshold, self.engine))
+        for scale, number in self.thresholds.items():
+            if not (scale == DIGITS or is_engine(scale.removesuffix(WITH_DIGITS))):
+                raise InputError(f"threshold has a number for {scale!r}, which is not an engine")
+            if not (isinstance(number, int | float) and math.isfinite(number)):
+                raise InputError(f"threshold must be a finite number, not {number!r}")
         if self.database_url and not re.fullmatch(_POSTGRES_URL, self.database_url):
             raise InputError("database_url must be postgresql://USER@HOST:PORT/DATABASE")
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        return _by_scale(self.threshold, self.engine)
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -79,11 +108,13 @@ class Settings(LineSettings, frozen=True):
 
 
 def load_settings(file: Path) -> Settings:
-    variables = {name: f"VOICELINE_{name.upper()}" for name in Settings.__struct_fields__}
+    variables = {name: PREFIX + name.upper() for name in Settings.__struct_fields__}
+    for key in sorted(key for key in os.environ if key.startswith(PREFIX)):
+        _check_variable(key)
     overrides = {name: os.environ[key] for name, key in variables.items() if key in os.environ}
     try:
         written = tomllib.loads(file.read_text("utf-8-sig")) if file.exists() else {}
-        return msgspec.convert(written | overrides, Settings, strict=False)
+        return msgspec.convert(_overridden(written, overrides), Settings, strict=False)
     except (OSError, ValueError, msgspec.ValidationError) as error:
         sources = " or ".join([str(file), *(variables[name] for name in overrides)])
         raise InputError(f"bad setting in {sources}: {error}".replace("`$.", "`")) from None
@@ -93,6 +124,36 @@ def changed(section: S, **options: object) -> S:
     """A section of the settings, checked, and under those options that were given."""
     given = {name: value for name, value in options.items() if value not in (None, [])}
     try:
-        return msgspec.convert(msgspec.structs.asdict(section) | given, type(section))
+        return msgspec.convert(_overridden(msgspec.structs.asdict(section), given), type(section))
     except msgspec.ValidationError as error:
         raise InputError(str(error)) from None
+
+
+def _overridden(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
+    """One source of settings over another, with each threshold kept to its own engine.
+
+    A strictness from above takes the place of every number from below.
+    """
+    merged = below | above
+    if "threshold" in merged:
+        default = Settings().engine
+        under = {} if "strictness" in above else below.get("threshold", {})
+        under = _by_scale(under, below.get("engine", default))
+        over = _by_scale(above.get("threshold", {}), merged.get("engine", default))
+        merged["threshold"] = under | over
+    return merged
+
+
+def _by_scale(threshold: Any, engine: object) -> dict[str, float]:
+    return threshold if isinstance(threshold, dict) else {str(engine): threshold}
+
+
+@cache
+def _check_variable(key: str) -> None:
+    """A near miss is refused. Any other may be the user's own, so it is only named, once."""
+    known = [*map(str.upper, Settings.__struct_fields__), *OTHER_VARIABLES]
+    if (name := key.removeprefix(PREFIX)) in (*known, *KIOSK_VARIABLES):
+        return
+    if meant := get_close_matches(name.upper(), known, 1, 0.75):
+        raise InputError(f"{key!r} is not a setting: did you mean {PREFIX}{meant[0]}?")
+    log.warning("%r is not a setting, and has no effect", key)

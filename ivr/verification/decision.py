@@ -8,7 +8,7 @@ from typing import Any
 
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines import AnyEngine, engine_named
-from voiceline.dsp.engines.base import Neighbour, NoSpeechError, Strictness, Thresholds
+from voiceline.dsp.engines.base import Neighbour, NoSpeechError, Thresholds
 from voiceline.dsp.engines.digits import Digits, DigitsScore, digits_engine
 from voiceline.dsp.engines.digits.fusion import joint
 from voiceline.dsp.takes.quality import flaw_of
@@ -17,6 +17,13 @@ from voiceline.ivr.outcome import Factor, Outcome, Reason
 from voiceline.ivr.settings import Settings
 from voiceline.ivr.verification.evidence import Evidence
 from voiceline.ivr.verification.idleness import has_expired
+from voiceline.ivr.verification.thresholds import (
+    Level,
+    joint_threshold,
+    level_of,
+    thresholds_of,
+    tuned,
+)
 from voiceline.store.customers import Standing
 
 _MISSING = {Factor.DIGITS: Reason.DIGITS_REQUIRED, Factor.PIN: Reason.PIN_REQUIRED}
@@ -47,38 +54,39 @@ def finite(score: float, engine: AnyEngine | Digits) -> float:
 
 def decide(
     engine: AnyEngine,
-    strictness: Strictness,
+    level: Level,
     template: Any,
     takes: Sequence[Any],
     cohort: Sequence[Neighbour[Any]],
 ) -> Outcome:
     """Score and decide on the phrase alone: one take, which may be deferred, or two together."""
     score = finite(engine.score(template, takes, cohort), engine)
-    return _by_thresholds(score, engine.thresholds(strictness, len(takes)), len(takes))
+    return _by_thresholds(score, thresholds_of(engine, level, len(takes)), len(takes))
 
 
 def decide_voice(
     engine: AnyEngine,
-    strictness: Strictness,
+    level: Level,
     phrase: Sequence[float],
     both_phrases: float | None,
     digits: Sequence[DigitsScore] = (),
 ) -> Outcome:
     """Decide from the scores of each try so far, and of the two takes of the phrase together."""
-    by_phrase = _by_thresholds(phrase[0], engine.thresholds(strictness, 1), 1)
+    by_phrase = _by_thresholds(phrase[0], thresholds_of(engine, level, 1), 1)
     if by_phrase.decision == "defer" and both_phrases is not None:
-        by_phrase = _by_thresholds(both_phrases, engine.thresholds(strictness, 2), 2)
+        by_phrase = _by_thresholds(both_phrases, thresholds_of(engine, level, 2), 2)
     if not digits:
         return by_phrase
 
     if engine.gives_log_odds:
-        found = joint(phrase, both_phrases, digits, strictness)
+        found = joint(phrase, both_phrases, digits, tuned(level).strictness)
+        found = found._replace(threshold=joint_threshold(engine, level, len(digits)))
         outcome = Outcome("accept", Reason.MATCH, found.score, found.threshold, found.adapt)
         words_ok, voices_ok = found.words_ok, found.phrase_ok and found.digits_ok
         if found.score < found.threshold:
             outcome = replace(outcome, decision="defer", reason=Reason.DOUBTFUL)
     else:  # its scores cannot be added to those of the digits, so each must pass alone
-        gates, said = digits_engine().thresholds(strictness, 1), digits[-1]
+        gates, said = thresholds_of(digits_engine(), level), digits[-1]
         outcome = replace(by_phrase, adapt=by_phrase.adapt and said.voice >= gates.adapt)
         words_ok, voices_ok = said.words > 0, said.voice >= gates.accept
     if not voices_ok or (outcome.decision == "defer" and len(digits) > 1):
@@ -112,7 +120,7 @@ def decide_claim(
     given = tuple(factor for factor in factors if evidence.tries(factor))
     tries = min(evidence.tries(factor) for factor in factors)
     if tries:
-        outcome = _decide_try(evidence, tries, factors, standing, settings.strictness)
+        outcome = _decide_try(evidence, tries, factors, standing, level_of(settings))
     elif flaw := evidence.takes[-1].flaw:
         outcome = Outcome("retry", flaw)
     else:
@@ -156,7 +164,7 @@ def _decide_try(
     tries: int,
     factors: Sequence[Factor],
     standing: Standing,
-    strictness: Strictness,
+    level: Level,
 ) -> Outcome:
     strings = evidence.usable(Factor.DIGITS)[:tries] if Factor.DIGITS in factors else []
     if not all(take.digits for take in strings):
@@ -167,7 +175,7 @@ def _decide_try(
         return Outcome("reject", Reason.MISMATCH)
     outcome = decide_voice(
         engine_named(standing.engine),
-        strictness,
+        level,
         [said.score for said in phrases],
         phrases[-1].with_earlier,
         [DigitsScore(said.score, said.words) for said in digits],

@@ -39,11 +39,14 @@ def draw_enrolment(random: Random | None = None) -> tuple[str, ...]:
     return tuple(half for shuffle in shuffles for half in (shuffle[:LENGTH], shuffle[LENGTH:]))
 
 
+def checked_digits(string: str) -> str:
+    if not (isinstance(string, str) and len(string) == LENGTH and {*string} <= {*ALL_DIGITS}):
+        raise InputError(f"each string is {LENGTH} digits, such as 38160, not {string!r:.40}")
+    return string
+
+
 def check_enrolment(strings: Sequence[str]) -> None:
-    for string in strings:
-        if not (isinstance(string, str) and len(string) == LENGTH and {*string} <= {*ALL_DIGITS}):
-            raise InputError(f"each string is {LENGTH} digits, such as 38160, not {string!r:.40}")
-    counts = Counter("".join(strings))
+    counts = Counter("".join(map(checked_digits, strings)))
     rare = [digit for digit in ALL_DIGITS if counts[digit] < REPEATS]
     if len(strings) != ENROLMENT_STRINGS or rare:
         problem = f"{', '.join(rare)} came less often"

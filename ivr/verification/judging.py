@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from voiceline.dsp.audio import Samples
-from voiceline.dsp.engines.base import NoSpeechError, Strictness
+from voiceline.dsp.engines.base import NoSpeechError
 from voiceline.dsp.engines.digits import Digits
 from voiceline.dsp.takes.quality import flaw_of
 from voiceline.dsp.takes.reuse import fingerprint, is_edited, is_reused
@@ -19,6 +19,7 @@ from voiceline.ivr.verification.evidence import Comparison, Evidence, JudgedTake
 from voiceline.ivr.verification.pin import pin_matches
 from voiceline.ivr.verification.restrictions import restriction
 from voiceline.ivr.verification.templates import cohort_of, engine_of, template_of
+from voiceline.ivr.verification.thresholds import Level, is_like_owner, level_of, thresholds_of
 from voiceline.store import customers, fingerprints, pins
 from voiceline.store.customers import Standing
 from voiceline.store.database import Transaction
@@ -68,8 +69,8 @@ def judge_take(
 
     comparison = None
     if voiceprint and (digits or factor is Factor.PHRASE):
-        strictness, before = home.settings.strictness, evidence.usable(factor)
-        comparison = _compare(voiceprint, cohort, samples, digits, before, strictness)
+        level, before = level_of(home.settings), evidence.usable(factor)
+        comparison = _compare(voiceprint, cohort, samples, digits, before, level)
     earlier += [take.fingerprint for take in evidence.takes if take.factor is factor]
     # Only what might be accepted is worth the check. But a try under a restriction is not counted,
     # so there the time taken must not tell whether the voice was near.
@@ -104,7 +105,7 @@ def _compare(
     samples: Samples,
     digits: str,
     before: Sequence[JudgedTake],
-    strictness: Strictness,
+    level: Level,
 ) -> Comparison | None:
     engine, template = engine_of(voiceprint), template_of(voiceprint)
     try:
@@ -119,6 +120,6 @@ def _compare(
         if before and (first := before[0].comparison):
             both = engine.score(template, [first.analysis, analysis], cohort)
             with_earlier = finite(both, engine)
-    score, gates = finite(score, engine), engine.thresholds(strictness, 1)
-    like_owner, doubtful = score >= gates.defer, gates.defer <= score < gates.accept
+    score, gates = finite(score, engine), thresholds_of(engine, level)
+    like_owner, doubtful = is_like_owner(engine, level, score), gates.defer <= score < gates.accept
     return Comparison(score, like_owner, doubtful, analysis, template, cohort, words, with_earlier)

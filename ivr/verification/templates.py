@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable
 from typing import Any
 
-from voiceline.dsp.engines import ENGINES, AnyEngine, engine_named
+from voiceline.dsp.engines import AnyEngine, engine_named, is_engine
 from voiceline.dsp.engines.base import Neighbour, TemplateError
 from voiceline.dsp.engines.digits import Digits, digits_engine
 from voiceline.ivr.verification.cohort import Cohort, nearest
@@ -18,14 +18,14 @@ def engine_of(voiceprint: Voiceprint) -> AnyEngine | Digits:
     """The engine that made a voiceprint, whichever is now the default."""
     if voiceprint.engine == Digits.name:
         return digits_engine()
-    if voiceprint.engine not in ENGINES:
+    if not is_engine(voiceprint.engine):
         raise TemplateError(f"customer {voiceprint.customer}: {voiceprint.engine} is not installed")
     return engine_named(voiceprint.engine)
 
 
 def is_known(voiceprint: Voiceprint) -> bool:
     """False if its engine is not installed, or a later release wrote it. Neither is damage."""
-    installed = voiceprint.engine in (*ENGINES, Digits.name)
+    installed = voiceprint.engine == Digits.name or is_engine(voiceprint.engine)
     return installed and voiceprint.version <= engine_of(voiceprint).version
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from voiceline.dsp.audio import FRAME, Samples
-from voiceline.dsp.engines import ENGINES, AnyEngine, engine_named
+from voiceline.dsp.engines import AnyEngine, engine_named, is_engine
 from voiceline.dsp.engines.base import Neighbour
 from voiceline.dsp.engines.digits import Digits, digits_engine
 from voiceline.dsp.signalling.dtmf import decode_keys
@@ -19,7 +19,7 @@ from voiceline.store.templates import voiceprints
 def warm_up(home: Home) -> None:
     """Also opens the store, so that trouble with it or an engine stops the service at once."""
     with home.store.reading() as tx:
-        engines = {home.settings.engine} | (voiceprints.engines(tx) & ENGINES.keys())
+        engines = {home.settings.engine, *filter(is_engine, voiceprints.engines(tx))}
     speech = shipped("phrase")
     decode_keys(speech)
     flaw_of(speech)

@@ -5,6 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from voiceline.dsp.audio import Audio as Audio
+    from voiceline.dsp.engines import register_engine as register_engine
+    from voiceline.dsp.engines.account import Account as Account
+    from voiceline.dsp.engines.account import Warp as Warp
+    from voiceline.dsp.engines.base import Engine as Engine
+    from voiceline.dsp.engines.base import Neighbour as Neighbour
+    from voiceline.dsp.engines.base import NoSpeechError as NoSpeechError
+    from voiceline.dsp.engines.base import Strictness as Strictness
+    from voiceline.dsp.engines.base import TemplateError as TemplateError
+    from voiceline.dsp.engines.base import Thresholds as Thresholds
     from voiceline.dsp.files import read_audio as read_audio
     from voiceline.dsp.signalling.dtmf import decode_keys as decode_keys
     from voiceline.dsp.simulation.linemodel import LineModel as LineModel
@@ -18,6 +27,9 @@ if TYPE_CHECKING:
     from voiceline.ivr.errors import FaultError as FaultError
     from voiceline.ivr.errors import InputError as InputError
     from voiceline.ivr.evaluation.blind import score_lists as score_lists
+    from voiceline.ivr.evaluation.calibration import calibrate as calibrate
+    from voiceline.ivr.evaluation.explanation import explain as explain
+    from voiceline.ivr.evaluation.study import evaluate as evaluate
     from voiceline.ivr.home import Home as Home
     from voiceline.ivr.replay.driver import replay as replay
     from voiceline.ivr.settings import Settings as Settings
@@ -30,9 +42,11 @@ if TYPE_CHECKING:
     from voiceline.store.errors import StoreError as StoreError
 
 _MODULES = {
+    "Account": "voiceline.dsp.engines.account",
     "Audio": "voiceline.dsp.audio",
     "Calls": "voiceline.ivr.admin.calls",
     "Customers": "voiceline.ivr.admin.customers",
+    "Engine": "voiceline.dsp.engines.base",
     "FaultError": "voiceline.ivr.errors",
     "Groups": "voiceline.ivr.admin.groups",
     "HangUp": "voiceline.ivr.simulation.simulator",
@@ -40,18 +54,28 @@ _MODULES = {
     "InputError": "voiceline.ivr.errors",
     "LineModel": "voiceline.dsp.simulation.linemodel",
     "Listen": "voiceline.hardware.simulation.caller",
+    "Neighbour": "voiceline.dsp.engines.base",
+    "NoSpeechError": "voiceline.dsp.engines.base",
     "Settings": "voiceline.ivr.settings",
     "SimulatedCall": "voiceline.ivr.simulation.simulator",
     "Simulator": "voiceline.ivr.simulation.simulator",
     "Speaker": "voiceline.ivr.simulation.speaker",
     "StoreError": "voiceline.store.errors",
+    "Strictness": "voiceline.dsp.engines.base",
     "TalkOver": "voiceline.hardware.simulation.caller",
+    "TemplateError": "voiceline.dsp.engines.base",
+    "Thresholds": "voiceline.dsp.engines.base",
     "Verdict": "voiceline.store.calls",
     "Verifier": "voiceline.ivr.verification.verifier",
     "Wait": "voiceline.hardware.simulation.caller",
+    "Warp": "voiceline.dsp.engines.account",
+    "calibrate": "voiceline.ivr.evaluation.calibration",
     "decode_keys": "voiceline.dsp.signalling.dtmf",
+    "evaluate": "voiceline.ivr.evaluation.study",
+    "explain": "voiceline.ivr.evaluation.explanation",
     "read_audio": "voiceline.dsp.files",
     "recent_alerts": "voiceline.ivr.alerts",
+    "register_engine": "voiceline.dsp.engines",
     "replay": "voiceline.ivr.replay.driver",
     "score_lists": "voiceline.ivr.evaluation.blind",
 }

@@ -6,8 +6,8 @@ import pytest
 import soundfile
 
 from scripts.rigs.voices import audio, real, synthetic
-from tests.helpers import dump, phone, voiceline
-from voiceline import Customers, InputError, Verifier, replay
+from tests.helpers import dump, phone, voiceline, with_an_agent
+from voiceline import Customers, InputError, Verifier, decode_keys, replay
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.files import write_audio
 from voiceline.dsp.signalling.tones import key_tones, tone
@@ -15,6 +15,7 @@ from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.simulation.caller import Caller
 from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.calls.service import Service
+from voiceline.ivr.replay.takes import phrase_in
 from voiceline.ivr.settings import changed
 from voiceline.prompts.catalogue import shipped
 
@@ -167,3 +168,52 @@ def test_kept_recordings_replay_to_the_same_verdicts(verifier, home, tmp_path):
     assert [(v.call, v.reason, v.takes) for v in again] == [
         (v.call, v.reason, v.takes) for v in live
     ]
+
+
+def test_a_call_and_its_copy_replay_as_they_went_whatever_came_later(verifier, home, tmp_path):
+    def call(name, take, seed):
+        line = Loopback(Caller(["007#", take], LineModel(), seed))
+        verdict = asyncio.run(Service(home).answer(line))
+        soundfile.write(tmp_path / name, line.sides, RATE)
+        return verdict.reason
+
+    take = synthetic("owner")[5]
+    assert call("honest.wav", take, 0) == "match"
+    assert call("copy.wav", audio(take, 1).samples, 2) == "reused"
+    for seed in range(5):
+        verifier.verify("007", audio(synthetic("stranger")[0], seed))
+    assert verifier.verify("007", audio(synthetic("owner")[6])).reason == "locked"
+    reasons = [replay(home, tmp_path / name).reason for name in ("honest.wav", "copy.wav")]
+    assert reasons == ["match", "reused"]
+
+
+def test_recordings_without_keys_claim_the_customer_who_is_named(verifier, home, tmp_path):
+    owner = record(tmp_path / "owner.wav", 1, synthetic("owner")[5], 3)
+    record(tmp_path / "stranger.wav", synthetic("stranger")[0])
+    (listed := tmp_path / "calls.csv").write_text("file,customer\nstranger.wav,007\nowner.wav,8")
+    done = voiceline("replay", owner, listed, "--customer", "007", "--json")
+    reasons = [json.loads(line)["reason"] for line in done.stdout.splitlines()]
+    assert reasons == ["match", "mismatch", "unknown_customer"]
+    assert replay(home, owner).customer is None
+
+
+def test_without_keys_the_callers_side_must_be_named(verifier, home, tmp_path):
+    path = with_an_agent(tmp_path / "call.wav", 5)
+    with pytest.raises(InputError, match="--channel"):
+        replay(home, path, customer="007")
+    accepted = [replay(home, path, customer="007", channel=n).accepted for n in (1, 2)]
+    assert accepted == [False, True]
+
+
+def test_the_takes_of_a_kept_call_are_written_and_compared_alone(verifier, home, tmp_path):
+    home.settings = changed(home.settings, record_calls=True)
+    phone(Service(home), "007#", synthetic("owner")[5])
+    [call] = voiceline("recordings", tmp_path).stdout.splitlines()
+    [take] = voiceline("recordings", tmp_path, "--takes").stdout.splitlines()
+    assert take.endswith("-1-phrase.wav")
+    assert voiceline("compare", call, take, cwd=tmp_path).stdout.startswith(
+        "Cepstral distance 0.00"
+    )
+    elsewhere = record(tmp_path / "elsewhere.wav", "007#", 1, synthetic("owner")[5])
+    assert len(phrase_in(elsewhere)) < len(synthetic("owner")[5]) + RATE
+    assert not decode_keys(phrase_in(elsewhere))

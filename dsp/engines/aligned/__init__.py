@@ -10,8 +10,10 @@ import msgspec
 import numpy as np
 
 from voiceline.dsp.audio import Samples
+from voiceline.dsp.engines.account import Account, Words
+from voiceline.dsp.engines.aligned.account import TERM_NAMES, warp_of, words_in_any_voice
 from voiceline.dsp.engines.aligned.comparison import compare, stretches_of
-from voiceline.dsp.engines.aligned.features import COLUMNS, Features, features_of
+from voiceline.dsp.engines.aligned.features import COLUMNS, Features, features_of, times_of
 from voiceline.dsp.engines.aligned.model import (
     COHORT,
     RIVALS,
@@ -92,7 +94,6 @@ class Aligned(Engine[Features, Template]):
         return kinship if same_phrase and kinship < self.model.same_person else None
 
     def score(self, template: Template, takes: Sequence[Features], cohort: Cohort) -> float:
-        cohort = cohort[:COHORT] if len(cohort) >= RIVALS else ()  # one neighbour proves nothing
         ratio = fmean(self._ratio(template, take, cohort) for take in takes)
         gain, offset = self.model.second_take
         return ratio if len(takes) == 1 else gain * ratio + offset
@@ -105,6 +106,23 @@ class Aligned(Engine[Features, Template]):
         if self.coverage and not self.coverage.is_certain(self.stretches(template, take)):
             return template
         return adapted(template, take)
+
+    def kept_takes(self, template: Template) -> list[Features]:
+        return template.takes
+
+    def explain(self, template: Template, samples: Samples, cohort: Cohort) -> Account:
+        take = self.analyse(samples)
+        measures, parts = self.measure(template, take), dict.fromkeys(TERM_NAMES, 0.0)
+        *weighed, forfeit = self._parts(template, take, measures, cohort)
+        for name, part in zip(TERM_NAMES, weighed, strict=True):
+            parts[name] += part
+        parts["Forfeit for a brief or noisy phrase"] = forfeit
+        if (ratio := fsum(parts.values())) <= 0:
+            said = words_in_any_voice(template, take, self._words)
+        elif (said := self._said(template, take, measures)) != "right":
+            parts["Forfeit for not saying the whole phrase"] = -ratio
+        cast = votes(measures, self._hidden, self._output)
+        return Account(parts, warp_of(template.features, take, times_of(samples), cast), said)
 
     def dump(self, template: Template) -> bytes:
         return msgspec.msgpack.encode(template)
@@ -129,7 +147,16 @@ class Aligned(Engine[Features, Template]):
         return stretches_of(template.features, take, slots)
 
     def _ratio(self, template: Template, take: Features, cohort: Cohort) -> float:
-        measures, frames = self.measure(template, take), len(template.current) // COLUMNS
+        measures = self.measure(template, take)
+        ratio = fsum(self._parts(template, take, measures, cohort))
+        return 0 if ratio > 0 and self._said(template, take, measures) != "right" else ratio
+
+    def _parts(
+        self, template: Template, take: Features, measures: Frames, cohort: Cohort
+    ) -> list[float]:
+        """Each of the `terms` by its weight, and then what `caution` takes off."""
+        cohort = cohort[:COHORT] if len(cohort) >= RIVALS else ()  # one neighbour proves nothing
+        frames = len(template.current) // COLUMNS
         rivals = sorted(self._weigh(self.measure(other.template, take)) for other in cohort)
         found = terms(
             evidence=self._weigh(measures),
@@ -139,13 +166,14 @@ class Aligned(Engine[Features, Template]):
             merged=template.merged,
             frames=frames,
         )
-        ratio = fsum(map(mul, found, self.model.calibration)) - caution(measures, frames)
-        return 0 if ratio > 0 and not self._says_phrase(template, take, measures) else ratio
+        return [*map(mul, found, self.model.calibration), -caution(measures, frames)]
 
-    def _says_phrase(self, template: Template, take: Features, measures: Frames) -> bool:
+    def _said(self, template: Template, take: Features, measures: Frames) -> Words:
         if not wording(measures, self._words) > 0:
-            return False
-        return not self.coverage or self.coverage.is_whole(self.stretches(template, take, measures))
+            return "other"
+        if self.coverage and not self.coverage.is_whole(self.stretches(template, take, measures)):
+            return "part"
+        return "right"
 
     def _weigh(self, measures: Frames) -> float:
         return weigh(measures, self._hidden, self._output)

@@ -43,6 +43,9 @@ _HZ = np.fft.rfftfreq(_WIDTH, 1 / RATE)[_LOWEST_BIN : _LOWEST_BIN + _BINS]
 _COMBS_A_PITCH = 3
 _NOISE_FRAMES = 24
 
+FRAME_SECONDS = _STRIDE * HOP / RATE
+COMB_HZ = np.geomspace(65, 450, PITCHES * _COMBS_A_PITCH).reshape(PITCHES, -1)
+
 
 def _smoother(hz: NDArray[np.floating], width: float) -> Frames:
     gap = (hz[:, None] - hz) / width
@@ -61,7 +64,7 @@ def _bands() -> Frames:
 def _combs() -> Frames:
     """A ripple at each pitch's harmonics, blind to the envelope: one for every pitch, thrice."""
     hz = _HZ[:_HARMONIC_BINS]
-    pitches = np.geomspace(65, 450, PITCHES * _COMBS_A_PITCH).reshape(PITCHES, -1).T.ravel()
+    pitches = COMB_HZ.T.ravel()
     combs = np.cos(2 * np.pi * hz[:, None] / pitches) / np.sqrt(hz[:, None])
     combs -= _smoother(hz, 500) @ combs
     return np.asarray(combs / np.linalg.norm(combs, axis=0), np.float32)
@@ -73,15 +76,24 @@ SMOOTH = _smoother(_HZ @ _TO_BANDS, 1200)
 
 def features_of(samples: Samples) -> Features:
     samples = checked(samples)
-    speech = find_speech(samples, above_floor=6, below_peak=27)
-    if np.count_nonzero(speech.active) < _STRIDE * SHORTEST:
-        raise NoSpeechError("there is too little speech to analyse")
-    starts, spoken = _chosen(speech.active, speech.levels, speech.levels.argsort())
-    bands, features = bands_and_pitch(samples, starts, spoken)
+    bands, features = bands_and_pitch(samples, *_frames_of(samples))
     _describe_envelope(bands, features)
     if not np.isfinite(features).all():
         raise NoSpeechError("the samples are not all numbers")
     return as_bytes(features * UNIT)
+
+
+def times_of(samples: Samples) -> NDArray[np.floating]:
+    """The second at the middle of each frame of speech in the features."""
+    starts, spoken = _frames_of(checked(samples))
+    return (starts[:spoken] * HOP + _WIDTH / 2) / RATE
+
+
+def _frames_of(samples: Samples) -> tuple[Indices, int]:
+    speech = find_speech(samples, above_floor=6, below_peak=27)
+    if np.count_nonzero(speech.active) < _STRIDE * SHORTEST:
+        raise NoSpeechError("there is too little speech to analyse")
+    return _chosen(speech.active, speech.levels, speech.levels.argsort())
 
 
 def bands_and_pitch(samples: Samples, starts: Indices, spoken: int) -> tuple[Frames, Frames]:

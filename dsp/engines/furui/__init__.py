@@ -12,9 +12,18 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from voiceline.dsp.audio import Samples
+from voiceline.dsp.audio import RATE, Samples
+from voiceline.dsp.engines.account import Account, Warp
 from voiceline.dsp.engines.base import Neighbour
-from voiceline.dsp.engines.classic import DEFERRAL, FEWEST_NEIGHBOURS, Classic, Gates, margin
+from voiceline.dsp.engines.classic import (
+    DEFERRAL,
+    FEWEST_NEIGHBOURS,
+    Classic,
+    Gates,
+    margin,
+    margin_terms,
+    spoken_times,
+)
 from voiceline.dsp.engines.coverage import (
     Coverage,
     likeness,
@@ -25,7 +34,7 @@ from voiceline.dsp.engines.coverage import (
 from voiceline.dsp.engines.furui.matching import Matching, Weights
 from voiceline.dsp.engines.furui.parameters import Analysis
 from voiceline.dsp.speech.dtw import align
-from voiceline.dsp.speech.frames import Frames
+from voiceline.dsp.speech.frames import HOP, Frames
 
 Update = Literal["seventh", "each", "each-then-seventh"]
 
@@ -115,11 +124,7 @@ class Furui(Classic[Reference]):
     def score(
         self, template: Reference, takes: Sequence[Frames], cohort: Sequence[Neighbour[Reference]]
     ) -> float:
-        threshold = self.constants.fixed
-        if self.threshold != "fixed":
-            threshold = self.estimate([-neighbour.kinship for neighbour in cohort])
-        if self.threshold == "guarded":
-            threshold = min(HEADROOM * threshold, self._ceiling(template, takes))
+        threshold = self._allowed(template, takes, cohort)
         score = margin(threshold, sum(self.distance(template, take) for take in takes) / len(takes))
         if not self.coverage or score < self.gates.accept["lenient"]:
             return score
@@ -127,6 +132,35 @@ class Furui(Classic[Reference]):
         if not whole:
             return self.gates.accept["lenient"] - DEFERRAL / 2
         return score if len(whole) == len(takes) else self.score(template, whole, cohort)
+
+    def explain(
+        self, template: Reference, samples: Samples, cohort: Sequence[Neighbour[Reference]]
+    ) -> Account:
+        take = self.analyse(samples)
+        allowed = self._allowed(template, [take], cohort)
+        distance, i, j = self.matching.register(template.contours, take)
+        terms, own, heard = margin_terms(allowed, distance), template.contours[i], take[j]
+        if forfeit := self.score(template, [take], cohort) - margin(allowed, distance):
+            terms["Forfeit for not saying the whole phrase"] = forfeit
+        warp = Warp(
+            i * HOP / RATE,
+            spoken_times(samples)[j],
+            allowed - self.matching.costs(own, heard),
+            "The distance allowed, less that of each frame",
+            {f"Weighted parameter {n + 1}": (own[:, n], heard[:, n]) for n in range(3)},
+        )
+        return Account(terms, warp, "part" if forfeit else None)
+
+    def _allowed(
+        self, template: Reference, takes: Sequence[Frames], cohort: Sequence[Neighbour[Reference]]
+    ) -> float:
+        """The distance that scores 0."""
+        threshold = self.constants.fixed
+        if self.threshold != "fixed":
+            threshold = self.estimate([-neighbour.kinship for neighbour in cohort])
+        if self.threshold == "guarded":
+            threshold = min(HEADROOM * threshold, self._ceiling(template, takes))
+        return threshold
 
     def stretches(self, template: Reference, take: Frames) -> Frames:
         """Along a path with fixed ends, since the paper's free ends can leave out a word."""

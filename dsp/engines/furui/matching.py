@@ -50,6 +50,11 @@ class Matching:
         distance, of_take, of_reference = self._align(take, reference)
         return Alignment(distance, of_reference, of_take)
 
+    def costs(self, one: Frames, other: Frames) -> Frames:
+        """The distance from each frame to the one that is registered with it."""
+        gaps = abs(one - other)
+        return np.asarray((gaps**2).sum(1) if self.distance == "squared" else gaps.sum(1) ** 2)
+
     def average(self, takes: Sequence[Frames]) -> Frames:
         """A reference: each take in turn is registered to the mean so far, and joins it."""
         total, count = takes[0].copy(), np.ones((len(takes[0]), 1), np.float32)

@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 
 from voiceline.dsp.audio import Samples
+from voiceline.dsp.engines.account import Account, Warp
 from voiceline.dsp.engines.base import Neighbour
 from voiceline.dsp.engines.classic import (
     FEWEST_NEIGHBOURS,
@@ -19,13 +20,18 @@ from voiceline.dsp.engines.classic import (
     Gates,
     equal_error_threshold,
     margin,
+    margin_terms,
+    spoken_times,
 )
 from voiceline.dsp.engines.rosenberg.contours import (
     MEASUREMENTS,
+    POINTS,
+    SEGMENT,
     Contours,
     average,
     contours,
     differences,
+    register,
 )
 from voiceline.dsp.speech.frames import Frames
 
@@ -164,6 +170,29 @@ class Rosenberg(Classic[Reference]):
         if self.guarded:
             return min(score, margin(self.constants.ceiling, float(distances.mean())))
         return score
+
+    def explain(
+        self, template: Reference, samples: Samples, cohort: Sequence[Neighbour[Reference]]
+    ) -> Account:
+        """A reference has no length of its own, so it is shown at that of the take."""
+        take, times = self.analyse(samples), spoken_times(samples)
+        criterion = template.criterion or self._first_criterion(template, cohort)
+        allowed, distance = criterion.threshold, criterion.distance(template.distances(take))
+        terms = margin_terms(allowed, distance)
+        if forfeit := self.score(template, [take], cohort) - margin(allowed, distance):
+            terms["Held down by the ceiling for all customers"] = forfeit
+        squares = differences(template.contours, take)[..., None]
+        segments = _weighted(squares, template.variances[..., None])[list(criterion.measurements)]
+        path = register(template.contours, take)
+        names = "Intensity", "Log of the pitch period"
+        warp = Warp(
+            np.linspace(0, len(times) * np.diff(times).min(), POINTS),
+            times[path * (len(times) - 1) // (POINTS - 1)],
+            allowed - segments.mean(axis=0).repeat(SEGMENT),
+            "The distance allowed, less that of each segment",
+            {name: (template.contours[n], take[n, path]) for n, name in enumerate(names)},
+        )
+        return Account(terms, warp)
 
     def adapt(
         self, template: Reference, take: Contours, cohort: Sequence[Neighbour[Reference]]

@@ -27,7 +27,8 @@ def trials_of(folds):
 @given(corpora, protocols)
 def test_no_stranger_is_enrolled_and_no_owner_is_tested_on_their_enrolment(counts, protocol):
     for enrolments, claims in plan(counts, protocol):
-        assert all(len(takes) >= protocol.fewest_takes for takes in enrolments.values())
+        for customer, takes in enrolments.items():
+            assert len(takes) >= min(protocol.fewest_takes, counts[customer] - 1)
         for speaker, take, second, customers in claims:
             assert set(customers) <= set(enrolments)
             assert speaker not in enrolments or customers == [speaker]
@@ -57,7 +58,7 @@ def test_a_large_corpus_keeps_every_owners_trial_and_draws_the_strangers_by_the_
 
 @pytest.mark.parametrize(
     ("counts", "cause"),
-    [({"a": 10}, "two or more speakers"), ({"a": 3, "b": 2}, "no speaker has 4 takes")],
+    [({"a": 10}, "two or more speakers"), ({"a": 1, "b": 1}, "no speaker has 2 takes")],
 )
 def test_too_little_speech_is_refused(counts, cause):
     with pytest.raises(InputError, match=cause):

@@ -1,0 +1,64 @@
+"""A comparison in the terms that `explain` shows."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voiceline.dsp.engines.account import Warp, Words
+from voiceline.dsp.engines.aligned.comparison import SLOTS, aligned, compare, pitch_track
+from voiceline.dsp.engines.aligned.features import (
+    COMB_HZ,
+    FRAME_SECONDS,
+    LOUDNESS,
+    PITCHES,
+    UNIT,
+    Features,
+)
+from voiceline.dsp.engines.aligned.model import wording
+from voiceline.dsp.engines.aligned.template import Template
+from voiceline.dsp.speech.frames import Frames
+
+_VOICE, _ENROLMENT = "How like the template it sounds", "How many takes enrolled, and how alike"
+_LENGTH, _RIVALS = "The length of the phrase", "How like the nearest other customers it sounds"
+_START = "Where every score starts"
+
+TERM_NAMES = (
+    *(_VOICE, _ENROLMENT, _ENROLMENT, _LENGTH, _VOICE, _START),
+    *(_VOICE, _ENROLMENT, _ENROLMENT, _RIVALS, _START),
+)
+"""One for each of `model.terms`. Those of one name are shown as one."""
+
+_VOICED = 0.6  # of the best fit in the phrase
+_OTHER_WORDS, _RIGHT_WORDS = -0.5, 1.5  # chosen on the speakers that scripts/bench/words.py omits
+
+
+def warp_of(template: Features, take: Features, times: NDArray[np.floating], votes: Frames) -> Warp:
+    """Each slot's vote is scaled by its say, so that their mean is the evidence."""
+    a, b, i, j = aligned(template, take)
+    say = np.exp(votes[:, 1])
+    evidence = (votes[:, 0] * say / say.mean())[np.arange(len(i)) * SLOTS // len(i)]
+    contours = {
+        "Loudness": (template[1 + i, LOUDNESS] / UNIT, take[1 + j, LOUDNESS] / UNIT),
+        "Pitch (Hz)": (_hertz(template)[i], _hertz(take)[j]),
+        "Tilt of the spectrum (first cepstrum)": (a[i, 1], b[j, 1]),
+    }
+    unit = "Evidence: each slot's vote, weighted by its say"
+    return Warp(i * FRAME_SECONDS, times[j], evidence, unit, {**contours})
+
+
+def words_in_any_voice(template: Template, take: Features, weights: Frames) -> Words | None:
+    """A far voice spoils the `wording` even of the right phrase. But it spoils that of the take
+    in any order, and only the right phrase fits better in its own order than out of it."""
+    noise, rows = take[:1], take[1:]
+    shifts = (rows, 0), (rows, 2), (rows, 4), (rows[::-1], 0), (rows[::-1], 3)
+    orders = (np.r_[noise, np.roll(each, len(rows) * sixths // 6, 0)] for each, sixths in shifts)
+    own, *shuffled = (
+        wording(compare(template.features, order, template.merged)[0], weights) for order in orders
+    )
+    fit = own + (own - np.mean(shuffled))
+    return "other" if fit < _OTHER_WORDS else "right" if fit > _RIGHT_WORDS else None
+
+
+def _hertz(features: Features) -> NDArray[np.floating]:
+    pitch, fit, _ = pitch_track(features[1:]).T
+    hertz = np.interp(pitch, range(PITCHES), np.median(COMB_HZ, axis=1))
+    return np.where(fit > _VOICED * fit.max(), hertz, np.nan)

@@ -1,0 +1,80 @@
+"""The command that fits the threshold to a corpus."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from voiceline.ivr.cli.common import (
+    Channel,
+    EngineName,
+    Json,
+    Raw,
+    actor,
+    open_home,
+    print_json,
+    print_table,
+    progress,
+    reader,
+    shown,
+)
+from voiceline.ivr.cli.evaluate import FalseAccepts, Seed, as_fraction, with_interval
+
+if TYPE_CHECKING:
+    from voiceline.ivr.evaluation.calibration import Change
+
+
+def calibrate(
+    corpus: Annotated[
+        Path, typer.Argument(help="Labelled speech, as for evaluate.", readable=False)
+    ],
+    false_accepts: FalseAccepts = 1,
+    apply: Annotated[
+        bool, typer.Option("--apply", help="Write the threshold into the settings.")
+    ] = False,
+    engine: EngineName = None,
+    seed: Seed = 0,
+    channel: Channel = None,
+    raw: Raw = None,
+    json: Json = False,
+) -> None:
+    """Fit the threshold to your own callers, and show the error rates before and after."""
+    import msgspec
+
+    from voiceline.ivr.evaluation import calibration
+
+    with open_home(engine=engine) as home:
+        found = calibration.calibrate(
+            corpus,
+            home.settings,
+            false_accepts=as_fraction(false_accepts),
+            seed=seed,
+            reader=reader(channel, raw),
+            progress=progress,
+        )
+        if json:
+            changes = [change._asdict() for change in found.changes]
+            print_json(msgspec.to_builtins(vars(found) | {"changes": changes}))
+        else:
+            header = "Scale", "", "Threshold", "Tries", "Strangers in", "Owners out"
+            print_table(header, (row for change in found.changes for row in _rows(change)))
+            print(calibration.as_setting(found.thresholds))
+        for caution in found.cautions:
+            print("Caution:", shown(caution), file=sys.stderr)
+        if not apply:
+            print("Nothing has changed. Add --apply to use this threshold.", file=sys.stderr)
+            return
+        found.apply(home, actor())
+    print(f"Wrote {shown(home.config_file)}. Restart any running service.", file=sys.stderr)
+
+
+def _rows(change: Change) -> Iterator[tuple[object, ...]]:
+    for when, figures in change._asdict().items():
+        for tries, errors in ("one", figures.in_force), ("two", figures.whole_claims):
+            if errors:
+                rates = map(with_interval, (errors.false_accepts, errors.false_rejects))
+                yield figures.engine, when, f"{figures.in_force.threshold:.3f}", tries, *rates

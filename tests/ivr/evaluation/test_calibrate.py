@@ -1,0 +1,82 @@
+import json
+
+import pytest
+
+from scripts.rigs import voices
+from tests.helpers import voiceline
+from voiceline import Home, InputError, Settings, calibrate, evaluate
+from voiceline.ivr.evaluation.calibration import Calibration
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    """A list of six real speakers, each with seven takes of the phrase and eight strings."""
+    root, rows = tmp_path_factory.mktemp("corpus"), ["speaker,file,digits"]
+    for speaker in range(1, 7):
+        person = voices.Person.real(speaker)
+        for n, digits in enumerate([*[""] * 7, *voices.ENROLMENT_DIGITS, "01234", "56789"]):
+            voices.saved(root / f"{speaker}-{n}.wav", person.say(digits))
+            rows.append(f"{speaker},{speaker}-{n}.wav,{digits}")
+    (root / "all.csv").write_text("\n".join(rows))
+    return root / "all.csv"
+
+
+def test_speakers_with_two_takes_are_owners_and_both_takes_are_tested(corpus):
+    rows = (f"{speaker},{speaker}-{n}.wav" for speaker in range(1, 7) for n in range(2))
+    (few := corpus.with_name("few.csv")).write_text("\n".join(["speaker,file", *rows]))
+    found = evaluate(few, Settings())
+    assert found.results[0].figures.owner_trials == 12
+    assert "fewer than 3 takes: 6" in found.cautions[-1]
+
+
+def test_digits_are_measured_alone_and_with_the_phrase_and_wrong_ones_never_pass(corpus):
+    mislabelled = corpus.with_name("mislabelled.csv")
+    mislabelled.write_text(corpus.read_text().replace("1-13.wav,01234", "1-13.wav,98765"))
+    results = {r.label: r for r in evaluate(mislabelled, Settings()).results}
+    assert list(results) == ["aligned", "digits", "aligned+digits"]
+    for result in results["digits"], results["aligned+digits"]:
+        owners = [trial for trial in result.trials if trial.by_owner]
+        [wrong] = (trial for trial in owners if "1-13.wav" in trial.take)
+        assert wrong.decision == "reject"
+        refused = sum(trial.decision != "accept" for trial in owners) / len(owners)
+        assert result.figures.in_force.false_rejects.value == pytest.approx(refused)
+        assert refused < 0.5
+        assert result.figures.in_force.false_accepts.value < 0.1
+
+
+def test_a_corpus_too_small_for_the_rate_is_refused(corpus):
+    with pytest.raises(InputError, match=r"too small to support 10% .* 30 pairs .* has 18"):
+        calibrate(corpus, Settings(), false_accepts=0.1)
+
+
+def test_the_fitted_threshold_meets_the_rate_and_is_applied_only_when_asked(corpus, home_folder):
+    home_folder.mkdir()
+    (file := home_folder / "config.toml").write_text(own := "# Mine\nthreshold = -30\n")
+    shown = voiceline("calibrate", corpus, "--false-accepts", 25)
+    assert "before" in shown.stdout, shown.stderr
+    assert file.read_text() == own
+
+    done = voiceline("calibrate", corpus, "--false-accepts", 25, "--apply", "--json")
+    found = json.loads(done.stdout)
+    before, after = (found["changes"][0][when]["in_force"] for when in ("before", "after"))
+    assert before["false_accepts"]["value"] == 1
+    assert after["false_accepts"]["high"] <= 0.25
+    assert after["threshold"] >= 0.5  # lower, and other words would pass
+    assert Home().settings.thresholds == found["thresholds"]
+
+
+def test_applying_keeps_the_rest_of_the_settings_or_refuses(home_folder, monkeypatch):
+    home_folder.mkdir()
+    rest = '# Mine\nengine = "furui"\n[kiosk]\n'
+    (file := home_folder / "config.toml").write_text(f"threshold = 0.2\n{rest}")
+    fitted = Calibration({"aligned": 3.5}, [], [])
+    with Home() as home:
+        fitted.apply(home)
+        assert file.read_text() == f'threshold = {{ "furui" = 0.2, "aligned" = 3.5 }}\n{rest}'
+        file.write_text(table := "[threshold]\nfurui = 0.2\n")
+        with pytest.raises(InputError, match="yourself"):
+            fitted.apply(home)
+        monkeypatch.setenv("VOICELINE_STRICTNESS", "lenient")
+        with pytest.raises(InputError, match="VOICELINE_STRICTNESS would override"):
+            fitted.apply(home)
+    assert file.read_text() == table
