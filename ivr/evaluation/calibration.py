@@ -88,7 +88,7 @@ def calibrate(
     held = [
         f"The threshold of {new.engine} is held at that of lenient, the lowest that is fitted."
         for _, new in changes
-        if new.recommended and new.recommended.threshold < new.in_force.threshold
+        if new.in_force.threshold == new.settings["lenient"].threshold
     ]
     return Calibration(fitted, changes, [*after.cautions, *held])
 
@@ -111,7 +111,11 @@ def _fitted(result: Result, target: float) -> float:
             f"{needed} pairs of a customer and a stranger, and {figures.engine} has {pairs}. "
             f"Give {speakers} or more speakers who can enrol, or allow more false accepts"
         )
-    return max(figures.recommended.threshold, figures.settings["lenient"].threshold)
+    # A recommendation is a score that occurred, so it can lie at the top of a wide gap.
+    safe = [
+        each.threshold for each in figures.settings.values() if each.false_accepts.high <= target
+    ]
+    return max(min([figures.recommended.threshold, *safe]), figures.settings["lenient"].threshold)
 
 
 def _parsed(text: str) -> object:
