@@ -54,6 +54,12 @@ def recent(
     return [Action(*row) for row in tx.sql.execute(query)]
 
 
+def of_kind(tx: Transaction, action: str) -> list[Action]:
+    """Oldest first."""
+    query = select(audit).where(audit.c.action == action).order_by(audit.c.serial)
+    return [Action(*row) for row in tx.sql.execute(query)]
+
+
 def count(tx: Transaction, *actions: str, since: datetime | None = None) -> int:
     query = select(func.count()).where(audit.c.action.in_(actions))
     return tx.sql.execute(query.where(audit.c.at >= since) if since else query).scalar_one()

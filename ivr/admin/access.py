@@ -1,7 +1,8 @@
 """Who may use the API and the console. Each change goes into the audit log."""
 
+import re
 import secrets
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.home import Home
@@ -22,6 +23,10 @@ LINK = " link"
 LINK_MINUTES = 30
 KIOSK_LIFE = timedelta(days=365)
 MAX_NAME = 60
+
+_LONG_AGO, _NEVER = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
+_LABEL = re.compile(r"(?P<name>.*) \((?P<scope>[a-z ]+), (?P<id>\w+)\)")
+"""Reads what `_label` wrote."""
 
 
 class Access:
@@ -83,8 +88,20 @@ class Access:
             return tokens.is_valid(tx, token.id, self._home.now())
 
     def made_by(self, name: str) -> list[Token]:
-        """What this operator gave out under other names, and so may have a copy of."""
-        return [t for t in self.valid() if t.made_by == f"console:{name}" and t.name != name]
+        """What this operator may have a copy of, under other names: what they gave out, and what
+        was given out by signing in with that. The audit log remembers the steps that have ended."""
+        with self._home.store.reading(long=True) as tx:
+            issues = audit.of_kind(tx, "issue")
+        link_life = timedelta(minutes=LINK_MINUTES, hours=self._home.settings.web.sign_in_hours)
+        may_be_them, ids = {f"console:{name}": _NEVER}, set()  # each actor, and until when
+        for issue in issues:
+            label = _LABEL.fullmatch(issue.subject)
+            if label and issue.at <= may_be_them.get(issue.actor, _LONG_AGO):
+                ids.add(label["id"])
+                ends = {"admin": _NEVER, "console" + LINK: issue.at + link_life}
+                actor, end = f"console:{label['name']}", ends.get(label["scope"], _LONG_AGO)
+                may_be_them[actor] = max(end, may_be_them.get(actor, end))
+        return [t for t in self.valid() if {t.id, t.parent} & ids and t.name != name]
 
     def revoke(self, id_or_name: str) -> list[Token]:
         """End the token with this ID, or all with this name, and the sign-ins made with them."""

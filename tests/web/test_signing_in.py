@@ -6,6 +6,7 @@ import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from websockets import ConnectionClosed
@@ -19,6 +20,7 @@ from voiceline.ivr.admin.access import Access
 from voiceline.ivr.admin.calls import Calls
 from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.home import Home
+from voiceline.store.schema import audit
 
 NGINX = """
 daemon off; master_process off; pid nginx.pid; events {{}}
@@ -135,6 +137,34 @@ def test_a_colleague_is_put_out_from_the_page_that_invited_them(web, operator):
     expect(operator).to_have_url(f"{web.url}/access")
     expect(operator.get_by_role("row", name="pbx")).to_contain_text("console:sam")
     assert {token.name for token in web.access.valid()} == {"pat", "pbx"}
+
+
+def test_what_a_leaver_made_under_another_name_goes_with_them(web, operator):
+    sam = Access(web.home, "console:sam")
+    web.access.add_link("sam")
+    Access(web.home, "console:kim").add_token("earlier", "admin")
+    alias, _ = sam.sign_in(sam.add_link("kim"))
+    spare = Access(web.home, "console:kim").add_token("spare (2)", "admin")
+    sam.sign_out(alias)
+    sam.sign_in(spare)
+    Access(web.home, "console:spare (2)").add_token("third", "admin")
+    sam.add_token("pat", "admin")
+
+    go(operator, "Access")
+    go(operator, "Revoke sam, console link")
+    shows(operator, "made by console:kim")
+    press(operator, "Yes, revoke")
+    expect(operator).to_have_url(f"{web.url}/access")
+    left = {(token.name, token.scope) for token in web.access.valid()}
+    assert left == {("pat", "console"), ("earlier", "admin")}
+
+
+def test_a_leaver_is_not_taken_for_a_colleague_whose_link_ran_out_long_ago(home):
+    Access(home, "console:sam").add_link("kim")
+    with home.store.writing() as tx:
+        tx.sql.execute(audit.update().values(at=datetime.now(UTC) - timedelta(days=1)))
+    Access(home, "console:kim").add_token("pbx", "admin")
+    assert [token.name for token in Access(home).made_by("sam")] == ["kim"]
 
 
 def test_one_of_a_programs_tokens_is_revoked_alone(web, operator):
