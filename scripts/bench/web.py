@@ -122,6 +122,7 @@ def addresses(home, entries):
         *("/customers?search=account+made", "/customers?search=100000", "/customers?only=no_pin"),
         *("/customers/100000/edit", "/import", "/codes", "/groups", "/audit?words=nobody"),
         *(f"/calls/{middle.serial}", "/alerts", "/reference", f"/reports?day={middle.at:%Y-%m-%d}"),
+        f"/reports?day={middle.at:%Y-%m-%d}&week=true",
         *("/healthz", "/metrics", "/api/customers", "/api/calls?limit=1000"),
         f"/api/calls/{middle.call}",
         # Last, because the first visit sets the doctor reading every voiceprint.

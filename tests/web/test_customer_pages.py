@@ -2,8 +2,10 @@
 
 import json
 import re
+from io import BytesIO
 
 import pytest
+from openpyxl import load_workbook
 
 from tests.helpers import on_both_databases
 from tests.web.operating import button, download, expect, go, press, shows
@@ -158,11 +160,40 @@ def test_an_import_is_previewed_and_makes_only_the_changes_that_were_shown(web, 
     assert [found.name for found in people.search()] == ["Ann Lee", "Élodie Müller"]
 
     go(operator, "Give out enrolment codes")
-    rows = download(operator, "Download the codes").read_text()
-    assert people.invite_all()[1].code in rows.splitlines()[2]
+    book = load_workbook(BytesIO(download(operator, "Download the codes").read_bytes()))
+    assert [*book.active.values][2][:4:3] == ("002", people.invite_all()[1].code)
     operator.goto(f"{web.url}/customers/002")
     go(operator, "Their audit log")
     expect(operator.locator("tbody td:last-child")).to_have_text(["Code 002"] * 2 + ["Add 002"])
+
+
+def test_a_preview_shows_groups_and_how_dates_were_read(web, operator, people):
+    Groups(web.home).set("lab", HOURS)
+    staff = b"id;team;leaves\n001;lab;01/02/2099\n"
+    operator.goto(f"{web.url}/import")
+    file = {"name": "staff.csv", "mimeType": "text/csv", "buffer": staff}
+    operator.get_by_label("A staff list").set_input_files(file)
+    operator.get_by_text("Columns and other options").click()
+    operator.get_by_label("Group column").fill("team")
+    operator.get_by_label("Last day column").fill("leaves")
+    press(operator, "Preview")
+    shows(operator, "with “Order of a date”")
+    operator.get_by_label("Order of a date").select_option("dmy")
+    press(operator, "Preview")
+    expect(operator.get_by_role("row", name="001")).to_contain_text(re.compile("lab.*2 Feb 2099"))
+    press(operator, "Make these changes")
+    shows(operator, "Imported: 1 added")
+
+
+def test_a_code_that_would_be_refused_says_so(web, people):
+    browser = web.signed_in()
+    people.add("001")
+    assert "will be refused" not in browser.post("/customers/001/code").text
+    people.suspend("001")
+    people.edit("001", ends="2001-01-01")
+    page = browser.post("/customers/001/code").text
+    assert "until you resume" in page
+    assert "a later last day" in page
 
 
 def test_no_id_or_name_breaks_in_mid_word_on_a_phone(web, operator, people):

@@ -115,3 +115,9 @@ def test_a_report_and_an_alert_lead_to_why_a_call_was_rejected(web, operator):
         *("1.50, which is 0.50 below the threshold of 2.00", "the destination was busy"),
     ):
         shows(operator, words)
+
+
+def test_the_export_of_a_report_is_audited(web):
+    browser = web.signed_in()
+    browser.get("/reports.csv").raise_for_status()
+    assert "export report" in browser.get("/audit.csv").text

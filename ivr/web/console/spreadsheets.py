@@ -18,6 +18,16 @@ def spreadsheet(name: str, header: Sequence[str], batches: Iterable[Rows]) -> Re
     return csv_file(name, marked, batches, _cell)
 
 
+def workbook(name: str, header: Sequence[str], rows: Rows) -> Response:
+    from voiceline.ivr.lists.sheet import as_workbook  # slow to import, and seldom needed
+
+    return Response(
+        as_workbook(header, rows),
+        media_type="application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+        headers={"Content-Disposition": f'attachment; filename="{name}.xlsx"'},
+    )
+
+
 def _cell(value: object) -> object:
     if isinstance(value, datetime):
         return f"{value.astimezone():%Y-%m-%d %H:%M:%S}"

@@ -13,7 +13,7 @@ from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.admin.staff_list import Layout, StaffList
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.web.console.filters import Fields
-from voiceline.ivr.web.console.spreadsheets import spreadsheet
+from voiceline.ivr.web.console.spreadsheets import workbook
 from voiceline.ivr.web.limits import MAX_UPLOAD
 from voiceline.ivr.web.pages import page
 from voiceline.ivr.web.shapes import Count
@@ -32,6 +32,7 @@ LABELS = {
     "note_column": "Note column",
     "group_column": "Group column",
     "ends_column": "Last day column",
+    "date_order": "Order of a date",
     "id_digits": "Digits in an ID",
     "max_suspended": "Most to suspend",
     "sheet": "Sheet",
@@ -52,6 +53,7 @@ class ImportForm(Fields):
     note_column: str | None = None
     group_column: str | None = None
     ends_column: str | None = None
+    date_order: str | None = None
     id_digits: int | None = None
     sheet: str | None = None
     encoding: str | None = None
@@ -104,7 +106,8 @@ def codes_form(request: Request, site: TheSite, customers: TheCustomers) -> Resp
 @router.post("/codes")
 def invite_all(customers: TheCustomers, form: Annotated[CodesForm, Form()]) -> Response:
     invitations = customers.invite_all(form.days, renew=form.renew)
-    return spreadsheet("codes", Invitation._fields, [invitations])
+    # A mail merge reads CSV as it is written, so it would print the guard around a leading zero.
+    return workbook("codes", Invitation._fields, (each.as_json().values() for each in invitations))
 
 
 def _import(customers: Customers, form: ImportForm, groups: list[str]) -> dict[str, Any]:
