@@ -111,7 +111,8 @@ class Import:
             for person in batch:
                 where, id, columns, is_number = person
                 if id in self._listed or (id in known and not self._update):
-                    problem = "is listed twice" if id in self._listed else "already exists"
+                    exists = "already exists. To change them, add --update"
+                    problem = "is listed twice" if id in self._listed else exists
                     raise InputError(f"{where}: customer {id} {problem}")
                 self._listed.add(id)
                 if id in known:

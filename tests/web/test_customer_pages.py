@@ -115,6 +115,7 @@ def test_an_edit_keeps_what_was_typed_and_what_others_changed(web, operator, peo
     expect(operator.get_by_role("alert")).to_contain_text("write hours as in")
     operator.get_by_label("Their own hours").clear()
     press(operator, "Save")
+    expect(operator).to_have_url(f"{web.url}/customers/007")
     shows(operator, HOURS)
     assert people.show("007") == before._replace(
         name="Ann Lee", group="Cleaners", group_hours=HOURS
@@ -146,6 +147,8 @@ def test_an_import_is_previewed_and_makes_only_the_changes_that_were_shown(web, 
     operator.get_by_text("Columns and other options").click()
     operator.get_by_label("ID column").fill("Badge")
     operator.get_by_label("Name columns").fill("First + Last")
+    press(operator, "Preview")
+    shows(operator, "already exists. To change them, add “Update those who exist”")
     operator.get_by_label("Update those who exist").check()
     press(operator, "Preview")
     shows(operator, "Old name → Ann Lee")
