@@ -1,0 +1,33 @@
+"""docs/tutorial.md, followed from an empty folder."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+from scripts.rigs.needs import need_speech
+from tests.helpers import PATIENCE
+
+TUTORIAL = (Path(__file__).parents[1] / "docs/tutorial.md").read_text()
+
+
+def blocks(kind):
+    return re.findall(rf"```{kind}\n(.*?)```", TUTORIAL, re.S)
+
+
+def test_the_tutorial_leads_from_a_scripted_call_to_a_tuned_threshold(tmp_path):
+    for take in need_speech().glob("phrases/arabic/a/s0[1-9]-0[1-6].flac"):
+        (folder := tmp_path / "callers" / take.name[:3]).mkdir(parents=True, exist_ok=True)
+        shutil.copy(take, folder)
+    (tmp_path / "first.toml").write_text(*blocks("toml"))
+
+    path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    options = {"cwd": tmp_path, "env": os.environ | path, "timeout": 3 * PATIENCE, "text": True}
+    printed = subprocess.check_output(["sh", "-ec", "".join(blocks("sh"))], **options)
+
+    assert [said for said in blocks("text") if said.strip() not in printed] == []
+    assert (tmp_path / "stranger.html").is_file()
+    assert "aligned" in tomllib.loads((tmp_path / "home/config.toml").read_text())["threshold"]
