@@ -26,13 +26,16 @@ def need_module(name):
 
 def need_speech():
     """The folder of real speech and its benchmark."""
-    if not SHARED.is_dir():  # nothing can install the corpora, so even CI may lack them
-        raise SkipTest("needs the corpora in ../shared")
-    need((SHARED / "speech").is_dir(), "the speech corpus in ../shared/speech")
-    return SHARED / "speech"
+    return _need_shared("speech")
 
 
 def need_digits():
     """The folder of real spoken digits and their benchmark."""
-    need((SHARED / "digits").is_dir(), "the spoken digits in ../shared/digits")
-    return SHARED / "digits"
+    return _need_shared("digits")
+
+
+def _need_shared(name):
+    if not SHARED.is_dir():  # nothing can install the corpora, so even CI may lack them
+        raise SkipTest("needs the corpora in ../shared")
+    need((SHARED / name).is_dir(), f"the corpus in ../shared/{name}")
+    return SHARED / name
