@@ -14,7 +14,7 @@ from voiceline.hardware.line import Connection
 from voiceline.hardware.routes import Route, Transfer
 from voiceline.ivr.calls.driver import Driver, OnAccept
 from voiceline.ivr.calls.keypad import Keypad
-from voiceline.ivr.calls.recording import CallRecording
+from voiceline.ivr.calls.recording import CallRecording, Mark
 from voiceline.ivr.dialogue.messages import (
     Ask,
     AwaitKey,
@@ -67,6 +67,7 @@ class Call(Driver):
         self.heard = 0
         """Samples received, which are the call's clock."""
 
+        self.marks: list[Mark] = []
         self.ended = False
         self._prompts, self._watch = prompts, watch
         self._keypad = Keypad()
@@ -126,8 +127,7 @@ class Call(Driver):
                 continue
             waited += len(samples)
             if recorder and (take := recorder.feed(samples)) is not None:
-                if self._recording:
-                    self._recording.mark_take(waited, self.dialogue.digits)
+                self.marks.append(Mark(self.heard - waited, self.heard, self.dialogue.digits))
                 return Spoke(take)
             timed_out = isinstance(request, AwaitKey) and waited >= request.seconds * RATE
             if timed_out and not self._keypad.keys:
@@ -139,7 +139,7 @@ class Call(Driver):
 
     def recording(self) -> bytes | None:
         recording, self._recording = self._recording, None
-        return recording.as_wav(self.verdict) if recording else None
+        return recording.as_wav(self.verdict, self.marks) if recording else None
 
     async def _finish_prompt(self) -> None:
         while self._playing and not self._left:

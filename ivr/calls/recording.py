@@ -1,8 +1,9 @@
 """The recording of a call: the caller's side, labelled so that it replays exactly."""
 
 import io
+from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import msgspec
 import numpy as np
@@ -28,40 +29,45 @@ class Label(msgspec.Struct, omit_defaults=True):
     """Those that were asked for, by the sample at which their take began."""
 
 
+class Mark(NamedTuple):
+    """The samples of a call that were listened to for a take, and any digits asked for."""
+
+    start: int
+    stop: int
+    digits: str
+
+
 class CallRecording:
     def __init__(self, *, hide_keys: bool) -> None:
         """With `hide_keys` only the takes are audible, since a PIN may be keyed at any moment."""
         self._hide_keys = hide_keys
         self._chunks: list[Samples] = []
-        self._length = 0
-        self._takes: list[slice] = []
-        self._digits: dict[int, str] = {}
 
     def add(self, samples: Samples) -> None:
         self._chunks.append(samples)
-        self._length += len(samples)
 
-    def mark_take(self, length: int, digits: str) -> None:
-        """The last `length` samples were listened to for a take."""
-        start = self._length - length
-        self._takes.append(slice(start, self._length))
-        if digits:
-            self._digits[start] = digits
-
-    def as_wav(self, verdict: Verdict) -> bytes | None:
+    def as_wav(self, verdict: Verdict, marks: Sequence[Mark]) -> bytes | None:
         """None unless a claim was judged. An enrolment is never kept, as it holds the code."""
-        if verdict.kind != "verify" or not verdict.customer or not verdict.serial:
+        if not (label := label_for(verdict, marks)):
             return None
-        starts = [take.start for take in self._takes]
-        label = Label(verdict.call, verdict.serial, verdict.customer, starts, self._digits)
         samples = np.concatenate(self._chunks)
         if self._hide_keys:
             heard, samples = samples, np.zeros_like(samples)
-            for take in self._takes:
-                samples[take] = _without_keys(heard[take])
+            for start, stop, _ in marks:
+                samples[start:stop] = _without_keys(heard[start:stop])
         wav = io.BytesIO()
-        write_audio(wav, samples, msgspec.json.encode(label).decode())
+        write_audio(wav, samples, label)
         return wav.getvalue()
+
+
+def label_for(verdict: Verdict, marks: Sequence[Mark]) -> str:
+    """As the text of a WAV file's comment. It is empty unless a claim was judged."""
+    if verdict.kind != "verify" or not verdict.customer or not verdict.serial:
+        return ""
+    starts = [mark.start for mark in marks]
+    digits = {mark.start: mark.digits for mark in marks if mark.digits}
+    label = Label(verdict.call, verdict.serial, verdict.customer, starts, digits)
+    return msgspec.json.encode(label).decode()
 
 
 def label_of(source: Path | BinaryIO) -> Label | None:

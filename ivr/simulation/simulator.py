@@ -19,6 +19,7 @@ from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.simulation.caller import AtEveryTone, Caller, Listen, Move, TalkOver, Wait
 from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.calls.call import Call
+from voiceline.ivr.calls.recording import label_for
 from voiceline.ivr.dialogue.table import ENROLMENT_TAKES
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.home import Home
@@ -52,9 +53,12 @@ class SimulatedCall:
     sides: Samples
     """At 8 kHz, with the caller in the first column and the service in the second."""
 
+    label: str = ""
+    """Where the takes are, and which digits were asked for."""
+
     def save(self, path: Path | str) -> None:
-        """As a stereo WAV file, which `replay` can read."""
-        write_audio(Path(path), self.sides)
+        """As a stereo WAV file, which `replay` and `explain` can read."""
+        write_audio(Path(path), self.sides, self.label)
 
     def __str__(self) -> str:
         return "\n".join(f"{at:6.1f} s  {who:8}  {text}" for at, who, text in self.transcript)
@@ -108,7 +112,8 @@ class Simulator:
         verifier = Verifier(self.home if keep else self.home.for_rehearsal(), _Seeded(seed))
         call = Call(Loopback(caller), verifier, self._prompts, transcript.watch)
         verdict = self._thread.submit(self._runner.run, call.run()).result()
-        return SimulatedCall(verdict, transcript.remarks, caller.sides)
+        label = label_for(verdict, call.marks)
+        return SimulatedCall(verdict, transcript.remarks, caller.sides, label)
 
     def caller(self, steps: Iterable[Step], line: LineModel = GOOD_LINE, seed: int = 0) -> Caller:
         """One who takes these steps, to be put on any line."""

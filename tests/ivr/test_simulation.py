@@ -58,7 +58,9 @@ def test_a_call_gives_its_verdict_a_timed_transcript_and_both_sides(simulator, o
     assert times == sorted(times)
     assert 10 < when(call, "is verified") < len(call.sides) / RATE
     call.save(tmp_path / "call.wav")
-    assert replay(simulator.home, tmp_path / "call.wav").customer == "007"
+    replayed = replay(simulator.home, tmp_path / "call.wav")
+    assert (replayed.customer, replayed.factors) == ("007", ("phrase", "digits"))
+    assert replayed.score == pytest.approx(call.verdict.score, abs=0.2)
 
 
 def test_the_same_seed_gives_the_same_call_inside_a_running_event_loop_too(simulator, owner):
