@@ -1,7 +1,7 @@
 """Measure prompted digits for docs/digits.md, with the tested speakers left out of every fit.
 
-python ../shared/digits/challenge.py build /tmp/challenge
-python -m scripts.bench.digits /tmp/challenge        # about 6 minutes, most of it fitting
+python ../shared/digits/challenge.py build SETS
+python -m scripts.bench.digits SETS        # about 6 minutes, most of it fitting
 """
 
 import csv
