@@ -23,8 +23,8 @@ from voiceline.dsp.speech.frames import Frames
 
 __all__ = ["Digits", "DigitsScore", "Take", "Template", "digits_engine"]
 
-ACCEPT: dict[Strictness, float] = {"lenient": 2.3, "standard": 4.6, "strict": 6.9}
-"""For the digits alone: odds of 10, 100 and 1,000 to 1."""
+ACCEPT: dict[Strictness, float] = {"lenient": 2.3, "standard": 5.3, "strict": 6.9}
+"""For the digits alone: odds of 10, 200 and 1,000 to 1."""
 
 DOUBT, ADAPT = -3.0, 9.0
 
