@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from itertools import islice
 from typing import NamedTuple
 
 from sqlalchemy import func, or_, select
@@ -24,8 +25,9 @@ def note(tx: Transaction, actor: str, action: str, subject: str = "") -> None:
 
 def note_each(tx: Transaction, actor: str, action: str, subjects: Iterable[str]) -> None:
     entry = audit.insert().values(at=datetime.now(UTC), actor=actor, action=action)
-    if rows := [{"subject": subject} for subject in subjects]:
-        tx.sql.execute(entry, rows)
+    rows = ({"subject": subject} for subject in subjects)
+    while batch := list(islice(rows, 1000)):
+        tx.sql.execute(entry, batch)
 
 
 def recent(

@@ -128,6 +128,13 @@ class Calls:
             start.astimezone(where), end.astimezone(where), {**decisions}, *parts.values()
         )
 
+    def export_report(self, day: When | None = None, **period: Any) -> Report:
+        """A report that is to leave as a file, which the audit log notes."""
+        report = self.report(day, **period)
+        with self._home.store.writing() as tx:
+            audit.note(tx, self._actor, "export report")
+        return report
+
     def find(self, call: str) -> Verdict | None:
         """The newest entry with this call ID."""
         with self._home.store.reading() as tx:

@@ -93,7 +93,8 @@ def report(
 
     _check_one_form(csv or bool(out), json)
     with open_home() as home:
-        made = Calls(home).report(day, week=week, zone=zone)
+        log = Calls(home, actor())
+        made = (log.export_report if csv or out else log.report)(day, week=week, zone=zone)
     if json:
         print_json(made.as_json())
     elif csv or out:

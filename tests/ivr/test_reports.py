@@ -11,6 +11,7 @@ import pytest
 from tests.helpers import on_both_databases, voiceline
 from tests.web.website import logged
 from voiceline import Calls, Customers, Home, InputError
+from voiceline.store import audit
 
 MADRID = "Europe/Madrid"
 
@@ -91,6 +92,9 @@ def test_a_workbook_keeps_zeros_and_accents_and_holds_no_formula(log, home, tmp_
         assert {("name", "s"), (id, "s"), ("=Peña", "s")} <= cells
         assert book.stat().st_mode & 0o77 == 0
     assert voiceline("report", "--out", tmp_path / "list.ods").returncode == 2
+    with home.store.reading() as tx:
+        audited = {entry.action for entry in audit.recent(tx, 20)}
+    assert {"export report", "export calls", "export customers"} <= audited
 
 
 def test_only_a_recent_accept_says_who_was_verified(home, clock):

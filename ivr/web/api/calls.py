@@ -51,7 +51,7 @@ def report(period: Annotated[Period, Query()], calls: TheCalls) -> Response:
 
 @router.get("/api/report.csv", response_class=Response)
 def report_as_csv(period: Annotated[Period, Query()], calls: TheCalls) -> Response:
-    return csv_file("report", Visits._fields, [calls.report(**dict(period)).rows()])
+    return csv_file("report", Visits._fields, [calls.export_report(**dict(period)).rows()])
 
 
 @router.get("/api/alerts", response_model=list[Alert])

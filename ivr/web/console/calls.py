@@ -7,7 +7,6 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
-from voiceline.ivr.admin.access import actor_of
 from voiceline.ivr.admin.calls import COLUMNS
 from voiceline.ivr.alerts import recent_alerts
 from voiceline.ivr.errors import NotFoundError
@@ -15,8 +14,8 @@ from voiceline.ivr.web.console.filters import Fields, Filter, owners
 from voiceline.ivr.web.console.spreadsheets import spreadsheet
 from voiceline.ivr.web.pages import PAGE_SIZE, page
 from voiceline.ivr.web.shapes import Count
-from voiceline.ivr.web.site import TheCalls, TheSite, TheToken
-from voiceline.store import alerts, audit, calls
+from voiceline.ivr.web.site import TheCalls, TheSite
+from voiceline.store import alerts, calls
 from voiceline.store.traffic import Visits
 
 router = APIRouter()
@@ -100,12 +99,8 @@ def report(
 
 
 @router.get("/reports.csv")
-def export_report(
-    site: TheSite, token: TheToken, log: TheCalls, period: Annotated[Period, Query()]
-) -> Response:
-    report = log.report(**dict(period))
-    with site.home.store.writing() as tx:
-        audit.note(tx, actor_of(token), "export report")
+def export_report(log: TheCalls, period: Annotated[Period, Query()]) -> Response:
+    report = log.export_report(**dict(period))
     return spreadsheet("report", Visits._fields, [report.accepted, report.failed, report.enrolled])
 
 
