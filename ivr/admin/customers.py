@@ -177,7 +177,7 @@ class Customers:
         return [Person(*customer[:3]) for customer in self.search(words, only=only)]
 
     def export(self, id: str) -> dict[str, Any]:
-        """Everything that is kept about a customer, as JSON with its binary parts in base64."""
+        """What is kept about a customer, less their secrets, as JSON with binaries in base64."""
         customer = self.show(id)
         with self._changing(id, "export") as tx:
             voiceprint, digits = voiceprints.find(tx, id), digit_templates.find(tx, id)
@@ -219,12 +219,14 @@ def status_of(customer: Customer, home: Home) -> str:
     return "enrolled" if customer.enrolled_at else "not enrolled"
 
 
-def enrolled_with(customer: Customer) -> str | None:
-    """Their factors, in words that point out who has no digits."""
+def enrolled_with(customer: Customer, home: Home) -> str | None:
+    """Their factors, in words that point out who has no digits, or lacks a PIN that is needed."""
     if not customer.enrolled_at:
         return None
-    pin = ", PIN" if customer.has_pin else ""
-    return f"phrase, digits{pin}" if customer.has_digits else f"phrase{pin}, no digits"
+    factors = ["phrase", "digits" if customer.has_digits else "no digits"]
+    if customer.has_pin or home.settings.pin:
+        factors.append("PIN" if customer.has_pin else "no PIN")
+    return ", ".join(factors)
 
 
 def describe(customer: Customer, home: Home) -> dict[str, Any]:

@@ -135,7 +135,15 @@ def list_(
             print_json(describe(customer, home))
     else:
         rows = (
-            (c.id, status_of(c, home), enrolled_with(c), c.failures, c.accepted_at, c.group, c.name)
+            (
+                c.id,
+                status_of(c, home),
+                enrolled_with(c, home),
+                c.failures,
+                c.accepted_at,
+                c.group,
+                c.name,
+            )
             for c in found
         )
         print_table(("ID", "Status", "Factors", "Failures", "Last accepted", "Group", "Name"), rows)
@@ -203,7 +211,7 @@ def unlock(id: Id) -> None:
 
 @app.command()
 def reset(id: Id) -> None:
-    """Erase a voiceprint, and print a code to enrol again."""
+    """Erase a voiceprint, digits and PIN, and print a code to enrol again."""
     _print_code(id, lambda customers: customers.reset(id))
 
 

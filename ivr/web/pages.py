@@ -28,6 +28,7 @@ def page(
         token=request.state.token,
         now=home.now(),
         status_of=partial(status_of, home=home),
+        enrolled_with=partial(enrolled_with, home=home),
         **values,
     )
     return HTMLResponse(html, status)
@@ -45,7 +46,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals |= {"wording": wording, "enrolled_with": enrolled_with}
+_TEMPLATES.globals |= {"wording": wording}
 _TEMPLATES.filters |= {
     "local": _local,
     "number": "{:,}".format,

@@ -215,6 +215,13 @@ def test_a_customer_of_format_1_gets_in_on_the_phrase_and_can_add_digits(home_fo
         assert claim(Verifier(home), speaker, 7, "001").factors == ("phrase", "digits")
 
 
+def test_the_list_points_out_a_missing_pin_only_where_pins_are_used(home, speaker, monkeypatch):
+    enrol_with_digits(home, "007", speaker)
+    assert "PIN" not in voiceline("customer", "list").stdout
+    monkeypatch.setenv("VOICELINE_PIN", "true")
+    assert "phrase, digits, no PIN" in voiceline("customer", "list").stdout
+
+
 @pytest.mark.settings(pin=True)
 def test_the_commands_enrol_challenge_and_verify(tmp_path, speaker):
     takes = [saved(tmp_path / f"{n}.wav", take) for n, take in enumerate(synthetic("owner"))]
