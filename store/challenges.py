@@ -41,3 +41,7 @@ def find(tx: Transaction, customer: str) -> Challenge | None:
 
 def delete(tx: Transaction, customer: str) -> None:
     tx.sql.execute(_DELETE, {"this": customer})
+
+
+def delete_all(tx: Transaction) -> None:
+    tx.sql.execute(challenges.delete())

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from voiceline.ivr.errors import ConflictError, FaultError, InputError
 from voiceline.ivr.home import Home
-from voiceline.store import audit, copying, customers, rotation, sqlite
+from voiceline.store import audit, challenges, copying, customers, rotation, sqlite
 from voiceline.store.database import Store, Transaction
 from voiceline.store.errors import SealError, StoreError
 from voiceline.store.files import replacing
@@ -78,6 +78,7 @@ def restore(
                     raise FaultError("another restore ran at the same time: try again")
                 if whole := copying.is_empty(tx):
                     _warn(copying.copy(backup, tx))
+                    challenges.delete_all(tx)  # any of them may have been answered since
                     plan = Plan(brought_back=[customer.id for customer in customers.search(tx)])
                 else:
                     plan = merge(backup, tx, history, None if revert_all else revert, actor)

@@ -69,10 +69,10 @@ def test_one_command_copies_a_home_into_postgresql(used, new_postgres_database):
 
 
 @on_both_databases
-def test_digits_pins_and_challenges_are_in_a_backup(home, tmp_path):
+def test_a_new_home_takes_digits_and_pins_but_no_challenge_which_may_be_spent(home, tmp_path):
     fill(home, "1")
     back_up(home, tmp_path / "backup")
     with Home(tmp_path / "new", Settings()) as new:
         assert restore(new, tmp_path / "backup", home.key_file).whole
-        assert unsealed(new) == unsealed(home)
-        assert all(unsealed(new).values())
+        assert unsealed(new) == unsealed(home) | {"challenges": []}
+        assert all(unsealed(home).values())

@@ -52,7 +52,7 @@ def check_that_no_key_misleads(home, saved_key, contents, tmp_path):
     (tmp_path / "saved").write_text(saved_key)
     with Home(tmp_path / "new", Settings()) as new:
         restore(new, tmp_path / "later", tmp_path / "saved")
-        assert unsealed(new) == contents
+        assert unsealed(new) == contents | {"challenges": []}
     for _ in range(2):  # before and after a second try
         home.close()
         home.key_file.write_text(home.key_file.read_text().split()[-1])
@@ -101,7 +101,7 @@ def test_an_unused_key_that_release_0_1_0_left_does_no_harm(home, tmp_path):
         rotate_key(home)
         home.close()
         home.key_file.write_text(home.key_file.read_text().split()[-1])
-        assert unsealed(home) == unsealed(new)
+        assert unsealed(new) == unsealed(home) | {"challenges": []}
 
 
 @on_both_databases
