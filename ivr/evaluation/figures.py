@@ -65,7 +65,7 @@ class Figures:
     """Of all trials in which a second take could follow a deferred or unusable one."""
 
     recommended: Setting | None
-    """The lowest threshold at which the whole interval of false accepts meets the target."""
+    """The lowest, from lenient up, at which all the interval of false accepts meets the target."""
 
     recommended_strictness: Strictness | None
     failures_to_enrol: Failures
@@ -91,7 +91,10 @@ def measure(run: Run, target: float) -> tuple[Figures, Bootstrap]:
         lambda curve: (curve.equal_error_rate, curve.min_dcf, curve.threshold_for(target))
     )
     thresholds = [gates.in_force, *gates.named.values()]
-    thresholds.append(math.ceil(1000 * scores.interval(cuts)[1]) / 1000)
+    # Never below lenient: a corpus of one phrase cannot show that other words would get in.
+    thresholds.append(
+        max(math.ceil(1000 * scores.interval(cuts)[1]) / 1000, gates.named["lenient"])
+    )
     in_force, *named, recommended = _settings(scores, thresholds)
     settings = dict(zip(gates.named, named, strict=True))
     safe = (name for name, setting in settings.items() if setting.false_accepts.high <= target)

@@ -83,6 +83,11 @@ class Settings(LineSettings, frozen=True):
                 raise InputError(f"threshold has a number for {scale!r}, which is not an engine")
             if not (isinstance(number, int | float) and math.isfinite(number)):
                 raise InputError(f"threshold must be a finite number, not {number!r}")
+            if scale in ("aligned", DIGITS) and number <= 0:
+                raise InputError(
+                    f"threshold for {scale} must be above 0, not {number!r}: "
+                    "a take of the wrong words can score up to 0"
+                )
         if self.database_url and not re.fullmatch(_POSTGRES_URL, self.database_url):
             raise InputError("database_url must be postgresql://USER@HOST:PORT/DATABASE")
 

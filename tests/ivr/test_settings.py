@@ -3,7 +3,10 @@ import pytest
 from scripts.rigs.voices import Person, audio, synthetic
 from tests.helpers import voiceline
 from voiceline import Home, InputError, Settings, Verifier
+from voiceline.dsp.engines import engine_named
 from voiceline.ivr.settings import changed
+from voiceline.ivr.verification.decision import decide
+from voiceline.ivr.verification.thresholds import level_of
 
 
 def written(home_folder, text):
@@ -33,6 +36,22 @@ def test_a_variable_like_no_setting_is_named_and_a_kiosks_are_not(monkeypatch):
 def test_a_threshold_is_a_finite_number_for_an_engine(home_folder, value):
     with pytest.raises(InputError, match="threshold"):
         written(home_folder, f"threshold = {value}")
+
+
+@pytest.mark.parametrize("value", ["0", "-1.5", "{ digits = 0 }"])
+def test_a_threshold_that_the_wrong_words_could_reach_is_refused(home_folder, value):
+    with pytest.raises(InputError, match="must be above 0"):
+        written(home_folder, f"threshold = {value}")
+
+
+def test_the_lowest_number_lets_in_no_part_of_the_phrase_at_either_try():
+    engine, level = engine_named("aligned"), level_of(Settings(threshold=1e-9))
+    *takes, last = synthetic("owner")[:6]
+    template = engine.enrol([engine.analyse(take) for take in takes])
+    part = engine.analyse(last[: 2 * len(last) // 3])
+    assert decide(engine, level, template, [part], []).score == 0
+    for said in [part], [part, part]:
+        assert decide(engine, level, template, said, []).decision != "accept"
 
 
 def test_a_number_stays_with_the_engine_that_it_was_given_for(home_folder, monkeypatch):

@@ -49,9 +49,16 @@ def test_a_corpus_too_small_for_the_rate_is_refused(corpus):
         calibrate(corpus, Settings(), false_accepts=0.1)
 
 
+def test_a_corpus_with_no_digits_is_told_how_far_claims_with_them_move(corpus):
+    rows = (f"{speaker},{speaker}-{n}.wav" for speaker in range(1, 7) for n in range(7))
+    (phrases := corpus.with_name("phrases.csv")).write_text("\n".join(["speaker,file", *rows]))
+    found = calibrate(phrases, Settings(), false_accepts=0.25)
+    assert "a claim with digits moves too, from 6.0 to 4.2" in found.cautions[-1]
+
+
 def test_the_fitted_threshold_meets_the_rate_and_is_applied_only_when_asked(corpus, home_folder):
     home_folder.mkdir()
-    (file := home_folder / "config.toml").write_text(own := "# Mine\nthreshold = -30\n")
+    (file := home_folder / "config.toml").write_text(own := "# Mine\nthreshold = 30\n")
     shown = voiceline("calibrate", corpus, "--false-accepts", 25)
     assert "before" in shown.stdout, shown.stderr
     assert file.read_text() == own
@@ -59,7 +66,7 @@ def test_the_fitted_threshold_meets_the_rate_and_is_applied_only_when_asked(corp
     done = voiceline("calibrate", corpus, "--false-accepts", 25, "--apply", "--json")
     found = json.loads(done.stdout)
     before, after = (found["changes"][0][when]["in_force"] for when in ("before", "after"))
-    assert before["false_accepts"]["value"] == 1
+    assert before["false_rejects"]["value"] > after["false_rejects"]["value"]
     assert after["false_accepts"]["high"] <= 0.25
     assert after["threshold"] >= 0.5  # lower, and other words would pass
     assert Home().settings.thresholds == found["thresholds"]

@@ -124,6 +124,7 @@ def test_resubstitution_flatters_says_so_and_recommends_nothing(original):
     assert "Resubstitution tests on the takes" in found.cautions[0]
     assert biased.figures.recommended is None
     assert honest.figures.recommended.false_accepts.high <= 0.05
+    assert honest.figures.recommended.threshold >= honest.figures.settings["lenient"].threshold
 
 
 def test_bad_takes_are_counted_as_failures_to_enrol_and_to_acquire(corpus):
