@@ -13,10 +13,11 @@ from voiceline.hardware.settings import Section
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.outcome import Decision, Factor, Reason
 from voiceline.ivr.settings import Settings
+from voiceline.ivr.simulation.simulator import LONGEST_WAIT
 
 MOST_CALLS = 1_000_000
 
-Seconds = Annotated[float, Meta(ge=0, le=360)]
+Seconds = Annotated[float, Meta(ge=0, le=LONGEST_WAIT)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1, le=MOST_CALLS)]
 Seed = Annotated[int, Meta(ge=0)]

@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
-from typing import Self
+from typing import Self, get_args
 
 import numpy as np
 
 from voiceline.dsp.audio import RATE, Audio, Samples
 from voiceline.dsp.files import write_audio
 from voiceline.dsp.signalling.tones import KEYS
-from voiceline.dsp.simulation.linemodel import LineModel
+from voiceline.dsp.simulation.linemodel import Codec, LineModel
 from voiceline.hardware.simulation.caller import AtEveryTone, Caller, Listen, Move, TalkOver, Wait
 from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.calls.call import Call
@@ -35,6 +35,9 @@ from voiceline.ivr.verification.warmup import warm_up
 from voiceline.store.calls import Verdict
 
 GOOD_LINE = LineModel()
+
+LONGEST_WAIT = 360  # seconds
+_AS_THEY_ARE = str, np.ndarray, Wait, Listen, AtEveryTone
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,9 @@ class Simulator:
         seed: int = 0,
     ) -> None:
         """Enrol from takes that have crossed the line, with digits if the speaker has them."""
-        rng = np.random.default_rng(seed)
+        if not isinstance(speaker, Speaker):
+            raise InputError(f"{speaker!r:.40} is not a Speaker: try Speaker.from_folder")
+        rng, line = np.random.default_rng(seed), _checked(line)
 
         def take(digits: str = "") -> Audio:
             return Audio(line.carry(np.pad(speaker.say(digits), RATE // 2), rng), RATE)
@@ -117,7 +122,7 @@ class Simulator:
 
     def caller(self, steps: Iterable[Step], line: LineModel = GOOD_LINE, seed: int = 0) -> Caller:
         """One who takes these steps, to be put on any line."""
-        return Caller(map(self._move, steps), line, seed)
+        return Caller(map(self._move, steps), _checked(line), seed)
 
     def close(self) -> None:
         self._stack.close()
@@ -136,13 +141,28 @@ class Simulator:
                 return AtEveryTone(lambda heard: step.say(prompted_digits(heard, self._prompts)))
             case Path() | Audio():
                 return samples_of(step)
+            case Wait(seconds) | TalkOver(_, seconds) if not 0 <= seconds <= LONGEST_WAIT:
+                raise InputError(f"a wait is from 0 to {LONGEST_WAIT} seconds, not {seconds}")
             case TalkOver(Speaker() as speaker):
                 return replace(step, move=lambda _: speaker.say())
             case TalkOver():
                 return replace(step, move=self._move(step.move))
             case HangUp():
                 return None
+            case type():
+                raise InputError(f"{step.__name__} is a class: write {step.__name__}(...)")
+        if not (step is None or callable(step) or isinstance(step, _AS_THEY_ARE)):
+            raise InputError(f"{step!r:.40} is not a step, such as '007#', a Speaker or a Path")
         return step
+
+
+def _checked(line: LineModel) -> LineModel:
+    """Or the mistake would come up within the call, and be logged as the service's fault."""
+    if not isinstance(line, LineModel):
+        raise InputError(f"line is a LineModel, such as LineModel.random(rng), not {line!r:.40}")
+    if line.codec not in get_args(Codec):
+        raise InputError(f"codec is one of {', '.join(get_args(Codec))}, not {line.codec!r}")
+    return line
 
 
 class _Seeded(Circumstances):

@@ -58,4 +58,4 @@ def _finding(verdict: Verdict) -> str:
     words = f"{verdict.decision} ({verdict.reason.replace('_', ' ')})"
     if verdict.score is None:
         return words
-    return f"{words}: score {verdict.score:.1f}, threshold {verdict.threshold:.1f}"
+    return f"{words}: score {verdict.score:.2f}, threshold {verdict.threshold:.2f}"

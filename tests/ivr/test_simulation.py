@@ -51,6 +51,23 @@ def when(call, words):
     return next(remark.seconds for remark in call.transcript if words in remark.text)
 
 
+def test_a_mistake_in_a_script_is_named_before_any_call_is_placed(simulator):
+    for step, cause in [
+        (7, "not a step"),
+        (["007#"], "not a step"),
+        (HangUp, "is a class"),
+        (Wait(-1), "a wait is from 0"),
+        (TalkOver("007#", 1e9), "a wait is from 0"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            simulator.call(step)
+    for line in "random", LineModel(codec="mp3"):
+        with pytest.raises(InputError, match=r"LineModel|codec"):
+            simulator.call("007#", line=line)
+    with pytest.raises(InputError, match="not a Speaker"):
+        simulator.enrol("008", "recordings/me")
+
+
 def test_a_call_gives_its_verdict_a_timed_transcript_and_both_sides(simulator, owner, tmp_path):
     call = simulator.call("007#", owner, keep=False)
     assert call.verdict.accepted
