@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
+import scipy.fft
+from numpy.typing import NDArray
 
 from voiceline.dsp.audio import RATE, Samples, silence
 from voiceline.ivr.verification.digits import LENGTH
@@ -12,6 +14,7 @@ from voiceline.prompts.catalogue import PAUSE, Prompts, shipped
 
 _AFTER_DIGITS = 2 * RATE  # samples, which hold the tone and the caller's wait after it
 _LIKENESS = 0.5  # a digit that was played correlates by 0.75 or more, and other words by 0.3
+_STEP = 8  # samples: a digit is sought in its loudest kilohertz, and then matched in full there
 
 
 class DigitSpeaker:
@@ -61,21 +64,30 @@ class _Ear:
     """A matched filter for each digit of one language."""
 
     def __init__(self, words: Sequence[Samples]) -> None:
-        self._lengths = [len(word) for word in words]
-        longest = sum(sorted(self._lengths)[-LENGTH:]) + LENGTH * len(PAUSE) + _AFTER_DIGITS
+        self._words = [word / np.linalg.norm(word) for word in words]
+        longest = sum(sorted(map(len, words))[-LENGTH:]) + LENGTH * len(PAUSE) + _AFTER_DIGITS
         self._size = 1 << longest.bit_length()
-        self._filters = [np.fft.rfft(w / np.linalg.norm(w), self._size).conj() for w in words]
+        spectra = np.array([self._bands(word) for word in self._words])
+        self._loudest = (abs(spectra) ** 2).sum(axis=2).argmax(axis=1)
+        self._filters = spectra[range(len(words)), self._loudest].conj()
+
+    def _bands(self, samples: Samples) -> NDArray[np.complex64]:
+        """The spectrum, with a row for each kilohertz."""
+        spectrum = np.asarray(scipy.fft.rfft(samples, self._size), np.complex64)
+        return spectrum[:-1].reshape(_STEP // 2, -1)
 
     def hear(self, prompt: Samples) -> tuple[float, str]:
         """How well the worst of the five best digits fits, and which they are."""
         heard = np.concatenate([silence(self._size / RATE), prompt])[-self._size :]
-        spectrum = np.fft.rfft(heard)
+        envelopes = abs(scipy.fft.ifft(self._bands(heard)[self._loudest] * self._filters))
         energy = np.concatenate([[0], np.cumsum(heard**2, dtype=np.float64)])
         matches = []
-        for digit, (word, length) in enumerate(zip(self._filters, self._lengths, strict=True)):
-            power = energy[length:] - energy[:-length]
-            fit = abs(np.fft.irfft(spectrum * word)[: len(power)]) / np.sqrt(power + RATE * 1e-6)
-            matches.append((fit.max(), fit.argmax(), digit))
+        for digit, (word, envelope) in enumerate(zip(self._words, envelopes, strict=True)):
+            length = len(word)
+            levels = np.sqrt(energy[length::_STEP] - energy[:-length:_STEP] + RATE * 1e-6)
+            place = (envelope[: len(levels)] / levels).argmax()
+            near = heard[max(0, (place - 2) * _STEP) : (place + 2) * _STEP + length]
+            matches.append((abs(np.correlate(near, word)).max() / levels[place], place, digit))
         best = sorted(sorted(matches)[-LENGTH:], key=lambda match: match[1])
         return min(fit for fit, _, _ in best), "".join(str(digit) for _, _, digit in best)
 
