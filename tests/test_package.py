@@ -25,6 +25,14 @@ with Home() as home:
     print(voiceline.__file__, len(digits), prompt.text)
 """
 
+OWN_ENGINE = """
+from voiceline import Settings, Simulator, Speaker
+
+with Simulator(Settings(engine="bands")) as simulator:
+    simulator.enrol("007", owner := Speaker.synthetic("owner"))
+    print(simulator.call("007#", owner).verdict.decision)
+"""
+
 
 def pip(*words):
     options = "--quiet", "--no-deps", "--no-build-isolation", "--no-index"
@@ -65,3 +73,5 @@ def test_one_typed_package_is_installed_and_runs_beside_a_users_modules(tmp_path
         examples = shutil.copytree(ROOT / "examples" / "simulation", project / "examples")
         assert "ok" in python("-m", "voiceline", "simulate", *examples.glob("*.toml"))
         assert "2 passed" in python("-m", "pytest", examples)
+        pip("install", ROOT / "examples" / "engine", "--target", site)
+        assert python("-c", OWN_ENGINE) == "accept\n"
