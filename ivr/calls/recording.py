@@ -54,7 +54,7 @@ class CallRecording:
         if self._hide_keys:
             heard, samples = samples, np.zeros_like(samples)
             for start, stop, _ in marks:
-                samples[start:stop] = _without_keys(heard[start:stop])
+                samples[start:stop] = without_keys(heard[start:stop])
         wav = io.BytesIO()
         write_audio(wav, samples, label)
         return wav.getvalue()
@@ -78,7 +78,7 @@ def label_of(source: Path | BinaryIO) -> Label | None:
         return None
 
 
-def _without_keys(samples: Samples) -> Samples:
+def without_keys(samples: Samples) -> Samples:
     """Silence every tone, and then any key that can still be decoded under speech."""
     samples = samples.copy()
     for first, stop in runs(find_sounds(samples).tone):

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from getpass import getpass
 from pathlib import Path
 from typing import Annotated
@@ -64,7 +65,7 @@ def enrol(
             id,
             files,
             digits=strings,
-            pin=_read_pin(pin),
+            pin=_read_pin(pin, files),
             channel=channel,
             raw=raw,
             replace=replace,
@@ -114,7 +115,7 @@ def verify(
             file,
             second,
             digits=digits,
-            pin=_read_pin(pin),
+            pin=_read_pin(pin, [file, second]),
             channel=channel,
             raw=raw,
             line="command",
@@ -132,10 +133,12 @@ def string_and_file(word: str) -> tuple[str, Path]:
     return digits, Path(file).expanduser()
 
 
-def _read_pin(wanted: bool) -> str | None:
+def _read_pin(wanted: bool, files: Sequence[Path | None]) -> str | None:
     """Never from the command line, which other users and the shell's history can see."""
     if not wanted:
         return None
+    if any(file and str(file).isdigit() and not file.exists() for file in files):
+        raise InputError("--pin takes no value: it asks for the PIN, or reads standard input")
     return getpass("PIN: ") if sys.stdin.isatty() else sys.stdin.readline().strip()
 
 

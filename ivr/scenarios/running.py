@@ -96,7 +96,8 @@ async def _dial(
         async def place(check: Check, call: PlannedCall) -> Verdict:
             caller = simulator.caller(call.steps(), call.line, call.seed or 0)
             verdict = await dial(caller)
-            report(check, SimulatedCall(verdict, [], caller.sides), total)
+            pins = simulator.home.settings.pin
+            report(check, SimulatedCall(verdict, [], caller.sides, has_pins=pins), total)
             return verdict
 
         return [

@@ -19,7 +19,7 @@ from voiceline.dsp.simulation.linemodel import Codec, LineModel
 from voiceline.hardware.simulation.caller import AtEveryTone, Caller, Listen, Move, TalkOver, Wait
 from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.calls.call import Call
-from voiceline.ivr.calls.recording import label_for
+from voiceline.ivr.calls.recording import label_for, without_keys
 from voiceline.ivr.dialogue.table import ENROLMENT_TAKES
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.home import Home
@@ -59,9 +59,15 @@ class SimulatedCall:
     label: str = ""
     """Where the takes are, and which digits were asked for."""
 
+    has_pins: bool = False
+    """Whether the service uses PINs, so that any key may be part of one."""
+
     def save(self, path: Path | str) -> None:
-        """As a stereo WAV file, which `replay` and `explain` can read."""
-        write_audio(Path(path), self.sides, self.label)
+        """As a stereo WAV file that `replay` and `explain` can read, with no PIN or code in it."""
+        sides = self.sides.copy()
+        if self.has_pins or self.verdict.kind == "enrol":
+            sides[:, 0] = without_keys(sides[:, 0])
+        write_audio(Path(path), sides, self.label)
 
     def __str__(self) -> str:
         return "\n".join(f"{at:6.1f} s  {who:8}  {text}" for at, who, text in self.transcript)
@@ -117,8 +123,8 @@ class Simulator:
         verifier = Verifier(self.home if keep else self.home.for_rehearsal(), _Seeded(seed))
         call = Call(Loopback(caller), verifier, self._prompts, transcript.watch)
         verdict = self._thread.submit(self._runner.run, call.run()).result()
-        label = label_for(verdict, call.marks)
-        return SimulatedCall(verdict, transcript.remarks, caller.sides, label)
+        label, pins = label_for(verdict, call.marks), self.home.settings.pin
+        return SimulatedCall(verdict, transcript.remarks, caller.sides, label, pins)
 
     def caller(self, steps: Iterable[Step], line: LineModel = GOOD_LINE, seed: int = 0) -> Caller:
         """One who takes these steps, to be put on any line."""

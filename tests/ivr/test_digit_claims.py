@@ -230,6 +230,8 @@ def test_the_commands_enrol_challenge_and_verify(tmp_path, speaker):
     assert done.stdout == "007: enrolled from 5 takes and 6 strings of digits\n"
     assert "phrase, digits, PIN" in voiceline("customer", "list").stdout
 
+    done = voiceline("verify", "007", takes[5], "--pin", PIN)
+    assert ("takes no value" in done.stderr, PIN in done.stderr) == (True, False)
     done = voiceline("verify", "007", takes[5])
     assert (done.returncode, "voiceline challenge 007" in done.stderr) == (1, True)
     answer = saved(tmp_path / "a.wav", speaker.say(voiceline("challenge", "007").stdout.strip()))

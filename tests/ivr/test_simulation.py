@@ -24,6 +24,8 @@ from voiceline import (
     Speaker,
     TalkOver,
     Wait,
+    decode_keys,
+    read_audio,
     replay,
 )
 from voiceline.dsp.audio import RATE
@@ -107,13 +109,17 @@ def test_a_caller_can_talk_over_a_prompt_wait_let_one_pass_or_hang_up(simulator)
     assert keyed(Listen(), "007#") > usual + 8
 
 
-def test_a_speaker_answers_tones_until_a_pin_is_wanted(owner):
+def test_a_speaker_answers_tones_until_a_pin_is_wanted_and_no_saved_call_holds_it(owner, tmp_path):
     with Simulator(Settings(pin=True)) as simulator:
         code = Customers(simulator.home).add("1").digits
-        assert (
-            simulator.call(f"*1#{code}#1", owner, "83914#", "83914#").verdict.reason == "enrolled"
-        )
-        assert simulator.call("1#", owner, "55021#", owner, "83914#").verdict.accepted
+        enrolment = simulator.call(f"*1#{code}#1", owner, "83914#", "83914#")
+        claim = simulator.call("1#", owner, "55021#", owner, "83914#")
+        assert (enrolment.verdict.reason, claim.verdict.accepted) == ("enrolled", True)
+        for call in enrolment, claim:
+            call.save(file := tmp_path / "call.wav")
+            assert decode_keys(call.sides[:, 0].copy())
+            assert not decode_keys(read_audio(file, channel=1).at())
+        assert replay(simulator.home, file).accepted
 
 
 def test_a_line_has_a_room_an_echo_and_lost_packets(simulator):

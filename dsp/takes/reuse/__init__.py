@@ -30,8 +30,8 @@ def fingerprint(samples: Samples) -> bytes:
     samples, speech = _audible(samples)
     if not speech.stop:
         return _FORMAT
-    specks = speckle.speckle_of(speckle.hushed(samples, speech))
-    return _FORMAT + specks.tobytes() + grain.stored_grain(samples, speech).tobytes()
+    bits = speckle.speckle_of(speckle.hushed(samples, speech))
+    return _FORMAT + bits.tobytes() + grain.stored_grain(samples, speech).tobytes()
 
 
 def is_reused(fingerprint: bytes, earlier: Sequence[bytes]) -> bool:

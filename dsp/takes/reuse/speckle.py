@@ -42,8 +42,8 @@ def speckle_of(speech: Samples, speeds: Sequence[float] = (1,)) -> Words:
     """A row of `WORDS` for each speed, with the speckle that the speech had before that change."""
     spectrum = np.fft.rfft(_prepare(speech), norm="forward")
     bins = np.rint(np.outer(speeds, np.arange(_FIRST_BIN, _FIRST_BIN + _BITS))).astype(np.intp)
-    specks = _specks(np.abs(spectrum)).take(bins - _REACH, mode="clip")
-    return np.packbits(specks, axis=1, bitorder="little").view("<u8")
+    bits = _above_neighbours(np.abs(spectrum)).take(bins - _REACH, mode="clip")
+    return np.packbits(bits, axis=1, bitorder="little").view("<u8")
 
 
 def resemblance(speckles: Words, earlier: Words) -> float:
@@ -70,15 +70,15 @@ def _prepare(speech: Samples) -> Samples:
 
 
 @kernel
-def _specks(sizes: Samples) -> NDArray[np.bool_]:
+def _above_neighbours(sizes: Samples) -> NDArray[np.bool_]:
     """Which bins are above the mean of those around them."""
-    specks = np.empty(len(sizes) - 2 * _REACH, np.bool_)
-    for k in range(len(specks)):
+    above = np.empty(len(sizes) - 2 * _REACH, np.bool_)
+    for k in range(len(above)):
         around = np.float32(0)
         for n in range(2 * _REACH + 1):
             around += sizes[k + n]
-        specks[k] = sizes[k + _REACH] * np.float32(2 * _REACH + 1) > around
-    return specks
+        above[k] = sizes[k + _REACH] * np.float32(2 * _REACH + 1) > around
+    return above
 
 
 @kernel
