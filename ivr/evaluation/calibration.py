@@ -5,12 +5,11 @@ import math
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from voiceline.dsp.engines import engine_named
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.bootstrap import RULE_OF_THREE
 from voiceline.ivr.evaluation.figures import Figures
@@ -18,9 +17,9 @@ from voiceline.ivr.evaluation.plan import Protocol
 from voiceline.ivr.evaluation.study import Bars, Result, no_bars, study, usual_method
 from voiceline.ivr.evaluation.takes import from_corpus
 from voiceline.ivr.home import Home
-from voiceline.ivr.settings import PREFIX, WITH_DIGITS, Settings, changed
+from voiceline.ivr.settings import PREFIX, Settings, changed
 from voiceline.ivr.verification.sources import Reader, samples_of
-from voiceline.ivr.verification.thresholds import joint_threshold, level_of
+from voiceline.ivr.verification.thresholds import level_of
 from voiceline.store import audit
 from voiceline.store.files import keep_owner, replacing
 
@@ -91,25 +90,12 @@ def calibrate(
         for _, new in changes
         if new.in_force.threshold == new.settings["lenient"].threshold
     ]
-    return Calibration(fitted, changes, [*after.cautions, *held, *_unmeasured(settings, fitted)])
+    return Calibration(fitted, changes, [*after.cautions, *held])
 
 
 def as_setting(thresholds: Mapping[str, float]) -> str:
     pairs = (f"{json.dumps(scale)} = {number!r}" for scale, number in thresholds.items())
     return f"threshold = {{ {', '.join(pairs)} }}"
-
-
-def _unmeasured(settings: Settings, fitted: Mapping[str, float]) -> Iterator[str]:
-    """The threshold of claims with digits follows the phrase's, though no row shows it."""
-    engine = engine_named(settings.engine)
-    if settings.challenge and engine.gives_log_odds and engine.name + WITH_DIGITS not in fitted:
-        old = joint_threshold(engine, level_of(settings))
-        new = joint_threshold(engine, level_of(changed(settings, threshold=fitted)))
-        if new != old:
-            yield (
-                f"The threshold of a claim with digits moves too, from {old:.1f} to {new:.1f}. "
-                "This corpus has no digits, so that is not measured."
-            )
 
 
 def _fitted(result: Result, target: float) -> float:

@@ -40,7 +40,7 @@ def thresholds_of(engine: AnyEngine | Digits, level: Level, takes: int = 1) -> T
 
 
 def joint_threshold(engine: AnyEngine, level: Level, tries: int = 1) -> float:
-    """For the phrase and digits together. With no number of its own, it moves with the phrase's."""
+    """For the phrase and digits together. With no number of its own, it rises with the phrase's."""
 
     def named(strictness: Strictness) -> float:
         return joint([0] * tries, None, [DigitsScore(0, 0)] * tries, strictness).threshold
@@ -50,7 +50,8 @@ def joint_threshold(engine: AnyEngine, level: Level, tries: int = 1) -> float:
         return own
     if (number := numbers.get(engine.name)) is None:
         return named(strictness)
-    return named("standard") + (number - engine.thresholds("standard", 1).accept)
+    rise = number - engine.thresholds("standard", 1).accept
+    return max(named(strictness), named("standard") + rise)
 
 
 def is_like_owner(engine: AnyEngine | Digits, level: Level, score: float) -> bool:

@@ -41,7 +41,7 @@ def warp_of(template: Features, take: Features, times: NDArray[np.floating], vot
         "Pitch (Hz)": (_hertz(template)[i], _hertz(take)[j]),
         "Tilt of the spectrum (first cepstrum)": (a[i, 1], b[j, 1]),
     }
-    unit = "Evidence: each slot's vote, weighted by its say"
+    unit = "Evidence for the customer at each step"
     return Warp(i * FRAME_SECONDS, times[j], evidence, unit, {**contours})
 
 

@@ -5,7 +5,9 @@ import pytest
 from scripts.rigs import voices
 from tests.helpers import voiceline
 from voiceline import Home, InputError, Settings, calibrate, evaluate
+from voiceline.dsp.engines import engine_named
 from voiceline.ivr.evaluation.calibration import Calibration
+from voiceline.ivr.verification.thresholds import Tuned, joint_threshold
 
 
 @pytest.fixture(scope="module")
@@ -49,11 +51,13 @@ def test_a_corpus_too_small_for_the_rate_is_refused(corpus):
         calibrate(corpus, Settings(), false_accepts=0.1)
 
 
-def test_a_corpus_with_no_digits_is_told_how_far_claims_with_them_move(corpus):
+def test_a_corpus_with_no_digits_does_not_loosen_claims_with_them(corpus):
     rows = (f"{speaker},{speaker}-{n}.wav" for speaker in range(1, 7) for n in range(7))
     (phrases := corpus.with_name("phrases.csv")).write_text("\n".join(["speaker,file", *rows]))
     found = calibrate(phrases, Settings(), false_accepts=0.25)
-    assert "a claim with digits moves too, from 6.0 to 4.2" in found.cautions[-1]
+    engine, fitted = engine_named("aligned"), Tuned("standard", found.thresholds)
+    assert found.thresholds["aligned"] < engine.thresholds("standard", 1).accept
+    assert joint_threshold(engine, fitted) == joint_threshold(engine, "standard")
 
 
 def test_the_fitted_threshold_meets_the_rate_and_is_applied_only_when_asked(corpus, home_folder):
