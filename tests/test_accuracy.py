@@ -16,7 +16,7 @@ from voiceline.dsp.engines import engine_named
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.ivr.evaluation.blind import Panel
 from voiceline.ivr.evaluation.rates import equal_error_rate
-from voiceline.ivr.verification.decision import decide
+from voiceline.ivr.verification.deciding import decide
 
 ENGINE = engine_named("aligned")
 STANDARD = ENGINE.thresholds("standard", 1)

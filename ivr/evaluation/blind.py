@@ -26,7 +26,7 @@ from voiceline.ivr.lists import listed_file, read_list
 from voiceline.ivr.outcome import Outcome, Reason
 from voiceline.ivr.settings import Settings
 from voiceline.ivr.verification.cohort import cohorts
-from voiceline.ivr.verification.decision import UnusableError, decide, usable_take
+from voiceline.ivr.verification.deciding import UnusableError, decide, usable_take
 from voiceline.ivr.verification.sources import samples_of
 from voiceline.ivr.verification.thresholds import Level, level_of
 

@@ -12,7 +12,7 @@ from voiceline.ivr.errors import InputError
 from voiceline.ivr.lists.table import Row
 from voiceline.ivr.outcome import Outcome, Reason
 from voiceline.ivr.verification.cohort import cohorts
-from voiceline.ivr.verification.decision import UnusableError, finite, usable_take
+from voiceline.ivr.verification.deciding import UnusableError, finite, usable_take
 from voiceline.ivr.verification.digits import LENGTH
 from voiceline.ivr.verification.thresholds import Level, thresholds_of
 

@@ -10,7 +10,7 @@ from voiceline.ivr.evaluation.strings import BARRED
 from voiceline.ivr.evaluation.trials import Run, Trial, gates_of
 from voiceline.ivr.outcome import Outcome
 from voiceline.ivr.settings import WITH_DIGITS
-from voiceline.ivr.verification.decision import decide_voice
+from voiceline.ivr.verification.deciding import decide_voice
 from voiceline.ivr.verification.thresholds import Level, Tuned, joint_threshold
 
 

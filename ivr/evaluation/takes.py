@@ -15,7 +15,7 @@ from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.corpus import read_corpus, read_strings
 from voiceline.ivr.home import Home
 from voiceline.ivr.replay.takes import Said, kept_takes
-from voiceline.ivr.verification.decision import UnusableError, usable_take
+from voiceline.ivr.verification.deciding import UnusableError, usable_take
 from voiceline.ivr.verification.sources import Reader, samples_of
 from voiceline.ivr.verification.templates import readable
 from voiceline.store import calls, recordings

@@ -13,7 +13,7 @@ from voiceline.ivr.outcome import Factor
 from voiceline.ivr.verification import lockout
 from voiceline.ivr.verification.attempt import Application, EnrolmentTake
 from voiceline.ivr.verification.cohort import CANDIDATES, kinships
-from voiceline.ivr.verification.decision import UnusableError, usable_take
+from voiceline.ivr.verification.deciding import UnusableError, usable_take
 from voiceline.ivr.verification.pin import hash_pin
 from voiceline.ivr.verification.settling import remember
 from voiceline.ivr.verification.templates import readable, table_of, voiceprint_of

@@ -14,7 +14,7 @@ from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Factor, Outcome, Reason
 from voiceline.ivr.verification import lockout
 from voiceline.ivr.verification.attempt import Attempt, EnrolmentTake
-from voiceline.ivr.verification.decision import UnusableError, usable_take
+from voiceline.ivr.verification.deciding import UnusableError, usable_take
 from voiceline.ivr.verification.enrolment import keep, odd_one, prepare
 from voiceline.ivr.verification.pin import is_weak
 from voiceline.ivr.verification.restrictions import shut_out

@@ -13,7 +13,7 @@ from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Factor, Reason
 from voiceline.ivr.verification import lockout
 from voiceline.ivr.verification.cohort import Cohort
-from voiceline.ivr.verification.decision import finite
+from voiceline.ivr.verification.deciding import finite
 from voiceline.ivr.verification.digits import draw_digits, draw_enrolment
 from voiceline.ivr.verification.evidence import Comparison, Evidence, JudgedTake
 from voiceline.ivr.verification.pin import pin_matches

@@ -9,7 +9,7 @@ from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Factor, Outcome, Reason
 from voiceline.ivr.verification import lockout
 from voiceline.ivr.verification.attempt import Attempt
-from voiceline.ivr.verification.decision import decide_claim
+from voiceline.ivr.verification.deciding import decide_claim
 from voiceline.ivr.verification.evidence import Evidence, JudgedTake
 from voiceline.ivr.verification.idleness import last_used
 from voiceline.ivr.verification.judging import Circumstances, is_recording

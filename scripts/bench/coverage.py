@@ -23,7 +23,7 @@ from voiceline.dsp.engines.rosenberg import Rosenberg
 from voiceline.dsp.files import read_audio
 from voiceline.ivr.evaluation.blind import template_from
 from voiceline.ivr.verification.cohort import cohorts
-from voiceline.ivr.verification.decision import UnusableError, decide, usable_take
+from voiceline.ivr.verification.deciding import UnusableError, decide, usable_take
 
 
 def half_of(speaker):

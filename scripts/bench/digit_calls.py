@@ -13,7 +13,7 @@ from scripts.rigs.conditions import PHRASES, corpus_of, field, spoken
 from scripts.rigs.strings import PACES, Talker, drawn, seeded
 from voiceline.dsp.engines.digits import DigitsScore
 from voiceline.ivr.verification.cohort import cohorts
-from voiceline.ivr.verification.decision import UnusableError, decide_voice, usable_take
+from voiceline.ivr.verification.deciding import UnusableError, decide_voice, usable_take
 
 ENROLLING, CALLING = range(5), range(5, 10)
 AS_STRANGER = 2

@@ -17,7 +17,7 @@ from voiceline.dsp.files import read_audio
 from voiceline.ivr.evaluation.bootstrap import Bootstrap
 from voiceline.ivr.evaluation.rates import equal_error_rate
 from voiceline.ivr.verification.cohort import cohort_among
-from voiceline.ivr.verification.decision import UnusableError, decide, usable_take
+from voiceline.ivr.verification.deciding import UnusableError, decide, usable_take
 
 PARTS = 5
 KINDS = "genuine", "stranger"

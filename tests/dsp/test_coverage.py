@@ -9,7 +9,7 @@ from voiceline.dsp.engines import engine_named
 from voiceline.dsp.engines.coverage import stretches
 from voiceline.dsp.engines.digits import DigitsScore
 from voiceline.ivr.evaluation.blind import Panel
-from voiceline.ivr.verification.decision import decide_voice
+from voiceline.ivr.verification.deciding import decide_voice
 
 SPEAKERS = range(1, 21)
 PHRASE_ENGINES = "aligned", "furui", "rosenberg"

@@ -5,7 +5,7 @@ from tests.helpers import voiceline
 from voiceline import Home, InputError, Settings, Verifier
 from voiceline.dsp.engines import engine_named
 from voiceline.ivr.settings import changed
-from voiceline.ivr.verification.decision import decide
+from voiceline.ivr.verification.deciding import decide
 from voiceline.ivr.verification.thresholds import level_of
 
 

@@ -16,7 +16,7 @@ from voiceline.ivr.replay.driver import replayed
 from voiceline.ivr.replay.past import AsOffered
 from voiceline.ivr.replay.takes import is_call
 from voiceline.ivr.settings import changed
-from voiceline.ivr.verification.decision import decide_claim
+from voiceline.ivr.verification.deciding import decide_claim
 from voiceline.ivr.verification.digits import checked_digits
 from voiceline.ivr.verification.evidence import Evidence, JudgedTake
 from voiceline.ivr.verification.judging import judge_take
