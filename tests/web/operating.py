@@ -12,6 +12,7 @@ def button(page, name):
 
 
 def press(page, name):
+    page.wait_for_load_state()  # a button shows before its page's scripts have run
     button(page, name).click()
 
 
