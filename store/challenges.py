@@ -21,7 +21,6 @@ class Challenge(NamedTuple):
 _THIS = challenges.c.customer == bindparam("this")
 _FIND = select(challenges).where(_THIS)
 _UPDATE = challenges.update().where(_THIS)
-_DELETE = challenges.delete().where(_THIS)
 
 
 def replace(tx: Transaction, customer: str, challenge: Challenge) -> None:
@@ -37,10 +36,6 @@ def find(tx: Transaction, customer: str) -> Challenge | None:
         digits = tx.vault.unseal(row.sealed, challenges.name, customer).decode()
         return Challenge(digits, row.issued_at, row.this_hour)
     return None
-
-
-def delete(tx: Transaction, customer: str) -> None:
-    tx.sql.execute(_DELETE, {"this": customer})
 
 
 def delete_all(tx: Transaction) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import re
 import socket
 import subprocess
@@ -109,3 +110,12 @@ def record_language(home, code, speed=1.2):
     for name in shipped_texts().prompts:
         soundfile.write(folder / f"{name}.wav", shipped(name), round(8000 * speed))
     return folder
+
+
+def shell(commands, folder):
+    """Run commands as a manual gives them, and give what they print."""
+    path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    options = {"cwd": folder, "env": os.environ | path, "timeout": 3 * PATIENCE}
+    done = subprocess.run(["sh", "-ec", commands], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout

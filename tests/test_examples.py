@@ -4,8 +4,6 @@ import asyncio
 import json
 import os
 import re
-import subprocess
-import sys
 from contextlib import ExitStack
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -23,7 +21,7 @@ from scripts.rigs.sipp import answers_a_call, sipp
 from scripts.rigs.voices import Person, by_ear
 from tests.hardware.pulse import DEVICE, pulse_room, wait_until
 from tests.hardware.switchboard import ENDPOINTS
-from tests.helpers import PATIENCE, voiceline
+from tests.helpers import PATIENCE, shell, voiceline
 from tests.ivr.test_kiosk_terminal import Kiosk
 from tests.test_prompts import VOICE
 from voiceline import Home
@@ -43,11 +41,7 @@ def steps(example):
 
 
 def run(example, commands):
-    path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    options = {"cwd": EXAMPLES / example, "env": os.environ | path, "timeout": 3 * PATIENCE}
-    done = subprocess.run(["sh", "-ec", commands], capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    return shell(commands, EXAMPLES / example)
 
 
 def codes(home_folder):

@@ -1,15 +1,12 @@
 """docs/tutorial.md, followed from an empty folder."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
 from scripts.rigs.needs import need_speech
-from tests.helpers import PATIENCE
+from tests.helpers import shell
 
 TUTORIAL = (Path(__file__).parents[1] / "docs/tutorial.md").read_text()
 
@@ -24,9 +21,7 @@ def test_the_tutorial_leads_from_a_scripted_call_to_a_tuned_threshold(tmp_path):
         shutil.copy(take, folder)
     (tmp_path / "first.toml").write_text(*blocks("toml"))
 
-    path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    options = {"cwd": tmp_path, "env": os.environ | path, "timeout": 3 * PATIENCE, "text": True}
-    printed = subprocess.check_output(["sh", "-ec", "".join(blocks("sh"))], **options)
+    printed = shell("".join(blocks("sh")), tmp_path)
 
     assert [said for said in blocks("text") if said.strip() not in printed] == []
     assert (tmp_path / "stranger.html").is_file()
