@@ -9,7 +9,7 @@ import pytest
 
 from scripts.rigs.conditions import Condition, anywhere
 from scripts.rigs.needs import need, need_digits, need_speech
-from scripts.rigs.speaker_models import EXPORTED, as_published
+from scripts.rigs.speaker_models import EXPORTED
 from scripts.rigs.strings import Setting
 from scripts.rigs.voices import audio, real
 from voiceline.dsp.engines.fused import Fused
@@ -20,22 +20,10 @@ from voiceline.ivr.verification.cohort import cohorts
 
 
 @pytest.fixture(scope="module")
-def copy():
+def model():
     need_speech()
     need(EXPORTED.exists(), f"{EXPORTED}, from scripts/export_campp")
-    return EXPORTED
-
-
-@pytest.fixture(scope="module")
-def model(copy, tmp_path_factory):
-    return open_model(as_published(copy, tmp_path_factory.mktemp("model") / "campp.onnx"))
-
-
-def test_both_forms_have_a_calibration_of_their_own(copy, model):
-    rectified = open_model(copy)
-    assert rectified.is_shipped
-    assert model.is_shipped
-    assert rectified.fusion != model.fusion
+    return open_model(EXPORTED)
 
 
 def test_loudness_and_a_lost_packet_hardly_move_the_embedding(model):

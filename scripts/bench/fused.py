@@ -26,7 +26,7 @@ from scripts.fit import digits as fit_digits
 from scripts.fit.fused import fit, gather, heard
 from scripts.rigs.conditions import Condition, spoken
 from scripts.rigs.partial import WHOLE, spliced
-from scripts.rigs.speaker_models import Once, both_forms
+from scripts.rigs.speaker_models import Once, Remembering
 from scripts.rigs.strings import words
 from voiceline.dsp.engines.aligned import Aligned
 from voiceline.dsp.engines.digits import Digits, DigitsScore, digits_engine
@@ -40,29 +40,28 @@ from voiceline.ivr.evaluation.rates import equal_error_rate
 from voiceline.ivr.verification.cohort import cohort_among
 from voiceline.ivr.verification.deciding import decide_voice
 
-OURS, UNUSABLE = "ours", -99.0
+OURS, NEURAL, FUSED = "ours", "CAM++", "fused"
+UNUSABLE = -99.0
 COLUMNS = "customer, caller, kind, score, alone, words"
 
 
 class Judges:
     """The engines for each pair of speakers, with weights that owe nothing to either."""
 
-    def __init__(self, networks, refit):
-        self.networks, self.claims, self.fitted = networks, gather(networks), {}
+    def __init__(self, network, refit):
+        self.network, self.claims, self.fitted = network, gather(network), {}
         self.refitted, self.once = refitted() if refit else None, cache(Once)
 
-    def of(self, kind, name, customer, caller):
+    def of(self, kind, customer, caller):
         parts = frozenset({part_of(customer), part_of(caller)})
-        if (name, parts) not in self.fitted:
-            network, claims = self.networks[name], self.claims[name]
-            fusion = fit(network, claims, lambda speaker: part_of(speaker) not in parts)
-            self.fitted[name, parts] = Model(network, fusion)
+        if parts not in self.fitted:
+            fusion = fit(self.network, self.claims, lambda speaker: part_of(speaker) not in parts)
+            self.fitted[parts] = Model(self.network, fusion)
         own = self.refitted[kind](customer, caller) if self.refitted else kind().own
-        return kind(self.fitted[name, parts], self.once(own))
+        return kind(self.fitted[parts], self.once(own))
 
-    def listener(self, kind, name):
-        network = self.networks[name]
-        return kind(Model(network, blank(network)), self.once(kind().own))
+    def listener(self, kind):
+        return kind(Model(self.network, blank(self.network)), self.once(kind().own))
 
 
 def refitted():
@@ -117,16 +116,15 @@ def judge(judges, kind, folds):
     found = defaultdict(dict)
     for number, (enrolments, trials) in enumerate(folds):
         judges.once.cache_clear()
-        for name in judges.networks:
-            for n, rows in enumerate(judge_fold(judges, kind, name, enrolments, trials)):
-                for scorer, cells in zip((OURS, name, f"fused, {name}"), rows, strict=True):
-                    found[scorer][number, n] = *trials[n][:3], *cells
+        for n, rows in enumerate(judge_fold(judges, kind, enrolments, trials)):
+            for scorer, cells in zip((OURS, NEURAL, FUSED), rows, strict=True):
+                found[scorer][number, n] = *trials[n][:3], *cells
     names = COLUMNS.split(", ")
     return {k: np.rec.fromrecords([*rows.values()], names=names) for k, rows in found.items()}
 
 
-def judge_fold(judges, kind, name, enrolments, trials):
-    listener, takes, cohorts = judges.listener(kind, name), {}, {}
+def judge_fold(judges, kind, enrolments, trials):
+    listener, takes, cohorts = judges.listener(kind), {}, {}
 
     def analysed(said):
         return listener.analyse(said) if kind is Fused else (said[0], listener.analyse(said[1]))
@@ -138,7 +136,7 @@ def judge_fold(judges, kind, name, enrolments, trials):
         if not (take := takes[id(said)]):
             yield [(UNUSABLE, UNUSABLE, 0)] * 3
             continue
-        engine, template = judges.of(kind, name, customer, caller), templates[customer]
+        engine, template = judges.of(kind, customer, caller), templates[customer]
         if (key := (customer, id(engine.own))) not in cohorts:
             others = {who: other for who, other in templates.items() if who != customer}
             cohorts[key] = cohort_among(engine, template, others)
@@ -157,7 +155,7 @@ def rates(accepted, kinds):
     return [100 * accepted[part].mean() if part.any() else "" for part in parts]
 
 
-def print_set(name, scorers, threshold, networks):
+def print_set(name, scorers, threshold):
     table(name, "EER | Owners | Strangers | Wrong words | Alone: EER | Owners | Strangers | Words")
     for scorer, found in scorers.items():
         cells = []
@@ -165,14 +163,14 @@ def print_set(name, scorers, threshold, networks):
             owners, strangers = (scores[found.kind == kind] for kind in ("genuine", "stranger"))
             taken = rates((scores >= threshold) & (found.words > 0), found.kind)
             cells += [100 * equal_error_rate(owners, strangers)]
-            cells += [""] * 3 if scorer in networks else taken
+            cells += [""] * 3 if scorer == NEURAL else taken
         row(scorer, *cells)
 
 
 def print_claims(phrases, strings):
     """The first try of the Arabic speakers, pairing each take of a phrase with a string."""
     table("Phrase and digits, first try", "Owners | Strangers | Alone: owners | Strangers")
-    for scorer in (name for name in phrases if name.startswith((OURS, "fused"))):
+    for scorer in OURS, FUSED:
         answers, taken, kinds = defaultdict(list), [], []
         for said in strings[scorer]:
             answers[said.customer, said.caller, said.kind].append(said)
@@ -204,7 +202,7 @@ def print_parts(judges):
     table("The owner says a part of the phrase", "Takes | Accepted | Above 0")
     for scorer, found in judge(judges, Fused, folds).items():
         scores, accept = found.score[found.kind != WHOLE], Fused().thresholds("standard", 1).accept
-        if scorer not in judges.networks:
+        if scorer != NEURAL:
             row(scorer, len(scores), 100 * np.mean(scores >= accept), 100 * np.mean(scores > 0))
 
 
@@ -224,14 +222,14 @@ def main():
         parser.add_argument(name, type=Path)
     parser.add_argument("--refit", action="store_true")
     arguments = parser.parse_args()
-    judges, found = Judges(both_forms(arguments.model), arguments.refit), {}
+    judges, found = Judges(Remembering(arguments.model), arguments.refit), {}
     for kind, folder, names in (
         (Fused, arguments.bench, ("quiet", "field", "calls")),
         (FusedDigits, arguments.sets, ("spoken", "spoken-field", "spliced")),
     ):
         for name in names:
             found[name] = judge(judges, kind, folds_of(folder / name))
-            print_set(name, found[name], kind().thresholds("standard", 1).accept, judges.networks)
+            print_set(name, found[name], kind().thresholds("standard", 1).accept)
     print_claims(found["field"], found["spliced"])
     print_parts(judges)
     print_cost(arguments.model)

@@ -9,6 +9,7 @@ Run it after fitting `aligned` or the digits. The speakers are those of ../share
 import sys
 from collections import defaultdict
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -23,7 +24,7 @@ from scripts.rigs.conditions import (
     shortened,
     spoken,
 )
-from scripts.rigs.speaker_models import Once, both_forms
+from scripts.rigs.speaker_models import Once, Remembering
 from scripts.rigs.strings import Setting
 from voiceline.dsp.engines.fused import Fused
 from voiceline.dsp.engines.fused.digits import FusedDigits
@@ -79,16 +80,14 @@ def heard(engine, said):
     return Take("", flaw="unusable")
 
 
-def gather(networks):
-    """For each network, the claims of the phrase and those of the digits."""
-    found = {name: ([], []) for name in networks}
+def gather(network):
+    """The claims of the phrase, and those of the digits."""
+    found = [], []
     for part, (kind, groups) in enumerate([(Fused, phrase_groups), (FusedDigits, digit_groups)]):
         for said, protocol in groups():
-            ours = Once(kind().own)
-            for name, network in networks.items():
-                engine = kind(Model(network, blank(network)), ours)
-                speakers = {s: [heard(engine, each) for each in own] for s, own in said.items()}
-                found[name][part].extend(samples_of_claims(engine, speakers, protocol))
+            engine = kind(Model(network, blank(network)), Once(kind().own))
+            speakers = {s: [heard(engine, each) for each in own] for s, own in said.items()}
+            found[part].extend(samples_of_claims(engine, speakers, protocol))
     return found
 
 
@@ -99,8 +98,7 @@ def fit(network, claims, known=lambda speaker: True):
 
 
 if __name__ == "__main__":
-    networks = both_forms(sys.argv[1])
-    fusions = [fit(networks[name], claims) for name, claims in gather(networks).items()]
-    FITTED.write_bytes(b"[\n" + b",\n".join(map(msgspec.json.encode, fusions)) + b"\n]\n")
-    for name, fusion in zip(networks, fusions, strict=True):
-        print(name, fusion.phrase, fusion.digits, sep="\n  ")
+    network = Remembering(Path(sys.argv[1]))
+    fusion = fit(network, gather(network))
+    FITTED.write_bytes(b"[\n" + msgspec.json.encode(fusion) + b"\n]\n")
+    print(fusion.phrase, fusion.digits, sep="\n")

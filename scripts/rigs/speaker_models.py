@@ -43,16 +43,6 @@ def toy_model(path, seed=0, *, feed="x", bands=BANDS, frames="frames", gain=1):
     return path
 
 
-def as_published(copy, path):
-    """The copy of CAM++ that ../shared/speech/campp.py makes ends in a ReLU, which 3D-Speaker's
-    own network lacks. This writes it without."""
-    model = onnx.load(copy)
-    if (last := model.graph.node[-1]).op_type == "Relu":
-        last.op_type = "Identity"
-    onnx.save(model, path)
-    return path
-
-
 class Remembering(Network):
     """Keeps every embedding on disk, since a new fit of our own engines changes none."""
 
@@ -63,31 +53,14 @@ class Remembering(Network):
         return kept[key]
 
 
-class Rectified(Remembering):
-    """The same network with a last ReLU, at no cost."""
-
-    def run(self, bands):
-        return rectified(super().run(bands))
-
-
-def rectified(embedding):
-    return embedding.clip(0) / np.linalg.norm(embedding.clip(0))
-
-
-def both_forms(copy):
-    """CAM++ as it is published, and as the copy has it."""
-    KEPT.mkdir(0o700, exist_ok=True)
-    path = as_published(copy, KEPT / "campp.onnx")
-    return {"CAM++": Remembering(path), "CAM++ with a ReLU": Rectified(path)}
-
-
 @cache
 def _shelf(path):
+    KEPT.mkdir(0o700, exist_ok=True)
     return shelve.open(KEPT / hashlib.sha1(path.read_bytes()).hexdigest())
 
 
 class Once:
-    """One of our engines, which does each thing once however many models are joined with it."""
+    """One of our engines, which does each thing once however many weights it is joined with."""
 
     def __init__(self, engine):
         self.engine, self.done = engine, {}
