@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from voiceline.dsp.engines import engine_named
 from voiceline.dsp.engines.fused.model import Model
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.bootstrap import RULE_OF_THREE
@@ -19,9 +20,9 @@ from voiceline.ivr.evaluation.plan import Protocol
 from voiceline.ivr.evaluation.study import Bars, Result, no_bars, study, usual_method
 from voiceline.ivr.evaluation.takes import from_corpus
 from voiceline.ivr.home import Home
-from voiceline.ivr.settings import PREFIX, Settings, changed
+from voiceline.ivr.settings import PREFIX, WITH_DIGITS, Settings, changed
 from voiceline.ivr.verification.sources import Reader, samples_of
-from voiceline.ivr.verification.thresholds import level_of
+from voiceline.ivr.verification.thresholds import joint_threshold, level_of
 from voiceline.store import audit
 from voiceline.store.files import keep_owner, replacing
 
@@ -82,6 +83,7 @@ def calibrate(
 ) -> Calibration:
     """Find the thresholds at which no more than this share of strangers' first takes get in.
 
+    A threshold is lowered only as far as that lets in more of the corpus's owners.
     For the engine `fused`, first calibrate any speaker model but one whose calibration ships.
     """
     if not 0 < false_accepts < 1:
@@ -97,6 +99,7 @@ def calibrate(
             material.model = refitted = fitted_model(model, material, protocols[0])
         now = study(material, protocols, level_of(settings), false_accepts, progress)
     fitted = {result.figures.engine: _fitted(result, false_accepts) for result in now.results}
+    fitted = _with_joint(fitted, settings)
     level = level_of(changed(settings, threshold=fitted))
     after = study(material, protocols, level, false_accepts, progress)
     pairs = zip(before.results, after.results, strict=True)
@@ -130,7 +133,26 @@ def _fitted(result: Result, target: float) -> float:
     safe = [
         each.threshold for each in figures.settings.values() if each.false_accepts.high <= target
     ]
-    return min([figures.recommended.threshold, *safe])
+    lowest, in_force = min([figures.recommended.threshold, *safe]), figures.in_force.threshold
+    # Below the last owner who gains, a lower threshold could let in only strangers.
+    owners = (t.score for t in result.trials if t.by_owner and t.score is not None)
+    gaining = (math.floor(1000 * score) / 1000 for score in owners if lowest <= score < in_force)
+    return max(lowest, min(gaining, default=in_force))
+
+
+def _with_joint(fitted: dict[str, float], settings: Settings) -> dict[str, float]:
+    """Give the joint scale a number only if it needs one, since that binds the second try too.
+
+    With no number it follows the phrase's, which must not lower it if the corpus has no digits.
+    """
+    engine, scale = engine_named(settings.engine), settings.engine + WITH_DIGITS
+    if not engine.gives_log_odds:
+        return fitted
+    others = {name: number for name, number in fitted.items() if name != scale}
+    before = joint_threshold(engine, level_of(settings))
+    following = joint_threshold(engine, level_of(changed(settings, threshold=others)))
+    wanted = fitted.get(scale, max(before, following))
+    return others if wanted == following else others | {scale: wanted}
 
 
 def _parsed(text: str) -> object:

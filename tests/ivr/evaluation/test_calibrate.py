@@ -7,6 +7,7 @@ from tests.helpers import voiceline
 from voiceline import Home, InputError, Settings, calibrate, evaluate
 from voiceline.dsp.engines import engine_named
 from voiceline.ivr.evaluation.calibration import Calibration
+from voiceline.ivr.settings import changed
 from voiceline.ivr.verification.thresholds import Tuned, joint_threshold
 
 
@@ -53,13 +54,34 @@ def test_a_corpus_too_small_for_the_rate_is_refused(corpus):
         calibrate(corpus, Settings(), false_accepts=0.1)
 
 
-def test_a_corpus_with_no_digits_does_not_loosen_claims_with_them(corpus):
+@pytest.mark.parametrize("in_force", [2.3, 30])
+def test_a_corpus_with_no_digits_does_not_loosen_claims_with_them(corpus, in_force):
     rows = (f"{speaker},{speaker}-{n}.wav" for speaker in range(1, 7) for n in range(7))
     (phrases := corpus.with_name("phrases.csv")).write_text("\n".join(["speaker,file", *rows]))
-    found = calibrate(phrases, Settings(), false_accepts=0.25)
+    found = calibrate(phrases, Settings(threshold=in_force), false_accepts=0.25)
     engine, fitted = engine_named("aligned"), Tuned("standard", found.thresholds)
-    assert found.thresholds["aligned"] < engine.thresholds("standard", 1).accept
-    assert joint_threshold(engine, fitted) == joint_threshold(engine, "standard")
+    assert found.thresholds["aligned"] < 30
+    before = Tuned("standard", {"aligned": in_force})
+    assert joint_threshold(engine, fitted) == joint_threshold(engine, before)
+
+
+@pytest.mark.parametrize("in_force", [None, {"aligned": 30, "digits": 30, "aligned+digits": 60}])
+def test_each_threshold_is_lowered_only_as_far_as_owners_gain(corpus, in_force):
+    settings = changed(Settings(), threshold=in_force)
+    found = calibrate(corpus, settings, false_accepts=0.25)
+    results = evaluate(corpus, settings).results
+    for result, change in zip(results, found.changes, strict=True):
+        before, after = (figures.in_force.threshold for figures in change)
+        owners = [trial.score for trial in result.trials if trial.by_owner]
+        gaining = [score for score in owners if after <= score < before]
+        assert after == pytest.approx(min(gaining, default=before), abs=0.001)
+        assert gaining or not in_force
+
+
+def test_where_no_owner_gains_the_second_try_keeps_its_threshold_too(corpus):
+    found = calibrate(corpus, Settings(), false_accepts=0.25)
+    engine, fitted = engine_named("aligned"), Tuned("standard", found.thresholds)
+    assert [joint_threshold(engine, fitted, tries) for tries in (1, 2)] == [6.0, 4.0]
 
 
 def test_the_fitted_threshold_meets_the_rate_and_is_applied_only_when_asked(corpus, home_folder):
