@@ -114,3 +114,37 @@ def test_the_keys_and_the_longest_words_fit_the_smallest_screens(home, tab):
         press(tab, "Auflegen")
         result_is(tab, "Registrierung unvollständig")
         fits(tab)
+
+
+LISTEN_TO_THE_SPEAKER = """
+    const connect = AudioNode.prototype.connect;
+    const start = AudioBufferSourceNode.prototype.start;
+    const isHeard = (node) => node instanceof AudioDestinationNode
+        || (!(node instanceof AudioWorkletNode) && (node.next ?? []).some(isHeard));
+    AudioNode.prototype.connect = function (next) {
+        (this.next ??= []).push(next);
+        return connect.call(this, next);
+    };
+    window.beeps = [];
+    AudioBufferSourceNode.prototype.start = function () {
+        if (isHeard(this) && this.buffer.duration < 0.2) {
+            beeps.push(this.buffer.getChannelData(0).slice(0, 50).join());
+        }
+        start.call(this);
+    };"""
+
+
+@pytest.mark.parametrize("how", ["tap", "click"])
+def test_no_key_looks_or_sounds_unlike_the_others_once_it_is_pressed(web, browser, how):
+    with browser.new_context(has_touch=how == "tap") as context:
+        (page := context.new_page()).add_init_script(LISTEN_TO_THE_SPEAKER)
+        sign_in(page, web.link("kiosk"))
+        press(page, "Touch to begin")
+        hear(page, "Key your I.D.")
+        untouched = page.locator(".keypad").screenshot()
+        for key in "83":
+            getattr(button(page, key), how)()
+        digits_are(page, "83")
+        assert page.locator(".keypad").screenshot() == untouched
+        first, second = page.evaluate("beeps")
+        assert first == second

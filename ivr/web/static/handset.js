@@ -5,6 +5,7 @@ const ROWS = [697, 770, 852, 941];
 const COLUMNS = [1209, 1336, 1477];
 const TONE = 0.09;
 const GAP = 0.06;
+const BEEP = 440; // Hz. The room hears this for every key, since Touch-Tones would spell out a PIN.
 const LONGEST_SILENCE = 8; // seconds, from a service that sends a pulse every second
 
 // Filters made for meetings would change the voice that is to be recognised.
@@ -14,6 +15,7 @@ export class Handset {
   #audio = new AudioContext();
   #mute = new GainNode(this.#audio, { gain: 0 });
   #keys = new GainNode(this.#audio, { gain: 0.2 });
+  #beeps = new GainNode(this.#audio, { gain: 0.1 });
   #meter = new AnalyserNode(this.#audio);
   #microphone;
   #socket;
@@ -52,8 +54,12 @@ export class Handset {
   /** Resolves when the last key has sounded. */
   press(keys) {
     for (const key of keys) {
-      const tone = touchTone(key, this.#audio.sampleRate);
-      this.#tones = this.#tones.then(() => this.#sound(tone, this.#keys));
+      const place = KEYS.indexOf(key);
+      const pair = [ROWS[Math.floor(place / 3)], COLUMNS[place % 3]];
+      this.#tones = this.#tones.then(() => {
+        this.#sound(tone([BEEP], this.#audio.sampleRate), this.#beeps);
+        return this.#sound(tone(pair, this.#audio.sampleRate), this.#keys);
+      });
     }
     return this.#tones;
   }
@@ -88,7 +94,7 @@ export class Handset {
     const voice = this.#audio.createMediaStreamSource(this.#microphone);
     voice.connect(this.#meter).connect(this.#mute).connect(mouthpiece);
     this.#keys.connect(mouthpiece).connect(this.#audio.destination);
-    this.#keys.connect(new GainNode(this.#audio, { gain: 0.3 })).connect(this.#audio.destination);
+    this.#beeps.connect(this.#audio.destination);
   }
 
   #connect(path, hear) {
@@ -137,11 +143,10 @@ export class Handset {
   }
 }
 
-function touchTone(key, sampleRate) {
-  const place = KEYS.indexOf(key);
+function tone(frequencies, sampleRate) {
   const buffer = new AudioBuffer({ length: Math.round((TONE + GAP) * sampleRate), sampleRate });
   const samples = buffer.getChannelData(0);
-  for (const hz of [ROWS[Math.floor(place / 3)], COLUMNS[place % 3]]) {
+  for (const hz of frequencies) {
     const step = (2 * Math.PI * hz) / sampleRate;
     for (let n = 0; n < TONE * sampleRate; n++) samples[n] += Math.sin(step * n);
   }
