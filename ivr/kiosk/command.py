@@ -26,7 +26,7 @@ LAST_WORDS = 2
 class Command:
     def __init__(self, settings: KioskSettings) -> None:
         self._settings = settings
-        self._running: set[asyncio.Task[Reason | None]] = set()
+        self._running: set[asyncio.Task[None]] = set()
 
     def check(self) -> None:
         for program in self._settings.command[:1]:
@@ -41,26 +41,53 @@ class Command:
     def start(self, verdict: Verdict) -> None:
         """Run it in the background, if it is set to. Accepts go through `on_accept` instead."""
         if not verdict.accepted and self._runs_on(verdict.decision):
-            self._running.add(task := asyncio.create_task(self.run(verdict)))
-            task.add_done_callback(self._running.discard)
+            self._launch(verdict)
 
     async def finish(self) -> None:
         await asyncio.gather(*self._running)
 
     async def run(self, verdict: Verdict) -> Reason | None:
-        """None if it ended in time with status 0, and otherwise the reason for the log."""
+        """None once it reports an open door or ends well, and otherwise the reason for the log."""
+        return await asyncio.shield(self._launch(verdict))
+
+    def _launch(self, verdict: Verdict) -> asyncio.Future[Reason | None]:
+        """The command is watched to its end, which may be after its outcome is known."""
+        loop, (ours, theirs) = asyncio.get_running_loop(), os.pipe()
+        outcome: asyncio.Future[Reason | None] = loop.create_future()
+
+        def settle(reason: Reason | None) -> None:
+            if loop.remove_reader(ours):
+                outcome.set_result(reason)
+
+        async def watch() -> None:
+            reason: Reason | None = Reason.COMMAND_FAILED
+            try:
+                reason = await self._execute(verdict, theirs)
+            finally:
+                settle(reason)
+                os.close(ours)
+                os.close(theirs)
+
+        loop.add_reader(ours, settle, None)
+        self._running.add(task := asyncio.create_task(watch()))
+        task.add_done_callback(self._running.discard)
+        return outcome
+
+    async def _execute(self, verdict: Verdict, opened: int) -> Reason | None:
         data = {
             "customer": verdict.customer or "",
             "decision": verdict.decision,
             "call": verdict.call,
         }
         placeholders = {f"{{{name}}}": value for name, value in data.items()}
+        data["opened"] = f"/dev/fd/{opened}"
         try:
             process = await asyncio.create_subprocess_exec(
                 *(placeholders.get(word, word) for word in self._settings.command),
                 env=os.environ | {f"VOICELINE_{name.upper()}": data[name] for name in data},
                 stdin=DEVNULL,
                 stdout=2,
+                pass_fds=[opened],
                 start_new_session=True,  # off the terminal, and in a group that can be stopped
             )
         except (OSError, ValueError) as error:

@@ -218,10 +218,49 @@ def test_doctor_names_a_missing_command_and_a_web_address_in_use(home_folder):
     assert "FAIL  web: cannot serve the web at 127.0.0.1" in done.stdout
 
 
+DOOR = Path(__file__).parents[2] / "examples/door"
+RELEASE, LOCK = bytes.fromhex("a00101a2"), bytes.fromhex("a00100a1")
+
+
+@pytest.fixture
+def relay(tmp_path, monkeypatch):
+    (relay := tmp_path / "relay").touch()
+    monkeypatch.setenv("DOOR_RELAY", str(relay))
+    return relay
+
+
+@pytest.mark.realtime
+@pytest.mark.parametrize("seconds", [2, 10], ids=["stopped by a signal", "left to finish"])
+def test_the_visitor_is_told_while_the_door_is_open_and_the_kiosk_ends_with_it_locked(
+    relay, seconds
+):
+    command = Command(KioskSettings(command=(str(DOOR / "open-door"),), command_seconds=seconds))
+
+    async def main():
+        assert await command.run(Verdict(call="c", line="kiosk", at=datetime.now(UTC))) is None
+        assert relay.read_bytes() == RELEASE
+        await command.finish()
+
+    asyncio.run(main())
+    assert relay.read_bytes() == RELEASE + LOCK
+
+
+def test_the_doors_unit_may_use_the_relay_and_locks_it_at_every_start_and_stop(relay):
+    lines = (DOOR / "door.conf").read_text().splitlines()
+    unit = dict(line.split("=", 1) for line in lines if "=" in line)
+    assert unit["DeviceAllow"] == unit["Environment"].removeprefix("DOOR_RELAY=") + " rw"
+    for moment in "ExecStartPre", "ExecStopPost":
+        subprocess.run([DOOR / "open-door", *unit[moment].split()[1:]], check=True)
+    assert relay.read_bytes() == LOCK * 2
+
+
 @pytest.mark.parametrize("name", ["voiceline.service", "voiceline-kiosk.service"])
 def test_systemd_finds_no_fault_in_a_unit(tmp_path, name):
     unit = (Path(__file__).parents[2] / "docs/systemd" / name).read_text()
     (tmp_path / name).write_text(unit.replace("/opt/voiceline/bin/voiceline", sys.executable))
+    (drop_ins := tmp_path / f"{name}.d").mkdir()
+    door = (DOOR / "door.conf").read_text().replace("/usr/local/bin", str(DOOR))
+    (drop_ins / "door.conf").write_text(door if "kiosk" in name else "")
     command = [need_program("systemd-analyze"), "verify", tmp_path / name]
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, name in done.stderr) == (0, False), done.stderr
