@@ -2,15 +2,15 @@
 
 import csv
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TextIO
 
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.lists.table import FORMULA, Row
-from voiceline.ivr.lists.text import text_table
-from voiceline.ivr.lists.workbook import is_workbook
-
-MAX_BYTES = 256 << 20
+from voiceline.ivr.lists.text import INNER_FORMULA, text_table
+from voiceline.ivr.lists.workbook import MAX_BYTES, is_workbook
 
 
 def read_list(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
@@ -34,13 +34,15 @@ def read_bytes(path: Path) -> bytes:
 
 def write_list(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Write CSV in which no text can be taken for a spreadsheet formula."""
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows(map(protected, row) for row in rows)
+    # Python's writer may quote only those line breaks that it ends rows with, so it keeps its CRLF.
+    lines = SimpleNamespace(write=lambda line: file.write(line.removesuffix("\r\n") + "\n"))
+    csv.writer(lines).writerows(map(protected, row) for row in chain([header], rows))
 
 
 def protected(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
+    if not isinstance(value, str):
+        return value
+    return "'" * bool(FORMULA.match(value)) + INNER_FORMULA.sub(r"\1'\2", value)
 
 
 def listed_file(list_path: Path, name: str) -> Path:

@@ -1,15 +1,19 @@
 """A list written as a workbook, which opens alike in every country and keeps leading zeros."""
 
+import re
 from collections.abc import Iterable, Sequence
 from io import BytesIO
 from itertools import chain
 
 from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+from openpyxl.cell.cell import WriteOnlyCell
 
 from voiceline.ivr.errors import InputError
 
 MAX_ROWS = 1 << 20  # of an Excel sheet
+
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_LIKE_AN_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")  # a spreadsheet reads _x0041_ as A
 
 
 def as_workbook(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
@@ -20,7 +24,9 @@ def as_workbook(header: Sequence[str], rows: Iterable[Iterable[object]]) -> byte
     def cell(value: object) -> object:
         if value is None or isinstance(value, int | float):
             return value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", str(value)))
+        text = WriteOnlyCell(
+            sheet, _LIKE_AN_ESCAPE.sub("_x005F_", _NOT_IN_XML.sub(" ", str(value)))
+        )
         text.data_type, text.number_format = "s", "@"  # never a formula, even once it is edited
         return text
 

@@ -1,4 +1,4 @@
-"""A program that turns the workbook on its standard input into one line of JSON for each sheet.
+"""A program that turns the workbook on its standard input into lines of JSON.
 
 It runs in a process of its own, with a limit on memory. calamine fills in every cell up to the last
 one used, so that one stray cell can cost gigabytes, and running out ends the process.
@@ -7,14 +7,14 @@ one used, so that one stray cell can cost gigabytes, and running out ends the pr
 import io
 import json
 import re
-import resource
 import sys
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime, time
 from typing import Any
 
-from python_calamine import CellError, SheetTypeEnum, SheetVisibleEnum, load_workbook
+from python_calamine import CalamineSheet, CellError, SheetTypeEnum, SheetVisibleEnum, load_workbook
 
 _XLSX_FORMAT = re.compile(rb"""formatCode=(?:"([^"]*)"|'([^']*)')""")
 _NOT_WHOLE_NUMBER = re.compile(rb"&#?\w+;|\[.*?\]|\.0+|[Ee][+-]0+")
@@ -23,19 +23,39 @@ _NOT_WHOLE_NUMBER = re.compile(rb"&#?\w+;|\[.*?\]|\.0+|[Ee][+-]0+")
 _ODS_DIGITS = re.compile(rb'min-integer-digits="([2-9]|\d\d)|<number:(embedded-)?text[^>]*>[^<]*\d')
 
 
-def main(memory: int) -> None:
-    resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    file = io.BytesIO(sys.stdin.buffer.read())
+def main(memory: int, most_bytes: int, wanted: str | None) -> None:
+    _limit_memory(memory)
+    for item in _items(io.BytesIO(sys.stdin.buffer.read()), wanted):
+        text = json.dumps(item, ensure_ascii=False, separators=(",", ":"), default=_written)
+        most_bytes -= sys.stdout.buffer.write(f"{text}\n".encode())
+        if most_bytes < 0:  # a small file can use one long text in any number of cells
+            sys.exit("too much text")
+
+
+def _limit_memory(size: int) -> None:
+    """Windows has no such limits, macOS refuses this one, and a lower one may be in force."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_DATA, (size, size))
+
+
+def _items(file: io.BytesIO, wanted: str | None) -> Iterator[object]:
+    """Each sheet, and after it its rows if it is wanted. By default the visible ones are."""
     book, dressed = load_workbook(file), _may_add_digits(file)
     for about in book.sheets_metadata:
         if about.typ == SheetTypeEnum.WorkSheet:
-            sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
-            rows: Iterable[list[Any]] = sheet.iter_rows(preserve_errors=True) if sheet.start else ()
-            # A cell that is 0 or false still counts.
-            used = [(n, row) for n, row in enumerate(rows, 1) if row.count("") < len(row)]
-            visible = about.visible == SheetVisibleEnum.Visible
-            print(json.dumps([about.name, visible, dressed, used], default=_written))
+            chosen = about.name == wanted if wanted else about.visible == SheetVisibleEnum.Visible
+            yield {"name": about.name, "chosen": chosen, "dressed": dressed}
+            if chosen:
+                yield from _rows(book.get_sheet_by_name(about.name, load_merged_cells=False))
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[Any]]]:
+    rows: Iterable[list[Any]] = sheet.iter_rows(preserve_errors=True) if sheet.start else ()
+    # A cell that is 0 or false still counts.
+    return ((n, row) for n, row in enumerate(rows, 1) if row.count("") < len(row))
 
 
 def _written(cell: object) -> object:
@@ -63,6 +83,6 @@ def _may_add_digits(file: io.BytesIO) -> bool:
 
 if __name__ == "__main__":
     try:
-        main(int(sys.argv[1]))
+        main(*json.loads(sys.argv[1]))
     except Exception as error:
         sys.exit(str(error) or "it needs too much memory")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
@@ -11,6 +12,13 @@ from voiceline.ivr.lists.table import MAX_TITLE_ROWS, Lines, NoHeaderError, Tabl
 MAX_LINE = 100_000
 SEPARATORS = ",;\t|"
 
+INNER_FORMULA = re.compile(r"""([;\t\r\n])([ "']*[=+\-@])""")
+"""Where a formula would begin within a value, for a spreadsheet that splits at semicolons or tabs.
+
+It would not heed the value's quotes either. We write an apostrophe there, and drop it on reading.
+"""
+
+_GUARDED = re.compile(r"""([;\t\r\n])'([ "']*[=+\-@])""")
 _AS_UTF_8 = "save it as CSV in UTF-8"
 # chardet knows prose, and by a small margin takes lists of Spanish names for Windows-1250.
 _ODDS: dict[str | None, float] = {"Windows-1252": 1.7}
@@ -75,8 +83,10 @@ def _cells(lines: Iterable[str], separator: str, name: str) -> Lines:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for cells in reader:
-            if any("\0" in cell for cell in cells):
+            if "\0" in (text := "".join(cells)):
                 raise csv.Error("this is not text")
+            if "'" in text:
+                cells = [_GUARDED.sub(r"\1\2", cell) for cell in cells]
             yield reader.line_num, [cell.strip() for cell in cells]
     except csv.Error as error:
         raise InputError(f"{name}, line {reader.line_num}: {error}") from None

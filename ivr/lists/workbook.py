@@ -12,6 +12,8 @@ from voiceline.ivr.errors import InputError
 from voiceline.ivr.lists.table import MAX_TITLE_ROWS, Lines, NoHeaderError, Table, headers
 
 MAX_MEMORY = 1 << 30
+MAX_BYTES = 256 << 20
+"""Of any list's file, and of the text in the sheets that are read."""
 
 
 class Number(str):
@@ -28,13 +30,14 @@ class BrokenFormula(str):
 
 class _Sheet(NamedTuple):
     name: str
-    visible: bool
+    chosen: bool
     dressed: bool
-    rows: list[tuple[int, list[Any]]]
+    rows: list[bytes]
 
     def lines(self) -> Lines:
         number = DressedNumber if self.dressed else Number
-        return ((line, [_text(cell, number) for cell in row]) for line, row in self.rows)
+        for line, row in map(json.loads, self.rows):
+            yield line, [_text(cell, number) for cell in row]
 
 
 def is_workbook(data: bytes) -> bool:
@@ -49,8 +52,8 @@ def sheet_table(
     sheet: str | None = None,
 ) -> Table:
     """The sheet that is named, or else the only visible one that has the required columns."""
-    every = _sheets(data, name)
-    sheets = [each for each in every if (each.name == sheet if sheet else each.visible)]
+    every = _sheets(data, name, sheet)
+    sheets = [each for each in every if each.chosen]
     if not sheets:
         names = ", ".join(repr(each.name) for each in every)
         raise InputError(f"{name} has no sheet {sheet!r}, only {names}")
@@ -69,15 +72,24 @@ def sheet_table(
     return tables.popitem()[1]
 
 
-def _sheets(data: bytes, name: str) -> list[_Sheet]:
-    program = [sys.executable, "-P", str(Path(__file__).with_name("sheets.py")), str(MAX_MEMORY)]
+def _sheets(data: bytes, name: str, wanted: str | None) -> list[_Sheet]:
+    options = json.dumps([MAX_MEMORY, MAX_BYTES, wanted])
+    program = [sys.executable, "-P", str(Path(__file__).with_name("sheets.py")), options]
     done = subprocess.run(program, input=data, capture_output=True, check=False)
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
         if "memory" in cause or "Cell limit" in cause:
             cause = f"it needs over {MAX_MEMORY >> 30} GB of memory, perhaps for a stray cell"
+        elif cause == "too much text":
+            cause = f"its cells hold over the limit of {MAX_BYTES >> 20} MB of text"
         raise InputError(f"cannot read the workbook {name} ({cause:.200}): save the list as CSV")
-    return [_Sheet(*json.loads(line)) for line in done.stdout.splitlines()]
+    sheets: list[_Sheet] = []
+    for line in done.stdout.splitlines():
+        if line.startswith(b"{"):
+            sheets.append(_Sheet(**json.loads(line), rows=[]))
+        else:
+            sheets[-1].rows.append(line)
+    return sheets
 
 
 def _text(cell: Any, number: type[Number]) -> str:

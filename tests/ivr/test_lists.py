@@ -1,3 +1,4 @@
+import csv
 import io
 import tracemalloc
 from itertools import permutations
@@ -143,3 +144,16 @@ def test_any_bytes_are_read_or_refused(tmp_path, start, noise):
     except InputError:
         return
     assert all(customer for customer, _ in rows)
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("before", ["\r", "\n", "\r\n", ";", "\t", ';"', "; ", ";'"])
+def test_no_formula_starts_within_a_name_whatever_the_spreadsheet_splits_at(
+    tmp_path, before, separator
+):
+    write_list(file := io.StringIO(newline=""), ["id", "name"], [["007", name := f"A{before}=1+1"]])
+    file.seek(0)
+    cells = [cell for row in csv.reader(file, delimiter=separator) for cell in row]
+    assert not [cell for cell in cells if cell.lstrip().startswith("=")]
+    as_read = name.replace("\r\n", "\n").replace("\r", "\n")
+    assert read(tmp_path, file.getvalue()) == [("007", as_read)]

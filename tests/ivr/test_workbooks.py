@@ -1,6 +1,9 @@
 """Staff lists in workbooks, written by openpyxl and odfpy."""
 
 import io
+import subprocess
+import sys
+import tracemalloc
 from datetime import UTC, date, datetime
 
 import openpyxl
@@ -8,6 +11,8 @@ import pytest
 from odf import number, opendocument, style, table, text
 
 from voiceline import Customers, InputError
+from voiceline.ivr.lists import sheets, workbook
+from voiceline.ivr.lists.sheet import as_workbook
 
 
 def xlsx(*rows, shown_as="General", also=lambda book: None):
@@ -108,3 +113,49 @@ def test_a_damaged_or_vast_workbook_is_refused(home):
         imported(home, xlsx(["id"], [1])[:-100])
     with pytest.raises(InputError, match="stray cell"):
         imported(home, xlsx(["id"], [1], also=lambda book: book.active.cell(6000, 16000, "x")))
+
+
+def with_long_texts(state):
+    def add(book):
+        (sheet := book.create_sheet("Notes")).sheet_state = state
+        for _ in range(300):
+            sheet.append(["x" * 32000])
+
+    return xlsx(["id"], ["007"], also=add)
+
+
+def test_hidden_sheets_cost_no_memory():
+    data = with_long_texts("hidden")
+    tracemalloc.start()
+    try:
+        (row,) = workbook.sheet_table(data, "list", ["customer"]).rows(["customer"])
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert row.cells == {"customer": "007"}
+    assert peak < 1_000_000  # of 10 MB in its cells
+
+
+def test_a_small_workbook_that_unfolds_past_the_limit_is_refused(home, monkeypatch):
+    monkeypatch.setattr(workbook, "MAX_BYTES", 2 << 20)
+    with pytest.raises(InputError, match="over the limit of 2 MB of text"):
+        imported(home, with_long_texts("visible"))
+
+
+def test_a_workbook_is_read_where_the_limit_on_memory_cannot_be_set(home, monkeypatch):
+    """As on macOS."""
+    refuse = "import resource; resource.setrlimit = lambda *_: int('not allowed')"
+    start = f"import runpy; runpy.run_path({sheets.__file__!r}, run_name='__main__')"
+    run, program = subprocess.run, [sys.executable, "-c", f"{refuse}; {start}"]
+    monkeypatch.setattr(subprocess, "run", lambda words, **rest: run([*program, words[-1]], **rest))
+    assert imported(home, xlsx(["id"], [1])) == [("1", "")]
+
+
+@pytest.mark.parametrize("odd", "\x00\x1b\ud800\ufffe\uffff", ids=ascii)
+def test_no_character_spoils_a_workbook_that_we_write(odd):
+    data = as_workbook(["id", "name"], [["007", f"Ann{odd}B"]])
+    assert [*openpyxl.load_workbook(io.BytesIO(data)).active.values][1] == ("007", "Ann B")
+
+
+def test_a_name_that_looks_like_an_escape_comes_back_as_it_was(home):
+    assert imported(home, as_workbook(["id", "name"], [["1", "_x0041_"]])) == [("1", "_x0041_")]
