@@ -15,6 +15,7 @@ AUDIBLE = 0.01  # root mean square
 TONE_FRAMES = 5
 REACTION = 0.3  # seconds from the tone to speaking
 TURN = 0.8  # seconds of quiet that show a prompt is over
+MOST_KEYS = 1000  # in one call
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,16 @@ Move = str | Samples | Callable[[Samples], Samples] | Wait | Listen | TalkOver |
 take from the prompt, None to hang up, or one of the classes above."""
 
 
+def check_keys(moves: Iterable[object]) -> None:
+    if sum(len(move) for move in moves if isinstance(move, str)) > MOST_KEYS:
+        raise ValueError(f"a call presses more than the limit of {MOST_KEYS:,} keys")
+
+
 class Caller:
     def __init__(self, moves: Iterable[Move], line: LineModel | None = None, seed: int = 0) -> None:
         self.gone = False
         self._moves = deque(moves)
+        check_keys(move.move if isinstance(move, TalkOver) else move for move in self._moves)
         self._line = line
         self._rng = np.random.default_rng(seed)
         self._mouth = Playout(lambda: None)

@@ -2,6 +2,7 @@
 
 import tomllib
 from itertools import product
+from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,12 +11,16 @@ from msgspec import Meta, field
 
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.settings import Section
+from voiceline.hardware.simulation.caller import check_keys
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.outcome import Decision, Factor, Reason
 from voiceline.ivr.settings import Settings
 from voiceline.ivr.simulation.simulator import LONGEST_WAIT
 
+MOST_BYTES = 1 << 20
 MOST_CALLS = 1_000_000
+MOST_POINTS = 10_000
+MOST_STEPS = 200
 
 Seconds = Annotated[float, Meta(ge=0, le=LONGEST_WAIT)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -53,13 +58,16 @@ class Expectation(Section, frozen=True):
 
 
 class CallEntry(Section, frozen=True):
-    steps: list[StepEntry] = field(default_factory=list)
+    steps: Annotated[list[StepEntry], Meta(max_length=MOST_STEPS)] = field(default_factory=list)
     name: str = ""
     line: Line = field(default_factory=dict)
     sweep: Sweep = field(default_factory=dict)
     repeat: Count = 1
     seed: Seed | None = None
     expect: Expectation = Expectation()
+
+    def __post_init__(self) -> None:
+        check_keys(step.press for step in self.steps)
 
 
 class CustomerEntry(Section, frozen=True):
@@ -93,18 +101,28 @@ class Scenario(Section, frozen=True):
     def __post_init__(self) -> None:
         if not (self.call or self.corpus):
             raise ValueError("it has no [[call]] and no [corpus]")
-        entries: list[CallEntry | CorpusEntry | None] = [*self.call, self.corpus]
-        for entry in filter(None, entries):
+        entries: list[tuple[CallEntry | CorpusEntry, int]] = [(c, c.repeat) for c in self.call]
+        entries += [(self.corpus, 2 * self.corpus.calls)] if self.corpus else []
+        sizes = [(prod(map(len, entry.sweep.values())), calls) for entry, calls in entries]
+        if sum(size for size, _ in sizes) > MOST_POINTS:
+            raise ValueError(f"it has more than the limit of {MOST_POINTS:,} expectations")
+        if sum(map(prod, sizes)) > MOST_CALLS:
+            raise ValueError(f"it places more than the limit of {MOST_CALLS:,} calls")
+        for entry, _ in entries:
             for point in points(entry.sweep):
                 line_of({} if entry.line == "random" else entry.line, point)
 
 
 def read_scenario(path: Path) -> Scenario:
     try:
-        return msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Scenario)
+        with path.open("rb") as file:
+            data = file.read(MOST_BYTES + 1)
+        if len(data) > MOST_BYTES:
+            raise ValueError(f"it is larger than the limit of {MOST_BYTES >> 20} MB")
+        return msgspec.convert(tomllib.loads(data.decode("utf-8-sig")), Scenario)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, msgspec.ValidationError) as error:
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise InputError(f"{path}: {error}".replace("`$.", "`")) from None
 
 

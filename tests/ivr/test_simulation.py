@@ -153,6 +153,11 @@ def test_a_speaker_is_read_from_a_folder_and_a_missing_digit_is_named(tmp_path):
         Speaker.from_folder(tmp_path)
 
 
+def test_three_million_keys_are_refused_before_the_call():
+    with Simulator() as simulator, pytest.raises(ValueError, match="limit of 1,000 keys"):
+        simulator.call("1" * 3_000_000)
+
+
 def scenario(folder, text):
     (path := folder / "scenario.toml").write_text(text)
     return path
@@ -210,6 +215,16 @@ def test_the_real_home_is_changed_only_when_asked(verifier, home, tmp_path):
         ("[[call]]\nline = {snr = 3}", "a line has no snr"),
         ("[[call]]\nsweep = {lost_packets = [0, 5]}", "lost_packets is from 0 to 1"),
         ('[[call]]\nexpect = {reason = "matched"}', "matched"),
+        pytest.param(f'[[call]]\nsteps = [{{press = "{"1" * 3_000_000}"}}]', "1 MB", id="size"),
+        pytest.param(f'[[call]]\nsteps = [{{press = "{"1" * 1001}"}}]', "1,000 keys", id="keys"),
+        pytest.param(
+            "[[call]]\n" + "".join(f"sweep.{name} = {[1] * 99}\n" for name in "abcdef"),
+            "10,000 expectations",
+            id="sweep",
+        ),
+        ("[[call]]\nrepeat = 600000\nsweep = {snr_db = [9, 20]}", "1,000,000 calls"),
+        pytest.param(f"[[call]]\nsteps = [{'{wait = 1},' * 201}]", "length <= 200", id="steps"),
+        pytest.param("a = " + "[" * 9999, "recursion|nested", id="depth"),
     ],
 )
 def test_a_mistake_in_a_scenario_is_named(tmp_path, text, cause):
