@@ -23,14 +23,14 @@ def zone_named(name: str | None) -> ZoneInfo | None:
 
 def start_of(when: When, zone: ZoneInfo | None) -> datetime:
     """That time, or the midnight with which that day begins."""
-    when = _parsed(when)
+    when = _parsed(when, 1970)  # with which a program asks for everything
     moment = when if isinstance(when, datetime) else datetime.combine(when, time())
     return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
 
 
 def end_of(when: When, zone: ZoneInfo | None) -> datetime:
     """That time, or the midnight with which that day ends."""
-    when = _parsed(when)
+    when = _parsed(when, 1971)  # in a list, 1970 stands for a date that is missing
     return start_of(when if isinstance(when, datetime) else when + timedelta(1), zone)
 
 
@@ -38,14 +38,14 @@ def day_of(when: When, zone: ZoneInfo | None) -> date:
     return start_of(when, zone).astimezone(zone).date()
 
 
-def _parsed(when: When) -> date:
+def _parsed(when: When, first_year: int) -> date:
     if isinstance(when, str):
         text = when.strip()
         try:
-            when = (datetime if ":" in text else date).fromisoformat(text)
+            when = (datetime if ":" in text else date).fromisoformat(text.upper())
         except ValueError:
             forms = "2027-06-30 or 2027-06-30 18:00"
             raise InputError(f"write a date or a time as {forms}, not {text!r:.40}") from None
-    if not 1970 < when.year < 3000:
-        raise InputError(f"the year must be from 1971 to 2999, not {when.year}")
+    if not first_year <= when.year < 3000:
+        raise InputError(f"the year must be from {first_year} to 2999, not {when.year}")
     return when

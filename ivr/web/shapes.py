@@ -1,9 +1,9 @@
 """What the API takes and gives."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from voiceline.ivr.admin.details import NONE
 from voiceline.ivr.alerts import AlertKind
@@ -19,38 +19,17 @@ When = Annotated[str, Field(description="A whole day or a time, in ISO 8601.")]
 Zone = Annotated[str | None, Field(description="Such as Europe/Madrid. Default: the service's.")]
 
 
-def _plausible(moment: datetime) -> datetime:
-    if not 1970 <= moment.year < 3000:
-        raise ValueError("the year must be from 1970 to 2999")
-    return moment.astimezone(UTC)
-
-
-Moment = Annotated[
-    datetime,
-    AfterValidator(_plausible),
-    Field(description="In the service's zone, unless it has one."),
-]
-
-
-class CallFilter(BaseModel, extra="forbid"):
-    customer: str | None = None
-    decision: Decision | None = None
-    reason: str | None = None
-    line: str | None = None
-    since: Moment | None = None
-    until: Moment | None = None
-    before: Count | None = Field(default=None, description="The last serial of the previous page.")
-    limit: PageSize = 50
+class Fields(BaseModel):
+    """The fields of a form. A browser sends them even when they are empty."""
 
     @model_validator(mode="before")
     @classmethod
     def _without_blanks(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """A form sends the fields that were left empty too."""
         stripped = {name: v.strip() if isinstance(v, str) else v for name, v in given.items()}
         return {name: value for name, value in stripped.items() if value != ""}
 
 
-class CallExport(BaseModel, extra="forbid"):
+class CallFilter(Fields, extra="forbid"):
     customer: str | None = None
     decision: Decision | None = None
     reason: str | None = None
@@ -58,6 +37,14 @@ class CallExport(BaseModel, extra="forbid"):
     since: When | None = None
     until: When | None = None
     zone: Zone = None
+
+
+class CallPage(CallFilter):
+    before: Count | None = Field(default=None, description="The last serial of the previous page.")
+    limit: PageSize = 50
+
+
+class CallExport(CallFilter):
     limit: Annotated[Count, Field(ge=1)] | None = None
 
 

@@ -466,3 +466,12 @@ def test_the_description_is_open_and_points_to_no_other_host(web):
     assert "decision" in description.json()["components"]["schemas"]["Verdict"]["properties"]
     assert "://" not in description.text
     assert web.signed_in().get("/docs").status_code == 404
+
+
+def test_a_date_means_all_of_that_day_in_the_log_and_in_its_export(web, clock):
+    logged(web.home, "noon", at=clock().astimezone().replace(hour=12))
+    api, day = web.api(), clock().astimezone().date().isoformat()
+    for since in day, "1970-01-01T00:00:00Z":
+        query = {"since": since, "until": day}
+        assert [each["call"] for each in api.get("/api/calls", params=query).json()] == ["noon"]
+        assert ",noon," in api.get("/api/calls.csv", params=query).text

@@ -15,7 +15,7 @@ from voiceline.ivr.web.csv_files import csv_file
 from voiceline.ivr.web.shapes import (
     Alert,
     CallExport,
-    CallFilter,
+    CallPage,
     Count,
     PageSize,
     Period,
@@ -33,7 +33,7 @@ router = APIRouter()
 
 
 @router.get("/api/calls", response_model=list[Verdict])
-def list_calls(wanted: Annotated[CallFilter, Query()], calls: TheCalls) -> Response:
+def list_calls(wanted: Annotated[CallPage, Query()], calls: TheCalls) -> Response:
     """The call log, newest first."""
     return JSONResponse([verdict.as_json() for verdict in calls.search(**dict(wanted))])
 

@@ -10,10 +10,10 @@ from starlette.concurrency import run_in_threadpool
 from voiceline.ivr.admin.calls import COLUMNS
 from voiceline.ivr.alerts import recent_alerts
 from voiceline.ivr.errors import NotFoundError
-from voiceline.ivr.web.console.filters import Fields, Filter, owners
+from voiceline.ivr.web.console.filters import Filter, owners
 from voiceline.ivr.web.console.spreadsheets import spreadsheet
 from voiceline.ivr.web.pages import PAGE_SIZE, page
-from voiceline.ivr.web.shapes import Count
+from voiceline.ivr.web.shapes import Count, Fields
 from voiceline.ivr.web.site import TheCalls, TheSite
 from voiceline.store import alerts, calls
 from voiceline.store.traffic import Visits
@@ -24,18 +24,18 @@ REPORTED = 200
 """The most rows that a page shows of each part of a report."""
 
 
-class CallFilter(Filter):
+class LogForm(Filter):
     decision: str | None = None
     reason: str | None = None
     line: str | None = None
 
 
-class Period(Fields):
+class ReportForm(Fields):
     day: str | None = None
     week: bool = False
 
 
-Wanted = Annotated[CallFilter, Query()]
+Wanted = Annotated[LogForm, Query()]
 Serial = Annotated[int, Path(ge=0, lt=2**63)]
 
 
@@ -90,7 +90,7 @@ def show(serial: Serial, request: Request, site: TheSite, log: TheCalls) -> Resp
 
 @router.get("/reports")
 def report(
-    request: Request, site: TheSite, log: TheCalls, period: Annotated[Period, Query()]
+    request: Request, site: TheSite, log: TheCalls, period: Annotated[ReportForm, Query()]
 ) -> Response:
     report = log.report(**dict(period))
     parts = {"Failed": report.failed, "Accepted": report.accepted, "Enrolled": report.enrolled}
@@ -99,7 +99,7 @@ def report(
 
 
 @router.get("/reports.csv")
-def export_report(log: TheCalls, period: Annotated[Period, Query()]) -> Response:
+def export_report(log: TheCalls, period: Annotated[ReportForm, Query()]) -> Response:
     report = log.export_report(**dict(period))
     return spreadsheet("report", Visits._fields, [report.accepted, report.failed, report.enrolled])
 

@@ -9,10 +9,9 @@ from fastapi.responses import JSONResponse, RedirectResponse, Response
 from voiceline.ivr.admin.customers import Customers, Person
 from voiceline.ivr.errors import InputError, UnknownCustomerError
 from voiceline.ivr.web.console.charts import score_chart
-from voiceline.ivr.web.console.filters import Fields
 from voiceline.ivr.web.console.spreadsheets import spreadsheet
 from voiceline.ivr.web.pages import PAGE_SIZE, page
-from voiceline.ivr.web.shapes import Count, NewCustomer, Words
+from voiceline.ivr.web.shapes import Count, Fields, NewCustomer, Words
 from voiceline.ivr.web.site import Site, TheCustomers, TheSite
 from voiceline.store import calls
 from voiceline.store.customers import Code, Only

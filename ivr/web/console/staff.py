@@ -12,11 +12,10 @@ from voiceline.ivr.admin.codes import MAX_DAYS, Invitation
 from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.admin.staff_list import Layout, StaffList
 from voiceline.ivr.errors import InputError
-from voiceline.ivr.web.console.filters import Fields
 from voiceline.ivr.web.console.spreadsheets import workbook
 from voiceline.ivr.web.limits import MAX_UPLOAD
 from voiceline.ivr.web.pages import page
-from voiceline.ivr.web.shapes import Count
+from voiceline.ivr.web.shapes import Count, Fields
 from voiceline.ivr.web.site import TheCustomers, TheGroups, TheSite, TheToken
 
 router = APIRouter()
