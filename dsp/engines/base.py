@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 from voiceline.dsp.engines.account import Account
+from voiceline.dsp.errors import NoSpeechError as NoSpeechError
 
 if TYPE_CHECKING:  # the settings name engines, and must load without numpy
     from voiceline.dsp.audio import Samples
@@ -22,10 +23,6 @@ Strictness = Literal["lenient", "standard", "strict"]
 
 LEARNING, ANCHORING = 0.16, 0.08
 """How far adaptation moves a template towards a take, and back towards the enrolment."""
-
-
-class NoSpeechError(ValueError):
-    """A take holds too little sound to analyse."""
 
 
 class TemplateError(Exception):

@@ -1,13 +1,5 @@
 """Loads or compiles every kernel that a call needs, so that no caller waits for it."""
 
-import gc
-import os
-import subprocess
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from subprocess import DEVNULL
-
 import numpy as np
 
 from voiceline.dsp.audio import FRAME, Samples
@@ -18,12 +10,9 @@ from voiceline.dsp.engines import (
     AnyDigits,
     AnyEngine,
     digits_beside,
-    engine_named,
     is_engine,
 )
 from voiceline.dsp.engines.base import Neighbour
-from voiceline.dsp.engines.digits import digits_engine
-from voiceline.dsp.jit import on_compiling
 from voiceline.dsp.signalling.dtmf import decode_keys
 from voiceline.dsp.takes.quality import flaw_of
 from voiceline.dsp.takes.recorder import Recorder
@@ -44,35 +33,12 @@ def warm_up(home: Home) -> None:
     unused = WITH_MODEL if not home.settings.model and home.settings.engine != FUSED else set()
     engines, speech = engines - unused, shipped("phrase")
     of_digits = (of_digits - unused) & DIGITS_ENGINES.keys() if home.settings.challenge else set()
-    with _second_compiler() if engines & {"aligned", FUSED} else nullcontext():
-        take_as_long(home.settings, None, speech)
-        _exercise_listening(speech)
-        for name in of_digits:
-            _exercise_digits(digits_for(home.settings, name))
-        for name in engines:
-            _exercise(engine_for(home.settings, name), speech)
-
-
-@contextmanager
-def _second_compiler() -> Iterator[None]:
-    """If anything must be compiled, another process puts the default engines in the cache.
-
-    Should that one fail, this one compiles those kernels too when it comes to them.
-    """
-    others: list[subprocess.Popen[bytes]] = []
-
-    def start() -> None:
-        if not others and os.cpu_count() != 1:
-            command = [sys.executable, "-P", "-m", __name__]
-            others.append(subprocess.Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL))
-
-    try:
-        with on_compiling(start):
-            yield
-    finally:
-        for other in others:
-            other.wait()
-            gc.collect()  # what the compiler left
+    take_as_long(home.settings, None, speech)
+    _exercise_listening(speech)
+    for name in of_digits:
+        _exercise_digits(digits_for(home.settings, name))
+    for name in engines:
+        _exercise(engine_for(home.settings, name), speech)
 
 
 def _exercise_listening(speech: Samples) -> None:
@@ -105,8 +71,3 @@ def _exercise_digits(engine: AnyDigits) -> None:
     cohort = [Neighbour(template, engine.kinship(template, template) or 0.0)]
     engine.score(template, *strings[0], cohort)
     engine.adapt(template, *strings[0])
-
-
-if __name__ == "__main__":
-    _exercise(engine_named("aligned"), shipped("phrase"))
-    _exercise_digits(digits_engine())

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voiceline.dsp.audio import RATE, Samples, checked
-from voiceline.dsp.engines.base import NoSpeechError
+from voiceline.dsp.errors import NoSpeechError
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.dtw import Indices
 from voiceline.dsp.speech.endpoints import SILENCE_DB, Mask, find_speech

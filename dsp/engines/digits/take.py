@@ -15,7 +15,7 @@ from voiceline.dsp.engines.aligned.features import (
     as_bytes,
     bands_and_pitch,
 )
-from voiceline.dsp.engines.base import NoSpeechError
+from voiceline.dsp.errors import NoSpeechError
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.dtw import Indices
 from voiceline.dsp.speech.endpoints import Mask, Speech, find_speech

@@ -1,0 +1,5 @@
+"""What the analysis of a take can raise."""
+
+
+class NoSpeechError(ValueError):
+    """A take holds too little sound to analyse."""
