@@ -15,6 +15,7 @@ from scripts.rigs.voices import audio, real
 from voiceline.dsp.engines.fused import Fused
 from voiceline.dsp.engines.fused.digits import FusedDigits
 from voiceline.dsp.engines.fused.model import open_model
+from voiceline.dsp.takes.take import Take
 from voiceline.ivr.evaluation.rates import equal_error_rate
 from voiceline.ivr.verification.cohort import cohorts
 
@@ -29,7 +30,7 @@ def model():
 def test_loudness_and_a_lost_packet_hardly_move_the_embedding(model):
     take = audio(real(1)[0]).samples
     lossy = np.r_[take[:8000], np.zeros(480, np.float32), take[8480:]]
-    usual, faint, broken = map(model.network.embed, (take, take / 7, lossy))
+    usual, faint, broken = map(model.network.embed, map(Take, (take, take / 7, lossy)))
     assert usual @ faint > 0.99
     assert usual @ broken > 0.9
 

@@ -14,8 +14,9 @@ if TYPE_CHECKING:  # the settings name engines, and must load without numpy
     from voiceline.dsp.audio import Samples
     from voiceline.dsp.engines.digits.alignment import Alignment
     from voiceline.dsp.engines.digits.fusion import DigitsScore
+    from voiceline.dsp.takes.take import Take
 
-Take = TypeVar("Take")
+Analysed = TypeVar("Analysed")
 Template = TypeVar("Template")
 
 Strictness = Literal["lenient", "standard", "strict"]
@@ -49,7 +50,7 @@ class Neighbour(Generic[Template]):
     kinship: float
 
 
-class Engine(ABC, Generic[Take, Template]):
+class Engine(ABC, Generic[Analysed, Template]):
     """Stateless and deterministic, so that one instance serves every thread.
 
     docs/own-engine.md says how to write one. Only the abstract methods are needed.
@@ -69,15 +70,19 @@ class Engine(ABC, Generic[Take, Template]):
     """The most neighbours that `score` wants."""
 
     @abstractmethod
-    def analyse(self, samples: Samples) -> Take:
+    def analyse(self, samples: Samples) -> Analysed:
         """Find the speech in a recording and measure it, or raise `NoSpeechError`."""
 
-    def odd_take(self, takes: Sequence[Take]) -> int | None:
+    def analyse_take(self, take: Take) -> Analysed:
+        """What the service calls. Override it to use what is already known of the take."""
+        return self.analyse(take.samples)
+
+    def odd_take(self, takes: Sequence[Analysed]) -> int | None:
         """The index of the take that least fits an enrolment, or None if they all agree."""
         return None
 
     @abstractmethod
-    def enrol(self, takes: Sequence[Take]) -> Template:
+    def enrol(self, takes: Sequence[Analysed]) -> Template:
         """Build a template from one or more takes, whatever they are like."""
 
     def kinship(self, one: Template, other: Template) -> float | None:
@@ -89,7 +94,7 @@ class Engine(ABC, Generic[Take, Template]):
 
     @abstractmethod
     def score(
-        self, template: Template, takes: Sequence[Take], cohort: Sequence[Neighbour[Template]]
+        self, template: Template, takes: Sequence[Analysed], cohort: Sequence[Neighbour[Template]]
     ) -> float:
         """Judge one take, or two together; higher means more alike.
 
@@ -101,12 +106,12 @@ class Engine(ABC, Generic[Take, Template]):
         """For the score of this many takes. A deferral is final after two."""
 
     def adapt(
-        self, template: Template, take: Take, cohort: Sequence[Neighbour[Template]]
+        self, template: Template, take: Analysed, cohort: Sequence[Neighbour[Template]]
     ) -> Template:
         """The template after it has learnt from a confidently accepted take."""
         return template
 
-    def kept_takes(self, template: Template) -> Sequence[Take]:
+    def kept_takes(self, template: Template) -> Sequence[Analysed]:
         """The takes that a template keeps, if any, for `evaluate --stored`."""
         return ()
 
@@ -129,7 +134,7 @@ class Engine(ABC, Generic[Take, Template]):
             raise TemplateError(f"a template of unknown format {self.name} {version}")
 
 
-def agreeing(engine: Engine[Take, Template], takes: Sequence[Take]) -> list[Take]:
+def agreeing(engine: Engine[Analysed, Template], takes: Sequence[Analysed]) -> list[Analysed]:
     """Without the odd takes: a blend of two voices would let in everyone between them."""
     kept = list(takes)
     while len(kept) > 2 and (odd := engine.odd_take(kept)) is not None:
@@ -137,7 +142,7 @@ def agreeing(engine: Engine[Take, Template], takes: Sequence[Take]) -> list[Take
     return kept
 
 
-class DigitsEngine(ABC, Generic[Take, Template]):
+class DigitsEngine(ABC, Generic[Analysed, Template]):
     """The same for prompted digits, where each take comes with the digits that were asked for."""
 
     name: ClassVar[str]
@@ -145,30 +150,33 @@ class DigitsEngine(ABC, Generic[Take, Template]):
     cohort_size: ClassVar[int]
 
     @abstractmethod
-    def analyse(self, samples: Samples) -> Take: ...
+    def analyse(self, samples: Samples) -> Analysed: ...
 
     @abstractmethod
-    def odd_string(self, strings: Sequence[tuple[str, Take]]) -> int | None: ...
+    def analyse_take(self, take: Take) -> Analysed: ...
 
     @abstractmethod
-    def enrol(self, strings: Sequence[tuple[str, Take]]) -> Template: ...
+    def odd_string(self, strings: Sequence[tuple[str, Analysed]]) -> int | None: ...
+
+    @abstractmethod
+    def enrol(self, strings: Sequence[tuple[str, Analysed]]) -> Template: ...
 
     @abstractmethod
     def kinship(self, one: Template, other: Template) -> float | None: ...
 
     @abstractmethod
     def score(
-        self, template: Template, digits: str, take: Take, cohort: Sequence[Neighbour[Template]]
+        self, template: Template, digits: str, take: Analysed, cohort: Sequence[Neighbour[Template]]
     ) -> DigitsScore: ...
 
     @abstractmethod
     def thresholds(self, strictness: Strictness, takes: int) -> Thresholds: ...
 
     @abstractmethod
-    def adapt(self, template: Template, digits: str, take: Take) -> Template: ...
+    def adapt(self, template: Template, digits: str, take: Analysed) -> Template: ...
 
     @abstractmethod
-    def align(self, template: Template, digits: str, take: Take) -> Alignment | None: ...
+    def align(self, template: Template, digits: str, take: Analysed) -> Alignment | None: ...
 
     @abstractmethod
     def dump(self, template: Template) -> bytes: ...

@@ -26,7 +26,7 @@ CONFIDENCE = 0.1
 _TINY = 1e-6  # keeps the score finite for a copy of the template, or a threshold of nothing
 
 
-class Gates(msgspec.Struct, frozen=True):
+class GateConstants(msgspec.Struct, frozen=True):
     """Fitted levels of the score, and of the distance between two customers."""
 
     accept: dict[Strictness, float]
@@ -49,7 +49,7 @@ Template = TypeVar("Template", bound=KeepsTakes)
 
 class Classic(Engine[Frames, Template]):
     template_type: ClassVar[type]
-    gates: Gates
+    gates: GateConstants
 
     @abstractmethod
     def distance(self, template: Template, take: Frames) -> float: ...

@@ -21,17 +21,21 @@ _EDGE = 3  # frames at either end of a tone that hold only part of it
 
 
 @kernel
-def find_tones(samples: Samples, levels: Frames, audible: Mask) -> Mask:
-    """Which frames are touched by a tone. Only the `audible` ones are examined."""
-    # Differencing removes any offset, and lifts the upper harmonics that give a voice away.
-    lifted = np.zeros(len(samples), np.float32)
-    later = samples[2:]
-    for n in range(len(later)):
-        lifted[n] = later[n] - samples[n]
-    tones = np.zeros(len(audible), np.bool_)
+def pure_frames(samples: Samples, among: Mask) -> Mask:
+    """Which of these frames could be part of a tone."""
+    lifted, pure = _lifted(samples), np.zeros(len(among), np.bool_)
+    for t in range(len(among)):
+        pure[t] = among[t] and is_pure(lifted[t * HOP : t * HOP + WIDTH], _MOST_IMPURE)
+    return pure
+
+
+@kernel
+def find_tones(samples: Samples, levels: Frames, pure: Mask) -> Mask:
+    """Which frames are touched by a tone, given the `pure_frames`."""
+    lifted, tones = _lifted(samples), np.zeros(len(pure), np.bool_)
     first = last = -1
-    for t in range(len(audible) + 2):
-        if t < len(audible) and audible[t] and is_pure(lifted[t * HOP :][:WIDTH], _MOST_IMPURE):
+    for t in range(len(pure) + 2):
+        if t < len(pure) and pure[t]:
             first, last = t if first < 0 else first, t
         elif first >= 0 and (t > last + 1 or last - first > _ESTABLISHED):
             trim = 1 if last - first > 1 else 0
@@ -65,6 +69,15 @@ def is_pure(sound: Samples, allowed: float) -> bool:
         if not oo - p * oi - q * om < allowed * (2 + 2 * p * p + q * q) * mm:
             return False
     return True
+
+
+@kernel
+def _lifted(samples: Samples) -> Samples:
+    """Differencing removes any offset, and lifts the upper harmonics that give a voice away."""
+    lifted, later = np.zeros(len(samples), np.float32), samples[2:]
+    for n in range(len(later)):
+        lifted[n] = later[n] - samples[n]
+    return lifted
 
 
 @kernel

@@ -33,7 +33,7 @@ class Metric(IntEnum):
 _SQUARED, _CITY_BLOCK = Metric.SQUARED.value, Metric.SQUARED_CITY_BLOCK.value
 
 
-class Alignment(NamedTuple):
+class WarpingPath(NamedTuple):
     """Frame `guide[k]` goes with frame `other[k]`."""
 
     distance: float
@@ -51,7 +51,7 @@ def align(
     metric: Metric = Metric.EUCLIDEAN,
     band: int | None = None,
     slack: int = 0,
-) -> Alignment:
+) -> WarpingPath:
     """The cheapest path through two sequences of frames, within `band` frames of the diagonal.
 
     Under `Steps.SLOPE` the path may skip `slack` frames at either end of `other`, or reach its end
@@ -62,8 +62,8 @@ def align(
     rows, columns = np.ascontiguousarray(guide, np.float32), np.ascontiguousarray(other, np.float32)
     reach = len(other) if band is None else band
     if steps is Steps.SLOPE:
-        return Alignment(*_slope(frame_costs(rows, columns, metric.value, reach), reach, slack))
-    return Alignment(*align_symmetric(rows, columns, metric.value, reach, 0.0))
+        return WarpingPath(*_slope(frame_costs(rows, columns, metric.value, reach), reach, slack))
+    return WarpingPath(*align_symmetric(rows, columns, metric.value, reach, 0.0))
 
 
 @kernel

@@ -47,9 +47,12 @@ class Speech(NamedTuple):
         return slice(self.first * HOP, self.stop and (self.stop - 1) * HOP + WIDTH)
 
 
-def find_speech(samples: Samples, *, above_floor: float = 5, below_peak: float = 35) -> Speech:
+def find_speech(samples: Samples) -> Speech:
+    return speech_in(frame_levels(checked(samples)))
+
+
+def speech_in(levels: Frames, *, above_floor: float = 5, below_peak: float = 35) -> Speech:
     """Speech lasts, and is `above_floor` dB over the noise and within `below_peak` of the peak."""
-    levels = frame_levels(checked(samples))
     heard = np.sort(levels[levels > SILENCE_DB])
     if len(heard) < _SHORTEST:
         return Speech(levels, SILENCE_DB, SILENCE_DB, np.zeros(len(levels), np.bool_), 0, 0)

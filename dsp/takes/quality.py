@@ -4,12 +4,13 @@ from typing import Literal
 
 import numpy as np
 
-from voiceline.dsp.audio import Samples, checked
+from voiceline.dsp.audio import Samples
 from voiceline.dsp.jit import kernel
-from voiceline.dsp.signalling.purity import find_tones, is_pure
-from voiceline.dsp.speech.endpoints import Mask, Speech, find_speech
+from voiceline.dsp.signalling.purity import is_pure
+from voiceline.dsp.speech.endpoints import Mask, Speech
 from voiceline.dsp.speech.frames import HOP, WIDTH
 from voiceline.dsp.speech.lpc import autocorrelate
+from voiceline.dsp.takes.take import Take
 
 Flaw = Literal["silent", "short", "quiet", "clipped", "noisy", "cut_off", "not_speech", "long"]
 
@@ -25,19 +26,18 @@ _STEADY, _NOISY = 6, 11
 _GLIMPSES, _LEAST_VARIETY = 20, 0.085
 
 
-def flaw_of(samples: Samples) -> Flaw | None:
+def flaw_of(take: Take) -> Flaw | None:
     """The first thing that the caller should put right, or None if the take is usable."""
-    samples = checked(samples)
+    samples, speech = take.samples, take.speech
     if len(samples) < _SHORTEST * HOP:
         return "short"
-    speech = find_speech(samples)
     rise = speech.peak - speech.floor
     if not (rise >= _STEADY and speech.stop):
-        return _steady_flaw(samples, speech)
+        return _steady_flaw(take)
     if speech.peak < _QUIET:
         return "silent" if speech.peak < _SILENT else "quiet"
     loud = speech.active & (speech.levels > speech.peak - 20)
-    untoned = ~find_tones(samples, speech.levels, loud)
+    untoned = ~take.tones(loud)
     if np.count_nonzero(loud & untoned) < 0.7 * np.count_nonzero(loud):
         return "not_speech"
     if rise < _NOISY:
@@ -54,12 +54,12 @@ def flaw_of(samples: Samples) -> Flaw | None:
     return "cut_off" if _is_cut_off(samples, speech) else None
 
 
-def _steady_flaw(samples: Samples, speech: Speech) -> Flaw:
+def _steady_flaw(take: Take) -> Flaw:
     """Nothing stands out: an idle line, a tone, or a roar."""
-    loud = speech.levels > _LOUD_NOISE
+    loud = take.levels > _LOUD_NOISE
     if loud.mean() < 0.5:
         return "silent"
-    return "not_speech" if find_tones(samples, speech.levels, loud).mean() > 0.5 else "noisy"
+    return "not_speech" if take.tones(loud).mean() > 0.5 else "noisy"
 
 
 @kernel

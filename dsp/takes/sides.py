@@ -16,6 +16,7 @@ from voiceline.dsp.signalling.dtmf import Press, decode_keys
 from voiceline.dsp.speech.endpoints import Mask
 from voiceline.dsp.speech.frames import HOP, Frames, framed
 from voiceline.dsp.takes.quality import flaw_of
+from voiceline.dsp.takes.take import Take
 from voiceline.dsp.takes.utterances import find_sounds
 
 LONGEST_DELAY = RATE
@@ -34,7 +35,7 @@ _COMPARED = 120 * RATE
 _MATCH = 10  # times the correlation that chance gives
 
 
-class Side:
+class CallSide:
     """One channel, and what can be heard in it."""
 
     def __init__(self, samples: Samples) -> None:
@@ -42,7 +43,7 @@ class Side:
         self.presses = decode_keys(samples)
         self.sounds = find_sounds(samples)
         is_voiced = _voiced_frames(samples, self.sounds.voice) >= _LEAST_VOICED
-        self.speaks = is_voiced or flaw_of(samples) is None
+        self.speaks = is_voiced or flaw_of(Take(samples)) is None
         self.is_heard = self.speaks or bool(self.presses)
 
     @property
@@ -58,14 +59,14 @@ def only_side(channels: Sequence[Samples]) -> int | None:
     """The index of the clearest channel, or None if the channels hold different speech or keys."""
     if all(np.array_equal(channels[0], samples) for samples in channels[1:]):
         return 0
-    sides = dict(enumerate(map(Side, channels)))
+    sides = dict(enumerate(map(CallSide, channels)))
     heard = [index for index, side in sides.items() if side.is_heard]
     if any(differ(sides[one], sides[other]) for one, other in combinations(heard, 2)):
         return None
     return max(heard or sides, key=lambda index: _liveliness(channels[index]))
 
 
-def differ(one: Side, other: Side) -> bool:
+def differ(one: CallSide, other: CallSide) -> bool:
     """For two channels that each hold speech or keys."""
     if not (has_keys_of(one.presses, other.presses) or has_keys_of(other.presses, one.presses)):
         return True
@@ -77,7 +78,7 @@ def differ(one: Side, other: Side) -> bool:
     return _lead(one, other, shift) + _lead(other, one, -shift) > _SWING_DB
 
 
-def overheard(own: Side, other: Side) -> Mask:
+def overheard(own: CallSide, other: CallSide) -> Mask:
     """The frames in which the other side's speech is louder, and so may have leaked in."""
     levels, theirs = own.sounds.levels, other.sounds.levels
     source = other.sounds.voice & other.speaks & (theirs > _recent(levels))  # and not our own echo
@@ -117,7 +118,7 @@ def _best_lag(one: Samples, other: Samples) -> tuple[int, float]:
     return lag - LONGEST_DELAY, float(near[lag] / (1.5 * np.median(around) + 1e-12))
 
 
-def _lead(one: Side, other: Side, shift: int) -> float:
+def _lead(one: CallSide, other: CallSide, shift: int) -> float:
     """The most dB by which one channel, while it is loud, is above the other."""
     own, others = _smoothed(one.sounds.levels), _smoothed(other.sounds.levels)
     (frames,) = one.active.nonzero()

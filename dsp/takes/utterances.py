@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceline.dsp.audio import Samples, checked
-from voiceline.dsp.signalling.purity import find_tones
-from voiceline.dsp.speech.endpoints import SILENCE_DB, Mask, frame_levels
+from voiceline.dsp.audio import Samples
+from voiceline.dsp.speech.endpoints import SILENCE_DB, Mask
 from voiceline.dsp.speech.frames import HOP, WIDTH, Frames, highest, lowest
+from voiceline.dsp.takes.take import Take
 
 # All in frames of 10 ms.
 PAUSE = 95
@@ -50,23 +50,23 @@ def utterances(samples: Samples) -> list[slice]:
 
 
 def find_sounds(samples: Samples) -> Sounds:
-    samples = checked(samples)
-    levels = frame_levels(samples)
-    audible, tone = audible_and_tone(samples, levels)
-    untoned = np.where(tone, np.float32(SILENCE_DB), levels)
+    call = Take(samples)
+    audible, tone = audible_and_tone(call)
+    untoned = np.where(tone, np.float32(SILENCE_DB), call.levels)
     peak = highest(lowest(untoned, _INSTANT), _AROUND)
     # Music and other talk are not steady, but show what they can reach in the quietest second.
     murmur = lowest(highest(untoned, _LULL), 3 * _AROUND)
     least = np.clip(murmur + _ABOVE_NOISE, peak - _FAR_FROM_PEAK, peak - _NEAR_PEAK)
-    return Sounds(levels, audible & (untoned > least), tone)
+    return Sounds(call.levels, audible & (untoned > least), tone)
 
 
-def audible_and_tone(samples: Samples, levels: Frames) -> tuple[Mask, Mask]:
+def audible_and_tone(take: Take) -> tuple[Mask, Mask]:
     """Which frames stand out from the noise, and which are touched by a tone."""
+    levels = take.levels
     # The noise is the highest level that the sound stays above for seconds, but for lost packets.
     noise = highest(lowest(highest(levels, _DROPOUT), _AROUND), _AROUND)
     audible = levels > np.maximum(noise + _ABOVE_NOISE, _FAINTEST)
-    return audible, find_tones(samples, levels, audible & (levels > _FAINTEST_TONE))
+    return audible, take.tones(audible & (levels > _FAINTEST_TONE))
 
 
 def phrases(voice: Mask) -> list[tuple[int, int]]:

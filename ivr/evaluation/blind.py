@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines import AnyEngine
 from voiceline.dsp.engines.base import NoSpeechError
+from voiceline.dsp.takes.take import Take
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.blind_digits import (
     DigitsPanel,
@@ -48,7 +49,7 @@ class Panel:
     def judge_all(self, customers: Sequence[str], samples: Samples) -> list[Outcome]:
         """Try one take against each of these customers."""
         try:
-            take = usable_take(self.engine, samples)
+            take = usable_take(self.engine, Take(samples))
         except UnusableError as error:
             return [error.outcome] * len(customers)
         return [self.judge(customer, [take]) for customer in customers]

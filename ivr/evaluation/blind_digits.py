@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines import AnyDigits
 from voiceline.dsp.engines.base import NoSpeechError
+from voiceline.dsp.takes.take import Take
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.lists.table import Row
 from voiceline.ivr.outcome import Outcome, Reason
@@ -45,7 +46,7 @@ class DigitsPanel:
     def judge_all(self, claims: Sequence[tuple[str, str]], samples: Samples) -> list[Outcome]:
         """Try one take as each of these customers, when asked for those digits."""
         try:
-            take = usable_take(self.engine, samples)
+            take = usable_take(self.engine, Take(samples))
         except UnusableError as error:
             return [error.outcome] * len(claims)
         return [self.judge(customer, digits, take) for customer, digits in claims]

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 from voiceline.dsp.engines import WITH_MODEL, digits_beside, digits_named, engine_named, is_engine
 from voiceline.dsp.engines.fused.model import Model
 from voiceline.dsp.takes.reuse import fingerprint, is_reused
+from voiceline.dsp.takes.take import Take as Sound
 from voiceline.ivr.errors import FaultError, InputError
 from voiceline.ivr.evaluation.corpus import read_corpus, read_strings
 from voiceline.ivr.home import Home
@@ -196,8 +197,11 @@ def some(names: Sequence[str], most: int = 5) -> str:
 def _analysed(engine: str, model: Model | None, name: str, said: Said) -> Take:
     try:
         if said.digits:
-            return Take(name, (said.digits, usable_take(digits_named(engine, model), said.samples)))
-        return Take(name, usable_take(engine_named(engine, model), said.samples))
+            return Take(
+                name,
+                (said.digits, usable_take(digits_named(engine, model), Sound(said.samples))),
+            )
+        return Take(name, usable_take(engine_named(engine, model), Sound(said.samples)))
     except UnusableError as error:
         return Take(name, flaw=error.outcome.reason)
 

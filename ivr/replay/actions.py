@@ -13,7 +13,8 @@ from voiceline.dsp.signalling.tones import END_HZ, is_pitch
 from voiceline.dsp.speech.frames import HOP
 from voiceline.dsp.takes.quality import flaw_of
 from voiceline.dsp.takes.recorder import Recorder
-from voiceline.dsp.takes.sides import Side, overheard
+from voiceline.dsp.takes.sides import CallSide, overheard
+from voiceline.dsp.takes.take import Take
 from voiceline.dsp.takes.utterances import find_sounds, runs, utterances
 from voiceline.ivr.calls.recording import Label
 from voiceline.ivr.dialogue.messages import Pressed, Spoke
@@ -56,7 +57,7 @@ def _own_stretches(channels: Sequence[Samples]) -> list[tuple[int, int]]:
     """The parts of the caller's channel in which no other side can be overheard."""
     if len(channels) == 1:
         return [(0, len(channels[0]))]
-    own, *others = map(Side, channels)
+    own, *others = map(CallSide, channels)
     leaks = np.any([overheard(own, other) for other in others], axis=0)
     return [(first * HOP, stop * HOP) for first, stop in runs(~leaks)]
 
@@ -89,7 +90,7 @@ def _takes(
     if not takes and not any(beep.is_end for beep in beeps):
         takes = spoken(presses[0].at if presses else 0, len(samples))
     # Coughs and knocks count as takes only where there is nothing better.
-    phrases = [(at, take) for at, take in takes if flaw_of(take) not in _NOISES]
+    phrases = [(at, take) for at, take in takes if flaw_of(Take(take)) not in _NOISES]
     return [Action(at, Spoke(take)) for at, take in phrases or takes]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from voiceline.dsp.audio import FRAME, Samples
 from voiceline.dsp.files import CHOOSE_A_CHANNEL, AudioError, read_channels
 from voiceline.dsp.signalling.dtmf import Press, decode_keys
-from voiceline.dsp.takes.sides import Side, differ, has_keys_of
+from voiceline.dsp.takes.sides import CallSide, differ, has_keys_of
 from voiceline.ivr.errors import InputError
 
 LONGEST_RECORDING = 3600
@@ -39,8 +39,8 @@ def read_call(
     (caller, *others), presses = read_keys(path, channel, raw)
     if not (others and presses):
         return [caller], presses
-    own, other_sides = Side(caller), []
-    for other in map(Side, others):
+    own, other_sides = CallSide(caller), []
+    for other in map(CallSide, others):
         if other.is_heard and not differ(own, other):
             continue
         shown = _loudness(caller, presses) > _CLEARLY * _loudness(other.samples, other.presses)
@@ -52,7 +52,7 @@ def read_call(
 
 def read_unkeyed(path: Path, channel: int | None = None, raw: str | None = None) -> list[Samples]:
     """As `read_call`, where no keys show whose side is whose. Two sides need `channel`."""
-    caller, *others = map(Side, read_keys(path, channel, raw)[0])
+    caller, *others = map(CallSide, read_keys(path, channel, raw)[0])
     if not channel:
         caller, *others = sorted([caller, *others], key=lambda side: -float(side.samples.std()))
     sides = [other.samples for other in others if other.is_heard and differ(caller, other)]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.files import read_audio, write_audio
 from voiceline.dsp.takes.quality import flaw_of
+from voiceline.dsp.takes.take import Take
 from voiceline.ivr.calls.recording import Label, label_of
 from voiceline.ivr.dialogue.messages import Spoke
 from voiceline.ivr.errors import InputError
@@ -59,4 +60,4 @@ def phrase_in(path: Path, channel: int | None = None, raw: str | None = None) ->
         takes = [e.samples for _, e in heard_actions(channels, presses) if isinstance(e, Spoke)]
     if not takes:
         raise InputError(f"{path} is a call in which the phrase is not said")
-    return next((take for take in takes if not flaw_of(take)), takes[0])
+    return next((take for take in takes if not flaw_of(Take(take))), takes[0])

@@ -6,12 +6,12 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines import AnyDigits, AnyEngine, engine_named
 from voiceline.dsp.engines.base import Neighbour, NoSpeechError, Thresholds
 from voiceline.dsp.engines.digits import DigitsScore, digits_engine
 from voiceline.dsp.engines.digits.fusion import joint
 from voiceline.dsp.takes.quality import flaw_of
+from voiceline.dsp.takes.take import Take
 from voiceline.ivr.errors import FaultError
 from voiceline.ivr.outcome import Factor, Outcome, Reason
 from voiceline.ivr.settings import Settings
@@ -36,12 +36,12 @@ class UnusableError(Exception):
         self.outcome = Outcome("retry", Reason(flaw))
 
 
-def usable_take(engine: AnyEngine | AnyDigits, samples: Samples) -> Any:
+def usable_take(engine: AnyEngine | AnyDigits, take: Take) -> Any:
     """The engine's analysis of a take, or `UnusableError`."""
-    if flaw := flaw_of(samples):
+    if flaw := flaw_of(take):
         raise UnusableError(flaw)
     try:
-        return engine.analyse(samples)
+        return engine.analyse_take(take)
     except NoSpeechError:
         raise UnusableError(Reason.NOT_SPEECH) from None
 

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines import (
     WITH_MODEL,
     AnyDigits,
@@ -22,6 +21,7 @@ from voiceline.ivr.settings import Settings
 
 if TYPE_CHECKING:
     from voiceline.dsp.engines.fused.model import Model
+    from voiceline.dsp.takes.take import Take
 
 
 def engine_for(settings: Settings, name: str | None = None) -> AnyEngine:
@@ -54,7 +54,7 @@ def model_file(settings: Settings) -> Path:
     return Path(settings.model).expanduser().absolute()
 
 
-def take_as_long(settings: Settings, engine: str | None, samples: Samples) -> None:
+def take_as_long(settings: Settings, engine: str | None, take: Take) -> None:
     """Run the speaker model on a take that its engine, if it has one, will not run it on.
 
     The model is slow enough that a quicker answer would tell a caller that an ID does not exist.
@@ -62,4 +62,4 @@ def take_as_long(settings: Settings, engine: str | None, samples: Samples) -> No
     if settings.model and engine not in WITH_MODEL:
         with suppress(FaultError, EngineError, NoSpeechError):
             if model := model_for(settings, *WITH_MODEL):
-                model.network.embed(samples)
+                model.network.embed(take)

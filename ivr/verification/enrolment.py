@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines import AnyDigits, AnyEngine
 from voiceline.dsp.engines.base import DigitsEngine
-from voiceline.dsp.takes.reuse import fingerprint, is_reused
+from voiceline.dsp.takes.reuse import Heard, is_reused
+from voiceline.dsp.takes.take import Take
 from voiceline.ivr.errors import ConflictError, FaultError, InputError
 from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Factor
@@ -142,8 +143,9 @@ def _agreeing(
 ) -> tuple[EnrolmentTake, ...]:
     takes: list[EnrolmentTake] = []
     for name, samples, digits in given:
+        said = Take(samples)
         try:
-            take = EnrolmentTake(usable_take(engine, samples), fingerprint(samples), digits)
+            take = EnrolmentTake(usable_take(engine, said), Heard(said).fingerprint, digits)
         except UnusableError as error:
             raise InputError(f"{name} is unusable: {error.outcome.reason}") from None
         if is_reused(take.fingerprint, [earlier.fingerprint for earlier in takes]):

@@ -7,7 +7,8 @@ from typing import Any
 
 from voiceline.dsp.engines import AnyDigits, AnyEngine
 from voiceline.dsp.engines.base import DigitsEngine
-from voiceline.dsp.takes.reuse import fingerprint, is_reused
+from voiceline.dsp.takes.reuse import Heard, is_reused
+from voiceline.dsp.takes.take import Take
 from voiceline.ivr.dialogue.messages import Ask, Cue, Reply
 from voiceline.ivr.dialogue.table import ENROLMENT_TAKES
 from voiceline.ivr.home import Home
@@ -97,12 +98,13 @@ def _fresh_take(
     earlier: tuple[EnrolmentTake, ...],
 ) -> EnrolmentTake:
     """It is remembered first, since a take that is dropped may still be the customer's voice."""
-    customer, heard = attempt.verdict.customer or "", fingerprint(ask.samples)
+    said = Take(ask.samples)
+    customer, heard = attempt.verdict.customer or "", Heard(said).fingerprint
     factor = Factor.DIGITS if isinstance(engine, DigitsEngine) else Factor.PHRASE
     with home.store.writing() as tx:
         if customers.hold(tx, customer):
             remember(tx, customer, heard, factor, "enrolment")
-    analysis = usable_take(engine, ask.samples)
+    analysis = usable_take(engine, said)
     if is_reused(heard, [take.fingerprint for take in earlier]):
         raise UnusableError(Reason.ODD_TAKE)
     return EnrolmentTake(analysis, heard, ask.digits)

@@ -9,6 +9,7 @@ from voiceline.dsp.engines import AnyDigits, AnyEngine
 from voiceline.dsp.engines.base import DigitsEngine, NoSpeechError
 from voiceline.dsp.takes.quality import flaw_of
 from voiceline.dsp.takes.reuse import Heard, is_reused
+from voiceline.dsp.takes.take import Take
 from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Factor, Reason
 from voiceline.ivr.verification import lockout
@@ -60,7 +61,8 @@ def judge_take(
     digits: str = "",
 ) -> JudgedTake:
     """Even a flawed take is compared, since it may be the owner's and so one to remember."""
-    flaw, heard = flaw_of(samples), Heard(samples)
+    take = Take(samples)
+    flaw, heard = flaw_of(take), Heard(take)
     table = voiceprints if factor is Factor.PHRASE else digit_templates
     with home.store.reading() as tx:
         standing, voiceprint = customers.standing(tx, customer), table.find(tx, customer)
@@ -70,11 +72,11 @@ def judge_take(
         earlier = [old.data for old in circumstances.heard_before(tx, heard, stored)]
 
     comparison = None
-    take_as_long(home.settings, engine.name if engine else None, samples)
+    take_as_long(home.settings, engine.name if engine else None, take)
     if voiceprint and engine and (digits or factor is Factor.PHRASE):
         level, before = level_of(home.settings), evidence.usable(factor)
-        comparison = _compare(engine, voiceprint, cohort, samples, digits, before, level)
-    earlier += [take.fingerprint for take in evidence.takes if take.factor is factor]
+        comparison = _compare(engine, voiceprint, cohort, take, digits, before, level)
+    earlier += [each.fingerprint for each in evidence.takes if each.factor is factor]
     # Only what might be accepted is worth the check. But a try under a restriction is not counted,
     # so there the time taken must not tell whether the voice was near.
     restricted = standing and circumstances.restriction(standing, home.now())
@@ -106,14 +108,14 @@ def _compare(
     engine: AnyEngine | AnyDigits,
     voiceprint: Voiceprint,
     cohort: Cohort,
-    samples: Samples,
+    take: Take,
     digits: str,
     before: Sequence[JudgedTake],
     level: Level,
 ) -> Comparison | None:
     template = template_of(voiceprint, engine)
     try:
-        analysis: Any = engine.analyse(samples)
+        analysis: Any = engine.analyse_take(take)
     except NoSpeechError:  # not a flaw: advice that depends on the engine would give an ID away
         return None
     words, with_earlier = 0.0, None

@@ -17,6 +17,7 @@ from voiceline.dsp.signalling.dtmf import decode_keys
 from voiceline.dsp.takes.quality import flaw_of
 from voiceline.dsp.takes.recorder import Recorder
 from voiceline.dsp.takes.reuse import fingerprint, is_edited, is_reused
+from voiceline.dsp.takes.take import Take
 from voiceline.ivr.home import Home
 from voiceline.ivr.verification.digits import draw_enrolment
 from voiceline.ivr.verification.engines import digits_for, engine_for, take_as_long
@@ -33,7 +34,7 @@ def warm_up(home: Home) -> None:
     unused = WITH_MODEL if not home.settings.model and home.settings.engine != FUSED else set()
     engines, speech = engines - unused, shipped("phrase")
     of_digits = (of_digits - unused) & DIGITS_ENGINES.keys() if home.settings.challenge else set()
-    take_as_long(home.settings, None, speech)
+    take_as_long(home.settings, None, Take(speech))
     _exercise_listening(speech)
     for name in of_digits:
         _exercise_digits(digits_for(home.settings, name))
@@ -43,7 +44,7 @@ def warm_up(home: Home) -> None:
 
 def _exercise_listening(speech: Samples) -> None:
     decode_keys(speech)
-    flaw_of(speech)
+    flaw_of(Take(speech))
     is_reused(fingerprint(speech), [fingerprint(speech)])
     is_edited(speech, [fingerprint(speech)])
     recorder = Recorder()

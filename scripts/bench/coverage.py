@@ -21,6 +21,7 @@ from scripts.rigs.conditions import Condition, field, quiet
 from scripts.rigs.partial import WHOLE, Owner, real_calls, spliced
 from voiceline.dsp.engines.rosenberg import Rosenberg
 from voiceline.dsp.files import read_audio
+from voiceline.dsp.takes.take import Take
 from voiceline.ivr.evaluation.blind import template_from
 from voiceline.ivr.verification.cohort import cohorts
 from voiceline.ivr.verification.deciding import UnusableError, decide, usable_take
@@ -56,7 +57,11 @@ def acceptances(unchecked, checked, groups):
             for kind, samples in claims:
                 found[kind].append([False, False])
                 with suppress(UnusableError):
-                    claim = templates[speaker], [usable_take(unchecked, samples)], cohort[speaker]
+                    claim = (
+                        templates[speaker],
+                        [usable_take(unchecked, Take(samples))],
+                        cohort[speaker],
+                    )
                     engines = unchecked, checked[half_of(speaker)]
                     found[kind][-1] = [
                         decide(e, "standard", *claim).decision == "accept" for e in engines

@@ -12,6 +12,7 @@ import numpy as np
 from scripts.rigs.conditions import PHRASES, corpus_of, field, spoken
 from scripts.rigs.strings import PACES, Talker, drawn, seeded
 from voiceline.dsp.engines.digits import DigitsScore
+from voiceline.dsp.takes.take import Take
 from voiceline.ivr.verification.cohort import cohorts
 from voiceline.ivr.verification.deciding import UnusableError, decide_voice, usable_take
 
@@ -52,7 +53,7 @@ def person(speaker, phrase, phrase_engine, engine):
 
     def heard(by, line, samples):
         try:
-            return usable_take(by, line.carry(samples, rng))
+            return usable_take(by, Take(line.carry(samples, rng)))
         except UnusableError:
             return None
 

@@ -36,6 +36,7 @@ from voiceline.dsp.engines.fused.joining import own_cohort
 from voiceline.dsp.engines.fused.model import Model, blank
 from voiceline.dsp.engines.fused.network import Network
 from voiceline.dsp.files import read_audio
+from voiceline.dsp.takes.take import Take
 from voiceline.ivr.evaluation.rates import equal_error_rate
 from voiceline.ivr.verification.cohort import cohort_among
 from voiceline.ivr.verification.deciding import decide_voice
@@ -211,7 +212,7 @@ def print_cost(path):
     network.signature()
     began = time.process_time()
     for take in takes:
-        network.embed(take)
+        network.embed(Take(take))
     seconds, cpu = sum(map(len, takes)) / 8000, time.process_time() - began
     print(f"\nThe model takes {1000 * cpu / seconds:.1f} ms of CPU for each second of speech")
 

@@ -23,6 +23,7 @@ from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.dsp.speech.frames import framed
 from voiceline.dsp.takes import reuse
 from voiceline.dsp.takes.reuse import fingerprint, is_edited, is_reused, search, speckle
+from voiceline.dsp.takes.take import Take
 
 FULL = 145
 """Fingerprints in a full history."""
@@ -132,8 +133,10 @@ def report_honest(name, speakers):
     for own in speakers:
         heard = [(take, fingerprint(take)) for take in own]
         for (_, old), (take, new) in combinations(heard, 2):
-            first = reuse.Heard(take).old_resemblance([first_format(old)])
-            scores.append([reuse.Heard(take).overlap([old]), reuse.resemblance(new, [old]), first])
+            first = reuse.Heard(Take(take)).old_resemblance([first_format(old)])
+            scores.append(
+                [reuse.Heard(Take(take)).overlap([old]), reuse.resemblance(new, [old]), first]
+            )
     print(f"  {name}, {len(scores)} pairs")
     limits = {"thorough": search.THRESHOLD} | dict.fromkeys(
         ["quick", "format 1"], speckle.THRESHOLD

@@ -20,6 +20,7 @@ from voiceline.dsp.signalling.tones import START_TONE, key_tones
 from voiceline.dsp.simulation.linemodel import SPEECH_RMS, LineModel
 from voiceline.dsp.takes.quality import flaw_of
 from voiceline.dsp.takes.recorder import Recorder
+from voiceline.dsp.takes.take import Take
 from voiceline.dsp.takes.utterances import find_sounds, utterances
 
 rng = np.random.default_rng(0)
@@ -84,7 +85,7 @@ def flaws(takes):
         "cut at the loudest": (take[: abs(take).argmax()] for take in map(field, some)),
     }
     for name, heard in conditions.items():
-        report(name, (flaw_of(take) or "usable" for take in heard))
+        report(name, (flaw_of(Take(take)) or "usable" for take in heard))
 
 
 def recorder(takes):
@@ -127,7 +128,7 @@ def speed(takes):
     with tempfile.TemporaryDirectory() as folder:
         write_audio(path := Path(folder, "take.wav"), take)
         print("  read_audio, 3 s:", microseconds(lambda: read_audio(path)))
-    print("  flaw_of, 3 s:", microseconds(lambda: flaw_of(take)))
+    print("  flaw_of, 3 s:", microseconds(lambda: flaw_of(Take(take))))
     print("  Recorder, a 20 ms frame:", microseconds(lambda: record(call), frames))
     print("  utterances, a second of call:", microseconds(lambda: utterances(minute), 60))
 

@@ -14,6 +14,7 @@ from scripts.fit.aligned import fit
 from scripts.rigs.conditions import corpus_of, spoken
 from voiceline.dsp.engines.aligned import Aligned
 from voiceline.dsp.files import read_audio
+from voiceline.dsp.takes.take import Take
 from voiceline.ivr.evaluation.bootstrap import Bootstrap
 from voiceline.ivr.evaluation.rates import equal_error_rate
 from voiceline.ivr.verification.cohort import cohort_among
@@ -80,7 +81,7 @@ def as_shipped():
 def usable(samples):
     """The take, or None where the service would ask for another."""
     with suppress(UnusableError):
-        return usable_take(SHIPPED, samples)
+        return usable_take(SHIPPED, Take(samples))
 
 
 @dataclass

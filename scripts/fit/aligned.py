@@ -32,12 +32,13 @@ from voiceline.dsp.engines.aligned.features import features_of
 from voiceline.dsp.engines.aligned.model import (
     COHORT,
     FITTED,
-    Model,
+    AlignedModel,
     rivalry_of,
     terms,
     weakest_cut,
 )
 from voiceline.dsp.engines.aligned.template import template_of
+from voiceline.dsp.takes.take import Take
 
 TESTS = 3
 CONDITIONS = (
@@ -140,7 +141,7 @@ def group_of(made, enrolled, tested, weight=1):
 def spliced_groups(made, condition):
     heard = {
         phrase: [
-            (speaker, [*map(features_of, enrolment)], [*map(features_of, tests)])
+            (speaker, *([features_of(Take(take)) for take in own] for own in (enrolment, tests)))
             for speaker, enrolment, tests in condition.render(phrase, TESTS)
         ]
         for phrase in PHRASES
@@ -179,7 +180,7 @@ def call_groups(made):
         for sex in "female", "male":
             calls = {
                 speaker: [
-                    features_of(call(rng).carry(faster(take, speed), rng) if call else take)
+                    features_of(Take(call(rng).carry(faster(take, speed), rng) if call else take))
                     for take in takes
                 ]
                 for speaker, takes in spoken("calls").items()
@@ -293,7 +294,7 @@ def fit(made, groups, left_out=()):
     means = (ratios[again] + ratios[np.roll(again, -1)]) / 2
     second_take = regress(np.c_[means, np.ones(len(means))], owner[again], weight[again])
     fitted = hidden, output, calibration, second_take, same_phrase, same_person, odd
-    return Model(*(np.round(np.float64(numbers), 5).tolist() for numbers in fitted))
+    return AlignedModel(*(np.round(np.float64(numbers), 5).tolist() for numbers in fitted))
 
 
 if __name__ == "__main__":

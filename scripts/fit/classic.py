@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 from voiceline.dsp.engines.base import NoSpeechError
-from voiceline.dsp.engines.classic import Gates
+from voiceline.dsp.engines.classic import GateConstants
 from voiceline.dsp.files import read_audio
 from voiceline.dsp.simulation.linemodel import LineModel
 
@@ -25,7 +25,7 @@ STRANGERS_ACCEPTED = {"lenient": 0.03, "standard": 0.008, "strict": 0.001}
 
 OWN_TAKES_FOUND_ODD = 0.005
 
-UNFITTED = Gates(dict.fromkeys(STRANGERS_ACCEPTED, 0.0), 0.0, 0.0, 0.0)
+UNFITTED = GateConstants(dict.fromkeys(STRANGERS_ACCEPTED, 0.0), 0.0, 0.0, 0.0)
 
 
 def phrases(analyse, *, field=False):
@@ -49,7 +49,7 @@ def strangers(speakers, customer):
 
 
 def fit_gates(engine, *conditions):
-    """Gates that hold in the worst of the conditions, each a list of phrases."""
+    """GateConstants that hold in the worst of the conditions, each a list of phrases."""
     accept, odd, apart = defaultdict(list), [], []
     for condition in conditions:
         scores, agreement = [], []
@@ -62,7 +62,7 @@ def fit_gates(engine, *conditions):
         for strictness, share in STRANGERS_ACCEPTED.items():
             accept[strictness].append(float(np.quantile(scores, 1 - share)))
         odd.append(float(np.quantile(agreement, OWN_TAKES_FOUND_ODD)))
-    return Gates(
+    return GateConstants(
         accept={strictness: max(levels) for strictness, levels in accept.items()},
         odd=min(odd),
         same_person=float(np.quantile(apart, 0.01)),

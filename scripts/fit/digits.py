@@ -30,6 +30,7 @@ from scripts.rigs.strings import Setting
 from voiceline.dsp.engines.aligned.cepstra import SPECTRAL
 from voiceline.dsp.engines.aligned.features import BANDS
 from voiceline.dsp.engines.digits.alignment import meeting, realign
+from voiceline.dsp.engines.digits.features import features_of
 from voiceline.dsp.engines.digits.learning import marked, merged
 from voiceline.dsp.engines.digits.measures import (
     COLOUR,
@@ -40,8 +41,8 @@ from voiceline.dsp.engines.digits.measures import (
     colour_gaps,
     measure,
 )
-from voiceline.dsp.engines.digits.model import COHORT, FITTED, Model, terms
-from voiceline.dsp.engines.digits.take import take_of
+from voiceline.dsp.engines.digits.model import COHORT, FITTED, DigitsModel, terms
+from voiceline.dsp.takes.take import Take
 
 SETTINGS = (
     Setting("quiet", quiet, 0.96, 0.05),
@@ -83,7 +84,7 @@ def heard():
     """Groups of people who speak alike, each with its weight: (speaker, enrolment, tests)."""
 
     def analysed(strings):
-        return [(digits, take_of(samples)) for digits, samples in strings]
+        return [(digits, features_of(Take(samples))) for digits, samples in strings]
 
     def as_digit(takes):
         return analysed(("0", take) for take in takes)
@@ -271,7 +272,7 @@ def fit(made, groups, left_out=()):
         parts += simulated_claims(made, group, evidence, same_person, known, rng)
     calibration = regress(*map(np.concatenate, zip(*parts, strict=True)))
     fitted = shapes, hidden, output, calibration, same_language, same_person
-    return Model(*(np.round(np.float64(numbers), 5).tolist() for numbers in fitted))
+    return DigitsModel(*(np.round(np.float64(numbers), 5).tolist() for numbers in fitted))
 
 
 if __name__ == "__main__":

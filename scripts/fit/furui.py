@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from scripts.fit.classic import ENROLMENT, UNFITTED, fit_gates, phrases, save, strangers
 from voiceline.dsp.engines.classic import equal_error_threshold
-from voiceline.dsp.engines.furui import FITTED, Constants, Furui, contrast
+from voiceline.dsp.engines.furui import FITTED, Furui, FuruiConstants, contrast
 from voiceline.dsp.engines.furui.matching import Matching
 from voiceline.dsp.engines.furui.parameters import Analysis
 
@@ -41,7 +41,7 @@ def fit_thresholds(engine, corpus):
 def main():
     raw = list(phrases(Analysis().parameters))
     weights = Matching().weigh([takes[:ENROLMENT] for speakers in raw for takes in speakers])
-    engine = Furui(constants=Constants(weights, 1, 0, 0, 1, UNFITTED))
+    engine = Furui(constants=FuruiConstants(weights, 1, 0, 0, 1, UNFITTED))
     good, field = (list(phrases(engine.analyse, field=field)) for field in (False, True))
     engine = Furui(constants=fit_thresholds(engine, good), coverage=None)
     save(replace(engine.constants, gates=fit_gates(engine, good, field)), FITTED)

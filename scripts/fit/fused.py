@@ -29,6 +29,7 @@ from scripts.rigs.strings import Setting
 from voiceline.dsp.engines.fused import Fused
 from voiceline.dsp.engines.fused.digits import FusedDigits
 from voiceline.dsp.engines.fused.model import FITTED, Fusion, Model, blank
+from voiceline.dsp.takes.take import Take as Sound
 from voiceline.ivr.evaluation.fusing import samples_of_claims, weights_from
 from voiceline.ivr.evaluation.plan import Protocol
 from voiceline.ivr.evaluation.splits import Method
@@ -75,8 +76,8 @@ def heard(engine, said):
     """From samples, or from (digits, samples)."""
     with suppress(UnusableError):
         if isinstance(engine, Fused):
-            return Take("", usable_take(engine, said))
-        return Take("", (said[0], usable_take(engine, said[1])))
+            return Take("", usable_take(engine, Sound(said)))
+        return Take("", (said[0], usable_take(engine, Sound(said[1]))))
     return Take("", flaw="unusable")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from scripts.fit.classic import ENROLMENT, UNFITTED, fit_gates, phrases, save
-from voiceline.dsp.engines.rosenberg import FITTED, Constants, Rosenberg
+from voiceline.dsp.engines.rosenberg import FITTED, Rosenberg, RosenbergConstants
 from voiceline.dsp.engines.rosenberg.contours import average, contours, differences
 
 
@@ -23,7 +23,7 @@ def typical_variances(corpus):
 
 def main():
     good, field = (list(phrases(contours, field=field)) for field in (False, True))
-    constants = Constants(typical_variances(good), 1, UNFITTED)
+    constants = RosenbergConstants(typical_variances(good), 1, UNFITTED)
     gates = fit_gates(Rosenberg(constants=constants), good, field)
     # Move the ceiling to the standard gate, so that both of the score's tests pass at 0.
     shift = gates.accept["standard"]

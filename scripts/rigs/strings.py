@@ -16,7 +16,7 @@ from scripts.rigs.conditions import SPEECH, faster, field
 from scripts.rigs.manner import intoned, paced
 from voiceline.dsp.audio import RATE
 from voiceline.dsp.files import read_audio
-from voiceline.dsp.speech.endpoints import find_speech
+from voiceline.dsp.speech.endpoints import frame_levels, speech_in
 
 WORDS = SPEECH.parent / "digits/words"
 TAKES = 10
@@ -47,7 +47,8 @@ def joined(parts, pace, rng):
     for part in parts:
         gap = round(rng.uniform(*PACES[pace]) * RATE) if len(said) else 0
         if pace == "together":
-            loud = find_speech(np.pad(part, 240, constant_values=0), above_floor=0, below_peak=22)
+            levels = frame_levels(np.pad(part, 240))
+            loud = speech_in(levels, above_floor=0, below_peak=22)
             part = np.pad(part, 240)[loud.span] if loud.stop else part
         start = len(said) + gap
         said = np.pad(said, (0, gap + len(part)))

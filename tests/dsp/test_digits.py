@@ -14,9 +14,9 @@ from tests.helpers import ENROLMENT_DIGITS
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.engines.aligned.features import BANDS
 from voiceline.dsp.engines.base import Neighbour, NoSpeechError, TemplateError
-from voiceline.dsp.engines.digits import DigitsScore, Take, digits_engine
+from voiceline.dsp.engines.digits import DigitsFeatures, DigitsScore, digits_engine
+from voiceline.dsp.engines.digits.features import COLUMNS
 from voiceline.dsp.engines.digits.fusion import joint
-from voiceline.dsp.engines.digits.take import COLUMNS
 from voiceline.dsp.engines.digits.template import unpack
 from voiceline.dsp.engines.digits.viterbi import FAR, cheapest, follow
 from voiceline.dsp.files import write_audio
@@ -145,7 +145,7 @@ def test_samples_that_are_not_numbers_are_refused(owner, value):
 
 
 def take_from(rows):
-    return Take(rows, 2 * np.arange(len(rows)), *np.zeros((2, BANDS), np.float32))
+    return DigitsFeatures(rows, 2 * np.arange(len(rows)), *np.zeros((2, BANDS), np.float32))
 
 
 takes = arrays(np.uint8, st.tuples(st.integers(1, 80), st.just(COLUMNS))).map(take_from)

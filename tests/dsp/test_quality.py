@@ -11,6 +11,7 @@ from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.files import read_audio
 from voiceline.dsp.signalling.tones import START_TONE, key_tones, tone
 from voiceline.dsp.takes.quality import flaw_of
+from voiceline.dsp.takes.take import Take
 
 TIME = np.arange(2 * RATE, dtype=np.float32) / RATE
 NOT_SPEECH = {
@@ -49,7 +50,7 @@ def clipped_at_a_higher_rate(take):
     ],
 )
 def test_a_good_take_has_no_flaw(usable):
-    assert flaw_of(usable(phrase())) is None
+    assert flaw_of(Take(usable(phrase()))) is None
 
 
 @pytest.mark.parametrize(
@@ -73,24 +74,24 @@ def test_a_good_take_has_no_flaw(usable):
     ],
 )
 def test_each_flaw_is_named(flaw, spoil):
-    assert flaw_of(spoil(phrase())) == flaw
+    assert flaw_of(Take(spoil(phrase()))) == flaw
 
 
 @pytest.mark.parametrize("length", [0, 1, 320, 3200])
 def test_a_scrap_of_sound_is_short(length):
-    assert flaw_of(phrase()[2000:][:length]) == "short"
+    assert flaw_of(Take(phrase()[2000:][:length])) == "short"
 
 
 @pytest.mark.parametrize("name", NOT_SPEECH)
 def test_what_is_not_speech_is_never_usable(name):
     sound = NOT_SPEECH[name].astype(np.float32)
     heard = [sound, joined(1, sound, 1), *(over_field_line(sound, seed) for seed in range(8))]
-    assert None not in map(flaw_of, heard)
+    assert None not in map(flaw_of, map(Take, heard))
 
 
 @given(st.integers(0, 3 * RATE), st.floats(-8, 2), st.sampled_from([0, 0.5, np.nan]))
 def test_steady_noise_of_any_length_and_level_has_a_flaw(length, power, offset):
-    assert flaw_of(hiss(length / RATE, 10**power) + np.float32(offset)) is not None
+    assert flaw_of(Take(hiss(length / RATE, 10**power) + np.float32(offset))) is not None
 
 
 def test_real_calls_and_takes_are_usable():
@@ -99,4 +100,4 @@ def test_real_calls_and_takes_are_usable():
         take for speaker in range(1, 21) for take in voices.real(speaker, "fudan/mandarin")[:4]
     ]
     heard = [over_field_line(take, seed) for seed, take in enumerate(takes)]
-    assert set(map(flaw_of, calls + takes + heard)) == {None}
+    assert set(map(flaw_of, map(Take, calls + takes + heard))) == {None}

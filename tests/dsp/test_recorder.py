@@ -10,6 +10,7 @@ from voiceline.dsp.signalling.dtmf import decode_keys
 from voiceline.dsp.signalling.tones import START_HZ, START_TONE, key_tones, tone
 from voiceline.dsp.takes.quality import flaw_of
 from voiceline.dsp.takes.recorder import Recorder
+from voiceline.dsp.takes.take import Take
 
 
 def record(call, size=FRAME, **settings):
@@ -26,7 +27,7 @@ def seconds(samples):
 
 
 def assert_holds_only(take, speech):
-    assert flaw_of(take) is None
+    assert flaw_of(Take(take)) is None
     assert seconds(speech) - 0.1 < seconds(take) < seconds(speech) + 0.8
 
 
@@ -67,13 +68,13 @@ def test_a_noise_before_the_phrase_does_not_end_a_take(noise):
 )
 def test_a_caller_who_says_nothing_is_given_up_on(call):
     take, when = record(call(), wait=5)
-    assert flaw_of(take) == "silent"
+    assert flaw_of(Take(take)) == "silent"
     assert when == pytest.approx(5, abs=0.05)
 
 
 def test_a_word_or_a_whisper_is_given_back_for_its_own_advice():
-    assert flaw_of(record(over_line(1, phrase()[:2800], 9))[0]) == "short"
-    assert flaw_of(record(over_line(1, phrase() / 40, 9, snr_db=50))[0]) == "quiet"
+    assert flaw_of(Take(record(over_line(1, phrase()[:2800], 9))[0])) == "short"
+    assert flaw_of(Take(record(over_line(1, phrase() / 40, 9, snr_db=50))[0])) == "quiet"
 
 
 def test_a_caller_who_goes_on_is_stopped_at_the_limit():
@@ -117,7 +118,7 @@ def test_real_takes_are_recorded_whole_on_field_lines():
     for speaker in range(1, 31):
         speech = voices.real(speaker)[0]
         take, _ = record(over_field_line(joined(speech, 2), speaker))
-        assert flaw_of(take) is None
+        assert flaw_of(Take(take)) is None
         assert seconds(take) == pytest.approx(seconds(speech) + 0.3, abs=0.45)
 
 

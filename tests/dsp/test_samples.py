@@ -23,6 +23,7 @@ from voiceline.dsp.speech.endpoints import find_speech
 from voiceline.dsp.takes.quality import flaw_of
 from voiceline.dsp.takes.recorder import Recorder
 from voiceline.dsp.takes.reuse import fingerprint
+from voiceline.dsp.takes.take import Take
 from voiceline.dsp.takes.utterances import utterances
 
 ENTRIES = {
@@ -32,7 +33,7 @@ ENTRIES = {
     "ProgressTones": lambda samples: ProgressTones().feed(samples),
     "Recorder": lambda samples: Recorder(wait=1).feed(samples),
     "find_speech": find_speech,
-    "flaw_of": flaw_of,
+    "flaw_of": lambda samples: flaw_of(Take(samples)),
     "utterances": utterances,
     "fingerprint": fingerprint,
     "low_band": pitch.low_band,

@@ -22,6 +22,7 @@ from voiceline.dsp.engines.fused import Fused
 from voiceline.dsp.engines.fused.model import Fusion, Model, blank, fusion_file, open_model
 from voiceline.dsp.engines.fused.network import Network, bands_of
 from voiceline.dsp.engines.fused.weights import Weights
+from voiceline.dsp.takes.take import Take
 from voiceline.ivr.admin.backup import back_up, restore
 from voiceline.ivr.admin.doctor import examine
 from voiceline.ivr.calls.service import Service
@@ -212,9 +213,11 @@ def test_a_damaged_template_is_refused(model):
 
 def test_the_bands_ignore_loudness_and_waiting_and_are_of_bounded_length():
     take = audio(synthetic("owner")[0]).samples
-    faint, usual = (bands_of(each)[:, :60] for each in (np.pad(take / 16, 80_000), take))  # 4 kHz
+    faint, usual = (
+        bands_of(Take(each))[:, :60] for each in (np.pad(take / 16, 80_000), take)
+    )  # 4 kHz
     assert faint == pytest.approx(usual, abs=0.01)
-    assert len(bands_of(np.tile(take, 30))) <= 1500
+    assert len(bands_of(Take(np.tile(take, 30)))) <= 1500
 
 
 def test_a_backup_restores_and_explain_adds_up(fused, tmp_path):

@@ -12,11 +12,11 @@ import numpy as np
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines.account import Account, Words
 from voiceline.dsp.engines.aligned.account import TERM_NAMES, warp_of, words_in_any_voice
-from voiceline.dsp.engines.aligned.comparison import Comparison, compare, stretches_of
+from voiceline.dsp.engines.aligned.comparison import Pairing, compare, stretches_of
 from voiceline.dsp.engines.aligned.features import COLUMNS, Features, features_of, times_of
 from voiceline.dsp.engines.aligned.model import (
     COHORT,
-    Model,
+    AlignedModel,
     caution,
     read_model,
     rivalry_of,
@@ -26,7 +26,7 @@ from voiceline.dsp.engines.aligned.model import (
     weigh,
     wording,
 )
-from voiceline.dsp.engines.aligned.template import Template, adapted, renewed, template_of
+from voiceline.dsp.engines.aligned.template import AlignedTemplate, adapted, renewed, template_of
 from voiceline.dsp.engines.base import (
     Engine,
     Neighbour,
@@ -37,6 +37,7 @@ from voiceline.dsp.engines.base import (
 )
 from voiceline.dsp.engines.coverage import Coverage, read_coverage
 from voiceline.dsp.speech.frames import Frames
+from voiceline.dsp.takes.take import Take
 
 ACCEPT: dict[Strictness, float] = {"lenient": 0.5, "standard": 2.3, "strict": 5.0}
 
@@ -51,10 +52,10 @@ COVERAGE = read_coverage("aligned")
 OTHER_WORDS = -1.7
 """The `wording` below which a take, against the rest of its enrolment, is another phrase."""
 
-Cohort = Sequence[Neighbour[Template]]
+Cohort = Sequence[Neighbour[AlignedTemplate]]
 
 
-class Aligned(Engine[Features, Template]):
+class Aligned(Engine[Features, AlignedTemplate]):
     """Scores are natural logarithms of the likelihood ratio, owner to stranger."""
 
     name = "aligned"
@@ -63,7 +64,9 @@ class Aligned(Engine[Features, Template]):
     cohort_size = COHORT
     gives_log_odds = True
 
-    def __init__(self, model: Model | None = None, coverage: Coverage | None = COVERAGE) -> None:
+    def __init__(
+        self, model: AlignedModel | None = None, coverage: Coverage | None = COVERAGE
+    ) -> None:
         """Without `coverage`, a part of the phrase may pass for the whole."""
         self.coverage = coverage
         self.model = model or read_model()
@@ -72,7 +75,10 @@ class Aligned(Engine[Features, Template]):
         self._words = np.array(self.model.same_phrase, np.float32)
 
     def analyse(self, samples: Samples) -> Features:
-        return features_of(samples)
+        return self.analyse_take(Take(samples))
+
+    def analyse_take(self, take: Take) -> Features:
+        return features_of(take)
 
     def odd_take(self, takes: Sequence[Features]) -> int | None:
         if len(takes) < 2:
@@ -87,16 +93,16 @@ class Aligned(Engine[Features, Template]):
         cohesion, odd = weakest_cut(evidence)
         return odd if cohesion < self.model.odd else None
 
-    def enrol(self, takes: Sequence[Features]) -> Template:
+    def enrol(self, takes: Sequence[Features]) -> AlignedTemplate:
         return template_of(agreeing(self, takes))
 
-    def kinship(self, one: Template, other: Template) -> float | None:
+    def kinship(self, one: AlignedTemplate, other: AlignedTemplate) -> float | None:
         both_ways = [self.compare(a, b.features).measures for a, b in permutations([one, other])]
         kinship = fmean(map(self._weigh, both_ways))
         same_phrase = wording(np.concatenate(both_ways), self._words) > 0
         return kinship if same_phrase and kinship < self.model.same_person else None
 
-    def score(self, template: Template, takes: Sequence[Features], cohort: Cohort) -> float:
+    def score(self, template: AlignedTemplate, takes: Sequence[Features], cohort: Cohort) -> float:
         ratio = fmean(self._ratio(template, take, cohort) for take in takes)
         gain, offset = self.model.second_take
         return ratio if len(takes) == 1 else gain * ratio + offset
@@ -105,7 +111,7 @@ class Aligned(Engine[Features, Template]):
         accept = ACCEPT[strictness]
         return Thresholds(accept - DEFERRAL if takes == 1 else accept, accept, ADAPT)
 
-    def adapt(self, template: Template, take: Features, cohort: Cohort) -> Template:
+    def adapt(self, template: AlignedTemplate, take: Features, cohort: Cohort) -> AlignedTemplate:
         path = self.compare(template, take)
         if self.coverage and not self.coverage.is_certain(self._stretches(template, path)):
             return template
@@ -113,11 +119,12 @@ class Aligned(Engine[Features, Template]):
             return self.adapt(renewed(template), take, cohort)
         return adapted(template, take, path)
 
-    def kept_takes(self, template: Template) -> list[Features]:
+    def kept_takes(self, template: AlignedTemplate) -> list[Features]:
         return template.takes
 
-    def explain(self, template: Template, samples: Samples, cohort: Cohort) -> Account:
-        take = self.analyse(samples)
+    def explain(self, template: AlignedTemplate, samples: Samples, cohort: Cohort) -> Account:
+        heard = Take(samples)
+        take = features_of(heard)
         path, parts = self.compare(template, take), dict.fromkeys(TERM_NAMES, 0.0)
         *weighed, margin = self._parts(template, take, path.measures, cohort)
         for name, part in zip(TERM_NAMES, weighed, strict=True):
@@ -128,42 +135,42 @@ class Aligned(Engine[Features, Template]):
         elif (said := self._said(template, path)) != "right":
             parts["Penalty for not saying the whole phrase"] = -ratio
         cast = votes(path.measures, self._hidden, self._output)
-        return Account(parts, warp_of(template.features, take, path, times_of(samples), cast), said)
+        return Account(parts, warp_of(template.features, take, path, times_of(heard), cast), said)
 
-    def words(self, template: Template, take: Features) -> Words:
+    def words(self, template: AlignedTemplate, take: Features) -> Words:
         """Whether a take holds the whole phrase. `fused` asks it of takes that score under 0."""
         return self._said(template, self.compare(template, take))
 
-    def dump(self, template: Template) -> bytes:
+    def dump(self, template: AlignedTemplate) -> bytes:
         return msgspec.msgpack.encode(template)
 
-    def load(self, data: bytes, version: int) -> Template:
+    def load(self, data: bytes, version: int) -> AlignedTemplate:
         self.check_version(version)
         try:
-            return msgspec.msgpack.decode(data, type=Template)
+            return msgspec.msgpack.decode(data, type=AlignedTemplate)
         except msgspec.DecodeError as error:
             raise TemplateError(f"damaged {self.name} template: {error}") from error
 
-    def compare(self, template: Template, take: Features) -> Comparison:
+    def compare(self, template: AlignedTemplate, take: Features) -> Pairing:
         """All that is known of a take beside a template, before anything fitted is used."""
         return compare(template.features, take, template.merged)
 
-    def stretches(self, template: Template, take: Features) -> Frames:
+    def stretches(self, template: AlignedTemplate, take: Features) -> Frames:
         """What `Coverage` weighs."""
         return self._stretches(template, self.compare(template, take))
 
-    def _stretches(self, template: Template, path: Comparison) -> Frames:
+    def _stretches(self, template: AlignedTemplate, path: Pairing) -> Frames:
         slots = votes(path.measures, self._hidden, self._output)
         slots[:, 1] = path.measures @ self._words
         return stretches_of(template.features, path, slots)
 
-    def _ratio(self, template: Template, take: Features, cohort: Cohort) -> float:
+    def _ratio(self, template: AlignedTemplate, take: Features, cohort: Cohort) -> float:
         path = self.compare(template, take)
         ratio = fsum(self._parts(template, take, path.measures, cohort))
         return 0 if ratio > 0 and self._said(template, path) != "right" else ratio
 
     def _parts(
-        self, template: Template, take: Features, measures: Frames, cohort: Cohort
+        self, template: AlignedTemplate, take: Features, measures: Frames, cohort: Cohort
     ) -> list[float]:
         """Each of the `terms` by its weight, and then what `caution` takes off."""
         cohort = cohort[:COHORT] if len(cohort) > 1 else ()  # one neighbour proves nothing
@@ -179,7 +186,7 @@ class Aligned(Engine[Features, Template]):
         )
         return [*map(mul, found, self.model.calibration), -caution(measures, frames)]
 
-    def _said(self, template: Template, path: Comparison) -> Words:
+    def _said(self, template: AlignedTemplate, path: Pairing) -> Words:
         if not wording(path.measures, self._words) > 0:
             return "other"
         if self.coverage and not self.coverage.is_whole(self._stretches(template, path)):

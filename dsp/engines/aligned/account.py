@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voiceline.dsp.engines.account import Warp, Words
-from voiceline.dsp.engines.aligned.comparison import SLOTS, Comparison, compare, pitch_track
+from voiceline.dsp.engines.aligned.comparison import SLOTS, Pairing, compare, pitch_track
 from voiceline.dsp.engines.aligned.features import (
     COMB_HZ,
     FRAME_SECONDS,
@@ -14,7 +14,7 @@ from voiceline.dsp.engines.aligned.features import (
     Features,
 )
 from voiceline.dsp.engines.aligned.model import wording
-from voiceline.dsp.engines.aligned.template import Template
+from voiceline.dsp.engines.aligned.template import AlignedTemplate
 from voiceline.dsp.speech.frames import Frames
 
 _VOICE, _ENROLMENT = "How like the template it sounds", "How many takes enrolled, and how alike"
@@ -33,7 +33,7 @@ _OTHER_WORDS, _RIGHT_WORDS = 1.0, 3.0  # chosen on the speakers that scripts/ben
 
 
 def warp_of(
-    template: Features, take: Features, path: Comparison, times: NDArray[np.floating], votes: Frames
+    template: Features, take: Features, path: Pairing, times: NDArray[np.floating], votes: Frames
 ) -> Warp:
     """Each slot's vote is scaled by its say, so that their mean is the evidence."""
     _, i, j, a, b = path
@@ -48,7 +48,7 @@ def warp_of(
     return Warp(i * FRAME_SECONDS, times[j], evidence, unit, {**contours})
 
 
-def words_in_any_voice(template: Template, take: Features, weights: Frames) -> Words | None:
+def words_in_any_voice(template: AlignedTemplate, take: Features, weights: Frames) -> Words | None:
     """A far voice spoils the `wording` even of the right phrase. But it spoils that of the take
     in any order, and only the right phrase fits better in its own order than out of it."""
     noise, rows = take[:1], take[1:]

@@ -37,7 +37,7 @@ _AS_STORED = 0.04  # puts the likeness on the scale of the agreement in template
 _EUCLIDEAN = Metric.EUCLIDEAN.value
 
 
-class Comparison(NamedTuple):
+class Pairing(NamedTuple):
     measures: Frames
     """The `MEASURES` of each slot."""
 
@@ -56,12 +56,12 @@ class Comparison(NamedTuple):
         return float(np.log(np.sqrt(2 * size).sum() / np.sqrt(gap).sum())) + _AS_STORED
 
 
-def compare(template: Features, take: Features, takes: int = 1) -> Comparison:
+def compare(template: Features, take: Features, takes: int = 1) -> Pairing:
     """The template merges `takes` takes."""
-    return Comparison(*_compare(template, take, takes))
+    return Pairing(*_compare(template, take, takes))
 
 
-def stretches_of(template: Features, found: Comparison, slots: Frames) -> Frames:
+def stretches_of(template: Features, found: Pairing, slots: Frames) -> Frames:
     """The `stretches` of the likeness and of values for each slot, by time and by loudness."""
     _, i, j, a, b = found
     values = np.hstack([likeness(a, b, j), slots[np.arange(len(i)) * SLOTS // len(i)]])

@@ -1,4 +1,4 @@
-"""From samples to features: the frames of a phrase, with the noise and the handset taken out.
+"""From a take to its features: the frames of a phrase, with the noise and the handset taken out.
 
 Features are a matrix of bytes. Every column is on a scale where averaging makes sense, so a
 template holds the mean of its takes in the same form.
@@ -7,12 +7,13 @@ template holds the mean of its takes in the same form.
 import numpy as np
 from numpy.typing import NDArray
 
-from voiceline.dsp.audio import RATE, Samples, checked
+from voiceline.dsp.audio import RATE, Samples
 from voiceline.dsp.errors import NoSpeechError
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.dtw import Indices
-from voiceline.dsp.speech.endpoints import SILENCE_DB, Mask, find_speech
+from voiceline.dsp.speech.endpoints import SILENCE_DB, Mask, speech_in
 from voiceline.dsp.speech.frames import HOP, WIDTH, Frames, product
+from voiceline.dsp.takes.take import Take
 
 Features = NDArray[np.uint8]
 """Row 0 holds the bands of the noise. Each later row is 20 ms of speech, in these columns:"""
@@ -74,23 +75,22 @@ _TO_BANDS, _COMBS = _bands(), _combs()
 SMOOTH = _smoother(_HZ @ _TO_BANDS, 1200)
 
 
-def features_of(samples: Samples) -> Features:
-    samples = checked(samples)
-    bands, features = bands_and_pitch(samples, *_frames_of(samples))
+def features_of(take: Take) -> Features:
+    bands, features = bands_and_pitch(take.samples, *_frames_of(take))
     _describe_envelope(bands, features)
     if not np.isfinite(features).all():
         raise NoSpeechError("the samples are not all numbers")
     return as_bytes(features * UNIT)
 
 
-def times_of(samples: Samples) -> NDArray[np.floating]:
+def times_of(take: Take) -> NDArray[np.floating]:
     """The second at the middle of each frame of speech in the features."""
-    starts, spoken = _frames_of(checked(samples))
+    starts, spoken = _frames_of(take)
     return (starts[:spoken] * HOP + _WIDTH / 2) / RATE
 
 
-def _frames_of(samples: Samples) -> tuple[Indices, int]:
-    speech = find_speech(samples, above_floor=4, below_peak=40)
+def _frames_of(take: Take) -> tuple[Indices, int]:
+    speech = speech_in(take.levels, above_floor=4, below_peak=40)
     if np.count_nonzero(speech.active) < _STRIDE * SHORTEST:
         raise NoSpeechError("there is too little speech to analyse")
     return _chosen(speech.active, speech.levels, speech.levels.argsort())

@@ -31,7 +31,7 @@ def _exactly(count: int) -> msgspec.Meta:
     return msgspec.Meta(min_length=count, max_length=count)
 
 
-class Model(msgspec.Struct, frozen=True):
+class AlignedModel(msgspec.Struct, frozen=True):
     hidden: Annotated[list[Annotated[list[float], _exactly(HIDDEN)]], _exactly(MEASURES)]
     output: Annotated[list[tuple[float, float]], _exactly(HIDDEN)]
     """The two layers of the network that `weigh` runs."""
@@ -52,8 +52,8 @@ class Model(msgspec.Struct, frozen=True):
     """The `weakest_cut` below which an enrolment's takes are not of one voice and phrase."""
 
 
-def read_model(path: Path = FITTED) -> Model:
-    return msgspec.json.decode(path.read_bytes(), type=Model)
+def read_model(path: Path = FITTED) -> AlignedModel:
+    return msgspec.json.decode(path.read_bytes(), type=AlignedModel)
 
 
 @kernel

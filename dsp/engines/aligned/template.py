@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from voiceline.dsp.engines.aligned.cepstra import with_slopes
-from voiceline.dsp.engines.aligned.comparison import Comparison, compare
+from voiceline.dsp.engines.aligned.comparison import Pairing, compare
 from voiceline.dsp.engines.aligned.features import COLUMNS, SPREAD, UNIT, Features, as_bytes
 from voiceline.dsp.engines.base import ANCHORING, LEARNING
 from voiceline.dsp.jit import kernel
@@ -23,7 +23,7 @@ AGREEMENT = 0.76, 1.3
 _USUAL_AGREEMENT = 0.95
 
 
-class Template(msgspec.Struct, frozen=True):
+class AlignedTemplate(msgspec.Struct, frozen=True):
     """Features are kept as bytes, so that a claim pays only for those that it uses."""
 
     current: bytes
@@ -53,13 +53,15 @@ class Template(msgspec.Struct, frozen=True):
         return [_unpack(take) for take in self.enrolment]
 
 
-def template_of(takes: Sequence[Features]) -> Template:
+def template_of(takes: Sequence[Features]) -> AlignedTemplate:
     features, agreement = _merge(takes)
     kept = [take.tobytes() for take in takes[:KEPT_TAKES]]
-    return Template(features.tobytes(), features.tobytes(), kept, len(kept), agreement, dated=False)
+    return AlignedTemplate(
+        features.tobytes(), features.tobytes(), kept, len(kept), agreement, dated=False
+    )
 
 
-def renewed(template: Template) -> Template:
+def renewed(template: AlignedTemplate) -> AlignedTemplate:
     """Merged afresh from its takes, unless that would forget what it has learnt."""
     if template.current == template.enrolled and template.enrolment:
         return template_of(template.takes)
@@ -83,7 +85,7 @@ def _merge(takes: Sequence[Features]) -> tuple[Features, float]:
     return features, float(np.clip(likeness.sum() / len(takes) / (len(takes) - 1), *AGREEMENT))
 
 
-def adapted(template: Template, take: Features, path: Comparison) -> Template:
+def adapted(template: AlignedTemplate, take: Features, path: Pairing) -> AlignedTemplate:
     """A step towards the take and a step back: a third of it is always the enrolment."""
     features = template.features
     rows = np.float32(1 - LEARNING - ANCHORING) * features
@@ -98,7 +100,7 @@ def _unpack(data: bytes) -> Features:
     return np.frombuffer(bytearray(data), np.uint8).reshape(-1, COLUMNS)
 
 
-def _in_step(take: Features, path: Comparison) -> Frames:
+def _in_step(take: Features, path: Pairing) -> Frames:
     """The take's rows in the timing of what it was compared with."""
     rows = take.astype(np.float32)
     return np.concatenate([rows[:1], _warped(rows[1 + path.j], path.i)])

@@ -6,8 +6,14 @@ import numpy as np
 
 from voiceline.dsp.engines.aligned.cepstra import CEPSTRA, cepstra, with_slopes
 from voiceline.dsp.engines.aligned.features import BANDS
-from voiceline.dsp.engines.digits.take import COLUMNS, Rows, Take, colouring, recoloured
-from voiceline.dsp.engines.digits.template import Script, Template
+from voiceline.dsp.engines.digits.features import (
+    COLUMNS,
+    DigitsFeatures,
+    Rows,
+    colouring,
+    recoloured,
+)
+from voiceline.dsp.engines.digits.template import DigitsTemplate, Script
 from voiceline.dsp.engines.digits.viterbi import FAR, cheapest, follow
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.lanes import LANES, load, store
@@ -29,7 +35,7 @@ class Alignment(NamedTuple):
     """Row `frames[k]` of the take goes with row `states[k]` of the script. Pauses are left out."""
 
     script: Script
-    take: Take
+    take: DigitsFeatures
     floor: Frames
     expected: Frames
     heard: Frames
@@ -40,7 +46,7 @@ class Alignment(NamedTuple):
     frames: Indices
     states: Indices
 
-    def recoloured(self) -> Take:
+    def recoloured(self) -> DigitsFeatures:
         """The take as if through the handset of the script.
 
         Five digits are too few to show a handset, until they are set beside the same five.
@@ -51,7 +57,7 @@ class Alignment(NamedTuple):
         return recoloured(self.take, gain)
 
 
-def align(script: Script, take: Take) -> Alignment | None:
+def align(script: Script, take: DigitsFeatures) -> Alignment | None:
     """None if the take is too short to hold the script."""
     floor = floor_under(np.maximum(script.take.noise, take.noise))
     expected, heard = _expected(script.take.rows, script.pauses, floor), described(take.rows, floor)
@@ -63,13 +69,13 @@ def align(script: Script, take: Take) -> Alignment | None:
     return Alignment(script, take, floor, expected, heard, costs, cost, frames, path[frames])
 
 
-def realign(script: Script, take: Take) -> Alignment | None:
+def realign(script: Script, take: DigitsFeatures) -> Alignment | None:
     """Once to find the handset, and again without it."""
     rough = align(script, take)
     return rough and align(script, rough.recoloured())
 
 
-def meeting(one: Template, other: Template) -> list[Alignment]:
+def meeting(one: DigitsTemplate, other: DigitsTemplate) -> list[Alignment]:
     """Five digits of each customer, as a take beside the other's; none if one does not fit."""
     digits = "".join(filter(other.knows, one.known))[:5]
     a, b = one.script(digits), other.script(digits)
@@ -77,7 +83,7 @@ def meeting(one: Template, other: Template) -> list[Alignment]:
     return [there, back] if digits and there and back else []
 
 
-def misfit(template: Template, found: Alignment) -> float:
+def misfit(template: DigitsTemplate, found: Alignment) -> float:
     """How much better some other digits fit than those of the script, in usual frames' costs."""
     every = template.script(template.known)
     costs = _costs(found.heard, _expected(every.take.rows, every.pauses, found.floor), every.pauses)

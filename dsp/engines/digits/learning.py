@@ -12,8 +12,8 @@ from voiceline.dsp.engines.aligned.cepstra import POWER
 from voiceline.dsp.engines.aligned.features import BANDS, UNIT, as_bytes
 from voiceline.dsp.engines.base import ANCHORING, LEARNING
 from voiceline.dsp.engines.digits.alignment import Alignment, align, described, floor_under
-from voiceline.dsp.engines.digits.take import SPREAD, Take
-from voiceline.dsp.engines.digits.template import FEWEST_ROWS, SAYINGS, Template, unpack
+from voiceline.dsp.engines.digits.features import SPREAD, DigitsFeatures
+from voiceline.dsp.engines.digits.template import FEWEST_ROWS, SAYINGS, DigitsTemplate, unpack
 from voiceline.dsp.engines.digits.viterbi import FAR
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.dtw import Indices
@@ -34,7 +34,7 @@ class Saying(NamedTuple):
 
 
 class Marked(NamedTuple):
-    take: Take
+    take: DigitsFeatures
     sayings: list[Saying]
 
     @property
@@ -42,7 +42,7 @@ class Marked(NamedTuple):
         return "".join(saying.digit for saying in self.sayings)
 
 
-def marked(strings: Sequence[tuple[str, Take]]) -> list[Marked]:
+def marked(strings: Sequence[tuple[str, DigitsFeatures]]) -> list[Marked]:
     """Find the digits: guess by loudness, then merge and align in turn (Viterbi training).
 
     Until the last round each string is aligned with the others alone, so that it cannot confirm
@@ -62,7 +62,7 @@ def marked(strings: Sequence[tuple[str, Take]]) -> list[Marked]:
     return _remarked(found, _paths(found, merged(found)), recolour=True)
 
 
-def _paths(strings: list[Marked], whole: Template | None = None) -> list[Alignment | None]:
+def _paths(strings: list[Marked], whole: DigitsTemplate | None = None) -> list[Alignment | None]:
     paths = []
     for n, string in enumerate(strings):
         template = whole or merged(strings[:n] + strings[n + 1 :] or strings, string.digits)
@@ -82,7 +82,7 @@ def _remarked(
     ]
 
 
-def merged(strings: Sequence[Marked], digits: str = DIGITS) -> Template:
+def merged(strings: Sequence[Marked], digits: str = DIGITS) -> DigitsTemplate:
     """The mean of the sayings of these digits, each at its middling length."""
     noise = np.mean([take.noise for take, _ in strings], 0)
     colour = np.mean([take.colour for take, _ in strings], 0)
@@ -104,10 +104,10 @@ def merged(strings: Sequence[Marked], digits: str = DIGITS) -> Template:
             mean[:, SPREAD] = UNIT * np.sqrt(scatter / max(len(said) - 1, 1))
             words[int(digit)] = as_bytes(mean[:, : SPREAD + 1]).tobytes()
             counts.append(min(len(said), SAYINGS))
-    return Template(words, words, noise.tolist(), colour.tolist(), median_low(counts or [1]))
+    return DigitsTemplate(words, words, noise.tolist(), colour.tolist(), median_low(counts or [1]))
 
 
-def adapted(template: Template, digits: str, path: Alignment) -> Template:
+def adapted(template: DigitsTemplate, digits: str, path: Alignment) -> DigitsTemplate:
     """A step towards the take and a step back: a third of each digit is always the enrolment."""
     words, heard = list(template.current), path.recoloured().rows.astype(np.float32)
     for digit, first, places in _sayings(digits, path):
@@ -120,12 +120,12 @@ def adapted(template: Template, digits: str, path: Alignment) -> Template:
     return msgspec.structs.replace(template, current=words)
 
 
-def _loudness(take: Take, floor: Frames) -> Frames:
+def _loudness(take: DigitsFeatures, floor: Frames) -> Frames:
     loudness: Frames = np.log1p(POWER[take.rows[:, :BANDS]].sum(1) / floor.sum())
     return loudness
 
 
-def _guessed(digits: str, take: Take, floor: Frames, evenness: float) -> list[Saying]:
+def _guessed(digits: str, take: DigitsFeatures, floor: Frames, evenness: float) -> list[Saying]:
     loudness = _loudness(take, floor) + np.float32(1e-4)
     sound = np.minimum(loudness / (0.9 * np.quantile(loudness, 0.85)), 1).astype(np.float64)
     window = 5 / (_DIP + 1) * np.bartlett(2 * _DIP + 3) ** 2

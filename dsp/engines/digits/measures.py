@@ -8,7 +8,7 @@ from voiceline.dsp.engines.aligned.cepstra import SPECTRAL, along, measure_spect
 from voiceline.dsp.engines.aligned.comparison import pitch_track
 from voiceline.dsp.engines.aligned.features import BANDS, PITCHES, UNIT
 from voiceline.dsp.engines.digits.alignment import Alignment
-from voiceline.dsp.engines.digits.take import SPREAD, Rows
+from voiceline.dsp.engines.digits.features import SPREAD, Rows
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.dtw import Indices
 from voiceline.dsp.speech.frames import Frames

@@ -15,7 +15,7 @@ COHORT = 3
 _FAR, _NEAR = -0.9, -0.45  # kinships
 
 
-class Model(msgspec.Struct, frozen=True):
+class DigitsModel(msgspec.Struct, frozen=True):
     shapes: list[list[float]]
     """For `colour_gaps`."""
 
@@ -33,8 +33,8 @@ class Model(msgspec.Struct, frozen=True):
     """The kinship above which two customers are probably one."""
 
 
-def read_model(path: Path = FITTED) -> Model:
-    return msgspec.json.decode(path.read_bytes(), type=Model)
+def read_model(path: Path = FITTED) -> DigitsModel:
+    return msgspec.json.decode(path.read_bytes(), type=DigitsModel)
 
 
 def terms(

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from voiceline.dsp.engines.aligned.features import BANDS
-from voiceline.dsp.engines.digits.take import COLUMNS, Rows, Take
+from voiceline.dsp.engines.digits.features import COLUMNS, DigitsFeatures, Rows
 from voiceline.dsp.speech.endpoints import Mask
 
 SAYINGS = 3
@@ -25,12 +25,12 @@ Bands = msgspec.Meta(min_length=BANDS, max_length=BANDS)
 class Script(NamedTuple):
     """How a customer would say a string: a take, with one silent row around each digit."""
 
-    take: Take
+    take: DigitsFeatures
     pauses: Mask
     sayings: int
 
 
-class Template(msgspec.Struct, frozen=True):
+class DigitsTemplate(msgspec.Struct, frozen=True):
     current: Ten
     """The rows of each digit; none for one that was never said."""
 
@@ -61,7 +61,9 @@ class Template(msgspec.Struct, frozen=True):
         pauses = np.frombuffer(bytearray(marks), np.bool_)
         noise, colour = np.array([self.noise, self.colour], np.float32)
         return Script(
-            Take(rows, np.arange(0, 2 * len(rows), 2), noise, colour), pauses, self.sayings
+            DigitsFeatures(rows, np.arange(0, 2 * len(rows), 2), noise, colour),
+            pauses,
+            self.sayings,
         )
 
 

@@ -19,7 +19,7 @@ from voiceline.dsp.engines.classic import (
     DEFERRAL,
     FEWEST_NEIGHBOURS,
     Classic,
-    Gates,
+    GateConstants,
     margin,
     margin_terms,
     spoken_times,
@@ -31,10 +31,11 @@ from voiceline.dsp.engines.coverage import (
     stretches,
     template_time,
 )
-from voiceline.dsp.engines.furui.matching import Matching, Weights
+from voiceline.dsp.engines.furui.matching import Matching, ParameterWeights
 from voiceline.dsp.engines.furui.parameters import Analysis
 from voiceline.dsp.speech.dtw import align
 from voiceline.dsp.speech.frames import HOP, Frames
+from voiceline.dsp.takes.take import Take
 
 Update = Literal["seventh", "each", "each-then-seventh"]
 
@@ -47,10 +48,10 @@ HEADROOM = 1.1  # a cohort is the nearest speakers, so its estimate errs low
 FADING = 0.7  # as noise flattens speech, strangers' distances fall with this power of its contrast
 
 
-class Constants(msgspec.Struct, frozen=True):
+class FuruiConstants(msgspec.Struct, frozen=True):
     """What scripts/fit/furui.py finds."""
 
-    weights: Weights
+    weights: ParameterWeights
 
     fixed: float
     """The threshold that serves every customer."""
@@ -62,11 +63,11 @@ class Constants(msgspec.Struct, frozen=True):
     contrast: float
     """That of clear speech."""
 
-    gates: Gates
+    gates: GateConstants
 
 
 @dataclass(frozen=True, eq=False)
-class Reference:
+class FuruiReference:
     contours: Frames
     takes: list[Frames]
     accesses: int = 0
@@ -77,13 +78,13 @@ def contrast(contours: Frames) -> float:
     return float(np.vdot(contours, contours)) / len(contours)
 
 
-class Furui(Classic[Reference]):
+class Furui(Classic[FuruiReference]):
     """The options are the paper's experiments, and the defaults are those that serve best."""
 
     name = "furui"
     version = 1
     cohort_size = 32
-    template_type = Reference
+    template_type = FuruiReference
 
     def __init__(
         self,
@@ -92,8 +93,8 @@ class Furui(Classic[Reference]):
         *,
         threshold: Literal["fixed", "estimated", "guarded"] = "guarded",
         update: Update = "each-then-seventh",
-        weights: Weights | None = None,
-        constants: Constants | None = None,
+        weights: ParameterWeights | None = None,
+        constants: FuruiConstants | None = None,
         coverage: Coverage | None = COVERAGE,
     ) -> None:
         self.analysis, self.matching = analysis or Analysis(), matching or Matching()
@@ -101,17 +102,20 @@ class Furui(Classic[Reference]):
         if not (is_standard or weights):
             raise ValueError("another analysis or distance needs `weights`, from Matching.weigh")
         self.threshold, self.update = threshold, update
-        self.constants = constants or msgspec.json.decode(FITTED.read_bytes(), type=Constants)
+        self.constants = constants or msgspec.json.decode(FITTED.read_bytes(), type=FuruiConstants)
         self.weights, self.gates = weights or self.constants.weights, self.constants.gates
         self.coverage = coverage if threshold == "guarded" else None
 
     def analyse(self, samples: Samples) -> Frames:
-        return self.weights.apply(self.analysis.parameters(samples))
+        return self.analyse_take(Take(samples))
 
-    def enrol(self, takes: Sequence[Frames]) -> Reference:
-        return Reference(self.matching.average(takes), list(takes[-LATEST:]))
+    def analyse_take(self, take: Take) -> Frames:
+        return self.weights.apply(self.analysis.parameters_of(take))
 
-    def distance(self, template: Reference, take: Frames) -> float:
+    def enrol(self, takes: Sequence[Frames]) -> FuruiReference:
+        return FuruiReference(self.matching.average(takes), list(takes[-LATEST:]))
+
+    def distance(self, template: FuruiReference, take: Frames) -> float:
         return self.matching.register(template.contours, take).distance
 
     def estimate(self, others: Sequence[float]) -> float:
@@ -122,7 +126,10 @@ class Furui(Classic[Reference]):
         return fitted.a * max(float(np.mean(others) - np.std(others)), 0) + fitted.b
 
     def score(
-        self, template: Reference, takes: Sequence[Frames], cohort: Sequence[Neighbour[Reference]]
+        self,
+        template: FuruiReference,
+        takes: Sequence[Frames],
+        cohort: Sequence[Neighbour[FuruiReference]],
     ) -> float:
         threshold = self._allowed(template, takes, cohort)
         score = margin(threshold, sum(self.distance(template, take) for take in takes) / len(takes))
@@ -134,7 +141,10 @@ class Furui(Classic[Reference]):
         return score if len(whole) == len(takes) else self.score(template, whole, cohort)
 
     def explain(
-        self, template: Reference, samples: Samples, cohort: Sequence[Neighbour[Reference]]
+        self,
+        template: FuruiReference,
+        samples: Samples,
+        cohort: Sequence[Neighbour[FuruiReference]],
     ) -> Account:
         take = self.analyse(samples)
         allowed = self._allowed(template, [take], cohort)
@@ -152,7 +162,10 @@ class Furui(Classic[Reference]):
         return Account(terms, warp, "part" if forfeit else None)
 
     def _allowed(
-        self, template: Reference, takes: Sequence[Frames], cohort: Sequence[Neighbour[Reference]]
+        self,
+        template: FuruiReference,
+        takes: Sequence[Frames],
+        cohort: Sequence[Neighbour[FuruiReference]],
     ) -> float:
         """The distance that scores 0."""
         threshold = self.constants.fixed
@@ -162,19 +175,19 @@ class Furui(Classic[Reference]):
             threshold = min(HEADROOM * threshold, self._ceiling(template, takes))
         return threshold
 
-    def stretches(self, template: Reference, take: Frames) -> Frames:
+    def stretches(self, template: FuruiReference, take: Frames) -> Frames:
         """Along a path with fixed ends, since the paper's free ends can leave out a word."""
         _, i, j = align(template.contours, take)
         return stretches(likeness(template.contours[i], take[j], j), template_time(i))
 
-    def _ceiling(self, template: Reference, takes: Sequence[Frames]) -> float:
+    def _ceiling(self, template: FuruiReference, takes: Sequence[Frames]) -> float:
         """The most that any cohort can allow: less under noise, which makes all voices alike."""
         detail = (contrast(template.contours) + min(map(contrast, takes))) / 2
         return self.constants.fixed * math.pow(min(detail / self.constants.contrast, 1), FADING)
 
     def adapt(
-        self, template: Reference, take: Frames, cohort: Sequence[Neighbour[Reference]]
-    ) -> Reference:
+        self, template: FuruiReference, take: Frames, cohort: Sequence[Neighbour[FuruiReference]]
+    ) -> FuruiReference:
         """Rebuild the reference from the latest takes, when an update is due (II-F, IV-C)."""
         if self.coverage and not self.coverage.is_certain(self.stretches(template, take)):
             return template
@@ -182,4 +195,4 @@ class Furui(Classic[Reference]):
         early = self.update == "each-then-seventh" and accesses < PERIOD
         due = early or self.update == "each" or accesses % PERIOD == 0
         contours = self.matching.average(latest) if due else template.contours
-        return Reference(contours, latest, accesses)
+        return FuruiReference(contours, latest, accesses)

@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from voiceline.dsp.speech.dtw import Alignment, Metric, Steps, align
+from voiceline.dsp.speech.dtw import Metric, Steps, WarpingPath, align
 from voiceline.dsp.speech.frames import Frames
 
 SELECTED = 18
@@ -20,7 +20,7 @@ BAND = 60  # by which the path may leave the diagonal
 _METRICS = {"squared": Metric.SQUARED, "absolute": Metric.SQUARED_CITY_BLOCK}
 
 
-class Weights(msgspec.Struct, frozen=True):
+class ParameterWeights(msgspec.Struct, frozen=True):
     """The parameters in use, scaled so that two takes by one speaker are about 1 apart."""
 
     columns: list[int]
@@ -43,12 +43,12 @@ class Matching:
     free_ends: bool = True
     guide: Literal["shorter", "input"] = "shorter"
 
-    def register(self, reference: Frames, take: Frames) -> Alignment:
+    def register(self, reference: Frames, take: Frames) -> WarpingPath:
         """The distance, then the frames of the reference and of the take that go together."""
         if self.guide == "shorter" and len(reference) < len(take):
             return self._align(reference, take)
         distance, of_take, of_reference = self._align(take, reference)
-        return Alignment(distance, of_reference, of_take)
+        return WarpingPath(distance, of_reference, of_take)
 
     def costs(self, one: Frames, other: Frames) -> Frames:
         """The distance from each frame to the one that is registered with it."""
@@ -64,7 +64,9 @@ class Matching:
             np.add.at(count, here, 1)
         return total / count
 
-    def weigh(self, speakers: Sequence[Sequence[Frames]], selected: int = SELECTED) -> Weights:
+    def weigh(
+        self, speakers: Sequence[Sequence[Frames]], selected: int = SELECTED
+    ) -> ParameterWeights:
         """Select and weight parameters, from two or more takes by each of two or more speakers.
 
         Weights need a registration, which needs weights, so a first guess is refined.
@@ -74,17 +76,19 @@ class Matching:
             pair for one, other in pairwise(speakers) for pair in zip(one, other, strict=False)
         ]
         spread = np.vstack([takes[0] for takes in speakers]).std(axis=0)
-        weights = Weights(list(range(len(spread))), (1 / spread).tolist(), [])
+        weights = ParameterWeights(list(range(len(spread))), (1 / spread).tolist(), [])
         for _ in range(2):
             variance = self._mean_squares(within, weights)
             ratios = self._mean_squares(between, weights) / variance
             columns = np.sort(np.argsort(-ratios)[:selected])
             gains = variance[columns] ** -0.5
-            weights = Weights(columns.tolist(), gains.tolist(), ratios.tolist())
+            weights = ParameterWeights(columns.tolist(), gains.tolist(), ratios.tolist())
         unit = np.mean([self.register(*map(weights.apply, pair)).distance for pair in within])
         return msgspec.structs.replace(weights, gains=(gains / np.sqrt(unit)).tolist())
 
-    def _mean_squares(self, pairs: Sequence[tuple[Frames, Frames]], weights: Weights) -> Frames:
+    def _mean_squares(
+        self, pairs: Sequence[tuple[Frames, Frames]], weights: ParameterWeights
+    ) -> Frames:
         """Each parameter's squared difference after registration, averaged over the pairs."""
         squares = []
         for one, other in pairs:
@@ -92,7 +96,7 @@ class Matching:
             squares.append(((one[here] - other[there]) ** 2).mean(axis=0))
         return np.asarray(np.mean(squares, axis=0) + 1e-12)
 
-    def _align(self, guide: Frames, slave: Frames) -> Alignment:
+    def _align(self, guide: Frames, slave: Frames) -> WarpingPath:
         # Held to a third, or a short phrase would be judged on its best few frames.
         slack = min(SLACK, len(guide) // 3, len(slave) // 3) if self.free_ends else 0
         metric = _METRICS[self.distance]

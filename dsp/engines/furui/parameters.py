@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from voiceline.dsp.audio import RATE, Audio, Samples, checked
+from voiceline.dsp.audio import RATE, Audio, Samples
 from voiceline.dsp.engines.base import NoSpeechError
 from voiceline.dsp.speech import pitch
-from voiceline.dsp.speech.endpoints import find_speech
 from voiceline.dsp.speech.frames import Frames, framed, slopes
 from voiceline.dsp.speech.lpc import autocorrelate, cepstra, levinson
+from voiceline.dsp.takes.take import Take
 
 ORDER = 10
 FFT_WINDOW = 256  # samples
@@ -43,9 +43,11 @@ class Analysis:
             raise ValueError(f"a segment of {self.segment_ms} ms is not one of 0, 30, 50, 70 ...")
 
     def parameters(self, samples: Samples) -> Frames:
+        return self.parameters_of(Take(samples))
+
+    def parameters_of(self, take: Take) -> Frames:
         """One row for each 10 ms of speech. Pauses, which the paper's sentences lack, are cut."""
-        samples = checked(samples)
-        speech = find_speech(samples)
+        samples, speech = take.samples, take.speech
         if speech.active.sum() < FEWEST_FRAMES:
             raise NoSpeechError("too little speech to analyse")
         phrase, spoken = samples[speech.span], np.flatnonzero(speech.active) - speech.first

@@ -11,8 +11,8 @@ from voiceline.dsp.engines.aligned import Aligned
 from voiceline.dsp.engines.base import Engine, agreeing
 from voiceline.dsp.engines.fused.joining import (
     Cohort,
+    FusedFeatures,
     Joining,
-    Take,
     Template,
     joined,
     own_cohort,
@@ -23,7 +23,7 @@ from voiceline.dsp.engines.fused.weights import Findings, weighed
 _ALIGNED = Aligned()
 
 
-class Fused(Joining, Engine[Take, Template]):
+class Fused(Joining, Engine[FusedFeatures, Template]):
     """Scores are natural logarithms of the likelihood ratio, owner to stranger."""
 
     name = FUSED
@@ -36,30 +36,30 @@ class Fused(Joining, Engine[Take, Template]):
         super().__init__(model)
         self.own = own
 
-    def odd_take(self, takes: Sequence[Take]) -> int | None:
+    def odd_take(self, takes: Sequence[FusedFeatures]) -> int | None:
         return self.own.odd_take([take.own for take in takes])
 
-    def enrol(self, takes: Sequence[Take]) -> Template:
+    def enrol(self, takes: Sequence[FusedFeatures]) -> Template:
         """From the takes that agree, in the embedding as in our own template."""
         kept = agreeing(self, takes)
         return Template(self.own.enrol([take.own for take in kept]), self._voice_of(kept))
 
-    def score(self, template: Template, takes: Sequence[Take], cohort: Cohort) -> float:
+    def score(self, template: Template, takes: Sequence[FusedFeatures], cohort: Cohort) -> float:
         return fmean(self._ratio(template, take, cohort) for take in takes)
 
-    def findings(self, template: Template, take: Take, cohort: Cohort) -> Findings:
+    def findings(self, template: Template, take: FusedFeatures, cohort: Cohort) -> Findings:
         own = self.own.score(template.own, [take.own], own_cohort(cohort))
         return joined(own, template, take, cohort)
 
-    def adapt(self, template: Template, take: Take, cohort: Cohort) -> Template:
+    def adapt(self, template: Template, take: FusedFeatures, cohort: Cohort) -> Template:
         """The embedding learns only from a take that our own template learns from."""
         own = self.own.adapt(template.own, take.own, own_cohort(cohort))
         if own is template.own:
             return template
         return Template(own, template.voice.adapted(take.embedding))
 
-    def kept_takes(self, template: Template) -> list[Take]:
-        return [*map(Take, self.own.kept_takes(template.own), template.voice.takes)]
+    def kept_takes(self, template: Template) -> list[FusedFeatures]:
+        return [*map(FusedFeatures, self.own.kept_takes(template.own), template.voice.takes)]
 
     def explain(self, template: Template, samples: Samples, cohort: Cohort) -> Account:
         take = self.analyse(samples)
@@ -69,7 +69,7 @@ class Fused(Joining, Engine[Take, Template]):
         words = "right" if score > 0 else account.words
         return replace(account, terms=account.terms | change, words=words)
 
-    def _ratio(self, template: Template, take: Take, cohort: Cohort) -> float:
+    def _ratio(self, template: Template, take: FusedFeatures, cohort: Cohort) -> float:
         found = self.findings(template, take, cohort)
         ratio: float = weighed(found, self.model.fusion.phrase)
         # The model hears no words, and `aligned` vouches for them only by a score above 0.
@@ -77,7 +77,7 @@ class Fused(Joining, Engine[Take, Template]):
             return ratio
         return float(found.own)
 
-    def _is_surely_whole(self, template: Template, take: Take, own: float) -> bool:
+    def _is_surely_whole(self, template: Template, take: FusedFeatures, own: float) -> bool:
         """Whether `aligned` would give a second try, and is sure enough of the words to adapt."""
         return (
             own >= self.own.thresholds("standard", 1).defer

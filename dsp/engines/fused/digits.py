@@ -9,8 +9,8 @@ from voiceline.dsp.engines.digits import NO_FIT, Digits, DigitsScore, digits_eng
 from voiceline.dsp.engines.digits.alignment import Alignment
 from voiceline.dsp.engines.fused.joining import (
     Cohort,
+    FusedFeatures,
     Joining,
-    Take,
     Template,
     joined,
     own_cohort,
@@ -18,10 +18,10 @@ from voiceline.dsp.engines.fused.joining import (
 from voiceline.dsp.engines.fused.model import Model
 from voiceline.dsp.engines.fused.weights import Findings, weighed
 
-Strings = Sequence[tuple[str, Take]]
+Strings = Sequence[tuple[str, FusedFeatures]]
 
 
-class FusedDigits(Joining, DigitsEngine[Take, Template]):
+class FusedDigits(Joining, DigitsEngine[FusedFeatures, Template]):
     name, version, cohort_size = FUSED_DIGITS, Digits.version, Digits.cohort_size
     own: Digits
 
@@ -36,23 +36,27 @@ class FusedDigits(Joining, DigitsEngine[Take, Template]):
         voice = self._voice_of([take for _, take in strings])
         return Template(self.own.enrol(_own(strings)), voice)
 
-    def score(self, template: Template, digits: str, take: Take, cohort: Cohort) -> DigitsScore:
+    def score(
+        self, template: Template, digits: str, take: FusedFeatures, cohort: Cohort
+    ) -> DigitsScore:
         said = self.own.score(template.own, digits, take.own, own_cohort(cohort))
         if said == NO_FIT:
             return said
         found = joined(said.voice, template, take, cohort)
         return said._replace(voice=weighed(found, self.model.fusion.digits))
 
-    def findings(self, template: Template, string: tuple[str, Take], cohort: Cohort) -> Findings:
+    def findings(
+        self, template: Template, string: tuple[str, FusedFeatures], cohort: Cohort
+    ) -> Findings:
         digits, take = string
         said = self.own.score(template.own, digits, take.own, own_cohort(cohort))
         return joined(said.voice, template, take, cohort)
 
-    def adapt(self, template: Template, digits: str, take: Take) -> Template:
+    def adapt(self, template: Template, digits: str, take: FusedFeatures) -> Template:
         own = self.own.adapt(template.own, digits, take.own)
         return Template(own, template.voice.adapted(take.embedding))
 
-    def align(self, template: Template, digits: str, take: Take) -> Alignment | None:
+    def align(self, template: Template, digits: str, take: FusedFeatures) -> Alignment | None:
         return self.own.align(template.own, digits, take.own)
 
 

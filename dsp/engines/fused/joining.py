@@ -18,9 +18,10 @@ from voiceline.dsp.engines.fused.model import Model
 from voiceline.dsp.engines.fused.network import Embedding, ModelError, is_same_model
 from voiceline.dsp.engines.fused.voice import Voice, voice_of
 from voiceline.dsp.engines.fused.weights import Findings, findings_of
+from voiceline.dsp.takes.take import Take
 
 
-class Take(NamedTuple):
+class FusedFeatures(NamedTuple):
     own: Any
     """As voiceline's own engine has it, here and in a template."""
 
@@ -51,9 +52,12 @@ class Joining:
             raise ModelError("the engine fused was given no speaker model")
         return self._model
 
-    def analyse(self, samples: Samples) -> Take:
+    def analyse(self, samples: Samples) -> FusedFeatures:
+        return self.analyse_take(Take(samples))
+
+    def analyse_take(self, take: Take) -> FusedFeatures:
         network = self.model.network
-        return Take(self.own.analyse(samples), network.embed(samples))
+        return FusedFeatures(self.own.analyse_take(take), network.embed(take))
 
     def kinship(self, one: Template, other: Template) -> float | None:
         return self.own.kinship(one.own, other.own)
@@ -76,7 +80,7 @@ class Joining:
             )
         return Template(self.own.load(own, version), voice)
 
-    def _voice_of(self, takes: Sequence[Take]) -> Voice:
+    def _voice_of(self, takes: Sequence[FusedFeatures]) -> Voice:
         return voice_of(self.model.fusion.signature, [take.embedding for take in takes])
 
 
@@ -84,6 +88,6 @@ def own_cohort(cohort: Cohort) -> list[Neighbour[Any]]:
     return [Neighbour(other.template.own, other.kinship) for other in cohort]
 
 
-def joined(own: float, template: Template, take: Take, cohort: Cohort) -> Findings:
+def joined(own: float, template: Template, take: FusedFeatures, cohort: Cohort) -> Findings:
     voices = [other.template.voice for other in cohort]
     return findings_of(own, template.voice, take.embedding, voices)

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from voiceline.dsp.audio import RATE, Audio, Samples
+from voiceline.dsp.audio import RATE, Audio
 from voiceline.dsp.engines import EngineError
 from voiceline.dsp.engines.base import NoSpeechError
-from voiceline.dsp.speech.endpoints import SILENCE_DB, find_speech
+from voiceline.dsp.speech.endpoints import SILENCE_DB
 from voiceline.dsp.speech.frames import Frames
+from voiceline.dsp.takes.take import Take
 
 Embedding = NDArray[np.float32]
 
@@ -36,8 +37,8 @@ class ModelError(EngineError):
 class Network:
     path: Path
 
-    def embed(self, samples: Samples) -> Embedding:
-        return self.run(bands_of(samples))
+    def embed(self, take: Take) -> Embedding:
+        return self.run(bands_of(take))
 
     def signature(self) -> Embedding:
         """The embedding of a fixed pattern. It tells networks apart, but not exports of one."""
@@ -64,11 +65,11 @@ def is_same_model(one: ArrayLike, other: ArrayLike) -> bool:
     return np.shape(one) == np.shape(other) and bool(np.dot(one, other) >= SAME_MODEL)
 
 
-def bands_of(samples: Samples) -> Frames:
+def bands_of(take: Take) -> Frames:
     """Kaldi's log mel bands of the speech, less their mean, as speaker models are trained on."""
     import kaldi_native_fbank as kaldi
 
-    speech = find_speech(samples)
+    samples, speech = take.samples, take.speech
     first = max(speech.first - _MARGIN, 0)
     stop = min(speech.stop + _MARGIN, first + _MOST_FRAMES)
     heard = np.flatnonzero(speech.levels[first:stop] > SILENCE_DB)  # a lost packet is zeros

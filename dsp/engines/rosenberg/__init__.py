@@ -17,7 +17,7 @@ from voiceline.dsp.engines.base import Neighbour
 from voiceline.dsp.engines.classic import (
     FEWEST_NEIGHBOURS,
     Classic,
-    Gates,
+    GateConstants,
     equal_error_threshold,
     margin,
     margin_terms,
@@ -29,11 +29,12 @@ from voiceline.dsp.engines.rosenberg.contours import (
     SEGMENT,
     Contours,
     average,
-    contours,
+    contours_of,
     differences,
     register,
 )
 from voiceline.dsp.speech.frames import Frames
+from voiceline.dsp.takes.take import Take
 
 FITTED = Path(__file__).with_name("fitted.json")
 
@@ -58,7 +59,7 @@ class Stage(NamedTuple):
 TABLE_II = (Stage(1.5, 5), Stage(1.5, 5), Stage(1.3, 10), Stage(1.0, 10))
 
 
-class Constants(msgspec.Struct, frozen=True):
+class RosenbergConstants(msgspec.Struct, frozen=True):
     """What scripts/fit/rosenberg.py finds."""
 
     variances: list[float]
@@ -67,7 +68,7 @@ class Constants(msgspec.Struct, frozen=True):
     ceiling: float
     """The greatest distance over all measurements at which few strangers are accepted."""
 
-    gates: Gates
+    gates: GateConstants
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class Criterion:
 
 
 @dataclass(frozen=True, eq=False)
-class Reference:
+class RosenbergReference:
     contours: Contours
     variances: Frames
     takes: list[Contours]
@@ -113,30 +114,35 @@ class Reference:
         return self.number == 1 and rejections >= FAILURE
 
 
-class Rosenberg(Classic[Reference]):
+class Rosenberg(Classic[RosenbergReference]):
     """Unless `guarded` is turned off, a take must meet the fitted ceiling as well as the paper's
     threshold, which is meant to accept as many impostors as it rejects customers."""
 
     name = "rosenberg"
     version = 1
     cohort_size = 30
-    template_type = Reference
+    template_type = RosenbergReference
 
     def __init__(
         self,
         *,
         schedule: Sequence[Stage] = TABLE_II,
         guarded: bool = True,
-        constants: Constants | None = None,
+        constants: RosenbergConstants | None = None,
     ) -> None:
         self.schedule, self.guarded = schedule, guarded
-        self.constants = constants or msgspec.json.decode(FITTED.read_bytes(), type=Constants)
+        self.constants = constants or msgspec.json.decode(
+            FITTED.read_bytes(), type=RosenbergConstants
+        )
         self.gates = self.constants.gates
 
     def analyse(self, samples: Samples) -> Contours:
-        return contours(samples)
+        return self.analyse_take(Take(samples))
 
-    def enrol(self, takes: Sequence[Contours]) -> Reference:
+    def analyse_take(self, take: Take) -> Contours:
+        return contours_of(take)
+
+    def enrol(self, takes: Sequence[Contours]) -> RosenbergReference:
         kept = list(takes[-KEPT:])
         mean = average(kept[-AVERAGED:])
         squares = np.array([differences(mean, take) for take in kept])
@@ -145,24 +151,29 @@ class Rosenberg(Classic[Reference]):
         seen = squares[-AVERAGED:].sum(axis=0) * (count + 1) / count
         prior = PRIOR_TAKES * np.array(self.constants.variances, np.float32)[:, None]
         variances = (seen + prior) / (count - 1 + PRIOR_TAKES)
-        return Reference(mean, variances, kept, _weighted(squares, variances))
+        return RosenbergReference(mean, variances, kept, _weighted(squares, variances))
 
-    def distance(self, template: Reference, take: Contours) -> float:
+    def distance(self, template: RosenbergReference, take: Contours) -> float:
         return float(template.distances(take).mean())
 
-    def is_mature(self, template: Reference) -> bool:
+    def is_mature(self, template: RosenbergReference) -> bool:
         """From the last row of Table II on, measurements are selected and the threshold adapts."""
         return template.number >= len(self.schedule)
 
-    def criterion(self, template: Reference, impostors: Frames, *, select: bool) -> Criterion:
-        """From the customer's own takes, and a row of `Reference.distances` for each impostor."""
+    def criterion(
+        self, template: RosenbergReference, impostors: Frames, *, select: bool
+    ) -> Criterion:
+        """From the customer's own takes, and a row of the `distances` of each impostor."""
         chosen = list(best_measurements(template.own, impostors) if select else ALL)
         own, others = (rows[:, chosen].mean(axis=1) for rows in (template.own, impostors))
         estimate = equal_error_threshold(own, others)
         return Criterion(tuple(chosen), self._stage(template).allowance * estimate)
 
     def score(
-        self, template: Reference, takes: Sequence[Contours], cohort: Sequence[Neighbour[Reference]]
+        self,
+        template: RosenbergReference,
+        takes: Sequence[Contours],
+        cohort: Sequence[Neighbour[RosenbergReference]],
     ) -> float:
         criterion = template.criterion or self._first_criterion(template, cohort)
         distances = np.mean([template.distances(take) for take in takes], axis=0)
@@ -172,7 +183,10 @@ class Rosenberg(Classic[Reference]):
         return score
 
     def explain(
-        self, template: Reference, samples: Samples, cohort: Sequence[Neighbour[Reference]]
+        self,
+        template: RosenbergReference,
+        samples: Samples,
+        cohort: Sequence[Neighbour[RosenbergReference]],
     ) -> Account:
         """A reference has no length of its own, so it is shown at that of the take."""
         take, times = self.analyse(samples), spoken_times(samples)
@@ -195,8 +209,11 @@ class Rosenberg(Classic[Reference]):
         return Account(terms, warp)
 
     def adapt(
-        self, template: Reference, take: Contours, cohort: Sequence[Neighbour[Reference]]
-    ) -> Reference:
+        self,
+        template: RosenbergReference,
+        take: Contours,
+        cohort: Sequence[Neighbour[RosenbergReference]],
+    ) -> RosenbergReference:
         """File the take, and make the next reference when Table II says so."""
         takes, accepted = [*template.takes, take][-KEPT:], template.accepted + 1
         if accepted < self._stage(template).wait:
@@ -211,11 +228,11 @@ class Rosenberg(Classic[Reference]):
         criterion = self.criterion(update, impostors, select=self.is_mature(update))
         return replace(update, criterion=criterion)
 
-    def _stage(self, template: Reference) -> Stage:
+    def _stage(self, template: RosenbergReference) -> Stage:
         return self.schedule[min(template.number, len(self.schedule)) - 1]
 
     def _first_criterion(
-        self, template: Reference, cohort: Sequence[Neighbour[Reference]]
+        self, template: RosenbergReference, cohort: Sequence[Neighbour[RosenbergReference]]
     ) -> Criterion:
         if len(cohort) < FEWEST_NEIGHBOURS:
             return Criterion(ALL, self.constants.ceiling)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voiceline.dsp.audio import Samples, checked
+from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines.base import NoSpeechError
 from voiceline.dsp.speech import pitch
 from voiceline.dsp.speech.dtw import Indices, Metric, Steps, align
-from voiceline.dsp.speech.endpoints import find_speech
 from voiceline.dsp.speech.frames import Frames
+from voiceline.dsp.takes.take import Take
 
 Contours = Frames
 """Two rows of `POINTS`: relative intensity, then the logarithm of the pitch period."""
@@ -41,9 +41,12 @@ _POLYNOMIALS /= (_POLYNOMIALS**2).sum(axis=1, keepdims=True)
 
 
 def contours(samples: Samples) -> Contours:
+    return contours_of(Take(samples))
+
+
+def contours_of(take: Take) -> Contours:
     """Both contours, without pauses, at the standard length. A bad recording is refused."""
-    samples = checked(samples)
-    speech = find_speech(samples)
+    samples, speech = take.samples, take.speech
     if not speech.stop:
         raise NoSpeechError("no speech to analyse")
     if speech.peak < USUAL_PEAK_DB + QUIET_DB:

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voiceline.dsp.audio import Samples, checked
-from voiceline.dsp.speech.endpoints import Speech, find_speech
+from voiceline.dsp.audio import Samples
 from voiceline.dsp.speech.frames import HOP, WIDTH
 from voiceline.dsp.takes.reuse import grain, search, speckle
 from voiceline.dsp.takes.reuse.grain import Words
+from voiceline.dsp.takes.take import Take
 from voiceline.dsp.takes.utterances import audible_and_tone
 
 _FIRST_FORMAT, _FORMAT = b"\x01", b"\x02"
@@ -29,22 +29,20 @@ _ROUNDING = 30  # bits of a speckle: format 1's arithmetic was not quite today's
 class Heard:
     """A take, analysed once for its own fingerprint and for the search among earlier ones."""
 
-    def __init__(self, samples: Samples) -> None:
-        self._given = samples
-        self._samples, self._speech = heard = _audible(samples)
-        self._grain = grain.grain_of(*heard)
+    def __init__(self, take: Take) -> None:
+        self._given, self._audible = take, _audible(take)
+        self._grain = grain.grain_of(self._audible)
         self.fingerprint = _FORMAT
         """All that is stored: 769 bytes and 400 for each second of speech, up to 2,817."""
-        if self._speech.stop:
-            bits = speckle.speckle_of(speckle.hushed(*heard))
-            self.fingerprint += bits.tobytes() + grain.stored(self._grain, *heard).tobytes()
+        if self._audible.speech.stop:
+            bits = speckle.speckle_of(speckle.hushed(self._audible))
+            self.fingerprint += bits.tobytes() + grain.stored(self._grain, self._audible).tobytes()
 
     def is_source_of(self, stored: bytes) -> bool:
         """Whether a fingerprint, of either format, is of this very take and not of a copy."""
         if stored[:1] != _FIRST_FORMAT or not is_reused(self.fingerprint, [stored]):
             return stored == self.fingerprint
-        samples = checked(self._given)
-        speech = samples[find_speech(samples).span]  # format 1 hushed nothing
+        speech = self._given.samples[self._given.speech.span]  # format 1 hushed nothing
         if not len(speech):
             return False
         differing = speckle.speckle_of(speech) ^ _speckles([stored])
@@ -65,9 +63,9 @@ class Heard:
     def old_resemblance(self, earlier: Sequence[bytes]) -> float:
         """The score against format 1, which has no grain: at many speeds, and by half takes."""
         old = [each for each in earlier if each[:1] == _FIRST_FORMAT]
-        if not (old and self._speech.stop):
+        if not (old and self._audible.speech.stop):
             return 0.0
-        whole = speckle.hushed(self._samples, self._speech)
+        whole = speckle.hushed(self._audible)
         quarter = len(whole) // 4
         halves = [speckle.speckle_of(whole[n * quarter : (n + 2) * quarter]) for n in range(3)]
         speckles = np.concatenate([speckle.speckle_of(whole, _SPEEDS), *halves])
@@ -75,7 +73,7 @@ class Heard:
 
 
 def fingerprint(samples: Samples) -> bytes:
-    return Heard(samples).fingerprint
+    return Heard(Take(samples)).fingerprint
 
 
 def is_reused(fingerprint: bytes, earlier: Sequence[bytes]) -> bool:
@@ -84,7 +82,7 @@ def is_reused(fingerprint: bytes, earlier: Sequence[bytes]) -> bool:
 
 
 def is_edited(samples: Samples, earlier: Sequence[bytes]) -> bool:
-    return Heard(samples).is_edited(earlier)
+    return Heard(Take(samples)).is_edited(earlier)
 
 
 def resemblance(fingerprint: bytes, earlier: Sequence[bytes]) -> float:
@@ -92,18 +90,16 @@ def resemblance(fingerprint: bytes, earlier: Sequence[bytes]) -> float:
     return speckle.resemblance(_speckles([fingerprint]), _speckles(earlier))
 
 
-def _audible(samples: Samples) -> tuple[Samples, Speech]:
+def _audible(take: Take) -> Take:
     """The take at a usable level and without keys or beeps, which are alike in every call."""
-    samples = checked(samples)
-    if 0 < (peak := abs(samples).max(initial=0)) < _LEAST_PEAK:
-        samples = samples / peak * np.float32(_LEAST_PEAK)
-    speech = find_speech(samples)
-    (tones,) = audible_and_tone(samples, speech.levels)[1].nonzero()
+    if 0 < (peak := abs(take.samples).max(initial=0)) < _LEAST_PEAK:
+        take = Take(take.samples / peak * np.float32(_LEAST_PEAK))
+    (tones,) = audible_and_tone(take)[1].nonzero()
     if not len(tones):
-        return samples, speech
-    samples = samples.copy()
+        return take
+    samples = take.samples.copy()
     samples[tones[:, None] * HOP + np.arange(WIDTH)] = 0
-    return samples, find_speech(samples)
+    return Take(samples)
 
 
 def _is_whole(fingerprint: bytes) -> bool:

@@ -17,6 +17,7 @@ from voiceline.dsp.lanes import LANES, lanes_of, load, store, store_part
 from voiceline.dsp.speech.endpoints import SILENCE_DB, Speech
 from voiceline.dsp.speech.frames import HOP, WIDTH, Frames, highest, lowest
 from voiceline.dsp.speech.spectra import power_spectra
+from voiceline.dsp.takes.take import Take
 
 Words = NDArray[np.uint64]
 
@@ -55,10 +56,10 @@ class Grain(NamedTuple):
     trusted: Words
 
 
-def grain_of(samples: Samples, speech: Speech, most: int = _MOST_HEARD) -> Grain:
+def grain_of(take: Take, most: int = _MOST_HEARD) -> Grain:
     """The take as it would be stored at every pitch, and with a word for each 10 ms."""
-    loud, quiet = _loud_and_quiet(speech, most)
-    low, bins = _halved(samples), range(_LOWEST, _HIGHEST + 1)
+    loud, quiet = _loud_and_quiet(take.speech, most)
+    low, bins = _halved(take.samples), range(_LOWEST, _HIGHEST + 1)
     noise = power_spectra(low, quiet * (HOP // 2), _WINDOW, _POINTS, bins)[:, : len(quiet)]
     power = power_spectra(low, loud * (HOP // 2), _WINDOW, _POINTS, bins)
     floor = noise.sum(axis=1) / max(1, len(quiet))
@@ -69,10 +70,10 @@ def grain_of(samples: Samples, speech: Speech, most: int = _MOST_HEARD) -> Grain
     return Grain(bits, trusted)
 
 
-def stored(grain: Grain, samples: Samples, speech: Speech) -> Words:
+def stored(grain: Grain, take: Take) -> Words:
     """A word for each 20 ms of speech, at its own pitch. Of a long take, only the loudest."""
     if grain.bits.shape[1] > _LAG * MOST_STORED:
-        grain = grain_of(samples, speech, _LAG * (MOST_STORED + 1))
+        grain = grain_of(take, _LAG * (MOST_STORED + 1))
     return grain.bits[_MOST_STEPS, ::_LAG]
 
 

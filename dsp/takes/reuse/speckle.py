@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.lanes import ones
-from voiceline.dsp.speech.endpoints import Speech
 from voiceline.dsp.speech.frames import HOP
 from voiceline.dsp.speech.spectra import magnitudes
 from voiceline.dsp.takes.reuse.grain import Words
+from voiceline.dsp.takes.take import Take
 
 THRESHOLD = 6.5
 """The `resemblance` from which a take counts as a recording."""
@@ -37,12 +37,13 @@ _MOVED = np.rint(np.outer(_SPEEDS, _FIRST_BIN + _STARTS + 32)).astype(np.int16)
 _MOVED += _STARTS + 64 * _SPARE
 
 
-def hushed(samples: Samples, speech: Speech) -> Samples:
+def hushed(take: Take) -> Samples:
     """The span of the speech, faded out wherever it nears the noise, which two takes may share."""
+    speech = take.speech
     noise = 10 ** ((speech.floor + _ABOVE_NOISE - speech.levels[speech.first : speech.stop]) / 10)
     gains = np.zeros(len(noise) + 2, np.float32)  # a frame is three hops wide
     gains[1:-1] = np.maximum(0, 1 - noise)
-    return samples[speech.span] * gains.repeat(HOP)
+    return take.samples[speech.span] * gains.repeat(HOP)
 
 
 def speckle_of(speech: Samples, speeds: tuple[float, ...] = (1,)) -> Words:

@@ -11,6 +11,7 @@ from voiceline.dsp.engines import engine_named
 from voiceline.dsp.engines.rosenberg.contours import Contours
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.dsp.takes.reuse import fingerprint, is_reused
+from voiceline.dsp.takes.take import Take
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.corpus import read_corpus
 from voiceline.ivr.evaluation.experiments import furui, report, rosenberg, sarma
@@ -71,5 +72,5 @@ def _usable_takes(recordings: Iterable[Samples], over_line: bool) -> list[tuple[
         if over_line:
             samples = LineModel().carry(np.pad(samples, RATE // 2), rng, normalise=True)
         with suppress(UnusableError):
-            takes.append((samples, usable_take(engine_named("rosenberg"), samples)))
+            takes.append((samples, usable_take(engine_named("rosenberg"), Take(samples))))
     return takes

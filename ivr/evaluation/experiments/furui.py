@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceline.dsp.audio import Samples
-from voiceline.dsp.engines.furui import Furui, Reference
-from voiceline.dsp.engines.furui.matching import Weights
+from voiceline.dsp.engines.furui import Furui, FuruiReference
+from voiceline.dsp.engines.furui.matching import ParameterWeights
 from voiceline.dsp.engines.furui.parameters import ORDER, Analysis
 from voiceline.dsp.simulation.transmission import TRANSMISSIONS
 from voiceline.dsp.speech.frames import Frames
@@ -42,7 +42,7 @@ class Result(NamedTuple):
     """With estimated thresholds."""
 
     fixed_threshold: float
-    weights: Weights
+    weights: ParameterWeights
 
     @property
     def balanced(self) -> float:
@@ -105,7 +105,7 @@ def run(condition: Condition, training: Speakers[Frames], test: Speakers[Frames]
     training, test = ([list(map(weights.apply, t)) for t in side] for side in (training, test))
     enrolled = [engine.enrol(takes[design]) for takes in training]
 
-    def estimate(customer: int, reference: Reference) -> float:
+    def estimate(customer: int, reference: FuruiReference) -> float:
         cohort = trials.others(enrolled, customer, engine.cohort_size)
         return engine.estimate([engine.separation(reference, other) for other in cohort])
 

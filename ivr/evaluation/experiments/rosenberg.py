@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceline.dsp.engines.base import Neighbour
-from voiceline.dsp.engines.rosenberg import TABLE_II, Reference, Rosenberg
+from voiceline.dsp.engines.rosenberg import TABLE_II, Rosenberg, RosenbergReference
 from voiceline.dsp.engines.rosenberg.contours import Contours
 from voiceline.ivr.evaluation.experiments import plots
 from voiceline.ivr.evaluation.experiments.report import Cell, Chapter, Table
@@ -58,7 +58,7 @@ def _run_customer(
     engine: Rosenberg,
     speakers: Speakers[Contours],
     customer: int,
-    impostors: Sequence[Reference],
+    impostors: Sequence[RosenbergReference],
     first: int = TRAINING,
 ) -> Result:
     """From the five takes before `first`. If that reference fails and takes remain, the customer

@@ -1,11 +1,10 @@
-"""From samples to a take: the frames of a string, with the noise and the handset set apart."""
+"""From a take to its features: the frames of a string, with the noise and the handset set apart."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from voiceline.dsp.audio import Samples, checked
 from voiceline.dsp.engines.aligned.features import (
     BANDS,
     LONGEST,
@@ -18,8 +17,9 @@ from voiceline.dsp.engines.aligned.features import (
 from voiceline.dsp.errors import NoSpeechError
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.dtw import Indices
-from voiceline.dsp.speech.endpoints import Mask, Speech, find_speech
+from voiceline.dsp.speech.endpoints import Mask, Speech
 from voiceline.dsp.speech.frames import Frames, highest, product
+from voiceline.dsp.takes.take import Take
 
 Rows = NDArray[np.uint8]
 """One for every 20 ms: the aligned engine's bands and pitches, and then `SPREAD`."""
@@ -38,7 +38,7 @@ _LOUD, _BELOW_PEAK, _ABOVE_NOISE = 15, 40, 4
 _WORD = 15  # rows: the level is evened out over about this long
 
 
-class Take(NamedTuple):
+class DigitsFeatures(NamedTuple):
     rows: Rows
     """Long pauses are cut short."""
 
@@ -52,9 +52,8 @@ class Take(NamedTuple):
     """The logarithm of the long-term spectrum that the rows were divided by: handset and voice."""
 
 
-def take_of(samples: Samples) -> Take:
-    samples = checked(samples)
-    speech = find_speech(samples)
+def features_of(take: Take) -> DigitsFeatures:
+    samples, speech = take.samples, take.speech
     if np.count_nonzero(speech.active) < _LEAST_SPEECH:
         raise NoSpeechError("there is too little speech to analyse")
     times, quiet = _speech_and_noise(speech)
@@ -68,7 +67,9 @@ def take_of(samples: Samples) -> Take:
     sizes /= _swell(np.linalg.norm(sizes / _smooth(sizes.sum(0)), axis=1))[:, None]
     colour = _smooth(sizes.sum(0) / spoken)
     features[1:, :BANDS] = np.sqrt(sizes / colour)
-    return Take(as_bytes(UNIT * features[1:, :COLUMNS]), times, noise / colour**2, np.log(colour))
+    return DigitsFeatures(
+        as_bytes(UNIT * features[1:, :COLUMNS]), times, noise / colour**2, np.log(colour)
+    )
 
 
 @kernel
@@ -81,10 +82,10 @@ def colouring(rows: Rows, chosen: Indices) -> Frames:
     return product(total, SMOOTH).ravel()
 
 
-def recoloured(take: Take, gain: Frames) -> Take:
+def recoloured(take: DigitsFeatures, gain: Frames) -> DigitsFeatures:
     """The take after a filter with this gain in each band."""
     rows = _filtered(take.rows, np.sqrt(gain))
-    return Take(rows, take.times, take.noise * gain**2, take.colour - np.log(gain))
+    return DigitsFeatures(rows, take.times, take.noise * gain**2, take.colour - np.log(gain))
 
 
 @kernel
