@@ -38,7 +38,7 @@ class Recorder:
             first, stop, over = self._judge(sounds)
             now = len(sounds.levels)
             if now >= over:
-                return _excerpt(heard, sounds, first, stop)
+                return _excerpt(heard, sounds, first, stop)[: (self._limit - 1) * HOP + WIDTH]
             self._look_at(min(over, now + _OVER))
         return None
 

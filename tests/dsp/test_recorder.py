@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from scripts.rigs import voices
@@ -131,6 +131,7 @@ def test_someone_talking_in_the_background_neither_starts_nor_prolongs_a_take():
 
 
 @given(st.lists(st.tuples(st.floats(0.05, 1.5), st.sampled_from([0, 0.01, 0.3])), min_size=1))
+@example([(0.625, 0), (1, 0.01), (1, 0.01), (0.0625, 0), (1.5, 0.01)])
 def test_a_take_always_ends_within_the_wait_and_the_limit(bursts):
     call = np.resize(joined(*(hiss(*burst) for burst in bursts[:8])), 7 * RATE)
     take, _ = record(call, size=800, wait=3, limit=4)
