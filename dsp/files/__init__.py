@@ -86,9 +86,11 @@ def read_channels(
 
 def read_comment(source: File) -> str:
     """What `write_audio` stored beside the samples, if anything."""
+    from voiceline.dsp.files.sndfile import comment
+
     try:
         with _opened(source, "") as (file, _):
-            return wav.comment(file)
+            return comment(file) if wav.find_audio(file) else ""
     except AudioError:
         return ""
 
@@ -116,7 +118,7 @@ def _opened(source: File, name: str) -> Iterator[tuple[BinaryIO, str]]:
     try:
         with ExitStack() as stack:
             if isinstance(source, Path | str):
-                source = stack.enter_context(open(source, "rb"))  # noqa: PTH123, Path() is slow
+                source = stack.enter_context(Path(source).open("rb"))
             yield source if source.seekable() else io.BytesIO(read_all(source)), name
     except OSError as error:
         raise AudioError(f"{_shown(name)}: {str(error.strerror or error).lower()}") from error
@@ -125,21 +127,17 @@ def _opened(source: File, name: str) -> Iterator[tuple[BinaryIO, str]]:
 
 
 def _pieces(file: BinaryIO, name: str, raw: str | None) -> Iterator[Piece]:
-    """A decoder is loaded only for a file that needs it, so that commands start quickly."""
-    headerless = Headerless.parse(raw) if raw else None
-    found = wav.find_audio(file)
-    if found and found.is_plain:
-        return found.plain_pieces(file)
-    file.seek(0)
-    if not (head := file.read(4)):
-        raise ValueError("is empty")
-
+    """A decoder is loaded only once it is needed, so that commands start quickly."""
     from voiceline.dsp.files import sndfile
 
-    if found and found.is_usual:
+    headerless = Headerless.parse(raw) if raw else None
+    file.seek(0)
+    if not (head := file.read(8)):
+        raise ValueError("is empty")
+    if head == b"FORM\0\0\0\0":  # AIFF with no length
+        return sndfile.pieces(file)
+    if (found := wav.find_audio(file)) and found.is_usual:
         return sndfile.wav_pieces(file, found)
-    if head == b"fLaC" and (piece := sndfile.short_flac(file)):
-        return iter([piece])
 
     from voiceline.dsp.files.decoding import decode
 

@@ -30,6 +30,7 @@ _SIGNATURE = re.compile(
     rb"(?s)\0\0\0.ftyp|RIF[FX]....WAVE|RF64....WAVE|FORM....AIF|riff\.\x91|caff\0\x01|fLaC[\0\x80]"
     rb"|\x1aE\xdf\xa3.{1,8}B\x86|OggS\0\x02"
 )
+_PIPED_RF64 = re.compile(rb"(?s)RF64....WAVEds64....\0{16}")  # with its sizes never filled in
 _INDEXED = "mov", "matroska"  # an index may follow their audio
 _BARE_FRAMES = "mp3", "aac", "amr", "flac"  # which may hold tags, or stop within a frame
 _PAGE_HEADER = 300  # bytes of an Ogg page that are in no packet
@@ -53,7 +54,9 @@ def decode(file: BinaryIO, headerless: Headerless | None, found: wav.Wav | None)
     head = file.read(12)
     if head.startswith(b"caff\0\x01"):
         _check_caf(file)
-    file = _with_lengths(file, head)
+    if head.startswith(b".snd") and head[8:] == bytes(4):
+        # Neither decoder reads an AU whose length is 0, as Asterisk writes it, rather than unknown.
+        file = io.BytesIO(head[:8] + b"\xff" * 4 + read_all(file))
     guess = not headerless or head.startswith(b"ID3")
     try:
         if container := _open(file, f"{_SIGNED},{_UNSIGNED}" if guess else _SIGNED, found):
@@ -83,20 +86,6 @@ def _check_caf(file: BinaryIO) -> None:
         file.seek(stated, os.SEEK_CUR)
 
 
-def _with_lengths(file: BinaryIO, head: bytes) -> BinaryIO:
-    """FFmpeg cannot open an AU (as Asterisk writes it) or an AIFF whose stated length is 0."""
-    if not re.match(rb"(?s)(FORM|\.snd....)\0{4}", head):
-        return file
-    file.seek(0)
-    data = bytearray(read_all(file))
-    if head.startswith(b"FORM"):
-        for at in 8, data.find(b"SSND") + 8:
-            data[at - 4 : at] = (len(data) - at).to_bytes(4, "big")
-    else:
-        data[8:12] = b"\xff" * 4  # for unknown
-    return io.BytesIO(data)
-
-
 def _open(file: BinaryIO, formats: str, found: wav.Wav | None) -> InputContainer | None:
     end = found.start + found.size if found else file.seek(0, os.SEEK_END)
 
@@ -109,8 +98,10 @@ def _open(file: BinaryIO, formats: str, found: wav.Wav | None) -> InputContainer
         return file.seek(at) if 0 <= at < end + wav.UNKNOWN_SIZE else -1
 
     file.seek(0)
+    to_end = found or _PIPED_RF64.match(file.read(36))
+    file.seek(0)
     nameless: Any = SimpleNamespace(read=read, seek=seek, tell=file.tell)
-    options = _OPTIONS | {"format_whitelist": formats, "ignore_length": "1" if found else "0"}
+    options = _OPTIONS | {"format_whitelist": formats, "ignore_length": "1" if to_end else "0"}
     try:
         container: InputContainer = av.open(
             nameless, "r", container_options=options, metadata_errors="replace"

@@ -1,7 +1,6 @@
 """Where the audio of a WAV file really ends, which no decoder tells.
 
-Recorders that crash, or write to a pipe, leave a wrong length in the header. Having found the
-audio, we also read it here if it is plain 16-bit, which takes less time than opening a decoder.
+Recorders that crash, or write to a pipe, leave a wrong length in the header.
 """
 
 import os
@@ -11,8 +10,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import BinaryIO, Literal, NamedTuple
 
-from voiceline.dsp.audio import from_pcm16
-from voiceline.dsp.files.pieces import JOINED, PIECE, Piece, check_shape
+from voiceline.dsp.files.pieces import JOINED
 
 UNKNOWN_SIZE = 0x7F00_0000
 """This and above is what a program that writes to a pipe puts in a header."""
@@ -24,6 +22,7 @@ _MOST_CHUNKS = 1000
 _SLACK = 64  # bytes by which writers miscount
 
 Order = Literal["little", "big"]
+_ORDERS: dict[bytes, Order] = {b"RIFFWAVE": "little", b"RIFXWAVE": "big"}
 
 
 class Wav(NamedTuple):
@@ -38,29 +37,18 @@ class Wav(NamedTuple):
     coding: int
     channels: int
     rate: int
-    bits: int
-
-    @property
-    def is_plain(self) -> bool:
-        return (self.order, self.coding, self.bits) == ("little", 1, 16)
 
     @property
     def is_usual(self) -> bool:
         return self.coding in _USUAL_CODINGS
 
-    def plain_pieces(self, file: BinaryIO) -> Iterator[Piece]:
-        check_shape(self.rate, self.channels)
-        frames, step = self.size // (2 * self.channels), PIECE // self.channels
-        file.seek(self.start)
-        for at in range(0, frames or 1, step):
-            samples = from_pcm16(file.read(2 * self.channels * min(step, frames - at)))
-            yield Piece(samples.reshape(-1, self.channels).T, self.rate)
-
 
 def find_audio(file: BinaryIO) -> Wav | None:
     """None unless this is a WAV file with a format, and then audio."""
     end, form = file.seek(0, os.SEEK_END), b""
-    if not (order := _order(file)):
+    file.seek(0)
+    head = file.read(12)
+    if not (order := _ORDERS.get(head[:4] + head[8:])):
         return None
     chunks = _chunks(file, 12, end, order)
     for name, start, stated in islice(chunks, _MOST_CHUNKS):
@@ -74,7 +62,7 @@ def find_audio(file: BinaryIO) -> Wav | None:
             later = () if overruns else islice(chunks, _MOST_CHUNKS)
             if any(name in (b"RIFF", b"RIFX", b"data") for name, _, _ in later):
                 raise ValueError(JOINED)
-            fields = struct.unpack(("<" if order == "little" else ">") + "HHI6xH", form)
+            fields = struct.unpack(("<" if order == "little" else ">") + "HHI8x", form)
             return Wav(start, held if overruns else min(stated, held), overruns, order, *fields)
     return None
 
@@ -88,26 +76,6 @@ def is_metadata(file: BinaryIO, at: int) -> bool:
         if size < left or chunk[1] in (b"RIFF", b"RIFX"):
             return True
     return bool(TAG.match(head))
-
-
-def comment(file: BinaryIO) -> str:
-    end = file.seek(0, os.SEEK_END)
-    if not (order := _order(file)):
-        return ""
-    for name, start, size in islice(_chunks(file, 12, end, order), _MOST_CHUNKS):
-        if name == b"LIST" and file.read(4) == b"INFO":
-            fields = _chunks(file, start + 4, min(start + size, end), order)
-            for field, _, length in islice(fields, _MOST_CHUNKS):
-                if field == b"ICMT":
-                    return file.read(min(length, 1 << 20)).rstrip(b"\0").decode(errors="replace")
-    return ""
-
-
-def _order(file: BinaryIO) -> Order | None:
-    file.seek(0)
-    head = file.read(12)
-    orders: dict[bytes, Order] = {b"RIFFWAVE": "little", b"RIFXWAVE": "big"}
-    return orders.get(head[:4] + head[8:])
 
 
 def _chunks(file: BinaryIO, at: int, end: int, order: Order) -> Iterator[tuple[bytes, int, int]]:

@@ -2,7 +2,6 @@ import io
 import os
 import struct
 import subprocess
-import sys
 import threading
 import tracemalloc
 from contextlib import suppress
@@ -94,6 +93,8 @@ def test_every_format_gives_the_same_speech_and_prints_nothing(
     "options",
     [
         "-f wav",
+        "-f wav -rf64 always",
+        "-f wav -rf64 always -c:a pcm_s24le",
         "-f flac",
         "-f aiff",
         "-f au",
@@ -436,13 +437,6 @@ def test_memory_follows_the_output(container, subtype):
     data = encoded(np.zeros((3 * 192_000, 8), np.int16), 192_000, subtype, container)
     assert len(read(data)) == 3 * RATE
     assert peak_memory(lambda: read(data)) < 5_000_000  # of 18 MB at its own rate
-
-
-def test_a_plain_wav_is_read_without_loading_a_decoder(take, tmp_path):
-    write_audio(path := tmp_path / "take.wav", take)
-    code = f"import sys, voiceline; voiceline.read_audio({str(path)!r}); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"av", "soundfile"} & {*loaded}
 
 
 @pytest.mark.filterwarnings("ignore:Exception ignored from cffi")  # a seek to before the start
