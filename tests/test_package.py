@@ -50,7 +50,23 @@ def from_a_git_url(folder):
     return f"git+{ROOT.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [from_a_wheel, from_a_git_url])
+def from_a_clone_without_links(folder):
+    from_a_git_url(folder)
+    clone = ["git", "clone", "--quiet", "--config", "core.symlinks=false", ROOT, folder / "clone"]
+    subprocess.run(clone, check=True)
+    assert (folder / "clone/src/voiceline/ivr").is_file()
+    return folder / "clone"
+
+
+def test_a_clone_without_links_runs_in_place(tmp_path):
+    source = from_a_clone_without_links(tmp_path) / "src"
+    program = "from voiceline.ivr import home; print(home.__file__)"
+    env = os.environ | {"PYTHONPATH": str(source)}
+    found = subprocess.check_output([sys.executable, "-c", program], env=env, text=True)
+    assert found == f"{source.parent}/ivr/home.py\n"
+
+
+@pytest.mark.parametrize("source", [from_a_wheel, from_a_git_url, from_a_clone_without_links])
 def test_one_typed_package_is_installed_and_runs_beside_a_users_modules(tmp_path, source):
     need_module("hatchling")
     site, project = tmp_path / "site", tmp_path / "project"

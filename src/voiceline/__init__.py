@@ -1,6 +1,7 @@
 """voiceline's Python API; see docs/python.md. Each name is imported when first used."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -40,6 +41,10 @@ if TYPE_CHECKING:
     from voiceline.ivr.verification.verifier import Verifier as Verifier
     from voiceline.store.calls import Verdict as Verdict
     from voiceline.store.errors import StoreError as StoreError
+
+# Where git makes no symbolic links, a checkout's links to the five folders are plain files.
+if Path(__file__).with_name("ivr").is_file():
+    __path__.append(str(Path(__file__).parents[2]))
 
 _MODULES = {
     "Account": "voiceline.dsp.engines.account",
