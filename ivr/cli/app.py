@@ -1,8 +1,10 @@
 """The list of commands."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from voiceline.ivr.cli import (
     alerts,
@@ -25,7 +27,55 @@ from voiceline.ivr.cli import (
     upkeep,
 )
 
+COMMANDS: dict[str, list[Callable[..., object]]] = {
+    "Try it": [demo.demo, simulate.simulate, emulator.emulator],
+    "Run the service": [serve.serve, kiosk.kiosk, doctor.doctor, prompts.app],
+    "Customers and access": [token.sign_in, customer.app, group.app, token.app],
+    "Work with recordings": [
+        claims.enrol,
+        claims.challenge,
+        claims.verify,
+        claims.replay,
+        explain.explain,
+        evaluate.compare,
+        claims.dtmf,
+    ],
+    "Read the logs": [log.calls, log.report, log.who, alerts.alerts, log.recordings, log.audit],
+    "Measure and tune": [
+        evaluate.evaluate,
+        calibrate.calibrate,
+        claims.score,
+        experiments.experiments,
+    ],
+    "Look after the store": [
+        upkeep.backup,
+        upkeep.restore,
+        upkeep.copy_to,
+        upkeep.rotate_key,
+        upkeep.expire,
+    ],
+}
+NAMES = {customer.app: "customer", group.app: "group", prompts.app: "prompts", token.app: "token"}
+
+
+class _UnderHeadings(TyperGroup):
+    """typer shows headings only in help that is drawn by rich, which is slow to import."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for heading in COMMANDS:
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [
+                        (name.ljust(width), command.get_short_help_str(formatter.width - width - 6))
+                        for name, command in self.commands.items()
+                        if getattr(command, "rich_help_panel", None) == heading
+                    ]
+                )
+
+
 app = typer.Typer(
+    cls=_UnderHeadings,
     help="Checks a caller's identity by voice.",
     no_args_is_help=True,
     add_completion=False,
@@ -52,39 +102,9 @@ def _options(
     pass
 
 
-for command in (
-    demo.demo,
-    simulate.simulate,
-    serve.serve,
-    kiosk.kiosk,
-    token.sign_in,
-    claims.enrol,
-    claims.challenge,
-    claims.verify,
-    claims.replay,
-    claims.score,
-    explain.explain,
-    evaluate.evaluate,
-    calibrate.calibrate,
-    evaluate.compare,
-    experiments.experiments,
-    claims.dtmf,
-    emulator.emulator,
-    log.calls,
-    log.report,
-    log.who,
-    alerts.alerts,
-    log.recordings,
-    log.audit,
-    upkeep.backup,
-    upkeep.restore,
-    upkeep.copy_to,
-    upkeep.rotate_key,
-    upkeep.expire,
-    doctor.doctor,
-):
-    app.command()(command)
-app.add_typer(customer.app, name="customer")
-app.add_typer(group.app, name="group")
-app.add_typer(prompts.app, name="prompts")
-app.add_typer(token.app, name="token")
+for heading, commands in COMMANDS.items():
+    for command in commands:
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=NAMES[command], rich_help_panel=heading)
+        else:
+            app.command(rich_help_panel=heading)(command)

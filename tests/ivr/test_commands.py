@@ -4,6 +4,7 @@ import sys
 
 import pytest
 import soundfile
+from typer.main import get_command
 
 from scripts.rigs.voices import saved, synthetic
 from tests.helpers import COMMAND, PATIENCE, dump, voiceline
@@ -11,6 +12,7 @@ from voiceline import Customers, replay
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.files import write_audio
 from voiceline.dsp.signalling.tones import key_tones
+from voiceline.ivr.cli.app import app
 
 
 @pytest.fixture
@@ -176,3 +178,11 @@ def test_the_quick_commands_import_nothing_slow(home):
         imported = {line.split("|")[-1].strip() for line in report.splitlines()}
         assert "typer" in imported
         assert not imported & {"numpy", "numba", "alembic", "fastapi", "cryptography"}
+
+
+def test_the_help_lists_each_command_once_under_a_heading():
+    _, _, _, *sections = voiceline("--help").stdout.split("\n\n")
+    listed = {heading: rows for heading, *rows in map(str.splitlines, sections)}
+    names = [row.split()[0] for rows in listed.values() for row in rows]
+    assert sorted(names) == sorted(get_command(app).commands)
+    assert listed["Look after the store:"][0].split()[0] == "backup"
