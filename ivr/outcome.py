@@ -38,6 +38,7 @@ class Reason(StrEnum):
     # Of the ID
     LOCKED = "locked", "The ID was locked out"
     SUSPENDED = "suspended", "The customer was suspended"
+    HELD = "held", "The ID was held, because a list had changed its name"
     ENDED = "ended", "The customer's end date had passed"
     OUTSIDE_HOURS = "outside_hours", "Outside the customer's hours"
     UNKNOWN_CUSTOMER = "unknown_customer", "No customer has that ID"

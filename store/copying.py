@@ -7,14 +7,14 @@ from sqlalchemy import Select, Table, func, select
 
 from voiceline.store.database import Transaction
 from voiceline.store.errors import SealError
-from voiceline.store.schema import installation, metadata, recordings
+from voiceline.store.schema import installation, lineage, metadata, recordings
 from voiceline.store.vault import Vault
 
 Row = dict[str, Any]
 
 
 def is_empty(tx: Transaction) -> bool:
-    tables = (table for table in metadata.sorted_tables if table is not installation)
+    tables = (table for table in metadata.sorted_tables if table not in (installation, lineage))
     return not any(tx.sql.scalar(select(1).select_from(table).limit(1)) for table in tables)
 
 
@@ -24,6 +24,7 @@ def copy(source: Transaction, target: Transaction, vault: Vault | None = None) -
     What is damaged is copied as it is, and reported.
     """
     damage = []
+    target.sql.execute(lineage.delete())
     for table in metadata.sorted_tables:
         if table is installation:
             continue

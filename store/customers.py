@@ -8,13 +8,16 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import ColumnElement, Table, bindparam, exists, func, or_, select
 
 from voiceline.store.database import Transaction
+from voiceline.store.erasures import erase_enrolment
 from voiceline.store.folding import folded
 from voiceline.store.prepared import Prepared
 from voiceline.store.schema import (
     calls,
+    challenges,
     codes,
     customers,
     digit_templates,
+    fingerprints,
     groups,
     pins,
     recordings,
@@ -28,7 +31,7 @@ RESTRICTING = {"suspended_by", "ends_at", "hours", "group"}
 """The columns that say when a customer may get in."""
 
 Columns = dict[str, Any]
-Only = Literal["not_enrolled", "no_digits", "no_pin", "failing", "suspended"]
+Only = Literal["not_enrolled", "no_digits", "no_pin", "failing", "suspended", "held"]
 """Narrows a search. Those with no digits or no PIN have enrolled without them."""
 
 
@@ -52,6 +55,12 @@ class Customer(NamedTuple):
     hours: str | None
     group: str | None
     group_hours: str | None
+    former_name: str | None
+    """While the ID is held, the name of the person whose voiceprint and calls it has."""
+
+    @property
+    def held(self) -> bool:
+        return self.former_name is not None
 
 
 class Standing(NamedTuple):
@@ -70,6 +79,8 @@ class Standing(NamedTuple):
     hours: str | None = None
     """Their own, or else their group's."""
 
+    held: bool = False
+
 
 class Details(NamedTuple):
     """What a staff list is compared with."""
@@ -81,6 +92,15 @@ class Details(NamedTuple):
     suspended_by: str | None
     ends_at: datetime | None
     group: str | None
+    former_name: str | None
+    has_enrolled: bool
+    """Even if their voiceprint has gone since a call was accepted."""
+
+    has_code: bool
+
+    @property
+    def held(self) -> bool:
+        return self.former_name is not None
 
 
 @dataclass(frozen=True)
@@ -106,10 +126,12 @@ _EVERYONE = (
         _has(pins),
         *customers.c["suspended_by", "ends_at", "hours", "group"],
         groups.c.hours,
+        customers.c.former_name,
     )
     .select_from(customers.outerjoin(voiceprints).outerjoin(codes).outerjoin(groups))
     .order_by(customers.c.id)
 )
+_HELD = customers.c.former_name.is_not(None)
 _THIS = customers.c.id == bindparam("this")
 _STANDING = Prepared(
     select(
@@ -124,6 +146,7 @@ _STANDING = Prepared(
         customers.c.suspended_by,
         customers.c.ends_at,
         func.coalesce(customers.c.hours, groups.c.hours),
+        _HELD,
     )
     .select_from(customers.outerjoin(voiceprints).outerjoin(groups))
     .where(_THIS)
@@ -134,10 +157,13 @@ _ONLY: dict[Only, ColumnElement[bool]] = {
     "no_pin": _has(voiceprints) & ~_has(pins),
     "failing": customers.c.failures > 0,
     "suspended": customers.c.suspended_by.is_not(None),
+    "held": _HELD,
 }
-_DETAILS = select(*customers.c[Details._fields]).where(
-    customers.c.id.in_(bindparam("ids", expanding=True))
-)
+_DETAILS = select(
+    *customers.c[Details._fields[:-2]],
+    _has(voiceprints) | customers.c.accepted_at.is_not(None),
+    _has(codes),
+).where(customers.c.id.in_(bindparam("ids", expanding=True)))
 _LOCK = select(customers.c.id).where(_THIS).with_for_update()
 _UPDATE = customers.update().where(_THIS)
 _UPDATE_ONE = Prepared(_UPDATE)
@@ -252,8 +278,16 @@ def update(tx: Transaction, id: str, **values: Any) -> None:
     _UPDATE_ONE.run(tx.sql, {"this": id, **_searchable(values)})
 
 
+def start_afresh(tx: Transaction, id: str, now: datetime) -> None:
+    """Make an ID a newcomer's, who has its details and nothing of the last person's voice."""
+    for table in recordings, fingerprints, challenges:
+        tx.sql.execute(table.delete().where(table.c.customer == id))
+    update(tx, id, added_at=now, accepted_at=None, former_name=None)
+
+
 def delete(tx: Transaction, id: str) -> None:
     """Remove a customer and all that is theirs. Their calls stay in the log, naming nobody."""
+    erase_enrolment(tx, id)
     tx.sql.execute(recordings.delete().where(recordings.c.customer == id))
     tx.sql.execute(
         calls.update().where(calls.c.customer == id).values(customer=None, caller_id=None)

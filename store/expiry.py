@@ -6,6 +6,7 @@ from sqlalchemy import func, select
 
 from voiceline.store import fingerprints
 from voiceline.store.database import Transaction
+from voiceline.store.erasures import erase_enrolment
 from voiceline.store.schema import (
     challenges,
     codes,
@@ -14,7 +15,6 @@ from voiceline.store.schema import (
     recordings,
     voiceprints,
 )
-from voiceline.store.templates import erase_enrolment
 
 
 def expired_until(tx: Transaction) -> datetime | None:

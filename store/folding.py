@@ -17,3 +17,8 @@ def folded(text: str) -> str:
     if not text.isascii():
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
     return text.lower() if text.isascii() else text.translate(_PLAIN)
+
+
+def same_name(one: str, other: str) -> bool:
+    """Spacing does not matter either."""
+    return "".join(folded(one).split()) == "".join(folded(other).split())

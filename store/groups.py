@@ -1,6 +1,5 @@
 """Groups of customers who share their hours."""
 
-from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import func, select
@@ -25,8 +24,8 @@ def every(tx: Transaction) -> list[Group]:
     return [Group._make(row) for row in tx.sql.execute(query)]
 
 
-def save(tx: Transaction, name: str, hours: str, now: datetime) -> None:
-    values = {"hours": hours, "restricted_at": now}
+def save(tx: Transaction, name: str, hours: str) -> None:
+    values = {"hours": hours}
     if not tx.sql.execute(groups.update().where(groups.c.name == name), values).rowcount:
         tx.sql.execute(groups.insert(), {"name": name, **values})
 

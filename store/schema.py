@@ -18,7 +18,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-REVISION = "2"
+REVISION = "3"
 """The newest migration, so that a store which is up to date opens without importing Alembic."""
 
 
@@ -79,12 +79,13 @@ installation = Table(
     Column("next_key", LargeBinary),
 )
 
+lineage = Table("lineage", metadata, Column("at", Double, primary_key=True))  # see lineage.py
+
 groups = Table(
     "groups",
     metadata,
     Column("name", Text, primary_key=True),
     Column("hours", Text, nullable=False),
-    Column("restricted_at", Moment, nullable=False),  # when the hours last changed
 )
 
 customers = Table(
@@ -104,6 +105,15 @@ customers = Table(
     Column("restricted_at", Moment),  # when one of those four last changed
     Column("folded_name", Text, nullable=False),  # for searches; see folding.py
     Column("folded_note", Text, nullable=False),
+    Column("former_name", Text),  # set while the ID is held, because a list changed its name
+)
+
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("customer", Text, primary_key=True),  # it outlives them; see erasures.py
+    Column("times", Integer, nullable=False),
+    Column("restricted_at", Moment),
 )
 
 codes = Table(
@@ -258,3 +268,10 @@ audit = Table(
 )
 
 SEALED = [table for table in metadata.sorted_tables if "sealed" in table.c]
+
+ENROLMENT = {
+    voiceprints: voiceprints.c.enrolled_at,
+    digit_templates: digit_templates.c.enrolled_at,
+    pins: pins.c.set_at,
+}
+"""The tables of an enrolment, each with the column that tells one enrolment from another."""

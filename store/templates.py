@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Table, bindparam, func, or_, select, tuple_
 
-from voiceline.store import pins, schema
+from voiceline.store import schema
 from voiceline.store.database import Transaction
 from voiceline.store.errors import SealError
 from voiceline.store.prepared import Prepared
@@ -127,10 +127,3 @@ _OTHER_PHRASE = Prepared(
 def other_phrase_in_use(tx: Transaction, phrase: str) -> bool:
     """Whether anyone enrolled with a phrase other than this one."""
     return _OTHER_PHRASE.first(tx.sql, {"this": phrase}) is not None
-
-
-def erase_enrolment(tx: Transaction, customer: str) -> None:
-    """Erase the phrase, the digits and the PIN."""
-    voiceprints.delete(tx, customer)
-    digit_templates.delete(tx, customer)
-    pins.delete(tx, customer)

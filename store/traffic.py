@@ -70,13 +70,18 @@ class Visits(NamedTuple):
 
 def visits(tx: Transaction, start: datetime, end: datetime, zone: tzinfo | None) -> list[Visits]:
     """Of the calls from `start` to just before `end`, in the order of the first of each."""
-    alike, at = calls.c["customer", "decision", "reason"], type_coerce(calls.c.at, Double)
-    period = select(*alike, func.count(), func.min(at).label("first"), func.max(at).label("last"))
-    found = period.where(calls.c.at >= start, calls.c.at < end).group_by(*alike).subquery()
-    # An ID that was keyed before anyone had it gets no name.
-    theirs = (customers.c.id == found.c.customer) & (customers.c.added_at <= found.c.last)
-    query = select(found, customers.c.name).outerjoin_from(found, customers, theirs)
-    rows = tx.sql.execute(query.order_by(found.c.first, found.c.customer)).all()
+    at = type_coerce(calls.c.at, Double)
+    # A call made before a customer had the ID was somebody else's, and gets no name.
+    theirs = (customers.c.id == calls.c.customer) & (customers.c.added_at <= calls.c.at)
+    name = func.coalesce(customers.c.former_name, customers.c.name)
+    alike = calls.c.customer, calls.c.decision, calls.c.reason, name
+    query = (
+        select(*alike, func.count(), func.min(at), func.max(at))
+        .outerjoin_from(calls, customers, theirs)
+        .where(calls.c.at >= start, calls.c.at < end)
+        .group_by(*alike)
+    )
+    rows = tx.sql.execute(query.order_by(func.min(at), calls.c.customer)).all()
 
     @cache
     def zone_in(quarter: float) -> tzinfo | None:
@@ -88,5 +93,5 @@ def visits(tx: Transaction, start: datetime, end: datetime, zone: tzinfo | None)
 
     return [
         Visits(id, name or "", decision, reason, count, local(first), local(last))
-        for id, decision, reason, count, first, last, name in rows
+        for id, decision, reason, name, count, first, last in rows
     ]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from voiceline.ivr.errors import ConflictError, FaultError, InputError
 from voiceline.ivr.home import Home
-from voiceline.store import audit, challenges, copying, customers, rotation, sqlite
+from voiceline.store import audit, challenges, copying, customers, lineage, rotation, sqlite
 from voiceline.store.database import Store, Transaction
 from voiceline.store.errors import NoKeyError, SealError, StoreError
 from voiceline.store.files import replacing
@@ -40,6 +40,7 @@ def back_up(home: Home, file: Path, actor: str = "python") -> None:
         raise InputError(f"cannot write {file}: it exists already, or its folder does not")
     with home.store.writing() as tx:
         audit.note(tx, actor, "backup", str(file))
+        lineage.mark(tx)
     with sqlite.scratch(file.parent) as scratch, closing(Store(scratch, home.key_file)) as backup:
         _copy(home.store, backup)
         with replacing(file) as draft, draft.open("wb") as written:

@@ -94,10 +94,10 @@ class Calls:
 
     def names(self, verdicts: Sequence[Verdict]) -> list[str]:
         """The name of each verdict's customer, or empty if no customer had that ID at the time."""
-        with self._home.store.reading(long=True) as tx:
-            known = customers.details(tx, list({v.customer for v in verdicts if v.customer}))
-        owners = ((known.get(verdict.customer or ""), verdict) for verdict in verdicts)
-        return [owner.name if owner and _had_id(owner, v) else "" for owner, v in owners]
+        return [
+            "" if not owner else owner.name if owner.former_name is None else owner.former_name
+            for owner in self._owners(verdicts)
+        ]
 
     def export(self, limit: int | None = None, **filters: Any) -> Iterator[list[list[object]]]:
         """A search's results as rows of `COLUMNS`, in batches. Times are in its `zone`."""
@@ -140,8 +140,10 @@ class Calls:
     def who(self, call: str | Verdict | None) -> Verified:
         """Whom a call verified. All but a recent accept give the same error."""
         verdict = self.find(call) if isinstance(call, str) else call
-        if verdict and verdict.accepted and verdict.customer and self.is_fresh(verdict):
-            return Verified(verdict.customer, self.names([verdict])[0])
+        if verdict and verdict.accepted and self.is_fresh(verdict):
+            [owner] = self._owners([verdict])
+            if owner and not owner.held:  # or else the ID may now stand for another person
+                return Verified(owner.id, owner.name)
         minutes = FRESH // timedelta(minutes=1)
         raise NotFoundError(
             f"nobody was verified in a call with that ID in the last {minutes} minutes"
@@ -149,6 +151,12 @@ class Calls:
 
     def is_fresh(self, verdict: Verdict) -> bool:
         return self._home.now() - verdict.at <= FRESH
+
+    def _owners(self, verdicts: Sequence[Verdict]) -> list[customers.Details | None]:
+        with self._home.store.reading(long=True) as tx:
+            known = customers.details(tx, list({v.customer for v in verdicts if v.customer}))
+        owners = ((known.get(verdict.customer or ""), verdict) for verdict in verdicts)
+        return [owner if owner and owner.added_at <= v.at else None for owner, v in owners]
 
     def _batches(self, limit: int | None, filters: dict[str, Any]) -> Iterator[list[list[object]]]:
         zone, left = zone_named(filters.get("zone")), limit or 2**63
@@ -165,7 +173,3 @@ class Calls:
 def call_id(text: str) -> str:
     """A call's ID as the log spells it, since a PBX may write a UUID in capitals."""
     return text.lower() if _UUID.fullmatch(text) else text
-
-
-def _had_id(owner: customers.Details, verdict: Verdict) -> bool:
-    return verdict.accepted or owner.added_at <= verdict.at

@@ -46,7 +46,7 @@ def draw_code(now: datetime, life: timedelta) -> Code:
 
 
 def invite_all(home: Home, actor: str, life: timedelta, *, renew: bool) -> list[Invitation]:
-    """A code that is still good is neither changed nor shortened, since it may be in the post.
+    """A code that is still good stays as it is, since it may be in the post.
 
     That makes this safe to run again, so each batch is its own transaction and calls need not wait.
     """
@@ -57,11 +57,11 @@ def invite_all(home: Home, actor: str, life: timedelta, *, renew: bool) -> list[
             if not (batch := customers.yet_to_enrol(tx, last, _BATCH, pin=home.settings.pin)):
                 return invitations
             waiting = [customer for customer in batch if not shut_out(customer, now)]
-            codes = {customer.id: draw_code(now, life) for customer in waiting}
-            for id, old in ({} if renew else customers.codes_of(tx, list(codes))).items():
-                if now < old.expires_at:
-                    codes[id] = Code(old.digits, old.issued_at, max(old.expires_at, now + life))
-            customers.set_codes(tx, codes)
+            old = {} if renew else customers.codes_of(tx, [customer.id for customer in waiting])
+            good = {id: code for id, code in old.items() if now < code.expires_at}
+            new = {each.id: draw_code(now, life) for each in waiting if each.id not in good}
+            customers.set_codes(tx, new)
+            codes = good | new
             audit.note_each(tx, actor, "code", codes)
         for id, name, note, *_ in waiting:
             invitations.append(Invitation(id, name, note, codes[id].digits, codes[id].expires_at))

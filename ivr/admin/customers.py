@@ -20,9 +20,11 @@ from voiceline.ivr.verification import lockout
 from voiceline.ivr.verification.idleness import has_expired
 from voiceline.ivr.verification.restrictions import shut_out
 from voiceline.store import audit, calls, customers, fingerprints, groups, recordings
+from voiceline.store.calls import Verdict
 from voiceline.store.customers import BY_OPERATOR, RESTRICTING, Code, Customer, Only
 from voiceline.store.database import Transaction
-from voiceline.store.templates import digit_templates, erase_enrolment, voiceprints
+from voiceline.store.erasures import erase_enrolment
+from voiceline.store.templates import digit_templates, voiceprints
 
 
 class Person(NamedTuple):
@@ -86,6 +88,13 @@ class Customers:
         with self._changing(id, "resume") as tx:
             customers.edit(tx, {id: {"suspended_by": None}}, self._home.now())
 
+    def confirm(self, id: str) -> None:
+        """Say that the new name on a held ID is the same person's. `reset` says that it is not."""
+        with self._changing(id, "confirm") as tx:
+            if not _found(tx, id).held:
+                raise ConflictError(f"customer {id} is not held, so there is nothing to confirm")
+            customers.update(tx, id, former_name=None)
+
     def import_list(
         self,
         source: Path | str | bytes,
@@ -129,9 +138,12 @@ class Customers:
     def show(self, id: str) -> Customer:
         checked_id(id)
         with self._home.store.reading() as tx:
-            if customer := customers.find(tx, id):
-                return customer
-        raise UnknownCustomerError(id)
+            return _found(tx, id)
+
+    def calls(self, id: str, limit: int | None = None) -> list[Verdict]:
+        """Newest first. Whoever keyed the ID before the customer was added was somebody else."""
+        with self._home.store.reading() as tx:
+            return calls.search(tx, customer=id, since=_found(tx, id).added_at, limit=limit)
 
     def new_code(self, id: str, days: float | None = None, *, replace: bool = True) -> Code:
         """Replace the enrolment code. A voiceprint stays in use until the code replaces it.
@@ -157,13 +169,16 @@ class Customers:
     def reset(self, id: str) -> Code:
         """Erase the voiceprint, digits, PIN and any lock-out, and give a code to enrol again.
 
-        Fingerprints stay, so that no recording of an earlier take gets in afterwards.
+        Fingerprints stay, so that no recording of an earlier take gets in afterwards. But a held ID
+        goes to a newcomer, so it loses those and its recordings too.
         """
         with self._changing(id, "reset") as tx:
             erase_enrolment(tx, id)
+            if held := _found(tx, id).held:
+                customers.start_afresh(tx, id, self._home.now())
             lockout.clear(tx, id)
             code = self._issue_code(tx, id)
-        self._home.store.scrub()
+        self._home.store.scrub(names=held)
         return code
 
     def delete(self, id: str) -> None:
@@ -178,14 +193,19 @@ class Customers:
 
     def export(self, id: str) -> dict[str, Any]:
         """What is kept about a customer, except their secrets, as JSON with bytes in base64."""
-        customer = self.show(id)
         with self._changing(id, "export") as tx:
+            if (customer := _found(tx, id)).held:
+                raise ConflictError(
+                    f"customer {id} is held, so their data may be another person's:"
+                    " confirm or reset them first"
+                )
+            theirs = calls.search(tx, customer=id, since=customer.added_at)
             voiceprint, digits = voiceprints.find(tx, id), digit_templates.find(tx, id)
             return describe(customer, self._home) | {
                 "template": _base64(voiceprint.template) if voiceprint else None,
                 "digits_template": _base64(digits.template) if digits else None,
                 "fingerprints": [_base64(heard.data) for heard in fingerprints.of(tx, id)],
-                "calls": [verdict.as_json() for verdict in calls.search(tx, customer=id)],
+                "calls": [verdict.as_json() for verdict in theirs],
                 "recordings": [_base64(wav) for _, wav in recordings.each(tx, id)],
             }
 
@@ -202,6 +222,12 @@ class Customers:
         code = draw_code(self._home.now(), life_of(self._home, days))
         customers.set_codes(tx, {id: code})
         return code
+
+
+def _found(tx: Transaction, id: str) -> Customer:
+    if customer := customers.find(tx, id):
+        return customer
+    raise UnknownCustomerError(id)
 
 
 def _base64(data: bytes) -> str:

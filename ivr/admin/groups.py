@@ -24,7 +24,7 @@ class Groups:
             raise InputError(f"a group's name is {rule}, not {name!r:.70}")
         with self._home.store.writing(alone=True) as tx:
             name = group_among(groups.names(tx), name) or name
-            groups.save(tx, name, hours, self._home.now())
+            groups.save(tx, name, hours)
             audit.note(tx, self._actor, "set group", f"{name}: {hours}")
             return next(group for group in groups.every(tx) if group.name == name)
 

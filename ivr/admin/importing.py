@@ -14,9 +14,11 @@ from msgspec import msgpack
 from voiceline.ivr.admin.staff_list import Listed, StaffList
 from voiceline.ivr.errors import ConflictError, InputError
 from voiceline.ivr.home import Home
+from voiceline.ivr.verification.restrictions import shut_out
 from voiceline.store import audit, customers, groups
 from voiceline.store.customers import BY_LIST, BY_OPERATOR, RESTRICTING, Details
 from voiceline.store.database import Transaction
+from voiceline.store.folding import same_name
 
 _BATCH = 1000
 
@@ -42,10 +44,17 @@ class Changes:
     missing: list[str] = field(default_factory=list)
     """Not listed, and yet not suspended."""
 
+    held: list[str] = field(default_factory=list)
+    """Enrolled under another name, by this list or an earlier one, and waiting for an operator."""
+
+    codes_withdrawn: list[str] = field(default_factory=list)
+    """Given another name before they enrolled, so their code may be with somebody else."""
+
     def summary(self) -> str:
         counts = {name: len(getattr(self, name)) for name in ("changed", "suspended", "resumed")}
         others = "".join(f", {count} {name}" for name, count in counts.items())
-        return f"{len(self.added)} added{others}, {self.unchanged} unchanged"
+        held = f"; {len(self.held)} held" if self.held else ""
+        return f"{len(self.added)} added{others}, {self.unchanged} unchanged{held}"
 
 
 class Import:
@@ -59,8 +68,10 @@ class Import:
         self._back: dict[str, bool] = {}
         """Those whom an earlier list suspended, and whether they are back under the same name."""
 
+        self._renamed: list[str] = []
         with home.store.reading(long=True) as tx:
             self._compare(tx, staff.people(groups.names(tx)))
+            self._to_hold(tx)
 
     def suspend_missing(self, most: int | None) -> None:
         """Also resume those whom a list suspended, if they are back."""
@@ -73,7 +84,7 @@ class Import:
                 f" suspensions with --max-suspended {count}"
             )
         changes.suspended, changes.missing = changes.missing, []
-        changes.resumed = [id for id, same_name in self._back.items() if same_name]
+        changes.resumed = [id for id, same in self._back.items() if same]
         changes.still_suspended = [id for id in changes.still_suspended if not self._back.get(id)]
 
     def apply(self, actor: str) -> None:
@@ -85,20 +96,33 @@ class Import:
                 if taken := customers.details(tx, [row["id"] for row in rows]):
                     raise ConflictError(f"customer {min(taken)} was added meanwhile: try again")
                 customers.add_rows(tx, rows, now)
+            holds = self._to_hold(tx)  # again, since anyone may have enrolled meanwhile
+            customers.edit(tx, {id: {"former_name": name} for id, name in holds.items()}, now)
+            for id in self._renamed:
+                customers.drop_code(tx, id)
             customers.edit(tx, edits, now)
             customers.change_suspension(tx, changes.suspended, None, BY_LIST, now)
             customers.change_suspension(tx, changes.resumed, BY_LIST, None, now)
-            # Under another name, the ID may be a newcomer's but still have the old voiceprint.
-            renamed = [id for id, same_name in self._back.items() if not same_name]
+            # The next list would find the name unchanged, and resume them.
+            renamed = [id for id, same in self._back.items() if not same]
             customers.change_suspension(tx, renamed, BY_LIST, BY_OPERATOR, now)
             restricted = [id for id, columns in edits.items() if RESTRICTING & columns.keys()]
             audit.note_each(tx, actor, "add", changes.added)
             audit.note_each(tx, actor, "edit", edits)
+            audit.note_each(tx, actor, "hold", holds)
             audit.note_each(tx, actor, "restrict", restricted)
             audit.note_each(tx, actor, "suspend", changes.suspended)
             audit.note_each(tx, actor, "resume", changes.resumed)
             what = changes.summary() if self._update else f"{len(changes.added)} customers"
             audit.note(tx, actor, "import", what)
+
+    def _to_hold(self, tx: Transaction) -> dict[str, str]:
+        """The IDs on which the list would put another name over a voice, with their names now."""
+        renamed, changes = customers.details(tx, self._renamed).values(), self.changes
+        holds = {each.id: each.name for each in renamed if each.has_enrolled and not each.held}
+        changes.held = sorted({*changes.held, *holds})
+        changes.codes_withdrawn = sorted(e.id for e in renamed if e.has_code and not e.has_enrolled)
+        return holds
 
     def _compare(self, tx: Transaction, people: Iterator[Listed]) -> None:
         places: dict[str, str] = {}
@@ -139,10 +163,16 @@ class Import:
             self.changes.changed[stored.id] = differences
         else:
             self.changes.unchanged += 1
+        same = "name" not in differences or same_name(*differences["name"])
+        # Giving a name to somebody who has none changes nobody, unless they had left.
+        if not same and (stored.name or shut_out(stored, self._home.now())):
+            self._renamed.append(stored.id)
+        if stored.held:
+            self.changes.held.append(stored.id)
         if stored.suspended_by:
             self.changes.still_suspended.append(stored.id)
         if stored.suspended_by == BY_LIST:
-            self._back[stored.id] = "name" not in differences
+            self._back[stored.id] = same
 
 
 def _check_zeros(new: dict[str, str], unlisted: Collection[str]) -> None:

@@ -23,7 +23,7 @@ from voiceline.ivr.cli.common import (
     print_table,
     shown,
 )
-from voiceline.ivr.cli.staff import import_list
+from voiceline.ivr.cli.staff import RELEASING, import_list
 from voiceline.ivr.errors import InputError
 
 if TYPE_CHECKING:
@@ -46,9 +46,15 @@ Hours = Annotated[
 ]
 
 _OBSTACLES = {
+    "held": ", but not while their ID is held: `customer confirm` or `customer reset` ends that",
     "suspended": ", but not while they are suspended: `customer resume` ends that",
     "ended": ", but only if you move their end date, which has passed",
     "locked": ", but not while they are locked out: `customer unlock` ends that",
+}
+_STILL = {
+    "held": ", but their ID is held",
+    "suspended": ", but they are suspended",
+    "ended": ", but their end date has passed",
 }
 
 
@@ -70,6 +76,15 @@ def _print_code(id: str, issue: Callable[[Customers], Code]) -> None:
     print(code.digits)
     until = shown(code.expires_at)
     print(f"Customer {id} can enrol with that code until {until}{obstacle}.", file=sys.stderr)
+
+
+def _lift(id: str, done: str, change: Callable[[Customers], None]) -> None:
+    from voiceline.ivr.admin.customers import Customers, status_of
+
+    with open_home() as home:
+        customers = Customers(home, actor())
+        change(customers)
+        print(f"{id}: {done}{_STILL.get(status_of(customers.show(id), home), '')}")
 
 
 @app.command()
@@ -115,13 +130,13 @@ def suspend(id: Id) -> None:
 @app.command()
 def resume(id: Id) -> None:
     """End a suspension."""
-    from voiceline.ivr.admin.customers import Customers, status_of
+    _lift(id, "resumed", lambda customers: customers.resume(id))
 
-    with open_home() as home:
-        customers = Customers(home, actor())
-        customers.resume(id)
-        ended = status_of(customers.show(id), home) == "ended"
-    print(f"{id}: resumed{', but their end date has passed' if ended else ''}")
+
+@app.command()
+def confirm(id: Id) -> None:
+    """Say that the new name on a held ID is the same person. `reset` says that it is not."""
+    _lift(id, "confirmed", lambda customers: customers.confirm(id))
 
 
 @app.command("list")
@@ -165,6 +180,8 @@ def show(id: Id, as_json: Json = False) -> None:
         return
     for name, value in fields.items():
         print(f"{name.replace('_', ' '):16} {shown(value)}".rstrip())
+    if fields["status"] == "held":
+        print(f"A list changed the name on this ID. {RELEASING}", file=sys.stderr)
 
 
 @app.command()
@@ -217,7 +234,7 @@ def unlock(id: Id) -> None:
 
 @app.command()
 def reset(id: Id) -> None:
-    """Erase a voiceprint, digits and PIN, and print a new code."""
+    """Erase a voiceprint, digits and PIN, and print a new code. A held ID goes to its new name."""
     _print_code(id, lambda customers: customers.reset(id))
 
 

@@ -15,6 +15,8 @@ from voiceline.ivr.cli.common import Json, Zone, actor, open_home, print_json, s
 if TYPE_CHECKING:
     from voiceline.ivr.admin.importing import Changes
 
+RELEASING = "Run `customer confirm ID` if it is the same person, or `customer reset ID` if not."
+
 
 def _flag(name: str, help: str) -> Any:
     return typer.Option(name, help=help)
@@ -92,6 +94,8 @@ def import_list(
     print(f"The list was read as {shown(changes.read_as)}.", file=sys.stderr)
     if unused := ", ".join(map(shown, changes.unused_columns)):
         print(f"These columns were not used: {unused}.", file=sys.stderr)
+    if changes.held:
+        print(f"Nobody gets in under a held ID. {RELEASING}", file=sys.stderr)
     if dry_run:
         print("That was a dry run, so nothing has changed.", file=sys.stderr)
 
@@ -113,5 +117,7 @@ def _each(changes: Changes, zone: str | None) -> Iterator[str]:
         "resumed": changes.resumed,
         "listed, but stays suspended": changes.still_suspended,
         "not listed": changes.missing,
+        "renamed, so their enrolment code is withdrawn": changes.codes_withdrawn,
+        "held, because it was enrolled under another name": changes.held,
     }.items():
         yield from (f"{id}: {what}" for id in ids)

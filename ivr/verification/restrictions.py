@@ -1,4 +1,4 @@
-"""Suspension, the end date and weekly hours: when an operator has said that nobody gets in.
+"""A hold, a suspension, the end date and weekly hours: when nobody gets in under an ID.
 
 A claim under a restriction is not decided on its voice. It tells the caller nothing, so it need
 not count towards a lock-out, which would else be waiting for the owner at opening time.
@@ -8,13 +8,15 @@ from datetime import datetime
 
 from voiceline.ivr.outcome import Reason
 from voiceline.ivr.times.hours import is_open
-from voiceline.store.customers import Customer, Standing
+from voiceline.store.customers import Customer, Details, Standing
 
-RESTRICTIONS = Reason.SUSPENDED, Reason.ENDED, Reason.OUTSIDE_HOURS
+RESTRICTIONS = Reason.HELD, Reason.SUSPENDED, Reason.ENDED, Reason.OUTSIDE_HOURS
 
 
-def shut_out(customer: Customer | Standing, now: datetime) -> Reason | None:
+def shut_out(customer: Customer | Details | Standing, now: datetime) -> Reason | None:
     """Why they may neither be accepted nor enrol with a code, at any hour."""
+    if customer.held:
+        return Reason.HELD
     if customer.suspended_by:
         return Reason.SUSPENDED
     return Reason.ENDED if customer.ends_at and customer.ends_at <= now else None

@@ -144,7 +144,7 @@ class Invited(BaseModel):
 
 class Customer(BaseModel):
     id: str
-    status: Literal["not enrolled", "enrolled", "expired", "locked", "suspended", "ended"]
+    status: Literal["not enrolled", "enrolled", "expired", "locked", "held", "suspended", "ended"]
     name: str
     note: str
     added_at: datetime
@@ -163,6 +163,7 @@ class Customer(BaseModel):
     hours: str | None
     group: str | None
     group_hours: str | None
+    former_name: str | None
 
 
 class EnrolmentCode(BaseModel):

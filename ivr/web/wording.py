@@ -18,6 +18,7 @@ KINDS = {
     "no_pin": "Without a PIN",
     "failing": "Failing or locked",
     "suspended": "Suspended",
+    "held": "Held",
 }
 TRANSFERS = {
     None: "Not tried",
@@ -47,6 +48,7 @@ ADVICE = {
     Reason.EXPIRED: f"The voiceprint had gone unused for too long. {_NEW_CODE}",
     Reason.NO_PIN: f"They enrolled before the service asked for PINs. {_NEW_CODE}",
     Reason.SUSPENDED: "Nobody gets in under this ID until it is resumed on the customer's page.",
+    Reason.HELD: "The ID may have gone to a newcomer. Confirm or reset it on the customer's page.",
     Reason.ENDED: "Their last day had passed. You can edit it on the customer's page.",
     Reason.OUTSIDE_HOURS: "The customer's page shows their hours, or their group's.",
     Reason.WRONG_CODE: "The code was keyed wrongly, had expired, or had been used or replaced.",

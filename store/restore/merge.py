@@ -8,11 +8,11 @@ from voiceline.store import audit, schema
 from voiceline.store.copying import batches, reseal, rows_with
 from voiceline.store.customers import delete, drop_code, update
 from voiceline.store.database import Transaction
+from voiceline.store.erasures import erase_enrolment
 from voiceline.store.restore.history import History
 from voiceline.store.restore.plan import FACTORS, Plan, Side, plan
 from voiceline.store.restore.restrictions import keep_restrictions, take_groups
 from voiceline.store.schema import customers, tokens
-from voiceline.store.templates import erase_enrolment
 
 
 def merge(

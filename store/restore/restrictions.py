@@ -17,11 +17,11 @@ ACTIONS = "suspend", "restrict"
 
 def take_groups(backup: Transaction, store: Transaction, *, backup_has_news: bool) -> None:
     """Before any customer comes back, since they may be members."""
-    ours = {group.name: group.restricted_at for group in store.sql.execute(select(groups))}
+    ours = {group.name: group.hours for group in store.sql.execute(select(groups))}
     for group in backup.sql.execute(select(groups)).mappings().all():
         if group["name"] not in ours:
             store.sql.execute(groups.insert(), dict(group))
-        elif backup_has_news and group["restricted_at"] > ours[group["name"]]:
+        elif backup_has_news:
             store.sql.execute(groups.update().where(groups.c.name == group["name"]), dict(group))
 
 

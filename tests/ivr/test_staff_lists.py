@@ -119,7 +119,10 @@ def test_everyone_who_may_still_enrol_is_invited_and_no_letter_is_spoilt(verifie
     first, second = people.invite_all(days=14)
     assert (first.id, first.expires_at) == ("1", home.now() + timedelta(14))
     assert (second.id, second.code, second.expires_at) == ("2", posted.digits, posted.expires_at)
-    assert people.invite_all() == [first, second]
+    home.now.advance(days=7)
+    assert people.invite_all(days=14) == [first, second]
+    home.now.advance(days=7)
+    assert people.invite_all()[0].code != first.code
     renewed = people.invite_all(renew=True)[0]
     with home.store.reading() as tx:
         assert customers.code(tx, "1").digits == renewed.code != first.code

@@ -16,7 +16,7 @@ from voiceline.store.calls import Verdict
 from voiceline.store.challenges import Challenge
 from voiceline.store.outbox import outbox
 from voiceline.store.schema import SEALED
-from voiceline.store.templates import Voiceprint, digit_templates, erase_enrolment, voiceprints
+from voiceline.store.templates import Voiceprint, digit_templates, voiceprints
 
 EVERY_FACTOR = "phrase", "digits", "pin"
 
@@ -29,7 +29,8 @@ def enrol(home, id, voice="first", factors=EVERY_FACTOR, name=""):
         if not customers.find(tx, id):
             customers.add(tx, [(id, name, "")], now)
         if "phrase" in factors:
-            erase_enrolment(tx, id)
+            for factor in voiceprints, digit_templates, pins:
+                factor.delete(tx, id)
             customers.drop_code(tx, id)
             voiceprints.add(tx, template, now, consent="operator", phrase="open sesame")
         if "digits" in factors:

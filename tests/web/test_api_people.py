@@ -36,6 +36,20 @@ def test_a_customer_is_edited_restricted_and_shown_so(verifier, web):
         assert api.patch(path, json=bad).status_code == 422
 
 
+def test_a_held_id_is_confirmed(verifier, web):
+    api, path = web.api(), "/api/customers/007"
+    api.patch(path, json={"name": "Ann Lee"})
+    done = api.post("/api/import?update=true", files={"file": b"id,name\n007,Ann Ito\n"})
+    held = api.get(path).json()
+    assert (done.json()["held"], held["status"], held["former_name"]) == (
+        ["007"],
+        "held",
+        "Ann Lee",
+    )
+    assert api.post(f"{path}/confirm").json()["status"] == "enrolled"
+    assert api.post(f"{path}/confirm").status_code == 409
+
+
 def test_a_list_is_uploaded_and_its_people_are_invited(web):
     api = web.api()
     api.post("/api/customers", json={"id": "1", "ends": "2999-01-01"})

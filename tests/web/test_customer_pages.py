@@ -8,6 +8,7 @@ import pytest
 from openpyxl import load_workbook
 
 from tests.helpers import on_both_databases
+from tests.store.rows import claim, enrol
 from tests.web.operating import button, download, expect, go, press, shows
 from voiceline.ivr.admin.customers import Customers, describe
 from voiceline.ivr.admin.groups import Groups
@@ -168,6 +169,31 @@ def test_an_import_is_previewed_and_makes_only_the_changes_that_were_shown(web, 
     operator.goto(f"{web.url}/customers/002")
     go(operator, "Their audit log")
     expect(operator.locator("tbody td:last-child")).to_have_text(["Code 002"] * 2 + ["Add 002"])
+
+
+def test_an_operator_says_who_has_each_held_id(web, operator, people):
+    for id in "12":
+        enrol(web.home, id, name="Ann Lee")
+        claim(web.home, id, f"call {id}")
+    web.home.now.advance(seconds=1)
+    operator.goto(f"{web.url}/import")
+    file = {"name": "staff.csv", "mimeType": "text/csv", "buffer": b"id,name\n1,Ann Ito\n2,Ben\n"}
+    operator.get_by_label("A staff list").set_input_files(file)
+    operator.get_by_label("Update those who exist").check()
+    press(operator, "Preview")
+    shows(operator, "2 held")
+    press(operator, "Make these changes")
+    go(operator, "Show the held IDs")
+    go(operator, "1")
+    shows(operator, "are those of Ann Lee")
+    press(operator, "The same person")
+    press(operator, "Yes, confirm")
+    expect(operator.locator("h1 .badge")).to_have_text("Enrolled")
+    shows(operator, "5550100")
+    operator.goto(f"{web.url}/customers/2")
+    press(operator, "Somebody else")
+    press(operator, "Yes, reset")
+    shows(operator, "No calls yet")
 
 
 def test_a_preview_shows_groups_and_how_dates_were_read(web, operator, people):

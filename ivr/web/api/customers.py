@@ -63,6 +63,13 @@ def resume(id: str, site: TheSite, customers: TheCustomers) -> Any:
     return show_customer(id, site, customers)
 
 
+@router.post("/api/customers/{id}/confirm", response_model=Customer)
+def confirm(id: str, site: TheSite, customers: TheCustomers) -> Any:
+    """Says that the new name on a held ID is the same person. A reset says that it is not."""
+    customers.confirm(id)
+    return show_customer(id, site, customers)
+
+
 @router.delete("/api/customers/{id}", status_code=204)
 def delete_customer(id: str, customers: TheCustomers) -> None:
     """Removes the customer, and everything kept of their voice."""

@@ -13,7 +13,6 @@ from voiceline.ivr.web.console.spreadsheets import spreadsheet
 from voiceline.ivr.web.pages import PAGE_SIZE, page
 from voiceline.ivr.web.shapes import Count, Fields, NewCustomer, Words
 from voiceline.ivr.web.site import Site, TheCustomers, TheSite
-from voiceline.store import calls
 from voiceline.store.customers import Code, Only
 
 router = APIRouter()
@@ -93,6 +92,12 @@ def resume(id: str, customers: TheCustomers) -> Response:
     return RedirectResponse(f"/customers/{id}", 303)
 
 
+@router.post("/customers/{id}/confirm")
+def confirm(id: str, customers: TheCustomers) -> Response:
+    customers.confirm(id)
+    return RedirectResponse(f"/customers/{id}", 303)
+
+
 @router.post("/customers/{id}/delete")
 def delete(id: str, customers: TheCustomers) -> Response:
     with suppress(UnknownCustomerError):  # gone already, which is what was asked for
@@ -124,8 +129,7 @@ def _one(
 ) -> Response:
     """A code is shown only in answer to the request that made it."""
     customer = customers.show(id)
-    with site.home.store.reading() as tx:
-        verdicts = calls.search(tx, customer=id, limit=PLOTTED)
+    verdicts = customers.calls(id, PLOTTED)
     chart = score_chart(verdicts[::-1])
     return page(
         request,
