@@ -1,5 +1,8 @@
 """The two ways a request can fail. Each message is one line that names the cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
     """The input was refused, and nothing has changed."""
@@ -18,5 +21,22 @@ class ConflictError(InputError):
     """The request would overwrite something."""
 
 
+class LockedError(InputError):
+    def __init__(self, customer: str, seconds: int) -> None:
+        super().__init__(
+            f"customer {customer} is locked out for another {seconds} s,"
+            " after too many failures or unanswered challenges"
+        )
+        self.headers = {"Retry-After": str(seconds)}
+
+
 class FaultError(Exception):
     """The service is at fault. Nobody was accepted."""
+
+
+@contextmanager
+def as_fault() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise FaultError(str(error) or repr(error)) from error

@@ -4,6 +4,9 @@ from voiceline.ivr.errors import InputError
 
 MAX_DIGITS = 20
 
+CODE_DIGITS = 8
+"""Of an enrolment code, which a caller may key by mistake as part of an ID."""
+
 
 def checked_id(text: str) -> str:
     if not (isinstance(text, str) and text.isascii() and text.isdigit()) or len(text) > MAX_DIGITS:

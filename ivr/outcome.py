@@ -35,6 +35,7 @@ class Reason(StrEnum):
     DIGITS_REQUIRED = "digits_required", "No digits were given"
     PIN_REQUIRED = "pin_required", "No PIN was given"
     NO_CHALLENGE = "no_challenge", "No challenge was open"
+    UNANSWERED = "unanswered", "A challenge was never answered"
     # Of the ID
     LOCKED = "locked", "The ID was locked out"
     SUSPENDED = "suspended", "The customer was suspended"
@@ -45,6 +46,7 @@ class Reason(StrEnum):
     NOT_ENROLLED = "not_enrolled", "Not enrolled"
     ENROLMENT_INCOMPLETE = "enrolment_incomplete", "Enrolment was never finished"
     EXPIRED = "expired", "The voiceprint had expired"
+    NO_DIGITS = "no_digits", "The customer has not enrolled digits"
     NO_PIN = "no_pin", "The customer has not chosen a PIN"
     # Of an enrolment
     ENROLLED = "enrolled", "A voiceprint was made"
@@ -91,3 +93,6 @@ class Outcome:
 
     factors: tuple[Factor, ...] = ()
     """Those that were checked."""
+
+    def __bool__(self) -> bool:
+        return self.decision == "accept"

@@ -10,7 +10,9 @@ LEFT_OUT = "too_many_digits", "hang_up", "fault"
 def diagram() -> str:
     """With a menu, digits and a PIN, but with no transfers and without the routine arrows."""
     arrows = defaultdict(list)
-    for state, row in table_for(Plan(challenge=True, pin=True, languages=("en", "es"))).items():
+    for state, row in table_for(
+        Plan(challenge=True, pin=True, new_pin=True, languages=("en", "es"))
+    ).items():
         for cue, go in row.arrows.items():
             if go.to is not state and cue not in LEFT_OUT:
                 arrows[state, go.to].append(cue + (f" x{go.limit}" if go.limit else ""))

@@ -46,6 +46,10 @@ class Verdict:
     def accepted(self) -> bool:
         return self.decision == "accept"
 
+    def __bool__(self) -> bool:
+        """So that `if verifier.verify(...):` lets in only those who were accepted."""
+        return self.accepted
+
     def as_json(self) -> dict[str, Any]:
         at = self.at.isoformat(timespec="milliseconds")
         return vars(self) | {"factors": list(self.factors), "at": at}
@@ -122,7 +126,8 @@ def search(
     if since:
         wanted.append(calls.c.at >= since)
     # Only the tighter end is given, since the index would start from just one of the two.
-    if until and not (before and (previous := at_serial(tx, before)) and previous.at < until):
+    previous = at_serial(tx, before) if until and before else None
+    if until and (previous is None or previous.at >= until):
         wanted.append(calls.c.at < until)
     elif before is not None:
         last = select(calls.c.at, calls.c.serial).where(calls.c.serial == before).correlate(None)

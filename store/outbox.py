@@ -42,7 +42,7 @@ class Outbox:
         longest = due.order_by(self._table.c.due_at).limit(limit)
         deliveries = []
         for serial, attempts in tx.sql.execute(longest.with_for_update(skip_locked=True)).all():
-            if found := self._find(tx, serial):
+            if (found := self._find(tx, serial)) is not None:
                 deliveries.append(Delivery(found.as_json(), serial, attempts + 1))
                 self.postpone(tx, deliveries[-1], now + lease)
         return deliveries

@@ -19,5 +19,9 @@ def find(tx: Transaction, customer: str) -> str | None:
     return None if sealed is None else tx.vault.unseal(sealed, pins.name, customer).decode()
 
 
+def any_chosen(tx: Transaction) -> bool:
+    return tx.sql.scalar(select(pins.c.customer).limit(1)) is not None
+
+
 def delete(tx: Transaction, customer: str) -> None:
     tx.sql.execute(pins.delete().where(pins.c.customer == customer))

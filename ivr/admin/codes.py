@@ -54,7 +54,7 @@ def invite_all(home: Home, actor: str, life: timedelta, *, renew: bool) -> list[
     now, last = home.now(), ""
     while True:
         with home.store.writing(alone=True) as tx:
-            if not (batch := customers.yet_to_enrol(tx, last, _BATCH, pin=home.settings.pin)):
+            if not (batch := customers.yet_to_enrol(tx, last, _BATCH, pin=bool(home.settings.pin))):
                 return invitations
             waiting = [customer for customer in batch if not shut_out(customer, now)]
             old = {} if renew else customers.codes_of(tx, [customer.id for customer in waiting])

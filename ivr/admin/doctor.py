@@ -15,9 +15,12 @@ from voiceline.ivr.verification.engines import model_for
 from voiceline.ivr.verification.templates import engine_of, is_known, template_of
 from voiceline.ivr.verification.warmup import warm_up
 from voiceline.store import customers
+from voiceline.store.customers import Only
 from voiceline.store.errors import SealError, StoreError
 from voiceline.store.schema import REVISION
 from voiceline.store.templates import digit_templates, voiceprints
+
+_MOST_NAMED = 20
 
 
 class Finding(NamedTuple):
@@ -100,25 +103,39 @@ def _voiceprints(home: Home) -> str:
     return f"{len(enrolled)}, all readable"
 
 
-def _factors(home: Home) -> str:
-    settings = home.settings
-    with home.store.reading(long=True) as tx:
-        enrolled = [customer for customer in customers.search(tx) if customer.enrolled_at]
-    if settings.pin and (ids := [customer.id for customer in enrolled if not customer.has_pin]):
-        advice = "`voiceline customer code --all` lets them enrol again"
-        raise InputError(f"{len(ids)} have no PIN and cannot get in: {_some(ids)}; {advice}")
+def factor_warnings(home: Home) -> list[str]:
+    """Who is kept out for want of a factor, and who is let in without one."""
+    settings, warnings = home.settings, []
+    advice = "A code from `voiceline customer code` lets them enrol again"
     if not settings.challenge:
-        return _Warning("challenge is off, so a fresh recording of a customer's phrase can get in")
-    if ids := [customer.id for customer in enrolled if not customer.has_digits]:
-        advice = "`voiceline customer code ID` lets them enrol again"
-        return _Warning(
-            f"{len(ids)} have no digits, so a recording could get in: {_some(ids)}; {advice}"
-        )
-    return "every enrolled customer has digits" + (" and a PIN" if settings.pin else "")
+        warnings.append("challenge is off, so a fresh recording of a customer's phrase can get in")
+    elif who := _lacking(home, "no_digits", "digits, and cannot get in on a line or at a kiosk"):
+        warnings.append(f"{who}. {advice}")
+    harm = "and cannot get in" if settings.pin else "so a clone of their voice could get in"
+    if settings.uses_pins and (who := _lacking(home, "no_pin", f"PIN, {harm}")):
+        warnings.append(f"{who}. {advice}")
+    return warnings
 
 
-def _some(names: Collection[str], most: int = 20) -> str:
-    return ", ".join(sorted(names)[:most]) + (" and more" if len(names) > most else "")
+def _lacking(home: Home, only: Only, what: str) -> str:
+    with home.store.reading(long=True) as tx:
+        if not (count := customers.count(tx, only=only)):
+            return ""
+        ids = [customer.id for customer in customers.search(tx, only=only, limit=_MOST_NAMED + 1)]
+    return f"{count} {'has' if count == 1 else 'have'} no {what}: {_some(ids)}"
+
+
+def _factors(home: Home) -> str:
+    warnings = ". Also, ".join(factor_warnings(home))
+    if home.settings.pin and _lacking(home, "no_pin", "PIN"):
+        raise InputError(warnings)
+    if warnings:
+        return _Warning(warnings)
+    return "every enrolled customer has digits" + (" and a PIN" if home.settings.uses_pins else "")
+
+
+def _some(names: Collection[str]) -> str:
+    return ", ".join(sorted(names)[:_MOST_NAMED]) + (" and more" * (len(names) > _MOST_NAMED))
 
 
 def _kernels(home: Home) -> str:

@@ -29,7 +29,7 @@ from voiceline.ivr.dialogue.messages import (
 )
 from voiceline.ivr.outcome import Reason
 from voiceline.ivr.verification.attempt import Attempt
-from voiceline.ivr.verification.verifier import Verifier
+from voiceline.ivr.verification.backend import DialogueBackend
 from voiceline.prompts.catalogue import Prompts
 from voiceline.store.calls import Verdict
 
@@ -50,17 +50,17 @@ class Call(Driver):
     def __init__(
         self,
         connection: Connection,
-        verifier: Verifier,
+        backend: DialogueBackend,
         prompts: Prompts,
         watch: Watcher,
         on_accept: OnAccept | None = None,
     ) -> None:
-        home, settings = verifier.home, verifier.home.settings
+        home, settings = backend.home, backend.home.settings
         attempt = Attempt.begin(
             home, connection.line, connection.call_id, caller_id=connection.caller_id
         )
         self.languages = connection.languages or settings.languages
-        super().__init__(verifier, attempt, on_accept)
+        super().__init__(backend, attempt, on_accept)
         self.connection = connection
         self.routes = frozenset(connection.routes)
         self.caption = ""
@@ -73,7 +73,7 @@ class Call(Driver):
         self.ended = False
         self._prompts, self._watch = prompts, watch
         self._keypad = Keypad()
-        self._recording = CallRecording(hide_keys=settings.pin) if settings.record_calls else None
+        self._recording = CallRecording() if settings.record_calls else None
         self._playing = 0  # pieces of audio that have not yet gone out
         self._deaf_for = 0.0  # seconds for which a half-duplex line may rightly deliver nothing
         self._received = 0

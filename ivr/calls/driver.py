@@ -1,4 +1,4 @@
-"""Runs the dialogue between the verifier and a caller, who may be on a line or in a recording."""
+"""Runs the dialogue between its back end and a caller, who may be on a line or in a recording."""
 
 import asyncio
 import logging
@@ -23,7 +23,7 @@ from voiceline.ivr.dialogue.table import Plan
 from voiceline.ivr.errors import FaultError
 from voiceline.ivr.outcome import Reason
 from voiceline.ivr.verification.attempt import Attempt
-from voiceline.ivr.verification.verifier import Verifier
+from voiceline.ivr.verification.backend import DialogueBackend
 from voiceline.store.calls import Verdict
 
 log = logging.getLogger(__name__)
@@ -42,23 +42,23 @@ class Driver(ABC):
     """With more than one, the caller chooses from a menu."""
 
     def __init__(
-        self, verifier: Verifier, attempt: Attempt, on_accept: OnAccept | None = None
+        self, backend: DialogueBackend, attempt: Attempt, on_accept: OnAccept | None = None
     ) -> None:
-        self.dialogue = Dialogue(Plan(languages=self.languages))
+        self.dialogue = Dialogue(Plan(languages=self.languages), backend.circumstances.draw_digits)
         self.event: Event | None = None
         """What led to the dialogue's present step."""
 
-        self._verifier, self._on_accept = verifier, on_accept
-        self._attempt = replace(attempt, awaits_command=on_accept is not None)
+        self._backend, self._on_accept = backend, on_accept
+        self.attempt = replace(attempt, awaits_command=on_accept is not None)
 
     @property
     def verdict(self) -> Verdict:
         """As it stands; it is final once `settled`."""
-        return self._attempt.verdict
+        return self.attempt.verdict
 
     @property
     def settled(self) -> bool:
-        return self._attempt.settled
+        return self.attempt.settled
 
     @abstractmethod
     def say(self) -> None:
@@ -79,12 +79,13 @@ class Driver(ABC):
     async def converse(self) -> None:
         """From the greeting until the verdict has been logged and its prompt begun."""
         try:
-            plan = await asyncio.to_thread(self._verifier.plan, self.languages)
+            plan = await asyncio.to_thread(self._backend.plan, self.languages)
         except FaultError as error:
             log.error("call %s: %s", self.verdict.call, error)
             plan = None
         dialogue = self.dialogue = Dialogue(
-            (plan or Plan(languages=self.languages))._replace(routes=self.routes)
+            (plan or Plan(languages=self.languages))._replace(routes=self.routes),
+            self._backend.circumstances.draw_digits,
         )
         if plan is None:
             dialogue.handle(Reply(Cue.FAULT))
@@ -106,25 +107,27 @@ class Driver(ABC):
                     self.event = await self.listen(request)
             dialogue.handle(self.event)
             if isinstance(request, AwaitKey):
-                known = {"customer": dialogue.customer or None, "kind": dialogue.kind}
-                self._attempt = self._attempt.with_verdict(**known).in_language(dialogue.language)
+                attempt = self.attempt.with_verdict(kind=dialogue.kind)
+                self.attempt = attempt.in_language(dialogue.language)
+            if dialogue.customer != self.attempt.customer:
+                self.attempt = self.attempt.with_keyed_id(dialogue.customer)
 
     async def close(self, reason: Reason) -> None:
         recording = self.recording()
         if self.settled and not recording:
             return  # without queueing for a thread, since the caller is waiting for the verdict
         try:
-            self._attempt = await asyncio.to_thread(
-                self._verifier.close, self._attempt, reason, recording
+            self.attempt = await asyncio.to_thread(
+                self._backend.close, self.attempt, reason, recording
             )
         except FaultError as error:
             log.error("call %s could not be logged: %s", self.verdict.call, error)
             if not self.settled:
                 fault = {"decision": "incomplete", "reason": Reason.FAULT.value}
-                self._attempt = self._attempt.with_verdict(**fault)
+                self.attempt = self.attempt.with_verdict(**fault)
 
     async def _ask(self, ask: Ask) -> Reply:
-        self._attempt, reply = await asyncio.to_thread(self._verifier.answer, self._attempt, ask)
+        self.attempt, reply = await asyncio.to_thread(self._backend.answer, self.attempt, ask)
         if reply.cue is Cue.ACCEPT and self._on_accept:
             failure = await self._on_accept(self.verdict)
             return Reply(Cue.FAILED, failure) if failure else reply
@@ -137,8 +140,8 @@ class Driver(ABC):
         if transfer is None:
             return Left()
         try:
-            self._attempt = await asyncio.to_thread(
-                self._verifier.note_transfer, self._attempt, transfer.value
+            self.attempt = await asyncio.to_thread(
+                self._backend.note_transfer, self.attempt, transfer.value
             )
         except FaultError as error:
             log.error("the transfer of call %s could not be logged: %s", self.verdict.call, error)

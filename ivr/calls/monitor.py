@@ -11,6 +11,7 @@ from voiceline.hardware.line import Line
 from voiceline.ivr.alerts import AlertKind, raise_alert
 from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Reason
+from voiceline.ivr.verification.attempt import Attempt
 from voiceline.store.calls import Verdict
 from voiceline.store.errors import StoreError
 
@@ -29,13 +30,11 @@ waits for an answer."""
 LINE_CHECK, DOWN_CHECKS = 5, 3
 """Seconds between looks at the lines, and how many in a row must find one down."""
 
-_GUESSES = Reason.WRONG_CODE, Reason.DOUBTFUL
-
 
 class _Seen(NamedTuple):
     at: datetime
     number: str | None
-    customer: str | None
+    customer: str
     failed: bool
 
 
@@ -54,15 +53,16 @@ class Monitor:
         self._forget_old()
         return min(2 * self._excess(number), LONGEST_WAIT)
 
-    async def observe(self, verdict: Verdict) -> None:
-        """Count a verdict that is final, and raise any alert that it tips over."""
+    async def observe(self, attempt: Attempt) -> None:
+        """Count an attempt that is over, and raise any alert that it tips over."""
+        verdict = attempt.verdict
         fault = verdict.reason == Reason.FAULT
-        failed = fault or verdict.decision == "reject" or verdict.reason in _GUESSES
+        failed = fault or attempt.failed
         if not (failed or verdict.accepted):
             return
         self._forget_old()
         number = None if fault else verdict.caller_id  # a fault is not the caller's doing
-        self._count(seen := _Seen(self._home.now(), number, verdict.customer, failed), 1)
+        self._count(seen := _Seen(self._home.now(), number, attempt.customer, failed), 1)
         self._seen.append(seen)
         if not failed:
             return

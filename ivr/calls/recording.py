@@ -38,9 +38,9 @@ class Mark(NamedTuple):
 
 
 class CallRecording:
-    def __init__(self, *, hide_keys: bool) -> None:
-        """With `hide_keys` only the takes are audible, since a PIN may be keyed at any moment."""
-        self._hide_keys = hide_keys
+    """Only the takes are audible, since a PIN or a code may be keyed at any moment."""
+
+    def __init__(self) -> None:
         self._chunks: list[Samples] = []
 
     def add(self, samples: Samples) -> None:
@@ -50,11 +50,10 @@ class CallRecording:
         """None unless a claim was judged. An enrolment is never kept, as it holds the code."""
         if not (label := label_for(verdict, marks)):
             return None
-        samples = np.concatenate(self._chunks)
-        if self._hide_keys:
-            heard, samples = samples, np.zeros_like(samples)
-            for start, stop, _ in marks:
-                samples[start:stop] = without_keys(heard[start:stop])
+        heard = np.concatenate(self._chunks)
+        samples = np.zeros_like(heard)
+        for start, stop, _ in marks:
+            samples[start:stop] = without_keys(heard[start:stop])
         wav = io.BytesIO()
         write_audio(wav, samples, label)
         return wav.getvalue()

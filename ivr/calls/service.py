@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from voiceline.hardware.events import HangUp
 from voiceline.hardware.line import Connection, Line
+from voiceline.ivr.admin.doctor import factor_warnings
 from voiceline.ivr.calls.call import Call, Watcher
 from voiceline.ivr.calls.driver import OnAccept
 from voiceline.ivr.calls.monitor import Monitor
@@ -15,6 +16,7 @@ from voiceline.ivr.errors import FaultError
 from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Reason
 from voiceline.ivr.verification.attempt import Attempt
+from voiceline.ivr.verification.backend import DialogueBackend
 from voiceline.ivr.verification.verifier import Verifier
 from voiceline.ivr.verification.warmup import warm_up
 from voiceline.store.calls import Verdict
@@ -35,6 +37,7 @@ class Service:
     def __init__(self, home: Home, on_accept: OnAccept | None = None) -> None:
         self.home = home
         self.verifier = Verifier(home)
+        self.backend = DialogueBackend(home)
         self.prompts = home.prompts()
         self.monitor = Monitor(home)
         self.lines: list[Line] = []
@@ -59,6 +62,8 @@ class Service:
             gc.freeze()  # or each full collection would hold up every call's audio
             stack.callback(gc.unfreeze)
             stack.push_async_callback(self._drain)
+            for warning in factor_warnings(self.home):
+                log.warning("%s", warning)
             log.info("ready for calls")
             yield
 
@@ -71,13 +76,13 @@ class Service:
         """Run one call to its end."""
         if self._stopping or len(self.calls) >= self.home.settings.max_calls:
             return await self._turn_away(connection)
-        call = Call(connection, self.verifier, self.prompts, self._show, self._on_accept)
+        call = Call(connection, self.backend, self.prompts, self._show, self._on_accept)
         self.calls.add(call)
         try:
             verdict = await call.run(self.monitor.wait_for(connection.caller_id))
         finally:
             self.calls.discard(call)
-        await self.monitor.observe(verdict)
+        await self.monitor.observe(call.attempt)
         return verdict
 
     async def _turn_away(self, connection: Connection) -> Verdict:
@@ -91,7 +96,7 @@ class Service:
             self._refusals += 1
             with suppress(FaultError):
                 async with self._refusal_turn:
-                    attempt = await asyncio.to_thread(self.verifier.close, attempt, reason)
+                    attempt = await asyncio.to_thread(self.backend.close, attempt, reason)
             self._refusals -= 1
         await connection.refuse()
         return attempt.verdict

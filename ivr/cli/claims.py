@@ -36,7 +36,9 @@ _CHALLENGE = "Run `voiceline challenge {id}`, then give new takes, with those di
 _ADVICE = {
     Reason.DIGITS_REQUIRED: _CHALLENGE,
     Reason.NO_CHALLENGE: _CHALLENGE,
-    Reason.PIN_REQUIRED: "This service uses PINs: give new takes, with --pin.",
+    Reason.PIN_REQUIRED: "This customer has a PIN: give new takes, with --pin.",
+    Reason.NO_DIGITS: "This customer enrolled without digits, so those could not be checked.",
+    Reason.NO_PIN: "This customer has no PIN to check. Enrol them again, with --replace --pin.",
 }
 
 
@@ -84,10 +86,10 @@ def enrol(
 def challenge(id: Id, json: Json = False) -> None:
     """Print five digits for a customer to say. They are good for one try within two minutes."""
     from voiceline.ivr.ids import checked_id
-    from voiceline.ivr.verification.digits import open_challenge
+    from voiceline.ivr.verification.challenges import open_challenge
 
     with open_home() as home:
-        digits = open_challenge(home, checked_id(id))
+        digits = open_challenge(home, checked_id(id), "command")
     if json:
         print_json({"digits": digits})
     else:

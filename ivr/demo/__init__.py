@@ -9,7 +9,7 @@ from voiceline.ivr.settings import Settings
 from voiceline.ivr.simulation.simulator import HangUp, SimulatedCall, Simulator
 from voiceline.ivr.simulation.speaker import Speaker
 
-CUSTOMER = "1976"
+CUSTOMER, PIN = "1976", "83914"
 OTHER_HANDSET = LineModel(handset_db=(-3, -1, 0, 2, 3, 1), snr_db=28, codec="a-law")
 
 
@@ -20,28 +20,29 @@ class DemoCall(NamedTuple):
 
 
 def perform(settings: Settings) -> Iterator[DemoCall]:
-    owner, stranger, keys = (
-        Speaker.synthetic("owner"),
-        Speaker.synthetic("stranger"),
-        f"{CUSTOMER}#",
-    )
+    owner, stranger = Speaker.synthetic("owner"), Speaker.synthetic("stranger")
+    keys, pin = f"{CUSTOMER}#", f"{PIN}#"
     shouted = (owner.afresh().say() * 30).clip(-1, 1)
     with Simulator(settings) as simulator:
         call, code = simulator.call, Customers(simulator.home).add(CUSTOMER).digits
         yield DemoCall(
             "enrolment",
             "A new customer enrols, with a code from the operator",
-            call("*", keys, f"{code}#", "1", owner),
+            call("*", keys, f"{code}#", "1", owner, pin, pin),
         )
         yield DemoCall(
             "owner",
             "The owner calls from another telephone",
-            call(keys, owner, line=OTHER_HANDSET),
+            call(keys, owner, pin, line=OTHER_HANDSET),
         )
-        yield DemoCall("stranger", "A stranger knows the ID and the phrase", call(keys, stranger))
+        yield DemoCall(
+            "stranger",
+            "A stranger knows the ID, the phrase and even the PIN",
+            call(keys, stranger, pin, stranger, pin),
+        )
         yield DemoCall(
             "recording",
             "Someone plays fresh recordings of the owner's phrase and digits",
-            call(keys, owner.say(), owner.say("38160"), HangUp()),
+            call(keys, owner.say(), owner.say("38160"), pin, HangUp()),
         )
-        yield DemoCall("retry", "The owner is too loud at first", call(keys, shouted, owner))
+        yield DemoCall("retry", "The owner is too loud at first", call(keys, shouted, owner, pin))

@@ -1,7 +1,7 @@
 """Reads each event as a cue, and follows the table."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Literal
 
 from voiceline.dsp.audio import silence
@@ -42,8 +42,9 @@ HELP_KEY = "0"
 
 
 class Dialogue:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, draw_digits: Callable[[], str]) -> None:
         self.table = table_for(plan)
+        self._draw_digits = draw_digits
         first = opening(plan)
         self.state = first.to
         self.step = Step(first.say, AwaitKey(FIRST_KEY_WAIT))
@@ -93,10 +94,8 @@ class Dialogue:
         """Move on to the next `step`, unless the event is one to ignore."""
         if (cue := self._read(event)) is None:
             return
-        go = self.row.arrows[cue]
+        go = self._arrow(cue)
         self._followed[self.state, cue] += 1
-        if go.otherwise and self._followed[self.state, cue] > go.limit:
-            go = go.otherwise
 
         entered = self._keyed
         self._keyed = entered + event.key if cue is Cue.DIGIT and isinstance(event, Pressed) else ""
@@ -107,10 +106,14 @@ class Dialogue:
         elif cue is Cue.ENTRY and self.row.waits_for is Input.ID:
             self.customer = entered
         elif isinstance(event, Reply):
-            self.digits = event.digits
+            self.digits = (event.digits or self._draw_digits()) if DIGITS in go.say else ""
             self._take = 1 if cue is Cue.PROCEED else self._take + (cue is Cue.ANOTHER)
         self.state = go.to
         self.step = Step(tuple(self._prompts(go, event)), self._request(go, event, entered))
+
+    def _arrow(self, cue: Cue) -> Go:
+        go = self.row.arrows[cue]
+        return go.otherwise if go.otherwise and self._followed[self.state, cue] >= go.limit else go
 
     def _read(self, event: Event) -> Cue | None:
         arrows = self.row.arrows
@@ -141,7 +144,7 @@ class Dialogue:
             return Cue.DIGIT if len(self._keyed) < MAX_DIGITS else Cue.TOO_MANY_DIGITS
         if self._keyed:
             return {"#": Cue.ENTRY, "*": Cue.CLEAR}.get(key)
-        return Cue.STAR if key == "*" else None
+        return {"#": Cue.SKIP, "*": Cue.STAR}.get(key)
 
     def _prompts(self, go: Go, event: Event) -> Iterator[str]:
         for name in go.say:
@@ -165,7 +168,9 @@ class Dialogue:
                 return SendOn(go.route, go.reason)
             case Question() as question:
                 samples = event.samples if isinstance(event, Spoke) else silence(0)
-                return Ask(question, entered, samples, self.digits)
+                onward = self._arrow(Cue.PROCEED).to if Cue.PROCEED in self.row.arrows else None
+                last = onward in (State.DONE, State.TRANSFERRING)
+                return Ask(question, entered, samples, self.digits, last)
             case Input.TAKE:
                 return Record()
         return AwaitKey(NEXT_KEY_WAIT if self._keyed else FIRST_KEY_WAIT)

@@ -16,6 +16,7 @@ class Cue(StrEnum):
     DIGIT = auto()
     TOO_MANY_DIGITS = auto()
     ENTRY = auto()  # `#` or a pause, after digits
+    SKIP = auto()  # `#`, with no digits
     CLEAR = auto()  # `*`, after digits
     STAR = auto()
     AGREE = auto()
@@ -76,7 +77,7 @@ class Reply:
     """With `Cue.RETRY`, what the caller should put right; with `Cue.FAILED`, any cause to log."""
 
     digits: str = ""
-    """The digits to ask for next."""
+    """In an enrolment, the digits to ask for next."""
 
 
 Event = Pressed | Spoke | TimedOut | Left | Reply
@@ -102,6 +103,9 @@ class Ask:
     samples: Samples
     digits: str
     """The digits that the caller was asked to say."""
+
+    last: bool
+    """Whether this completes the caller's last try."""
 
 
 @dataclass(frozen=True)

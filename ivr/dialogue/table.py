@@ -60,6 +60,11 @@ class Plan(NamedTuple):
 
     challenge: bool = True
     pin: bool = False
+    """Whether a claim is asked for a PIN, unless it has been accepted without one."""
+
+    new_pin: bool = False
+    """Whether an enrolment chooses one."""
+
     name_phrase: bool = True
     """False while customers have different phrases."""
 
@@ -106,7 +111,7 @@ ADVICE = "<advice>"
 """Stands for the prompt named after the verifier's advice."""
 
 DIGITS = "<digits>"
-"""Stands for the prompts of the digits that the verifier has drawn."""
+"""Stands for the prompts of digits, which are drawn afresh each time."""
 
 ASK_PHRASE = ("ask_phrase", "phrase")
 ASK_DIGITS = ("ask_digits", DIGITS)
@@ -184,7 +189,7 @@ def _claim(plan: Plan) -> Table:
 
     def judging(question: Question, stage: str, again: Go, proceed: Go) -> Row:
         retry = Go(again.to, (ADVICE, *again.say), 2, _end(ADVICE, "try_later"))
-        arrows = {Cue.RETRY: retry, Cue.PROCEED: proceed} | ({} if plan.pin else verdict)
+        arrows = {Cue.RETRY: retry, Cue.PROCEED: proceed} | verdict
         return _waiting(question, stage, "Being judged", arrows)
 
     table = {
@@ -207,7 +212,10 @@ def _claim(plan: Plan) -> Table:
             Question.JUDGE_DIGITS, "stage_digits", after_phrase, after_digits
         )
     if plan.pin:
-        keypad = _keypad(State.PIN, "ask_pin", Go(State.JUDGING_PIN))
+        judge = Go(State.JUDGING_PIN)
+        # A customer who has no PIN must be able to go on to their second try.
+        again = Go(State.PIN, ("nothing_keyed", "ask_pin"), 1, judge)
+        keypad = _keypad(State.PIN, "ask_pin", judge) | {Cue.SKIP: judge, Cue.NOTHING: again}
         table[State.PIN] = Row(Input.SECRET, "stage_pin", "your_pin", "Keying a PIN", keypad)
         table[State.JUDGING_PIN] = _waiting(
             Question.JUDGE_PIN, "stage_pin", "Being judged", {Cue.PROCEED: once_more} | verdict
@@ -222,7 +230,7 @@ def _enrolment(plan: Plan) -> Table:
         Cue.ENROLLED: _end("enrolled", reason=Reason.ENROLLED, route=None),
         Cue.FAILED: _end("not_enrolled", reason=Reason.WRONG_CODE),
     }
-    after_digits = {Cue.PROCEED: Go(State.NEW_PIN, ("ask_new_pin",))} if plan.pin else finish
+    after_digits = {Cue.PROCEED: Go(State.NEW_PIN, ("ask_new_pin",))} if plan.new_pin else finish
     to_digits = {Cue.PROCEED: Go(State.NEW_DIGITS, ("six_strings", *ASK_DIGITS))}
     code, phrase = "Enrolling: keying a code", "Enrolling: saying the phrase"
     table = {
@@ -288,7 +296,7 @@ def _enrolment(plan: Plan) -> Table:
         table[State.CHECKING_DIGITS] = _waiting(
             Question.KEEP_DIGITS, "stage_digits", digits, arrows | after_digits
         )
-    if plan.pin:
+    if plan.new_pin:
         pin = "Enrolling: choosing a PIN"
         retry = {Cue.RETRY: Go(State.NEW_PIN, (ADVICE, "ask_new_pin"), 3, give_up)}
         first = _keypad(State.NEW_PIN, "ask_new_pin", Go(State.CHECKING_PIN))

@@ -60,6 +60,9 @@ class Trial(NamedTuple):
     file: str
     outcome: Outcome
 
+    def __bool__(self) -> bool:
+        return bool(self.outcome)
+
 
 def template_from(engine: AnyEngine, takes: Iterable[Samples]) -> Any | None:
     """A template as the store would give it back, from whatever holds any speech."""

@@ -24,6 +24,9 @@ class DigitsTrial(NamedTuple):
     digits: str
     outcome: Outcome
 
+    def __bool__(self) -> bool:
+        return bool(self.outcome)
+
 
 class DigitsPanel:
     """Customers' digits with the cohorts that they would have had, if enrolled in this order."""

@@ -21,7 +21,7 @@ from voiceline.ivr.replay.actions import Action, heard_actions, labelled_actions
 from voiceline.ivr.replay.past import AsRecorded
 from voiceline.ivr.replay.sides import read_call, read_unkeyed
 from voiceline.ivr.verification.attempt import Attempt
-from voiceline.ivr.verification.verifier import Verifier
+from voiceline.ivr.verification.backend import DialogueBackend
 from voiceline.store import calls
 from voiceline.store.calls import Verdict
 
@@ -65,7 +65,8 @@ def replayed(
         actions, digits = labelled_actions(channels[0], label), list(label.digits.values())
         with home.store.reading() as tx:
             logged = calls.at_serial(tx, label.serial)
-        if logged and logged.call == label.call and customer in (None, label.customer):
+        is_same = logged is not None and logged.call == label.call
+        if is_same and customer in (None, label.customer):
             original = logged
     elif keys and not presses:
         actions = heard_actions(read_unkeyed(path, channel, raw), presses)
@@ -77,7 +78,7 @@ def replayed(
     rehearsal = home.for_rehearsal(challenge=bool(digits), pin=False)
     attempt = Attempt.begin(home, "replay", label.call if label else None)
     past = AsRecorded(original, digits)
-    call = RecordedCall(Verifier(rehearsal, past), attempt, actions)
+    call = RecordedCall(DialogueBackend(rehearsal, past), attempt, actions)
     with ThreadPoolExecutor(1) as thread:  # this one may already be running an event loop
         thread.submit(asyncio.run, call.converse()).result()
     return call.attempt, past.original
@@ -106,13 +107,11 @@ def recordings_in(paths: Iterable[Path]) -> Iterator[Path]:
 
 
 class RecordedCall(Driver):
-    def __init__(self, verifier: Verifier, attempt: Attempt, actions: Sequence[Action]) -> None:
-        super().__init__(verifier, attempt)
+    def __init__(
+        self, backend: DialogueBackend, attempt: Attempt, actions: Sequence[Action]
+    ) -> None:
+        super().__init__(backend, attempt)
         self._events = self._as_events(actions)
-
-    @property
-    def attempt(self) -> Attempt:
-        return self._attempt
 
     def say(self) -> None:
         """A recording cannot hear."""

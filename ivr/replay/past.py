@@ -5,7 +5,7 @@ from datetime import datetime
 
 from voiceline.dsp.takes.reuse import Heard, is_reused, resemblance
 from voiceline.ivr.outcome import Reason
-from voiceline.ivr.verification.judging import Circumstances
+from voiceline.ivr.verification.circumstances import Circumstances
 from voiceline.ivr.verification.restrictions import RESTRICTIONS
 from voiceline.store import calls
 from voiceline.store.calls import Verdict
@@ -23,25 +23,27 @@ class AsRecorded(Circumstances):
     def __init__(self, original: Verdict | None = None, digits: Iterable[str] = ()) -> None:
         """`original` is the call's entry in the log. If not given, it is found by its takes."""
         self.original, self._digits = original, iter(digits)
+        self.requires_digits = original is not None and original.reason == Reason.NO_DIGITS
 
     def draw_digits(self) -> str:
         return next(self._digits, "")
 
     def is_locked(self, standing: Standing, now: datetime) -> bool:
-        if self.original:
+        if self.original is not None:
             return self.original.reason == Reason.LOCKED
         return super().is_locked(standing, now)
 
     def restriction(self, standing: Standing, now: datetime) -> Reason | None:
-        if self.original:
+        if self.original is not None:
             return next((met for met in RESTRICTIONS if met == self.original.reason), None)
         return super().restriction(standing, now)
 
     def heard_before(
         self, tx: Transaction, heard: Heard, stored: list[Fingerprint]
     ) -> list[Fingerprint]:
-        self.original = self.original or self.find_original(tx, heard, stored)
-        if not (self.original and (serial := self.original.serial)):
+        if self.original is None:
+            self.original = self.find_original(tx, heard, stored)
+        if self.original is None or not (serial := self.original.serial):
             return stored
         if self.original.reason == Reason.REUSED:  # even if what it copied has been forgotten since
             return [Fingerprint(0, serial, "", heard.fingerprint)]
@@ -54,7 +56,7 @@ class AsRecorded(Circumstances):
         alike = [old for old in stored if is_reused(heard.fingerprint, [old.data])]
         for old in sorted(alike, key=lambda old: -resemblance(heard.fingerprint, [old.data])):
             call = calls.at_serial(tx, old.call) if old.call else None
-            if call and call.line not in FILE_LINES:
+            if call is not None and call.line not in FILE_LINES:
                 return call
         return None
 

@@ -53,7 +53,7 @@ def run_scenario(
     scenario = read_scenario(path)
     with Simulator(home or scenario.settings) as simulator:
         plan = Plan(
-            scenario, path.parent, pins=simulator.home.settings.pin, independent=not dialler
+            scenario, path.parent, pins=bool(simulator.home.settings.pin), independent=not dialler
         )
         _enrol(simulator, plan, may_change=keep or not home)
         total = sum(len(check.calls) for check in plan.checks)
@@ -96,8 +96,7 @@ async def _dial(
         async def place(check: Check, call: PlannedCall) -> Verdict:
             caller = simulator.caller(call.steps(), call.line, call.seed or 0)
             verdict = await dial(caller)
-            pins = simulator.home.settings.pin
-            report(check, SimulatedCall(verdict, [], caller.sides, has_pins=pins), total)
+            report(check, SimulatedCall(verdict, [], caller.sides), total)
             return verdict
 
         return [

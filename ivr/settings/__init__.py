@@ -58,7 +58,9 @@ class Settings(LineSettings, frozen=True):
     """By scale. A bare number is at once tied to `engine`, so that no other engine inherits it."""
 
     challenge: bool = True
-    pin: bool = False
+    pin: bool | None = None
+    """Left out, new callers choose a PIN and whoever has one needs it. True insists on one."""
+
     adapt: bool = True
     code_hours: Positive = 24
     record_calls: bool = False
@@ -97,6 +99,10 @@ class Settings(LineSettings, frozen=True):
     @property
     def thresholds(self) -> dict[str, float]:
         return _by_scale(self.threshold, self.engine)
+
+    @property
+    def uses_pins(self) -> bool:
+        return self.pin is not False
 
     @property
     def languages(self) -> tuple[str, ...]:

@@ -27,8 +27,9 @@ from voiceline.ivr.settings import Settings
 from voiceline.ivr.simulation.digits import prompted_digits
 from voiceline.ivr.simulation.speaker import Speaker
 from voiceline.ivr.simulation.transcript import Remark, Transcript
+from voiceline.ivr.verification.backend import DialogueBackend
+from voiceline.ivr.verification.circumstances import Circumstances
 from voiceline.ivr.verification.digits import draw_digits, draw_enrolment
-from voiceline.ivr.verification.judging import Circumstances
 from voiceline.ivr.verification.sources import samples_of
 from voiceline.ivr.verification.verifier import Verifier
 from voiceline.ivr.verification.warmup import warm_up
@@ -59,14 +60,13 @@ class SimulatedCall:
     label: str = ""
     """Where the takes are, and which digits were asked for."""
 
-    has_pins: bool = False
-    """Whether the service uses PINs, so that any key may be part of one."""
+    def __bool__(self) -> bool:
+        return self.verdict.accepted
 
     def save(self, path: Path | str) -> None:
-        """As a stereo WAV file that `replay` and `explain` can read, with no PIN or code in it."""
+        """As a stereo WAV file that `replay` and `explain` can read, with the keys silenced."""
         sides = self.sides.copy()
-        if self.has_pins or self.verdict.kind == "enrol":
-            sides[:, 0] = without_keys(sides[:, 0])
+        sides[:, 0] = without_keys(sides[:, 0])  # any of them may be part of a PIN or a code
         write_audio(Path(path), sides, self.label)
 
     def __str__(self) -> str:
@@ -77,6 +77,7 @@ class Simulator:
     def __init__(self, home: Home | Settings | None = None) -> None:
         """Given a `Home`, calls use it and change it. Otherwise they run in a temporary one."""
         self._stack = ExitStack()
+        self._is_temporary = not isinstance(home, Home)
         if not isinstance(home, Home):
             folder = self._stack.enter_context(TemporaryDirectory())
             home = self._stack.enter_context(Home(folder, home or Settings()))
@@ -120,11 +121,12 @@ class Simulator:
         self._calls += 1
         seed = self._calls if seed is None else seed
         caller, transcript = self.caller(steps, line, seed), Transcript()
-        verifier = Verifier(self.home if keep else self.home.for_rehearsal(), _Seeded(seed))
-        call = Call(Loopback(caller), verifier, self._prompts, transcript.watch)
+        home = self.home if keep else self.home.for_rehearsal()
+        backend = DialogueBackend(home, _Seeded(seed, requires_digits=not self._is_temporary))
+        call = Call(Loopback(caller), backend, self._prompts, transcript.watch)
         verdict = self._thread.submit(self._runner.run, call.run()).result()
-        label, pins = label_for(verdict, call.marks), self.home.settings.pin
-        return SimulatedCall(verdict, transcript.remarks, caller.sides, label, pins)
+        label = label_for(verdict, call.marks)
+        return SimulatedCall(verdict, transcript.remarks, caller.sides, label)
 
     def caller(self, steps: Iterable[Step], line: LineModel = GOOD_LINE, seed: int = 0) -> Caller:
         """A caller who takes these steps, and can be put on any line."""
@@ -174,8 +176,8 @@ def _checked(line: LineModel) -> LineModel:
 
 
 class _Seeded(Circumstances):
-    def __init__(self, seed: int) -> None:
-        self._random = Random(seed)
+    def __init__(self, seed: int, *, requires_digits: bool) -> None:
+        self._random, self.requires_digits = Random(seed), requires_digits
 
     def draw_digits(self) -> str:
         return draw_digits(self._random)

@@ -6,9 +6,13 @@ from typing import Any, NamedTuple, Self
 from uuid import uuid4
 
 from voiceline.ivr.home import Home
+from voiceline.ivr.ids import CODE_DIGITS
 from voiceline.ivr.outcome import Factor, Outcome, Reason
 from voiceline.ivr.verification.evidence import Evidence
 from voiceline.store.calls import Verdict
+from voiceline.store.challenges import Challenge
+
+_PASSED = Reason.MATCH, Reason.ENROLLED, Reason.ENTRY_REFUSED, Reason.COMMAND_FAILED
 
 
 class EnrolmentTake(NamedTuple):
@@ -38,6 +42,15 @@ class Attempt:
     verdict: Verdict
     """What the log would say if the call ended now."""
 
+    customer: str = field(default="", repr=False)
+    """The ID that is claimed, which the verdict may leave out."""
+
+    required: frozenset[Factor] = frozenset()
+    """The factors that must be checked, so that a customer who lacks one is refused."""
+
+    challenge: Challenge | None = field(default=None, repr=False)
+    """The one that a claim made with files answers."""
+
     evidence: Evidence = field(default_factory=Evidence)
     application: Application = Application()
     began: datetime = field(default_factory=lambda: datetime.now(UTC))
@@ -50,7 +63,7 @@ class Attempt:
     """How many of the evidence's takes have their fingerprints in the store."""
 
     counted: bool = False
-    """Whether it already stands as a failure against the ID."""
+    """Whether it has been counted as a failure, as every claim is until it is accepted."""
 
     locked: bool = False
     """Whether it began during a lock-out."""
@@ -66,7 +79,13 @@ class Attempt:
 
     @classmethod
     def begin(cls, home: Home, line: str, call: str | None = None, **known: Any) -> Self:
-        return cls(Verdict(call=call or str(uuid4()), line=line, at=home.now(), **known))
+        verdict = Verdict(call=call or str(uuid4()), line=line, at=home.now(), **known)
+        return cls(verdict, verdict.customer or "")
+
+    @property
+    def failed(self) -> bool:
+        """Whether it was counted as a failure, and did not pass after all."""
+        return self.counted and self.verdict.reason not in _PASSED
 
     @property
     def outcome(self) -> Outcome:
@@ -77,6 +96,11 @@ class Attempt:
 
     def with_verdict(self, **changes: Any) -> Self:
         return replace(self, verdict=replace(self.verdict, **changes))
+
+    def with_keyed_id(self, keyed: str) -> Self:
+        """A number that could hold an enrolment code is logged only once it proves to be an ID."""
+        logged = keyed if 0 < len(keyed) < CODE_DIGITS else None
+        return replace(self.with_verdict(customer=logged), customer=keyed)
 
     def in_language(self, language: str) -> Self:
         return replace(self, application=replace(self.application, language=language))

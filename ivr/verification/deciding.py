@@ -104,6 +104,7 @@ def decide_claim(
     settings: Settings,
     now: datetime,
     *,
+    required: frozenset[Factor] = frozenset(),
     locked: bool,
     restricted: Reason | None,
 ) -> Outcome:
@@ -116,7 +117,11 @@ def decide_claim(
     if bar := _bar(evidence, standing, settings, now, locked=locked, restricted=restricted):
         return Outcome("reject", bar)
 
-    factors = factors_of(standing, settings)
+    factors = factors_of(standing, settings, required)
+    if Factor.DIGITS in factors and not standing.has_digits:
+        return Outcome("reject", Reason.NO_DIGITS)
+    if Factor.PIN in factors and not standing.has_pin:
+        return Outcome("reject", Reason.NO_PIN)
     given = tuple(factor for factor in factors if evidence.tries(factor))
     tries = min(evidence.tries(factor) for factor in factors)
     if tries:
@@ -130,10 +135,16 @@ def decide_claim(
     return replace(outcome, factors=given, adapt=outcome.adapt and tries == 1)
 
 
-def factors_of(standing: Standing, settings: Settings) -> tuple[Factor, ...]:
+def factors_of(
+    standing: Standing, settings: Settings, required: frozenset[Factor] = frozenset()
+) -> tuple[Factor, ...]:
     """All that a customer must pass."""
-    digits = (Factor.DIGITS,) if settings.challenge and standing.has_digits else ()
-    return (Factor.PHRASE, *digits, *((Factor.PIN,) if settings.pin else ()))
+    needs = {
+        Factor.PHRASE: True,
+        Factor.DIGITS: settings.challenge and standing.has_digits,
+        Factor.PIN: standing.has_pin if settings.pin is None else settings.pin,
+    }
+    return tuple(factor for factor in Factor if needs[factor] or factor in required)
 
 
 def _bar(
@@ -154,9 +165,7 @@ def _bar(
         return Reason.NOT_ENROLLED  # judged against a voiceprint that has since been replaced
     if locked:
         return Reason.LOCKED
-    if has_expired(standing, settings, now):
-        return Reason.EXPIRED
-    return Reason.NO_PIN if settings.pin and not standing.has_pin else None
+    return Reason.EXPIRED if has_expired(standing, settings, now) else None
 
 
 def _decide_try(

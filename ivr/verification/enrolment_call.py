@@ -2,7 +2,7 @@
 
 import secrets
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from voiceline.dsp.engines import AnyDigits, AnyEngine
@@ -15,13 +15,15 @@ from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Factor, Outcome, Reason
 from voiceline.ivr.verification import lockout
 from voiceline.ivr.verification.attempt import Attempt, EnrolmentTake
+from voiceline.ivr.verification.call_log import log_outcome
 from voiceline.ivr.verification.deciding import UnusableError, usable_take
 from voiceline.ivr.verification.engines import digits_for, engine_for
 from voiceline.ivr.verification.enrolment import keep, odd_one, prepare
 from voiceline.ivr.verification.pin import is_weak
 from voiceline.ivr.verification.restrictions import shut_out
-from voiceline.ivr.verification.settling import count_failure, log_outcome, remember
+from voiceline.ivr.verification.settling import remember
 from voiceline.store import customers
+from voiceline.store.customers import Standing
 from voiceline.store.database import Transaction
 
 CLOCK_SLACK = timedelta(minutes=5)  # between the nodes that issue and check a code
@@ -30,21 +32,20 @@ Answer = tuple[Attempt, Reply]
 
 
 def check_code(home: Home, attempt: Attempt, ask: Ask, strings: tuple[str, ...]) -> Answer:
-    """A wrong code is a failure against the ID, so codes cannot be guessed.
+    """A wrong code counts towards a lock-out if there is a right one to guess.
 
     `strings` are the digits to ask for if it is right.
     """
-    customer, now = attempt.verdict.customer or "", home.now()
+    customer, now = attempt.customer, home.now()
     with home.store.writing() as tx:
         standing = customers.hold(tx, customer)
-        if standing is None:
-            return _turned_away(attempt, Reason.UNKNOWN_CUSTOMER)
-        if why := shut_out(standing, now):
-            return _turned_away(attempt, why)
-        if lockout.is_locked(standing.locked_until, now):
-            return _turned_away(attempt, Reason.LOCKED)
-        if not _is_valid(tx, home, customer, ask.keyed):
-            return _retry(count_failure(tx, home, attempt, standing), Reason.WRONG_CODE)
+        code, barred = _open_code(tx, home, customer), _why_not(standing, now)
+        if barred or not (code and secrets.compare_digest(code, ask.keyed)):
+            against = standing if code and not barred else None
+            attempt = lockout.count_failure(tx, attempt, against, now)
+            # The log has the true reason, and the caller hears that the code was wrong.
+            outcome = Outcome("retry", barred or Reason.WRONG_CODE)
+            return attempt.with_outcome(outcome), Reply(Cue.RETRY, Reason.WRONG_CODE)
         customers.begin_enrolment(tx, customer)
     unsaid = strings if home.settings.challenge else ()
     return _go_on(_given(attempt, code=ask.keyed, unsaid=unsaid), Cue.PROCEED)
@@ -79,7 +80,7 @@ def keep_digits(home: Home, attempt: Attempt, ask: Ask) -> Answer:
 
 
 def choose_pin(home: Home, attempt: Attempt, ask: Ask) -> Answer:
-    if is_weak(ask.keyed, attempt.verdict.customer or ""):
+    if is_weak(ask.keyed, attempt.customer):
         return _retry(attempt, Reason.WEAK_PIN)
     return _go_on(_given(attempt, pin=ask.keyed), Cue.PROCEED)
 
@@ -99,7 +100,7 @@ def _fresh_take(
 ) -> EnrolmentTake:
     """It is remembered first, since a take that is dropped may still be the customer's voice."""
     said = Take(ask.samples)
-    customer, heard = attempt.verdict.customer or "", Heard(said).fingerprint
+    customer, heard = attempt.customer, Heard(said).fingerprint
     factor = Factor.DIGITS if isinstance(engine, DigitsEngine) else Factor.PHRASE
     with home.store.writing() as tx:
         if customers.hold(tx, customer):
@@ -111,19 +112,19 @@ def _fresh_take(
 
 
 def _next_stage(home: Home, attempt: Attempt) -> Answer:
-    more = attempt.application.unsaid or home.settings.pin
+    more = attempt.application.unsaid or home.settings.uses_pins
     return _go_on(attempt, Cue.PROCEED) if more else _finish(home, attempt)
 
 
 def _finish(home: Home, attempt: Attempt) -> Answer:
-    customer = attempt.verdict.customer or ""
+    customer = attempt.customer
     enrolment = prepare(home, customer, attempt.application)
     with home.store.writing(alone=True) as tx:
         standing = customers.hold(tx, customer)
         # While the caller spoke they may have been suspended, or the code used or withdrawn.
         if standing and (why := shut_out(standing, home.now())):
             outcome, cue = Outcome("reject", why), Cue.FAILED
-        elif standing and _is_valid(tx, home, customer, attempt.application.code):
+        elif standing and _open_code(tx, home, customer) == attempt.application.code:
             keep(tx, home, enrolment, consent="key press")
             outcome, cue = Outcome("enrolled", Reason.ENROLLED), Cue.ENROLLED
         else:
@@ -132,13 +133,19 @@ def _finish(home: Home, attempt: Attempt) -> Answer:
     return attempt, Reply(cue)
 
 
-def _is_valid(tx: Transaction, home: Home, customer: str, keyed: str) -> bool:
+def _why_not(standing: Standing | None, now: datetime) -> Reason | None:
+    """Why no code would let this ID enrol."""
+    if standing is None:
+        return Reason.UNKNOWN_CUSTOMER
+    locked = lockout.is_locked(standing.locked_until, now)
+    return shut_out(standing, now) or (Reason.LOCKED if locked else None)
+
+
+def _open_code(tx: Transaction, home: Home, customer: str) -> str:
+    """Empty if the customer has none that is good now."""
     code = customers.code(tx, customer)
-    return (
-        code is not None
-        and secrets.compare_digest(code.digits, keyed)
-        and code.issued_at - CLOCK_SLACK <= home.now() < code.expires_at
-    )
+    is_open = code and code.issued_at - CLOCK_SLACK <= home.now() < code.expires_at
+    return code.digits if code and is_open else ""
 
 
 def _given(attempt: Attempt, **parts: Any) -> Attempt:
@@ -153,12 +160,6 @@ def _go_on(attempt: Attempt, cue: Cue) -> Answer:
 def _retry(attempt: Attempt, advice: Reason) -> Answer:
     reply = Reply(Cue.RETRY, advice, _next_digits(attempt))
     return attempt.with_outcome(Outcome("retry", advice)), reply
-
-
-def _turned_away(attempt: Attempt, why: Reason) -> Answer:
-    """The code is not looked at. The log has the true reason, and the caller hears a wrong code."""
-    attempt, reply = _retry(attempt, Reason.WRONG_CODE)
-    return attempt.with_outcome(Outcome("retry", why)), reply
 
 
 def _next_digits(attempt: Attempt) -> str:

@@ -1,7 +1,7 @@
 """Judging one factor of a claim. It reads the store, holds no lock and changes nothing."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from dataclasses import replace
 from typing import Any
 
 from voiceline.dsp.audio import Samples
@@ -12,43 +12,35 @@ from voiceline.dsp.takes.reuse import Heard, is_reused
 from voiceline.dsp.takes.take import Take
 from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Factor, Reason
-from voiceline.ivr.verification import lockout
+from voiceline.ivr.verification.attempt import Attempt
+from voiceline.ivr.verification.circumstances import Circumstances
 from voiceline.ivr.verification.cohort import Cohort
 from voiceline.ivr.verification.deciding import finite
-from voiceline.ivr.verification.digits import draw_digits, draw_enrolment
 from voiceline.ivr.verification.engines import take_as_long
 from voiceline.ivr.verification.evidence import Comparison, Evidence, JudgedTake
 from voiceline.ivr.verification.pin import pin_matches
-from voiceline.ivr.verification.restrictions import restriction
 from voiceline.ivr.verification.templates import cohort_of, engine_of, template_of
 from voiceline.ivr.verification.thresholds import Level, is_like_owner, level_of, thresholds_of
 from voiceline.store import customers, fingerprints, pins
-from voiceline.store.customers import Standing
-from voiceline.store.database import Transaction
-from voiceline.store.fingerprints import Fingerprint
 from voiceline.store.templates import Voiceprint, digit_templates, voiceprints
 
 
-class Circumstances:
-    """What a claim depends on besides the caller. Replay puts those of the past in their place."""
-
-    def draw_digits(self) -> str:
-        return draw_digits()
-
-    def draw_enrolment(self) -> tuple[str, ...]:
-        return draw_enrolment()
-
-    def is_locked(self, standing: Standing, now: datetime) -> bool:
-        return lockout.is_locked(standing.locked_until, now)
-
-    def restriction(self, standing: Standing, now: datetime) -> Reason | None:
-        return restriction(standing, now)
-
-    def heard_before(
-        self, tx: Transaction, heard: Heard, stored: list[Fingerprint]
-    ) -> list[Fingerprint]:
-        """Which of the stored fingerprints this take is checked against."""
-        return stored
+def with_take(
+    home: Home,
+    circumstances: Circumstances,
+    attempt: Attempt,
+    factor: Factor,
+    samples: Samples,
+    digits: str = "",
+    *,
+    spare: bool = False,
+) -> Attempt:
+    """The attempt with one more take judged. `digits` are those that were asked for."""
+    evidence = attempt.evidence
+    take = judge_take(home, circumstances, attempt.customer, evidence, factor, samples, digits)
+    attempt = replace(attempt, evidence=evidence.with_take(replace(take, spare=spare)))
+    counts = factor is Factor.PHRASE and not spare
+    return attempt.with_verdict(takes=attempt.verdict.takes + counts)
 
 
 def judge_take(

@@ -1,7 +1,9 @@
-"""Lock-out by ID: five failures earn a wait, which each further failure doubles."""
+"""Failures, and the lock-out by ID: five earn a wait, which each further one doubles."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
+from voiceline.ivr.verification.attempt import Attempt
 from voiceline.store import customers
 from voiceline.store.customers import Standing
 from voiceline.store.database import Transaction
@@ -14,16 +16,24 @@ def is_locked(locked_until: datetime | None, now: datetime) -> bool:
     return locked_until is not None and now < locked_until
 
 
-def count_failure(tx: Transaction, customer: str, standing: Standing, now: datetime) -> bool:
-    """Give whether it began a wait. A try during a lock-out does not lengthen that."""
-    failures = standing.failures + (not is_locked(standing.locked_until, now))
+def count_failure(
+    tx: Transaction, attempt: Attempt, against: Standing | None, now: datetime
+) -> Attempt:
+    """Every failure is counted here, whether or not its ID exists, so alerts treat all IDs alike.
+
+    It adds to a lock-out only if there is a customer to count it `against`, who is not yet locked.
+    """
+    if against is None:
+        return replace(attempt, counted=True)
+    failures = against.failures + (not is_locked(against.locked_until, now))
     until = None
     if failures >= FREE_FAILURES:
         until = now + FIRST_WAIT * 2 ** (failures - FREE_FAILURES)
-        if standing.locked_until and failures == standing.failures:
-            until = min(until, standing.locked_until)  # shorter only if the clock was set back
-    customers.update(tx, customer, failures=failures, locked_until=until)
-    return until is not None and failures > standing.failures
+        if against.locked_until and failures == against.failures:
+            until = min(until, against.locked_until)  # shorter only if the clock was set back
+    customers.update(tx, attempt.customer, failures=failures, locked_until=until)
+    began_wait = until is not None and failures > against.failures
+    return replace(attempt, counted=True, locked_out=attempt.locked_out or began_wait)
 
 
 def clear(tx: Transaction, customer: str, **also: datetime) -> None:

@@ -18,8 +18,9 @@ from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.calls.service import Service
 from voiceline.ivr.dialogue.messages import Reply
 from voiceline.ivr.settings import changed
+from voiceline.ivr.verification.backend import DialogueBackend
+from voiceline.ivr.verification.circumstances import Circumstances
 from voiceline.ivr.verification.digits import REPEATS
-from voiceline.ivr.verification.judging import Circumstances
 from voiceline.store.calls import Verdict
 
 SPEAKERS, ENROLMENT = 30, 5
@@ -125,7 +126,7 @@ def _fresh(takes, lap):
 
 def _service(home):
     service = Service(home)
-    service.verifier = Verifier(home, SameDigits())
+    service.backend = DialogueBackend(home, SameDigits())
     return service
 
 

@@ -1,5 +1,6 @@
 import asyncio
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from voiceline.dsp.signalling.tones import key_tones
 from voiceline.ivr.calls.monitor import LONGEST_WAIT, MANY_IDS, SURGE, Monitor
 from voiceline.ivr.calls.service import Service
 from voiceline.ivr.simulation.synthetic import digit_speaker
-from voiceline.store.calls import Verdict
+from voiceline.ivr.verification.attempt import Attempt
 
 NUMBER = "+441632960123"
 
@@ -48,6 +49,7 @@ def test_a_lock_out_is_raised_as_it_begins_and_names_nobody_once_they_are_delete
 
 def test_guessing_enrolment_codes_raises_one_lock_out(verifier, home):
     service = Service(home)
+    Customers(home).new_code("007")
     for _ in range(3):
         phone(service, "*007#", "1#", "2#", "3#")
     assert kinds(home) == ["lock_out"]
@@ -74,10 +76,9 @@ def test_a_recording_is_raised_but_not_by_a_replay(verifier, home, tmp_path, cap
 def observe(monitor, home, ids, decision="reject", reason="mismatch", number=NUMBER):
     async def each():
         for id in ids:
-            known = {"customer": str(id), "caller_id": number, "at": home.now()}
-            await monitor.observe(
-                Verdict(decision=decision, reason=reason, call="c", line="sip", **known)
-            )
+            known = {"customer": str(id), "caller_id": number, "decision": decision}
+            attempt = Attempt.begin(home, "sip", reason=reason, **known)
+            await monitor.observe(replace(attempt, counted=reason != "fault"))
 
     asyncio.run(each())
 

@@ -20,7 +20,7 @@ from voiceline.ivr.dialogue.table import State
 from voiceline.ivr.settings import changed
 from voiceline.store import calls
 
-pytestmark = pytest.mark.settings(challenge=False)  # test_digit_calls.py has the default
+pytestmark = pytest.mark.settings(challenge=False, pin=False)  # test_digit_calls.py has the default
 
 
 @pytest.fixture

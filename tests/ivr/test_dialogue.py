@@ -31,10 +31,10 @@ from voiceline.prompts.texts import shipped_texts
 
 WORDS = shipped_texts().screen
 ROOT = Path(__file__).parents[2]
-EVERYTHING, PHRASE_ALONE = Plan(pin=True), Plan(challenge=False)
+EVERYTHING, PHRASE_ALONE = Plan(pin=True, new_pin=True), Plan(challenge=False)
 LINES = [frozenset(routes) for routes in ((), [Route.ACCEPTED], [Route.HELP], Route)]
 PLANS = [
-    Plan(*choices) for choices in product(*[(True, False)] * 3, LINES, [("en",), ("es", "en")])
+    Plan(*choices) for choices in product(*[(True, False)] * 4, LINES, [("en",), ("es", "en")])
 ]
 
 FAULT = "fault", "try_later", "goodbye"
@@ -42,14 +42,14 @@ TAKE, ACCEPT, PROCEED = Spoke(silence(1)), Reply(Cue.ACCEPT), Reply(Cue.PROCEED)
 WITH_DIGITS = Reply(Cue.PROCEED, digits="38160")
 REPLIES = [Reply(cue, Reason.QUIET, "38160") for cue in list(Cue)[list(Cue).index(Cue.ACCEPT) :]]
 
-CLAIM = ["7#", TAKE, WITH_DIGITS, TAKE, PROCEED, "4821#"]
+CLAIM = ["7#", TAKE, PROCEED, TAKE, PROCEED, "4821#"]
 ENROLMENT = ["*", "7#", "123#", PROCEED, "1", TAKE, WITH_DIGITS, TAKE, PROCEED]
 ENROLMENT += ["4821#", PROCEED, "4821#"]
 ROUTES = [whole[:n] for whole in (CLAIM, ENROLMENT) for n in range(len(whole) + 1)]
 
 
 def after(*events, plan=EVERYTHING):
-    dialogue = Dialogue(plan)
+    dialogue = Dialogue(plan, lambda: "38160")
     for event in events:
         for one in map(Pressed, event) if isinstance(event, str) else [event]:
             dialogue.handle(one)
@@ -71,9 +71,17 @@ def test_a_claim_goes_from_id_to_phrase_to_digits_to_pin_to_verdict():
     assert after(*CLAIM, ACCEPT).step.say == ("accepted", "goodbye")
 
 
-def test_where_pins_are_used_nobody_is_accepted_before_theirs():
-    for route in CLAIM[:2], CLAIM[:4]:
-        assert after(*route, ACCEPT).step.say == FAULT
+@pytest.mark.parametrize("nothing", [["#"], [TimedOut(), TimedOut()]])
+def test_a_caller_with_no_pin_to_key_goes_on_to_their_second_try(nothing):
+    ask = after(*CLAIM[:5], *nothing).step.then
+    assert (ask.question, ask.keyed) == (Question.JUDGE_PIN, "")
+    assert after(*CLAIM[:5], *nothing, PROCEED).state is State.PHRASE
+
+
+def test_only_the_question_that_completes_the_second_try_is_the_last():
+    whole = [*CLAIM, PROCEED, *CLAIM[1:]]
+    asks = [after(*whole[:n]).step.then for n in range(2, len(whole) + 1, 2)]
+    assert [ask.last for ask in asks] == [False] * 5 + [True]
 
 
 def test_whoever_is_not_accepted_is_asked_once_more_and_then_rejected():

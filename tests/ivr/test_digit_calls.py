@@ -23,7 +23,8 @@ from voiceline.ivr.settings import changed
 from voiceline.ivr.simulation.digits import prompted_digits
 from voiceline.ivr.simulation.synthetic import digit_speaker
 from voiceline.ivr.simulation.transcript import Transcript
-from voiceline.ivr.verification.judging import Circumstances
+from voiceline.ivr.verification.backend import DialogueBackend
+from voiceline.ivr.verification.circumstances import Circumstances
 from voiceline.store import recordings
 
 PIN = "83914"
@@ -114,7 +115,7 @@ def test_a_recording_of_the_very_digits_that_come_up_is_refused(service, home):
         def draw_digits(self):
             return ENROLMENT_DIGITS[0]
 
-    service.verifier = Verifier(home, Unlucky())
+    service.backend = DialogueBackend(home, Unlucky())
     enrolled = digit_speaker("owner").say(ENROLMENT_DIGITS[0])
     assert said(phone(service, "007#", owner(5), enrolled, None)) == ("reject", "reused")
 
@@ -152,14 +153,14 @@ def test_with_the_challenge_off_a_customer_with_digits_needs_only_the_phrase(ser
     assert phone(service, "007#", owner(5)).factors == ("phrase",)
 
 
-@pytest.mark.parametrize("pin", [False, True])
+@pytest.mark.parametrize("pin", [False, None, True])
 @pytest.mark.parametrize("challenge", [False, True])
 def test_everyone_who_is_not_accepted_hears_the_same_call(home, clock, digits, challenge, pin):
     class SameDigits(Circumstances):
         def draw_digits(self):
             return "38160"
 
-    verifier, people = Verifier(home, SameDigits()), Customers(home)
+    verifier, people = Verifier(home), Customers(home)
     for id in "101", "102":
         enrol_with_digits(home, id, digit_speaker("owner"), pin=PIN)
     verifier.enrol("103", [audio(owner(take)) for take in range(5)], pin=PIN)
@@ -169,7 +170,7 @@ def test_everyone_who_is_not_accepted_hears_the_same_call(home, clock, digits, c
         verifier.verify("102", audio(synthetic("stranger")[0]))
     home.settings = changed(home.settings, challenge=challenge, pin=pin)
     service = Service(home)
-    service.verifier = verifier
+    service.backend = DialogueBackend(home, SameDigits())
     phrases = [*synthetic("stranger"), owner(0), owner(5), owner(6), (owner(7) * 30).clip(-1, 1)]
     strings = [digit_speaker("stranger").say("38160"), digits.say("06183"), silence(1)]
 

@@ -4,6 +4,7 @@ import json
 import shutil
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -11,13 +12,23 @@ from sqlalchemy import text
 
 from scripts.rigs.voices import audio, saved, synthetic
 from tests.helpers import ENROLMENT_DIGITS, dump, enrol_with_digits, on_both_databases, voiceline
-from voiceline import Audio, Customers, Home, InputError, Settings, Verifier
+from voiceline import (
+    Audio,
+    Calls,
+    Customers,
+    Home,
+    InputError,
+    Settings,
+    Verifier,
+    explain,
+    recent_alerts,
+)
 from voiceline.dsp.audio import RATE, silence
 from voiceline.ivr.admin.doctor import examine
 from voiceline.ivr.admin.expiry import expire
 from voiceline.ivr.settings import changed
 from voiceline.ivr.simulation.synthetic import digit_speaker
-from voiceline.ivr.verification.digits import MOST_IN_AN_HOUR, draw_digits, draw_enrolment
+from voiceline.ivr.verification.digits import draw_digits, draw_enrolment
 from voiceline.ivr.verification.pin import hash_pin, is_weak, pin_matches
 
 PIN = "83914"
@@ -30,7 +41,7 @@ def speaker():
 
 @pytest.fixture
 def verifier(home, speaker):
-    enrol_with_digits(home, "007", speaker, pin=PIN)
+    enrol_with_digits(home, "007", speaker)
     return Verifier(home)
 
 
@@ -76,7 +87,7 @@ def test_a_challenge_lasts_two_minutes(verifier, speaker, clock, seconds, reason
     assert verifier.verify("007", owner(5), digits=answer).reason == reason
 
 
-def test_a_new_challenge_replaces_the_last_and_an_unusable_answer_spends_it(verifier, speaker):
+def test_a_new_challenge_replaces_the_last_and_an_unusable_answer_leaves_it_open(verifier, speaker):
     old = verifier.challenge("007")
     while (new := verifier.challenge("007")) == old:
         pass
@@ -86,15 +97,40 @@ def test_a_new_challenge_replaces_the_last_and_an_unusable_answer_spends_it(veri
         "retry",
         "silent",
     )
-    assert verifier.verify("007", owner(7), digits=audio(speaker.say(new))).reason == "no_challenge"
+    assert verifier.verify("007", owner(7), digits=audio(speaker.say(new))).reason == "match"
 
 
-def test_nobody_can_ask_until_the_digits_of_their_recording_come_up(verifier, speaker, clock):
-    for _ in range(MOST_IN_AN_HOUR):
+@pytest.mark.parametrize("spoil", [False, True])
+def test_waiting_for_the_digits_of_a_recording_gains_no_more_than_guessing(
+    verifier, home, clock, spoil
+):
+    drawn = 0
+    for _ in range(10 * 60):
+        with suppress(InputError):
+            verifier.challenge("007")
+            drawn += 1
+            if spoil:
+                verifier.verify("007", Audio(silence(3), RATE), digits=Audio(silence(3), RATE))
+        clock.advance(minutes=1)
+    assert drawn == 15  # five free, and then one for each doubling of the wait
+    assert len(Calls(home).search(reason="unanswered")) == Customers(home).show("007").failures
+    assert {alert.alert for alert in recent_alerts(home)} == {"lock_out"}
+
+
+def test_a_locked_id_is_given_no_digits_that_could_not_succeed(verifier, speaker, clock):
+    for _ in range(5):
         verifier.challenge("007")
-    assert claim(verifier, speaker).reason == "no_challenge"
-    clock.advance(hours=1)
-    assert claim(verifier, speaker, 6).accepted
+    done = voiceline("challenge", "007")
+    assert (done.returncode, done.stdout, "locked out" in done.stderr) == (2, "", True)
+    clock.advance(minutes=10)
+    assert claim(verifier, speaker)
+
+
+def test_a_challenge_drawn_while_suspended_is_of_no_use_afterwards(verifier, home, speaker):
+    Customers(home).suspend("007")
+    answer = audio(speaker.say(verifier.challenge("007")))
+    Customers(home).resume("007")
+    assert verifier.verify("007", owner(5), digits=answer).reason == "no_challenge"
 
 
 def test_an_unknown_id_gets_a_challenge_like_any_other(verifier, speaker):
@@ -117,9 +153,10 @@ def test_digits_guard_a_phrase_of_the_papers_engines_too(home, speaker, engine):
     assert any(claim(verifier, speaker, take, "1").accepted for take in (6, 7))
 
 
-def test_digits_adapt_and_are_exported_but_never_the_pin(verifier, home, speaker):
+def test_digits_adapt_and_are_exported_but_never_the_pin(home, speaker):
+    enrol_with_digits(home, "007", speaker, pin=PIN)
     before = Customers(home).export("007")
-    assert claim(verifier, speaker).accepted
+    assert claim(Verifier(home), speaker, pin=PIN).accepted
     after = Customers(home).export("007")
     assert before["digits_template"] not in (None, after["digits_template"])
     assert after["has_pin"]
@@ -127,7 +164,8 @@ def test_digits_adapt_and_are_exported_but_never_the_pin(verifier, home, speaker
 
 
 @pytest.mark.parametrize("how", ["reset", "delete", "expire"])
-def test_digits_and_pin_go_when_the_voiceprint_does(verifier, home, clock, how):
+def test_digits_and_pin_go_when_the_voiceprint_does(home, speaker, clock, how):
+    enrol_with_digits(home, "007", speaker, pin=PIN)
     if how == "expire":
         clock.advance(days=4 * 365)
         expire(home, trust_clock=True)
@@ -158,14 +196,47 @@ def test_a_string_that_is_not_what_its_label_says_is_named(home, speaker):
         Verifier(home).enrol("1", [owner(take) for take in range(3)], digits=digits)
 
 
-@pytest.mark.settings(pin=True)
-def test_a_claim_with_files_needs_the_pin_too(verifier, home, speaker):
+def test_whoever_has_a_pin_needs_it_in_a_claim_with_files(home, speaker):
+    enrol_with_digits(home, "007", speaker, pin=PIN)
+    verifier = Verifier(home)
     assert said(claim(verifier, speaker, 5)) == ("incomplete", "pin_required")
     assert said(claim(verifier, speaker, 6, pin="55021")) == ("reject", "wrong_pin")
     assert Customers(home).show("007").failures == 2
     assert claim(verifier, speaker, 7, pin=PIN).factors == ("phrase", "digits", "pin")
+
+
+@pytest.mark.settings(pin=True)
+def test_a_service_that_insists_on_pins_enrols_nobody_without(home):
     with pytest.raises(InputError, match="uses PINs"):
-        verifier.enrol("1", [owner(take) for take in range(3)])
+        Verifier(home).enrol("1", [owner(take) for take in range(3)])
+
+
+@pytest.mark.parametrize("pin", [None, False])
+def test_a_factor_that_cannot_be_checked_is_never_ignored(home, speaker, pin):
+    home.settings = changed(home.settings, pin=pin)
+    verifier = Verifier(home)
+    verifier.enrol("1", [owner(take) for take in range(5)])
+    assert said(claim(verifier, digit_speaker("stranger"), 5, "1")) == ("reject", "no_digits")
+    assert said(verifier.verify("1", owner(6), pin=PIN)) == ("reject", "no_pin")
+    assert verifier.verify("1", owner(7)).factors == ("phrase",)
+
+
+@pytest.mark.settings(challenge=False, pin=False)
+def test_a_factor_that_is_given_is_checked_even_if_it_is_turned_off(home, speaker):
+    enrol_with_digits(home, "007", speaker, pin=PIN)
+    verifier = Verifier(home)
+    assert not claim(verifier, digit_speaker("stranger"), 5)
+    assert verifier.verify("007", owner(6), pin="55021").reason == "wrong_pin"
+    assert verifier.verify("007", owner(7))
+
+
+def test_only_an_accept_is_true(verifier, home, speaker):
+    stranger = audio(synthetic("stranger")[0])
+    assert [bool(explain(home, "007", take)) for take in (stranger, owner(7))] == [False, True]
+    assert not verifier.verify("007", owner(5))
+    assert not verifier.verify("999", owner(5))
+    assert not claim(verifier, digit_speaker("stranger"), 6)
+    assert claim(verifier, speaker, 7)
 
 
 @pytest.mark.parametrize(
@@ -190,10 +261,12 @@ def findings(home):
 def test_doctor_points_out_who_has_no_digits_or_no_pin(verifier, home):
     verifier.enrol("008", [owner(take) for take in range(3)])
     ok, detail = findings(home)["factors"]
-    assert (ok, detail.startswith("1 have no digits"), "008" in detail) == (True, True, True)
+    assert ok
+    assert "1 has no digits, and cannot get in on a line or at a kiosk: 008." in detail
+    assert "2 have no PIN, so a clone of their voice could get in: 007, 008." in detail
     home.settings = changed(home.settings, pin=True)
     ok, detail = findings(home)["factors"]
-    assert (ok, "no PIN and cannot get in: 008" in detail) == (False, True)
+    assert (ok, "no PIN, and cannot get in: 007, 008" in detail) == (False, True)
 
 
 @pytest.mark.parametrize("change", ["engine = 'lost'", "version = 99"])

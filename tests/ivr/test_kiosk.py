@@ -91,7 +91,7 @@ def test_a_stuck_key_makes_one_call_only(home, monkeypatch):
 
 
 def scene_after(*events):
-    dialogue = Dialogue(Plan())
+    dialogue = Dialogue(Plan(), lambda: "38160")
     for event in events:
         for step in map(Pressed, event) if isinstance(event, str) else [event]:
             dialogue.handle(step)

@@ -16,7 +16,7 @@ from tests.web.website import converse
 from voiceline.dsp.audio import RATE, silence
 from voiceline.hardware.browser import MAX_BACKLOG, MAX_MESSAGE, BrowserConnection
 from voiceline.hardware.events import HangUp, Played
-from voiceline.ivr.verification.judging import Circumstances
+from voiceline.ivr.verification.circumstances import Circumstances
 from voiceline.ivr.web.console.telephone import CALLS_PER_SIGN_IN
 
 MESSAGES = st.one_of(

@@ -16,7 +16,7 @@ from voiceline.ivr.replay.driver import replayed
 from voiceline.ivr.replay.past import AsOffered
 from voiceline.ivr.replay.takes import is_call
 from voiceline.ivr.settings import changed
-from voiceline.ivr.verification.deciding import decide_claim
+from voiceline.ivr.verification.deciding import decide_claim, factors_of
 from voiceline.ivr.verification.digits import checked_digits
 from voiceline.ivr.verification.evidence import Evidence, JudgedTake
 from voiceline.ivr.verification.judging import judge_take
@@ -39,6 +39,9 @@ class Explanation:
     sentence: str
     takes: list[Finding]
     notes: list[str]
+
+    def __bool__(self) -> bool:
+        return bool(self.outcome)
 
     def as_html(self) -> str:
         """One page that needs no other file."""
@@ -125,7 +128,7 @@ def _finding(engine: AnyEngine, level: Level, take: JudgedTake) -> Finding:
 def _notes(
     home: Home, standing: Standing, evidence: Evidence, original: Verdict | None
 ) -> Iterator[str]:
-    if original:
+    if original is not None:
         score = "" if original.score is None else f" with a score of {original.score:.2f}"
         yield (
             f"The service heard this on {original.at:%Y-%m-%d at %H:%M %Z}, and logged "
@@ -134,5 +137,5 @@ def _notes(
         )
     if home.settings.challenge and standing.has_digits and not evidence.tries(Factor.DIGITS):
         yield "This is of the phrase alone. A real claim to this ID needs the digits too."
-    if home.settings.pin:
+    if Factor.PIN in factors_of(standing, home.settings):
         yield "A real claim needs the PIN too, which is not checked here."

@@ -111,10 +111,10 @@ async def _latest(site: Site, id: str) -> Verdict | None:
     going = [call for call in site.service.calls if call.verdict.call == id]
     logged = await run_in_threadpool(Calls(site.home).find, id)
     for live in going:
-        if not (live.settled and logged and logged.serial == live.verdict.serial):
+        if not (live.settled and logged is not None and logged.serial == live.verdict.serial):
             line, at = live.verdict.line, live.verdict.at
             return Verdict(call=id, line=line, at=at, reason=Reason.IN_PROGRESS.value)
     for lost in reversed(site.unlogged):
-        if lost.call == id and not (logged and logged.at > lost.at):
+        if lost.call == id and (logged is None or logged.at <= lost.at):
             return lost
     return logged

@@ -7,8 +7,11 @@ from fastapi.responses import JSONResponse, Response
 
 from voiceline.ivr.admin.access import actor_of
 from voiceline.ivr.errors import InputError
+from voiceline.ivr.verification.attempt import Attempt
 from voiceline.ivr.verification.digits import check_enrolment
 from voiceline.ivr.verification.enrolment import MOST_TAKES
+from voiceline.ivr.verification.file_claim import claim_with_files
+from voiceline.ivr.verification.sources import samples_of
 from voiceline.ivr.web.api.customers import show_customer
 from voiceline.ivr.web.shapes import Challenge, Customer
 from voiceline.ivr.web.site import TheCustomers, TheSite, TheToken
@@ -60,8 +63,11 @@ async def enrol(
 
 @router.post("/api/customers/{id}/challenge")
 def challenge(id: str, site: TheSite) -> Challenge:
-    """Five digits for the customer to say, good for one claim within two minutes."""
-    return Challenge(digits=site.service.verifier.challenge(id))
+    """Five digits for the customer to say, good for one claim within two minutes.
+
+    One that is never answered counts as a failure. An ID that is locked out gets the status 429.
+    """
+    return Challenge(digits=site.service.verifier.challenge(id, line="http"))
 
 
 @router.post("/api/customers/{id}/verify", response_model=Verdict)
@@ -80,13 +86,13 @@ async def verify(
     A rejection also has the status 200, so act only on `decision`.
     """
 
-    def work() -> Verdict:
-        first, spare = read(take), read(second) if second else None
-        answer = read(digits) if digits else None
-        return site.service.verifier.verify(id, first, spare, digits=answer, pin=pin, line="http")
+    def work() -> Attempt:
+        phrase = samples_of(read(take))
+        spare, answer = (samples_of(read(file)) if file else None for file in (second, digits))
+        return claim_with_files(site.home, "http", id, phrase, spare, answer, pin)
 
-    verdict = await site.upload_workers.run(token.id, work)
-    site.metrics.count_verdict(verdict)
-    site.report(verdict)
-    await site.service.monitor.observe(verdict)
-    return JSONResponse(verdict.as_json())
+    attempt = await site.upload_workers.run(token.id, work)
+    site.metrics.count_verdict(attempt.verdict)
+    site.report(attempt.verdict)
+    await site.service.monitor.observe(attempt)
+    return JSONResponse(attempt.verdict.as_json())

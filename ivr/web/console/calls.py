@@ -82,7 +82,7 @@ def export_log(log: TheCalls, wanted: Wanted) -> Response:
 def show(serial: Serial, request: Request, site: TheSite, log: TheCalls) -> Response:
     with site.home.store.reading() as tx:
         verdict = calls.at_serial(tx, serial)
-    if not verdict:
+    if verdict is None:
         raise NotFoundError("the log has no such call")
     known, (name,) = owners(site.home, [verdict.customer]), log.names([verdict])
     return page(request, "call.html", verdict=verdict, owners=known, name=name)
