@@ -17,7 +17,6 @@ def kiosk(
         str | None,
         typer.Option(
             "--soundcard",
-            "--device",
             metavar="NAME",
             help="The sound card. Default: the setting, or the system's default.",
         ),
