@@ -18,7 +18,7 @@ AUDIBLE = 0.01
 TRIES = 3
 
 
-class Voice:
+class Synthesiser:
     def __init__(self, name: str) -> None:
         """From a model's `.onnx` file, or by a name such as `es_ES-davefx-medium`."""
         try:

@@ -11,7 +11,7 @@ import soundfile
 
 from voiceline.dsp.audio import RATE
 from voiceline.ivr.simulation.synthetic import VOICES, WORD
-from voiceline.prompts.synthesis import Voice
+from voiceline.prompts.synthesis import Synthesiser
 from voiceline.prompts.texts import DEFAULT_PHRASE, shipped_texts
 
 CALLERS = {"owner": ("en_US-john-medium", 8), "stranger": ("en_GB-cori-high", 2)}
@@ -20,7 +20,7 @@ CALLERS = {"owner": ("en_US-john-medium", 8), "stranger": ("en_GB-cori-high", 2)
 def main() -> None:
     digits = [shipped_texts().prompts[f"digit_{digit}"] for digit in range(10)]
     for role, (name, takes) in CALLERS.items():
-        voice = Voice(name)
+        voice = Synthesiser(name)
         for take in range(1, takes + 1):
             # Piper draws fresh noise for each take, so no two are the same recording.
             pace = 1.2 + 0.05 * (take % 3)

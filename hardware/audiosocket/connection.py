@@ -14,7 +14,7 @@ from voiceline.hardware.audiosocket.protocol import (
     KEY,
     RATES,
     GarbledError,
-    Parser,
+    MessageParser,
     pack,
 )
 from voiceline.hardware.paced import PERIOD, PacedConnection, Ticker
@@ -37,7 +37,7 @@ class AudioSocketConnection(PacedConnection):
     def __init__(self, ticker: Ticker, peer: socket.socket, call_id: str) -> None:
         super().__init__(ticker, "audiosocket", call_id)
         self._peer = peer
-        self._parser = Parser()
+        self._parser = MessageParser()
         self._resamplers: dict[int, soxr.ResampleStream] = {}
         self._warned = False
         self._now = asyncio.get_running_loop().time

@@ -34,7 +34,7 @@ def call_id_of(greeting: bytes) -> str:
     return str(UUID(bytes=payload))
 
 
-class Parser:
+class MessageParser:
     """Takes a stream in pieces of any size, and keeps less than one message of it."""
 
     def __init__(self) -> None:

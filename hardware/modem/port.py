@@ -11,7 +11,7 @@ from contextlib import suppress
 import serial
 
 from voiceline.hardware.errors import LineError
-from voiceline.hardware.modem.wire import Heard, Parser
+from voiceline.hardware.modem.wire import Heard, ModemParser
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ Listener = Callable[[Heard], None]
 class Port:
     def __init__(self, path: str, baud: int, listener: Listener) -> None:
         self.listener = listener
-        self.parser = Parser()
+        self.parser = ModemParser()
         self.result: str | None = None
         """The latest of OK, CONNECT and ERROR since the last command."""
 

@@ -9,7 +9,7 @@ from voiceline.hardware.errors import LineError
 from voiceline.hardware.modem.codecs import Codec, codec_named, offers
 from voiceline.hardware.modem.port import Port
 from voiceline.hardware.modem.settings import ModemSettings
-from voiceline.hardware.modem.wire import CAN, ETX, Parser, signals
+from voiceline.hardware.modem.wire import CAN, ETX, ModemParser, signals
 
 SETTLE = 0.3  # seconds for a modem to stop streaming, and for what it says to that to arrive
 
@@ -18,7 +18,7 @@ async def recover(port: Port) -> None:
     """End whatever transfer a fault or a killed process has left running."""
     await port.write(signals(f"{CAN}{ETX}!^") + b"\r")
     await asyncio.sleep(SETTLE)
-    port.parser = Parser()
+    port.parser = ModemParser()
 
 
 async def prepare(port: Port, settings: ModemSettings) -> Codec:

@@ -63,7 +63,7 @@ class Unshielder:
             yield bytes(run)
 
 
-class Parser:
+class ModemParser:
     """Reads what a modem sends. Events may come anywhere, even inside a word of a reply."""
 
     def __init__(self) -> None:

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from uuid import uuid4
 
 from voiceline.dsp.audio import from_pcm16, to_pcm16
-from voiceline.hardware.audiosocket.protocol import AUDIO, CALL_ID, Parser, pack
+from voiceline.hardware.audiosocket.protocol import AUDIO, CALL_ID, MessageParser, pack
 from voiceline.hardware.errors import LineError
 from voiceline.hardware.settings import Address
 from voiceline.hardware.simulation.caller import Caller
@@ -16,7 +16,7 @@ PATIENCE = 30
 
 async def dial(address: Address, caller: Caller) -> str:
     """Give the call's ID once either end has hung up. The caller keeps to the service's pace."""
-    call_id, parser = uuid4(), Parser()
+    call_id, parser = uuid4(), MessageParser()
     try:
         reader, writer = await asyncio.open_connection(*address)
     except OSError as error:

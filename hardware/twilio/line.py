@@ -46,7 +46,7 @@ LINGER = 3
 
 
 @dataclass
-class _Call:
+class _AnsweredCall:
     connection: TwilioConnection
     ticket: str = field(default_factory=secrets.token_urlsafe)
     began: float = field(default_factory=time.monotonic)
@@ -62,7 +62,7 @@ class TwilioLine(Line):
     def __init__(self, settings: TwilioSettings) -> None:
         self._settings, self._url = settings, settings.url.rstrip("/")
         self._routes = destinations(settings.transfer_to, settings.help_to)
-        self._calls: OrderedDict[str, _Call | Route | None] = OrderedDict()
+        self._calls: OrderedDict[str, _AnsweredCall | Route | None] = OrderedDict()
         """Once a stream has ended only its route is kept, since Twilio may never ask for it."""
 
         self._last_stream = -float(LINGER)
@@ -98,7 +98,9 @@ class TwilioLine(Line):
         fields = await self._signed_fields(request)
         if (sid := fields["CallSid"]) in self._calls:
             raise _refusal(409, f"call {sid} has been taken before")
-        call = self._calls[sid] = _Call(TwilioConnection(sid, fields.get("From"), self._routes))
+        call = self._calls[sid] = _AnsweredCall(
+            TwilioConnection(sid, fields.get("From"), self._routes)
+        )
         if len(self._calls) > REMEMBERED_CALLS:
             self._calls.popitem(last=False)
         twiml = VoiceResponse()
@@ -114,7 +116,7 @@ class TwilioLine(Line):
         route = self._calls.get(sid, Route.HELP)
         if sid in self._calls:
             self._calls[sid] = Route.HELP
-        if isinstance(route, _Call):
+        if isinstance(route, _AnsweredCall):
             connection, route = route.connection, route.connection.route
             connection.deliver(HangUp())
         twiml = VoiceResponse()
@@ -150,7 +152,7 @@ class TwilioLine(Line):
             reason = "garbled"
         finally:
             connection.deliver(HangUp(reason))
-            if isinstance(self._calls.get(connection.call_id), _Call):
+            if isinstance(self._calls.get(connection.call_id), _AnsweredCall):
                 self._calls[connection.call_id] = connection.route
             speaker.cancel()
             self._last_stream = time.monotonic()
@@ -166,7 +168,7 @@ class TwilioLine(Line):
             log.warning("refused a stream that did not start: %r", error)
             return None
         call, given = self._calls.get(start.call_sid), start.custom_parameters.get("ticket", "")
-        if not (isinstance(call, _Call) and call.admits(given)):
+        if not (isinstance(call, _AnsweredCall) and call.admits(given)):
             log.warning("refused a stream: its ticket is wrong, used or too old")
             return None
         call.ticket, call.connection.stream_sid = "", message.stream_sid

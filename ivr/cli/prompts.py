@@ -74,7 +74,7 @@ def record(
     from voiceline.store.files import replacing
 
     try:
-        from voiceline.prompts.synthesis import Voice
+        from voiceline.prompts.synthesis import Synthesiser
     except ImportError:
         advice = 'in a clone of voiceline, pip install ".[prompts]"'
         raise InputError(f"recording needs Piper: {advice}") from None
@@ -84,7 +84,7 @@ def record(
         if not (wanted := _to_record(language, names or [], everything)):
             print(f"{code}: nothing to record")
             return
-        speaker = Voice(voice)
+        speaker = Synthesiser(voice)
         if speaker.language.split("-")[0] != code.split("-")[0]:
             print(f"That voice is made for {speaker.language}, not {code}.", file=sys.stderr)
         with writing(language.folder), progress("Recording") as advance:

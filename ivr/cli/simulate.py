@@ -17,7 +17,7 @@ from voiceline.ivr.errors import InputError
 
 if TYPE_CHECKING:
     from voiceline.ivr.scenarios.plan import Check
-    from voiceline.ivr.scenarios.running import Result
+    from voiceline.ivr.scenarios.running import CheckResult
     from voiceline.ivr.simulation.simulator import SimulatedCall
 
 
@@ -68,7 +68,7 @@ def simulate(
     if save:
         with writing(save):
             save.mkdir(parents=True, exist_ok=True)
-    results: list[Result] = []
+    results: list[CheckResult] = []
     with open_home() if home or keep or address or modem else nullcontext() as real:
         for path in scenarios:
             numbers, dialler = count(1), None
@@ -99,7 +99,7 @@ def simulate(
     raise typer.Exit(0 if all(result.passed for result in results) else NOT_ACCEPTED)
 
 
-def _print_result(path: Path, result: Result, as_json: bool) -> None:
+def _print_result(path: Path, result: CheckResult, as_json: bool) -> None:
     check = result.check
     if as_json:
         about = {"scenario": str(path), "name": check.name, "sweep": check.point}

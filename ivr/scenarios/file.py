@@ -91,7 +91,7 @@ class CorpusEntry(Section, frozen=True):
             raise ValueError("a corpus needs phrases: a folder or a list")
 
 
-class Scenario(Section, frozen=True):
+class ScenarioFile(Section, frozen=True):
     settings: Settings | None = None
     speakers: dict[str, str] = field(default_factory=dict)
     customers: dict[str, str | CustomerEntry] = field(default_factory=dict)
@@ -113,13 +113,13 @@ class Scenario(Section, frozen=True):
                 line_of({} if entry.line == "random" else entry.line, point)
 
 
-def read_scenario(path: Path) -> Scenario:
+def read_scenario(path: Path) -> ScenarioFile:
     try:
         with path.open("rb") as file:
             data = file.read(MOST_BYTES + 1)
         if len(data) > MOST_BYTES:
             raise ValueError(f"it is larger than the limit of {MOST_BYTES >> 20} MB")
-        return msgspec.convert(tomllib.loads(data.decode("utf-8-sig")), Scenario)
+        return msgspec.convert(tomllib.loads(data.decode("utf-8-sig")), ScenarioFile)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError, msgspec.ValidationError) as error:

@@ -19,7 +19,7 @@ from voiceline.ivr.scenarios.file import (
     CustomerEntry,
     Expectation,
     Line,
-    Scenario,
+    ScenarioFile,
     StepEntry,
     line_of,
     points,
@@ -75,7 +75,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class NewCustomer:
+class PlannedCustomer:
     id: str
     speaker: Speaker
     pin: str | None
@@ -85,7 +85,9 @@ class NewCustomer:
 
 
 class Plan:
-    def __init__(self, scenario: Scenario, folder: Path, *, pins: bool, independent: bool) -> None:
+    def __init__(
+        self, scenario: ScenarioFile, folder: Path, *, pins: bool, independent: bool
+    ) -> None:
         """Paths are relative to `folder`. Calls that are `independent` may say the same takes."""
         self._folder, self._independent = folder, independent
         self._speakers = {role: Speaker.synthetic(role) for role in ROLES}
@@ -97,9 +99,9 @@ class Plan:
         if scenario.corpus:
             self.checks += self._corpus(scenario.corpus, CORPUS_PIN if pins else None)
 
-    def _customer(self, id: str, entry: str | CustomerEntry) -> NewCustomer:
+    def _customer(self, id: str, entry: str | CustomerEntry) -> PlannedCustomer:
         entry = CustomerEntry(speaker=entry) if isinstance(entry, str) else entry
-        return NewCustomer(id, self._speaker(entry.speaker), entry.pin, line_of(entry.line))
+        return PlannedCustomer(id, self._speaker(entry.speaker), entry.pin, line_of(entry.line))
 
     def _calls(self, number: int, entry: CallEntry) -> Iterator[Check]:
         alone = bool(entry.sweep) or entry.repeat > 1
@@ -134,7 +136,7 @@ class Plan:
         ids = [str(FIRST_CORPUS_ID + n) for n in range(len(people))]
         for n, (id, person) in enumerate(zip(ids, people, strict=True)):
             line = _line(entry.line, {}, entry.seed + n) if entry.line == "random" else LineModel()
-            self.customers.append(NewCustomer(id, person, pin, line, optional=True))
+            self.customers.append(PlannedCustomer(id, person, pin, line, optional=True))
 
         def steps(n: int, own: bool) -> list[Step]:
             lap, caller = divmod(n, len(people))

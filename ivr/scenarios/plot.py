@@ -6,10 +6,10 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from voiceline.ivr.evaluation.style import COLOURS, FAINT, styled
-from voiceline.ivr.scenarios.running import Result
+from voiceline.ivr.scenarios.running import CheckResult
 
 
-def draw_outcomes(results: Sequence[Result], path: Path) -> None:
+def draw_outcomes(results: Sequence[CheckResult], path: Path) -> None:
     """One bar for each check, split by decision and reason."""
     outcomes = sorted({outcome for result in results for outcome in result.outcomes})
     # No green, which would read as an accept.

@@ -21,7 +21,7 @@ Report = Callable[[Check, SimulatedCall, int], None]
 
 
 @dataclass(frozen=True)
-class Result:
+class CheckResult:
     check: Check
     verdicts: list[Verdict]
 
@@ -45,7 +45,7 @@ def run_scenario(
     *,
     keep: bool = False,
     dialler: AbstractAsyncContextManager[Dial] | None = None,
-) -> list[Result]:
+) -> list[CheckResult]:
     """With no `home` it runs in a throw-away one. A real one is changed only with `keep`.
 
     With a `dialler` the calls go to the service that runs on that home, which logs them.
@@ -66,7 +66,7 @@ def run_scenario(
             report(check, placed, total)
             return placed.verdict
 
-        return [Result(c, [place(c, call) for call in c.calls]) for c in plan.checks]
+        return [CheckResult(c, [place(c, call) for call in c.calls]) for c in plan.checks]
 
 
 def _enrol(simulator: Simulator, plan: Plan, *, may_change: bool) -> None:
@@ -89,7 +89,7 @@ async def _dial(
     dialler: AbstractAsyncContextManager[Dial],
     report: Report,
     total: int,
-) -> list[Result]:
+) -> list[CheckResult]:
     """The calls of one check go at once, and the checks go in turn."""
     async with dialler as dial:
 
@@ -100,6 +100,6 @@ async def _dial(
             return verdict
 
         return [
-            Result(check, await asyncio.gather(*(place(check, call) for call in check.calls)))
+            CheckResult(check, await asyncio.gather(*(place(check, call) for call in check.calls)))
             for check in plan.checks
         ]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scripts.rigs.audiosocket import greeting, message
-from voiceline.hardware.audiosocket.protocol import GarbledError, Parser, call_id_of
+from voiceline.hardware.audiosocket.protocol import GarbledError, MessageParser, call_id_of
 from voiceline.hardware.audiosocket.settings import AudioSocketSettings
 
 MESSAGES = st.lists(
@@ -18,7 +18,7 @@ CUTS = st.lists(st.integers(0, 200)).map(sorted)
 
 
 def in_pieces(data, cuts):
-    parser = Parser()
+    parser = MessageParser()
     for start, stop in pairwise([0, *cuts, None]):
         yield from parser.feed(data[start:stop])
 
@@ -42,7 +42,7 @@ def test_any_bytes_are_either_refused_or_read_as_they_were_sent(messages, noise,
 @pytest.mark.parametrize("header", [b"GET", b"\x10\x01\x41", b"\x03\x00\x02", b"\x19\x01\x40"])
 def test_a_bad_header_is_refused_without_waiting_for_its_payload(header):
     with pytest.raises(GarbledError):
-        Parser().feed(header)
+        MessageParser().feed(header)
 
 
 def test_a_call_is_named_by_its_uuid():

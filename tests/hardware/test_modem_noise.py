@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scripts.rigs.modem import rigged, run
-from voiceline.hardware.modem.wire import Parser
+from voiceline.hardware.modem.wire import ModemParser
 from voiceline.hardware.simulation.modem.choices import Keys
 from voiceline.hardware.simulation.modem.dialects import CONEXANT, USR
 from voiceline.ivr.calls.service import Service
@@ -17,12 +17,12 @@ WORDS = [b"\x10", b"\x10X", b"\x10.", b"\x10/", b"\r", b"\n", b"NMBR=1"]
 
 @given(st.lists(st.sampled_from(WORDS) | st.binary(max_size=4)).map(b"".join))
 def test_no_caller_id_hides_the_lines_that_follow(name):
-    heard = Parser().feed(b"\r\nNAME = " + name + b"\r\n\r\nRING\r\n\r\nOK\r\n")
+    heard = ModemParser().feed(b"\r\nNAME = " + name + b"\r\n\r\nRING\r\n\r\nOK\r\n")
     assert list(heard)[-2:] == ["RING", "OK"]
 
 
 def test_caller_id_in_a_packet_is_read_while_the_modem_is_idle():
-    heard = Parser().feed(b"\x10XDATE=0321\r\nNMBR=5550100\x10.RING\r\n")
+    heard = ModemParser().feed(b"\x10XDATE=0321\r\nNMBR=5550100\x10.RING\r\n")
     assert list(heard) == ["DATE=0321", "NMBR=5550100", "RING"]
 
 

@@ -11,7 +11,7 @@ from voiceline.dsp.signalling.tones import tone
 from voiceline.hardware.events import Key
 from voiceline.hardware.modem.codecs import codec_named, offers
 from voiceline.hardware.modem.ringing import Ringing
-from voiceline.hardware.modem.wire import ETX, LONGEST_TEXT, Parser, Signal, shield
+from voiceline.hardware.modem.wire import ETX, LONGEST_TEXT, ModemParser, Signal, shield
 from voiceline.hardware.simulation.modem.dialects import CONEXANT, USR
 from voiceline.hardware.simulation.modem.firmware import BUFFER, Firmware
 
@@ -23,7 +23,7 @@ cuts = st.lists(st.integers(0, 400), max_size=20).map(sorted)
 
 def parse(data, at=(), *, recording=False):
     """What is heard of data that is cut at these places, with neighbouring audio joined."""
-    parser = Parser()
+    parser = ModemParser()
     parser.expects_audio = recording
     heard = [item for a, b in pairwise([0, *at, None]) for item in parser.feed(data[a:b])]
     runs = groupby(heard, type)

@@ -12,7 +12,7 @@ BARS = 24
 STACK = "accept", "reject", "other"
 
 
-class Claim(NamedTuple):
+class ScoreMark(NamedTuple):
     verdict: Verdict
     left: float
     right: float
@@ -29,7 +29,7 @@ class Bar(NamedTuple):
 
 
 class Chart(NamedTuple):
-    marks: Sequence[Claim | Bar]
+    marks: Sequence[ScoreMark | Bar]
     ticks: dict[str, float]
     start: datetime
     end: datetime
@@ -63,7 +63,7 @@ def score_chart(verdicts: Sequence[Verdict]) -> Chart | None:
     margin = (max(values) - min(values)) / 20 or 1
     axis, width = _Axis(min(values) - margin, max(values) + margin), 100 / len(scored)
     claims = [
-        Claim(verdict, n * width, (n + 1) * width, axis.place(score), axis.place(threshold))
+        ScoreMark(verdict, n * width, (n + 1) * width, axis.place(score), axis.place(threshold))
         for n, (verdict, score, threshold) in enumerate(scored)
     ]
     return Chart(claims, axis.ticks, claims[0].verdict.at, claims[-1].verdict.at)

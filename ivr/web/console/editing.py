@@ -18,7 +18,7 @@ router = APIRouter()
 Field = Annotated[str, Form()]
 
 
-class Edit(BaseModel):
+class EditForm(BaseModel):
     was: Json[dict[str, str]]
     """What the form showed at first."""
 
@@ -60,7 +60,7 @@ def edit(
     request: Request,
     customers: TheCustomers,
     groups: TheGroups,
-    edit: Annotated[Edit, Form()],
+    edit: Annotated[EditForm, Form()],
 ) -> Response:
     try:
         if changes := edit.changes():
