@@ -22,7 +22,7 @@ from voiceline.ivr.dialogue.messages import Pressed, Spoke
 _NOISES = "silent", "short", "not_speech"
 
 
-class Action(NamedTuple):
+class CallerAction(NamedTuple):
     at: int
     event: Pressed | Spoke
 
@@ -36,18 +36,18 @@ class Beep(NamedTuple):
     """Whether the beep was our own second tone, after which it is the service that speaks."""
 
 
-def labelled_actions(samples: Samples, label: Label) -> list[Action]:
+def labelled_actions(samples: Samples, label: Label) -> list[CallerAction]:
     """The actions in one of our own recordings, with each take cut just as it was in the call."""
-    actions = [Action(0, Pressed(key)) for key in label.customer + "#"]
+    actions = [CallerAction(0, Pressed(key)) for key in label.customer + "#"]
     for at in label.takes:
         if (take := Recorder().feed(samples[at:])) is not None:
-            actions.append(Action(at, Spoke(take)))
+            actions.append(CallerAction(at, Spoke(take)))
     return actions
 
 
-def heard_actions(channels: Sequence[Samples], presses: Sequence[Press]) -> list[Action]:
+def heard_actions(channels: Sequence[Samples], presses: Sequence[Press]) -> list[CallerAction]:
     """The actions in a recording made elsewhere, whose first channel is the caller's."""
-    keys = [Action(press.at, Pressed(press.key)) for press in presses]
+    keys = [CallerAction(press.at, Pressed(press.key)) for press in presses]
     beeps = max((_beeps(samples, presses) for samples in channels), key=len)
     takes = _takes(channels[0], _own_stretches(channels), beeps, presses)
     return sorted(keys + takes, key=lambda action: action.at)
@@ -79,7 +79,7 @@ def _takes(
     own: Sequence[tuple[int, int]],
     beeps: Sequence[Beep],
     presses: Sequence[Press],
-) -> list[Action]:
+) -> list[CallerAction]:
     """Prompts may be mixed in or echoed, so where there are beeps only what answers one counts."""
 
     def spoken(start: int, stop: int) -> list[tuple[int, Samples]]:
@@ -91,7 +91,7 @@ def _takes(
         takes = spoken(presses[0].at if presses else 0, len(samples))
     # Coughs and knocks count as takes only where there is nothing better.
     phrases = [(at, take) for at, take in takes if flaw_of(Take(take)) not in _NOISES]
-    return [Action(at, Spoke(take)) for at, take in phrases or takes]
+    return [CallerAction(at, Spoke(take)) for at, take in phrases or takes]
 
 
 def _spoken(samples: Samples, start: int, stop: int) -> list[tuple[int, Samples]]:

@@ -17,7 +17,7 @@ from voiceline.ivr.errors import InputError
 from voiceline.ivr.home import Home
 from voiceline.ivr.ids import checked_id
 from voiceline.ivr.lists import listed_file, read_list
-from voiceline.ivr.replay.actions import Action, heard_actions, labelled_actions
+from voiceline.ivr.replay.actions import CallerAction, heard_actions, labelled_actions
 from voiceline.ivr.replay.past import AsRecorded
 from voiceline.ivr.replay.sides import read_call, read_unkeyed
 from voiceline.ivr.verification.attempt import Attempt
@@ -57,7 +57,9 @@ def replayed(
 ) -> tuple[Attempt, Verdict | None]:
     """The attempt with all its evidence, and the log's entry for the call if it has one."""
     keys = (
-        [] if customer is None else [Action(0, Pressed(key)) for key in checked_id(customer) + "#"]
+        []
+        if customer is None
+        else [CallerAction(0, Pressed(key)) for key in checked_id(customer) + "#"]
     )
     channels, presses = read_call(path, channel, raw)
     original, digits = None, []
@@ -108,7 +110,7 @@ def recordings_in(paths: Iterable[Path]) -> Iterator[Path]:
 
 class RecordedCall(Driver):
     def __init__(
-        self, backend: DialogueBackend, attempt: Attempt, actions: Sequence[Action]
+        self, backend: DialogueBackend, attempt: Attempt, actions: Sequence[CallerAction]
     ) -> None:
         super().__init__(backend, attempt)
         self._events = self._as_events(actions)
@@ -119,7 +121,7 @@ class RecordedCall(Driver):
     async def listen(self, request: AwaitKey | Record) -> Event:
         return next(self._events, Left())
 
-    def _as_events(self, actions: Sequence[Action]) -> Iterator[Event]:
+    def _as_events(self, actions: Sequence[CallerAction]) -> Iterator[Event]:
         """The caller took no notice of our prompts, so a pause means only what it must."""
         dialogue = self.dialogue
         last_take = max((at for at, event in actions if isinstance(event, Spoke)), default=0)
@@ -138,6 +140,6 @@ class RecordedCall(Driver):
             yield TimedOut()
 
 
-def _is_digit(action: Action | None) -> bool:
+def _is_digit(action: CallerAction | None) -> bool:
     event = action.event if action else None
     return isinstance(event, Pressed) and event.key.isdigit()

@@ -84,7 +84,7 @@ class PlannedCustomer:
     """Whether an enrolment that is refused is an outcome to count, and not a mistake."""
 
 
-class Plan:
+class ScenarioPlan:
     def __init__(
         self, scenario: ScenarioFile, folder: Path, *, pins: bool, independent: bool
     ) -> None:

@@ -11,7 +11,7 @@ from voiceline.ivr.errors import InputError
 from voiceline.ivr.home import Home
 from voiceline.ivr.scenarios.dialling import Dial
 from voiceline.ivr.scenarios.file import read_scenario
-from voiceline.ivr.scenarios.plan import Check, Plan, PlannedCall
+from voiceline.ivr.scenarios.plan import Check, PlannedCall, ScenarioPlan
 from voiceline.ivr.simulation.simulator import SimulatedCall, Simulator
 from voiceline.store import customers
 from voiceline.store.calls import Verdict
@@ -52,7 +52,7 @@ def run_scenario(
     """
     scenario = read_scenario(path)
     with Simulator(home or scenario.settings) as simulator:
-        plan = Plan(
+        plan = ScenarioPlan(
             scenario, path.parent, pins=bool(simulator.home.settings.pin), independent=not dialler
         )
         _enrol(simulator, plan, may_change=keep or not home)
@@ -69,7 +69,7 @@ def run_scenario(
         return [CheckResult(c, [place(c, call) for call in c.calls]) for c in plan.checks]
 
 
-def _enrol(simulator: Simulator, plan: Plan, *, may_change: bool) -> None:
+def _enrol(simulator: Simulator, plan: ScenarioPlan, *, may_change: bool) -> None:
     if plan.customers and not may_change:
         raise InputError("the scenario enrols customers: add --keep to let it change the home")
     with simulator.home.store.reading() as tx:
@@ -85,7 +85,7 @@ def _enrol(simulator: Simulator, plan: Plan, *, may_change: bool) -> None:
 
 async def _dial(
     simulator: Simulator,
-    plan: Plan,
+    plan: ScenarioPlan,
     dialler: AbstractAsyncContextManager[Dial],
     report: Report,
     total: int,
