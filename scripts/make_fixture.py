@@ -8,17 +8,20 @@ Its voice is synthetic, so its key guards nothing.
 import asyncio
 from pathlib import Path
 
-from scripts.rigs.voices import Person, audio, by_ear, synthetic
+from scripts.rigs.voices import PIN, Person, audio, claiming, synthetic
 from voiceline import Customers, Home, Settings, Verifier
 from voiceline.dsp.simulation.linemodel import LineModel
-from voiceline.hardware.simulation.caller import Caller
+from voiceline.hardware.simulation.caller import Caller, Move
 from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.admin.access import Access
 from voiceline.ivr.calls.service import Service
 from voiceline.store.schema import REVISION
 
 FOLDER = Path(__file__).parents[1] / "tests" / "store" / f"format-{REVISION}"
-PIN = "83914"
+
+
+def be_accepted(home: Home, *moves: Move) -> None:
+    assert asyncio.run(Service(home).answer(Loopback(Caller(moves, LineModel(), 0)))).accepted
 
 
 def main() -> None:
@@ -27,12 +30,12 @@ def main() -> None:
     for customer, engine in ("001", "aligned"), ("002", "furui"), ("003", "rosenberg"):
         with Home(FOLDER, Settings(engine=engine)) as home:
             Verifier(home).enrol(customer, [audio(take) for take in owner[:5]])
+    with Home(FOLDER, Settings(record_calls=True, challenge=False)) as home:
+        be_accepted(home, "001#", owner[5])
     with Home(FOLDER, Settings(record_calls=True)) as home:
         person = Person.synthetic("owner")
         person.enrol(Verifier(home), "005", pin=PIN)
-        for moves in ["001#", owner[5]], ["005#", *by_ear(person.say)]:
-            call = Loopback(Caller(moves, LineModel(), 0))
-            assert asyncio.run(Service(home).answer(call)).accepted
+        be_accepted(home, "005#", *claiming(person.say))
         Verifier(home).challenge("005")
         Customers(home).add("004", "Front desk", "Not yet enrolled")
         Access(home).add_token("pbx", "verdicts")

@@ -18,7 +18,7 @@ from scripts.rigs.needs import need_module, need_program
 from scripts.rigs.network import private_network
 from scripts.rigs.server import serving
 from scripts.rigs.sipp import answers_a_call, sipp
-from scripts.rigs.voices import Person, by_ear
+from scripts.rigs.voices import Person, by_ear, claiming, enrolling
 from tests.hardware.pulse import DEVICE, pulse_room, wait_until
 from tests.hardware.switchboard import ENDPOINTS
 from tests.helpers import PATIENCE, shell, voiceline
@@ -69,8 +69,8 @@ def test_the_help_desk_verifies_in_spanish_and_sends_the_rest_to_a_person(home_f
         for name, port in PEOPLE.items()
     )
 
-    def call(keys, say):
-        return Telephone(keys, *by_ear(say, prompts=prompts)).dial(tmp_path, "4357")
+    def call(*moves):
+        return Telephone(*moves).dial(tmp_path, "4357")
 
     def answer(person, calls, *headers):
         """Their telephone must ring so often, with these patterns among its headers."""
@@ -78,16 +78,16 @@ def test_the_help_desk_verifies_in_spanish_and_sends_the_rest_to_a_person(home_f
         return sipp(tmp_path, answers_a_call(*headers), **options)
 
     async def member_of_staff():
-        await call(f"1*01001#{code}#1", owner.say)
-        await call("101001#", owner.say)
+        await call(f"1*01001#{code}#1", *enrolling(owner.say, prompts))
+        await call("101001#", *claiming(owner.say, prompts))
 
     async def everyone():
         await asyncio.gather(
             answer("agent", 1, "Verified 01001", "X-Voiceline-Call: [0-9a-f-]{36}"),
             answer("reception", 3, "NOT VERIFIED"),
             member_of_staff(),
-            call("20#", stranger.say),
-            call("201002#", stranger.say),
+            call("20#"),
+            call("201002#", *by_ear(stranger.say, prompts=prompts)),  # before anyone has a PIN
         )
 
     with (
@@ -102,7 +102,7 @@ def test_the_help_desk_verifies_in_spanish_and_sends_the_rest_to_a_person(home_f
         name = httpx.get(url, headers=token, timeout=PATIENCE, trust_env=False).text
 
     assert verdicts.keys() == {"enrolled", "match", "asked_for_help", "not_enrolled"}
-    assert verdicts["match"]["factors"] == ["phrase", "digits"]
+    assert verdicts["match"]["factors"] == ["phrase", "digits", "pin"]
     assert {verdicts[reason]["transfer"] for reason in verdicts if reason != "enrolled"} == {"done"}
     assert name == "Ejemplo Número Uno"
     assert "Ejemplo Número Uno" in run("help-desk", afterwards)

@@ -25,7 +25,7 @@ from voiceline.hardware.audiosocket.protocol import AUDIO, CALL_ID, pack
 from voiceline.hardware.audiosocket.settings import AudioSocketSettings
 from voiceline.hardware.paced import PERIOD
 
-RAMP = 28
+RAMP = 36
 """Seconds over which the first calls are placed: about the length of one."""
 
 SILENCE = pack(AUDIO, bytes(2 * FRAME))
@@ -94,7 +94,7 @@ def measure(folder, rehearsals, at_once, seconds):
             latencies.append(1000 * (judged - sent[min(samples // FRAME, len(sent)) - 1]))
     median, p99, worst = np.percentile(latencies, [50, 99, 100])
     print(
-        f"from sending a take's last frame to its verdict, {len(latencies)} takes at full load: "
+        f"from the last frame of a take or a PIN to its verdict, {len(latencies)} at full load: "
         f"median {median:.0f} ms, 99th percentile {p99:.0f} ms, worst {worst:.0f} ms"
     )
     print(f"longest wait for a frame in any call: {1000 * max(c.gap for c in placed):.0f} ms")

@@ -11,12 +11,13 @@ from typing import NamedTuple
 import numpy as np
 import psutil
 
-from scripts.rigs.voices import Person, real, real_words
+from scripts.rigs.voices import PIN, Person, real, real_words
 from voiceline import Home, Simulator, Speaker, Verifier
 from voiceline.dsp.audio import Samples
 from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.calls.service import Service
 from voiceline.ivr.dialogue.messages import Reply
+from voiceline.ivr.dialogue.table import TRIES
 from voiceline.ivr.settings import changed
 from voiceline.ivr.verification.backend import DialogueBackend
 from voiceline.ivr.verification.circumstances import Circumstances
@@ -50,7 +51,7 @@ def enrol_crowd(folder):
     with Home(folder) as home:
         verifier = Verifier(home)
         for customer, who in CUSTOMERS.items():
-            Person.real(*who).enrol(verifier, customer)
+            Person.real(*who).enrol(verifier, customer, pin=PIN)
 
 
 def rehearse(folder, count):
@@ -63,7 +64,9 @@ def rehearse(folder, count):
             speaker = (speaker + lap) % SPEAKERS + 1
         words = {digit: _fresh(own[REPEATS:], lap) for digit, own in real_words(speaker).items()}
         person = Speaker(_fresh(real(speaker, phrase)[ENROLMENT:], lap), words)
-        line = Loopback(simulator.caller([f"{customer}#", person], seed=number))
+        line = Loopback(
+            simulator.caller([f"{customer}#", *[person, f"{PIN}#"] * TRIES], seed=number)
+        )
         began = time.process_time()
         verdict = await service.answer(line)
         seconds = time.process_time() - began

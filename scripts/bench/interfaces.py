@@ -153,11 +153,20 @@ def enrolled(verdict):
 
 
 def time_voices(folder, home, web, size, id, take):
+    def unlocked(*call):
+        """Each challenge goes unanswered, which counts as a failure."""
+
+        def way():
+            Customers(home).unlock(id)
+            return partial(*call)
+
+        return way
+
     feature(
         "Challenge",
-        just(run, "challenge", id),
-        just(Verifier(home).challenge, id),
-        just(post, web, f"/api/customers/{id}/challenge"),
+        unlocked(run, "challenge", id),
+        unlocked(Verifier(home).challenge, id),
+        unlocked(post, web, f"/api/customers/{id}/challenge"),
     )
     page = folder / "page.html"
     feature("Explain", just(run, "explain", id, take, "--out", page), just(explain, home, id, take))

@@ -2,8 +2,9 @@
 
     python -m scripts.bench.nodes
 
-Each node takes real-time AudioSocket calls and a stream of HTTP claims, with real speech. Every
-verdict that either node gave, by HTTP or on its output, must then be in the other's log.
+Each node takes real-time AudioSocket calls and a stream of HTTP claims, with real speech and
+the phrase alone. Every verdict that either node gave, by HTTP or on its output, must then be in
+the other's log.
 """
 
 import asyncio
@@ -85,6 +86,7 @@ def main() -> None:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         url = stack.enter_context(postgres_server())()
         os.environ |= {"VOICELINE_HOME": str(folder), "VOICELINE_DATABASE_URL": url}
+        os.environ["VOICELINE_CHALLENGE"] = "false"  # the delays above suit a call this short
         home = stack.enter_context(Home())
         for customer, speaker in [*((str(speaker), speaker) for speaker in CALLERS), (SHARED, 9)]:
             Verifier(home).enrol(customer, [audio(take) for take in real(speaker)[:5]])

@@ -172,6 +172,7 @@ def time_digits(web, customer):
     upload = {"files": files, "data": {"said": ENROLMENT_DIGITS}}
     timed("enrol, with digits", [lambda: web.post(f"{customer}/enrol?replace=true", **upload)] * 3)
     timed("challenge", [lambda: web.post(f"{customer}/challenge")] * 3)
+    web.post(f"{customer}/unlock")  # those went unanswered
     timed("verify, with digits", claims())
 
 

@@ -13,12 +13,12 @@ import numpy as np
 
 from scripts.rigs.needs import need
 from scripts.rigs.sipp import EVENTS, THEY_HANG_UP, Media, answered, invite, sipp
+from scripts.rigs.turns import Turn
 from voiceline.dsp.audio import FRAME
 from voiceline.dsp.signalling.dtmf import KeyDecoder
-from voiceline.dsp.signalling.tones import START_HZ, is_pitch
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.modem.codecs import codec_named
-from voiceline.hardware.simulation.caller import AUDIBLE, TONE_FRAMES, Caller
+from voiceline.hardware.simulation.caller import Caller
 
 UNPACKED = Path(sys.prefix) / "asterisk"
 ADDRESS = "127.0.0.1:5060"
@@ -102,8 +102,8 @@ class Telephone(asyncio.DatagramProtocol):
         self.spoken_to = asyncio.Event()
         self._caller = Caller(moves, LineModel())
         self._port = 6000 + next(self._numbers)
-        self._law, self._decoder = codec_named("mu-law"), KeyDecoder()
-        self._sequence = self._stamp = self._tone_frames = 0
+        self._law, self._decoder, self._turn = codec_named("mu-law"), KeyDecoder(), Turn()
+        self._sequence = self._stamp = 0
 
     async def dial(self, folder, extension, address=ADDRESS):
         """Returns once the other end hangs up."""
@@ -119,10 +119,9 @@ class Telephone(asyncio.DatagramProtocol):
             return
         heard = self._law.decode(packet[12:])
         spoken = self._caller.exchange(heard)
-        if self._tone_frames < TONE_FRAMES:  # until the first tone, a caller only presses keys
-            if heard @ heard > FRAME * AUDIBLE**2:
-                self.spoken_to.set()
-                self._tone_frames += is_pitch(heard, START_HZ)
+        if self._turn.hear(heard):
+            self.spoken_to.set()
+        if self._turn.is_for_keys:
             for press in self._decoder.feed(spoken):
                 for flags in 10, 0x8A, 0x8A, 0x8A:  # the start, and three times the end
                     event = struct.pack(">BBH", EVENTS.index(press.key), flags, 4 * FRAME)

@@ -8,13 +8,13 @@ from contextlib import suppress
 
 import numpy as np
 
+from scripts.rigs.turns import Turn
 from voiceline.dsp.audio import from_pcm16, to_pcm16
 from voiceline.dsp.signalling.dtmf import KeyDecoder
-from voiceline.dsp.signalling.tones import START_HZ, is_pitch
 from voiceline.dsp.simulation.linemodel import LineModel
-from voiceline.hardware.simulation.caller import TONE_FRAMES, Caller
+from voiceline.hardware.simulation.caller import Caller
 
-PATIENCE = 80  # seconds for a whole call
+PATIENCE = 240  # seconds for a whole call
 
 
 def message(kind, payload=b""):
@@ -48,7 +48,7 @@ class Asterisk:
         self._caller = Caller(moves, line or LineModel(), seed)
         self._keys, self._dtx = keys, dtx
         self._decoder = KeyDecoder()
-        self._tone_frames = 0
+        self._turn = Turn()
 
     def call(self, port):
         return asyncio.run(self.dial(port))
@@ -78,12 +78,12 @@ class Asterisk:
             frame = from_pcm16(await reader.readexactly(length))
             self.frames.append(frame)
             self.answered.set()
-            self._tone_frames += is_pitch(frame, START_HZ)
+            self._turn.hear(frame)
             writer.write(self._reply(self._caller.exchange(frame)))
 
     def _reply(self, spoken):
         presses = self._decoder.feed(spoken) if self._keys != "tones" else []
         data = b"".join(message(0x03, press.key.encode()) for press in presses)
-        if self._keys == "messages" and self._tone_frames < TONE_FRAMES:
-            spoken = np.zeros_like(spoken)  # until the first tone, a caller only presses keys
+        if self._keys == "messages" and self._turn.is_for_keys:
+            spoken = np.zeros_like(spoken)
         return data if self._dtx and not spoken.any() else data + message(0x10, to_pcm16(spoken))

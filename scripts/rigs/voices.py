@@ -11,10 +11,12 @@ from voiceline import Speaker
 from voiceline.dsp.audio import RATE, Audio, silence
 from voiceline.dsp.files import read_audio, write_audio
 from voiceline.dsp.simulation.linemodel import LineModel
+from voiceline.ivr.dialogue.table import ENROLMENT_TAKES, TRIES
 from voiceline.ivr.simulation.digits import prompted_digits
 from voiceline.ivr.simulation.synthetic import phrase_takes
 
 ENROLMENT_DIGITS = "38160", "72945", "50817", "49263", "61592", "07438"
+PIN = "83914"
 
 CLEAR_SPEAKER = 1
 """A real speaker who passes with a wide margin, whichever digits are drawn."""
@@ -60,6 +62,17 @@ class Person(Speaker):
 def by_ear(say, tones=20, prompts=None):
     """Moves for a `Caller`, who answers each tone with `say(digits that were asked for)`."""
     return [lambda prompt: say(prompted_digits(prompt, prompts))] * tones
+
+
+def enrolling(say, prompts=None):
+    """The moves that follow consent under the default settings: the takes, and the PIN twice."""
+    takes = by_ear(say, ENROLMENT_TAKES + len(ENROLMENT_DIGITS), prompts)
+    return [*takes, f"{PIN}#", f"{PIN}#"]
+
+
+def claiming(say, prompts=None):
+    """The moves that follow the ID under the default settings, for both tries."""
+    return [*by_ear(say, 2, prompts), f"{PIN}#"] * TRIES
 
 
 def audio(take, seed=0):

@@ -2,8 +2,8 @@
 
     python -m scripts.soak.calls [CALLS]
 
-The voices are synthetic. Each customer enrols by telephone with digits, is called upon in six
-ways, and is later deleted, so that every kind of call recurs and the store stays one size.
+The voices are synthetic. Each customer enrols by telephone with digits and a PIN, is called upon
+in six ways, and is later deleted, so that every kind of call recurs and the store stays one size.
 """
 
 import asyncio
@@ -16,7 +16,7 @@ from itertools import count, islice
 
 import psutil
 
-from scripts.rigs.voices import synthetic
+from scripts.rigs.voices import PIN, synthetic
 from voiceline import Customers, HangUp, Settings, Simulator, Speaker
 from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.calls.service import Service
@@ -28,19 +28,19 @@ MOST_GROWTH = 10  # MB, from the first tenth of the calls to the last
 
 def calls(customers: Customers) -> Iterator[tuple[str, list[Step]]]:
     """The reason that each call should end with, and what its caller does."""
-    heard = synthetic("owner")[5]
+    heard, pin = synthetic("owner")[5], f"{PIN}#"
     too_loud = (30 * synthetic("owner")[0]).clip(-1, 1)
     for number in count():
         keys, owner, stranger = f"{number}#", *map(Speaker.synthetic, ("owner", "stranger"))
-        yield "enrolled", [f"*{keys}{customers.add(str(number)).digits}#1", owner]
+        yield "enrolled", [f"*{keys}{customers.add(str(number)).digits}#1", owner, pin, pin]
         for _ in range(4):
             yield "hung_up", [keys, HangUp()]
             yield "unknown_customer", [f"0{keys}", heard, HangUp()]
-        yield "mismatch", [keys, stranger]
+        yield "mismatch", [keys, stranger, pin, stranger, pin]
         # One accept only: the owner has three fresh takes, and now and then needs a second try.
-        yield "match", [keys, too_loud, owner]
+        yield "match", [keys, too_loud, owner, pin, owner, pin]
         yield "reused", [keys, heard, HangUp()]
-        yield "wrong_digits", [keys, owner.say(), owner.say("11225"), HangUp()]
+        yield "wrong_digits", [keys, owner.say(), owner.say("11225"), pin, HangUp()]
         if number >= CUSTOMERS:
             customers.delete(str(number - CUSTOMERS))
 

@@ -45,6 +45,9 @@ SILENCES = 1, 35
 """Seconds that a destination plays nothing: less and more than the service waits for news."""
 
 CONFIG = f"""
+challenge = false
+pin = false
+
 [sip]
 transfer_to = "sip:accepted@{ADDRESS};call={{call}}"
 """
@@ -170,7 +173,7 @@ class Switchboard:
 
     def run(self):
         (self._home.path / "config.toml").write_text(CONFIG)
-        environment = {"VOICELINE_HOME": str(self._home.path), "VOICELINE_CHALLENGE": "false"}
+        environment = {"VOICELINE_HOME": str(self._home.path)}
         lines = "--audiosocket", "127.0.0.1:9092", "--sip", SERVICE, "--web", WEB
         with proxying(self.cases), asterisk(self._folder, self._dialplan(), ENDPOINTS) as log:
             asyncio.run(_all(self._call(f"down-{way}", way, []) for way in ENTRANCES))

@@ -22,6 +22,8 @@ from voiceline.ivr.calls.service import GRACE, Service
 from voiceline.ivr.settings import changed
 from voiceline.store import calls
 
+pytestmark = pytest.mark.settings(challenge=False)
+
 OWNER, STRANGER = voices.synthetic("owner")[5:], voices.synthetic("stranger")
 SILENCE = message(0x10, bytes(2 * FRAME))
 
@@ -81,9 +83,19 @@ def test_the_verdict_is_stored_under_the_uuid_before_the_dialplan_goes_on(servic
     assert (verdict.customer, verdict.decision, verdict.line) == ("007", "accept", "audiosocket")
 
 
-def test_a_pin_reaches_no_log(service, caplog):
-    service.home.settings = changed(service.home.settings, pin=True)
+@pytest.mark.settings(challenge=True)
+def test_a_caller_enrols_and_gets_in_with_the_default_settings(service):
+    code, owner = Customers(service.home).add("42").digits, voices.Person.synthetic("owner")
 
+    enrolment = run(phone(service, Asterisk(f"*42#{code}#1", *voices.enrolling(owner.say))))
+    claim = run(phone(service, Asterisk("42#", *voices.claiming(owner.say))))
+
+    assert enrolment.decision == "enrolled"
+    assert (claim.accepted, claim.factors) == (True, ("phrase", "digits", "pin"))
+
+
+@pytest.mark.settings(challenge=True, pin=True)
+def test_a_pin_reaches_no_log(service, caplog):
     def call(pin):
         owner = voices.Person.synthetic("owner")
         owner.enrol(service.verifier, "42", pin=pin)

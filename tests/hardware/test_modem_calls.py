@@ -19,6 +19,8 @@ from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.calls.service import Service
 from voiceline.ivr.settings import changed
 
+pytestmark = pytest.mark.settings(challenge=False)
+
 both_dialects = pytest.mark.parametrize("dialect", [CONEXANT, USR], ids=["conexant", "usr"])
 
 
@@ -107,7 +109,8 @@ def test_a_modem_without_flow_control_plays_every_prompt_whole(phone, service, o
 
 @both_dialects
 @pytest.mark.parametrize("keys", Keys)
-def test_a_press_counts_once_however_it_arrives(phone, dialect, keys):
+def test_a_press_counts_once_however_it_arrives(phone, home, dialect, keys):
+    Customers(home).add("11000922")  # so long an ID is logged only if it is known
     verdict, _ = phone("11000922#", None, dialect=dialect, keys=keys)
     assert verdict.customer == "11000922"
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from scripts.rigs.server import serving
-from scripts.rigs.voices import CLEAR_SPEAKER, Person, by_ear, saved, synthetic
+from scripts.rigs.voices import CLEAR_SPEAKER, Person, claiming, enrolling, saved, synthetic
 from tests.helpers import COMMAND, PATIENCE, enrol_with_digits, messages, script, voiceline
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.simulation.caller import Caller
@@ -38,8 +38,8 @@ def test_a_customer_enrols_and_is_told_from_a_stranger_and_a_recording(home, tmp
     owner, stranger = Person.real(CLEAR_SPEAKER), Person.real(2)
     code = Customers(home).add("1976").digits
     calls = [
-        ["*", "1976#", f"{code}#", "1", *by_ear(owner.say)],
-        *(["1976#", *by_ear(say)] for say in (owner.say, stranger.say, owner.play_back)),
+        ["*", "1976#", f"{code}#", "1", *enrolling(owner.say)],
+        *(["1976#", *claiming(say)] for say in (owner.say, stranger.say, owner.play_back)),
     ]
     # The emulator's flow control sets the pace, at ten times the clock's.
     (home.path / "config.toml").write_text("[modem]\nlead_seconds = 60")
@@ -60,7 +60,7 @@ def test_a_customer_enrols_and_is_told_from_a_stranger_and_a_recording(home, tmp
         ("reject", "mismatch"),
         ("reject", "wrong_digits"),
     ]
-    assert verdicts[1]["factors"] == ["phrase", "digits"]
+    assert verdicts[1]["factors"] == ["phrase", "digits", "pin"]
     assert {(verdict["customer"], verdict["caller_id"]) for verdict in verdicts} == {
         ("1976", "5550100")
     }

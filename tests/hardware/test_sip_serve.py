@@ -91,6 +91,7 @@ def likeness(heard, prompt):
     return correlate(heard, prompt, "valid").max() / (prompt @ prompt)
 
 
+@pytest.mark.settings(challenge=False)
 def test_one_service_answers_a_mix_of_lines_at_once(home, tmp_path):
     owner, stranger = Asterisk("007#", OWNER[0]), Asterisk("007#", STRANGER[0], None)
     token = {"Authorization": f"Bearer {Access(home).add_token('pbx', 'verdicts')}"}
@@ -118,15 +119,16 @@ def test_one_service_answers_a_mix_of_lines_at_once(home, tmp_path):
     assert max(likeness(heard, prompt) for prompt in prompts) > 0.8
 
 
-def test_a_real_speaker_enrols_with_digits_and_is_told_from_a_recording(home, tmp_path):
+def test_a_real_speaker_enrols_with_digits_and_a_pin_and_is_told_from_a_recording(home, tmp_path):
     code, owner = Customers(home).add("1976").digits, voices.Person.real(voices.CLEAR_SPEAKER)
 
-    def call(keys, say):
-        return Telephone(keys, *voices.by_ear(say)).dial(tmp_path, "ivr", SERVICE)
+    def call(keys, moves):
+        return Telephone(keys, *moves).dial(tmp_path, "ivr", SERVICE)
 
     async def calls():
-        await call(f"*1976#{code}#1", owner.say)
-        await asyncio.gather(call("1976#", owner.say), call("1976#", owner.play_back))
+        await call(f"*1976#{code}#1", voices.enrolling(owner.say))
+        claims = map(voices.claiming, (owner.say, owner.play_back))
+        await asyncio.gather(*(call("1976#", moves) for moves in claims))
 
     with serving("--sip", SERVICE) as server:
         asyncio.run(calls())
@@ -134,11 +136,12 @@ def test_a_real_speaker_enrols_with_digits_and_is_told_from_a_recording(home, tm
 
     assert enrolment["decision"] == "enrolled"
     assert sorted((v["decision"], v["reason"], v["factors"]) for v in claims) == [
-        ("accept", "match", ["phrase", "digits"]),
-        ("reject", "wrong_digits", ["phrase", "digits"]),
+        ("accept", "match", ["phrase", "digits", "pin"]),
+        ("reject", "wrong_digits", ["phrase", "digits", "pin"]),
     ]
 
 
+@pytest.mark.settings(challenge=False)
 def test_a_full_service_is_busy_and_sigterm_lets_its_call_finish(tmp_path, monkeypatch):
     monkeypatch.setenv("VOICELINE_MAX_CALLS", "1")
     owner = Asterisk("007#", OWNER[0])

@@ -25,6 +25,8 @@ from voiceline.ivr.dialogue.table import State
 from voiceline.prompts.catalogue import shipped
 from voiceline.prompts.language import prompt_names
 
+pytestmark = pytest.mark.settings(challenge=False)
+
 PROGRESS_TONES = {
     "North American busy": ((480, 620), 0.5, 0.5),
     "reorder": ((480, 620), 0.25, 0.25),

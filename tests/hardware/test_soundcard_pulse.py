@@ -23,7 +23,7 @@ def room():
         yield room
 
 
-@pytest.mark.settings(challenge=False)
+@pytest.mark.settings(challenge=False, pin=False)
 def test_a_real_speaker_enrols_and_is_accepted(home, room):
     code, takes = Customers(home).add("007").digits, voices.real(1)
     with serving("--soundcard", DEVICE, env=room.env) as server:

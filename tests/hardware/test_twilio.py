@@ -8,7 +8,7 @@ import pytest
 from websockets import ConnectionClosed, InvalidStatus
 
 from scripts.rigs.needs import need_module
-from scripts.rigs.voices import synthetic
+from scripts.rigs.voices import Person, claiming, enrolling, synthetic
 from tests.helpers import PATIENCE, enrol_with_digits
 from voiceline import Customers, InputError
 from voiceline.dsp.simulation.linemodel import LineModel
@@ -126,10 +126,11 @@ def test_a_destination_may_be_twiml_of_ones_own_and_a_goodbye_hangs_up(run, digi
         assert await call.what_next() == [
             ("Redirect", f"https://crm.example/in?a=1&call={call.sid}")
         ]
-        code = Customers(rig.service.home).add("42").digits
-        speaker = digit_speaker("owner")
-        call, verdict = await rig.phone(f"*42#{code}#1", *synthetic("owner")[:5], *[speaker] * 6)
+        code, newcomer = Customers(rig.service.home).add("42").digits, Person.synthetic("owner")
+        call, verdict = await rig.phone(f"*42#{code}#1", *enrolling(newcomer.say))
         assert (verdict.decision, await call.what_next()) == ("enrolled", [("Hangup", None)])
+        _, verdict = await rig.phone("42#", *claiming(newcomer.say))
+        assert (verdict.accepted, verdict.factors) == (True, ("phrase", "digits", "pin"))
 
     run(story, transfer_to="https://crm.example/in?a=1&call={call}")
 

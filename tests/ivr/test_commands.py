@@ -100,7 +100,7 @@ def test_a_piped_command_says_on_stderr_that_it_is_compiling(tmp_path, monkeypat
 
 def test_a_lost_key_is_a_fault_for_verify_and_doctor(verifier, home, owner):
     result = voiceline("doctor")
-    assert (result.returncode, "\nwarn  factors: 1 have no digits" in result.stdout) == (0, True)
+    assert (result.returncode, "\nwarn  factors: 1 has no digits" in result.stdout) == (0, True)
     home.key_file.unlink()
     result = voiceline("verify", "007", owner[5])
     assert (result.returncode, result.stdout, len(result.stderr.splitlines())) == (3, "", 1)

@@ -41,6 +41,7 @@ def test_a_full_disk_is_a_fault_and_never_an_accept(verifier, home, tmp_path):
     assert voiceline("verify", "007", take).returncode == 0
 
 
+@pytest.mark.settings(challenge=False)
 def test_a_locked_database_is_a_fault_and_never_an_accept(verifier, home, monkeypatch):
     monkeypatch.setattr(database, "PATIENCE", 0.05)
     home.close()

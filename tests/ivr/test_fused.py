@@ -80,15 +80,15 @@ def test_a_caller_enrols_and_gets_in_by_telephone_and_both_templates_adapt(model
                 return [table.find(tx, "7") for table in (voiceprints, digit_templates)]
 
         warm_up(simulator.home)
-        code = api.Customers(simulator.home).add("7").digits
-        enrolment = simulator.call("*", "7#", f"{code}#", "1", owner)
+        code, pin = api.Customers(simulator.home).add("7").digits, "83914#"
+        enrolment = simulator.call("*", "7#", f"{code}#", "1", owner, pin, pin)
         assert enrolment.verdict.decision == "enrolled"
         before = stored()
         assert [each.engine for each in before] == ["fused", "fused-digits"]
-        assert not simulator.call("7#", stranger).verdict.accepted
+        assert not simulator.call("7#", stranger, pin, stranger, pin).verdict.accepted
         assert stored() == before
-        verdict = simulator.call("7#", owner).verdict
-        assert (verdict.decision, verdict.factors) == ("accept", ("phrase", "digits"))
+        verdict = simulator.call("7#", owner, pin, owner, pin).verdict
+        assert (verdict.decision, verdict.factors) == ("accept", ("phrase", "digits", "pin"))
         assert all(old != new for old, new in zip(before, stored(), strict=True))
 
 

@@ -117,6 +117,7 @@ def test_the_digits_to_say_are_shown_large():
     assert "38160" in drawn(scene, 40, 12)
 
 
+@pytest.mark.settings(challenge=False)
 @pytest.mark.parametrize(
     ("status", "heading", "logged"),
     [

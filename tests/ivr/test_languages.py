@@ -110,7 +110,7 @@ def test_everyone_who_is_not_accepted_hears_the_same_spanish_call(verifier, bili
     assert "diga: We were away a year ago." in said
 
 
-@pytest.mark.settings(challenge=False)
+@pytest.mark.settings(challenge=False, pin=False)
 def test_a_caller_is_never_asked_for_the_phrase_of_a_language_they_did_not_enrol_in(bilingual):
     write_audio(bilingual.prompts_folder / "es" / "phrase.wav", shipped("goodbye"))
     bilingual.settings = changed(bilingual.settings, phrases={"es": "Mi voz es mi llave"})

@@ -7,7 +7,7 @@ from voiceline.ivr.calls.service import Service
 from voiceline.ivr.home import Home
 
 
-@pytest.mark.settings(challenge=False)
+@pytest.mark.settings(challenge=False, pin=False)
 @pytest.mark.parametrize("engine", ["furui", "rosenberg"])
 def test_a_caller_enrols_and_is_verified_by_telephone(engine, home_folder, monkeypatch):
     monkeypatch.setenv("VOICELINE_ENGINE", engine)

@@ -129,6 +129,7 @@ def test_a_recorded_enrolment_replays_but_enrols_nobody(home, tmp_path):
 
 
 @pytest.mark.parametrize("mix", [[[1], [1]], [[1, 0], [0, 1]], [[0.1, 1], [1, 0.1]]])
+@pytest.mark.settings(challenge=False)
 def test_a_recording_of_both_sides_replays_as_the_call_went(verifier, home, tmp_path, mix):
     owner = synthetic("owner")
     for takes in [(30 * owner[6]).clip(-1, 1), owner[5]], synthetic("stranger"), []:
@@ -156,6 +157,7 @@ def test_calls_are_not_recorded_by_default(verifier, home, tmp_path):
     assert voiceline("recordings", tmp_path / "kept").stdout == ""
 
 
+@pytest.mark.settings(challenge=False)
 def test_kept_recordings_replay_to_the_same_verdicts(verifier, home, tmp_path):
     home.settings = changed(home.settings, record_calls=True)
     service, owner, stranger = Service(home), synthetic("owner"), synthetic("stranger")[0]
@@ -170,6 +172,7 @@ def test_kept_recordings_replay_to_the_same_verdicts(verifier, home, tmp_path):
     ]
 
 
+@pytest.mark.settings(challenge=False)
 def test_a_call_and_its_copy_replay_as_they_went_whatever_came_later(verifier, home, tmp_path):
     def call(name, take, seed):
         line = Loopback(Caller(["007#", take], LineModel(), seed))

@@ -18,7 +18,7 @@ from voiceline.ivr.simulation.synthetic import digit_speaker
 from voiceline.ivr.verification import judging
 from voiceline.store import recordings
 
-phrase_alone = pytest.mark.settings(challenge=False)
+phrase_alone = pytest.mark.settings(challenge=False, pin=False)
 
 
 def owner(take):

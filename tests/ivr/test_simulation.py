@@ -190,6 +190,7 @@ def test_a_sweeps_calls_do_not_affect_each_other_and_are_plotted(tmp_path):
     assert "owner, snr_db 30" in (tmp_path / "a.svg").read_text()
 
 
+@pytest.mark.settings(challenge=False)
 def test_the_real_home_is_changed_only_when_asked(verifier, home, tmp_path):
     saved(tmp_path / "take.wav", synthetic("owner")[5])
     path = scenario(tmp_path, '[[call]]\nsteps = [{press = "007#"}, {say = "take.wav"}]')

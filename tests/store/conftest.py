@@ -10,7 +10,7 @@ from voiceline.ivr.settings import changed
 @pytest.fixture
 def used(verifier, home):
     """A home whose one customer has a voiceprint, a recorded call and a new code."""
-    home.settings = changed(home.settings, record_calls=True)
+    home.settings = changed(home.settings, record_calls=True, challenge=False)
     assert phone(Service(home), "007#", synthetic("owner")[5]).accepted
     Customers(home).new_code("007")
     return home

@@ -8,8 +8,7 @@ from alembic import command
 from alembic.config import Config
 from sqlalchemy import MetaData, NullPool, create_engine, make_url
 
-from scripts.make_fixture import PIN
-from scripts.rigs.voices import ENROLMENT_DIGITS, Person, audio, synthetic
+from scripts.rigs.voices import ENROLMENT_DIGITS, PIN, Person, audio, synthetic
 from tests.helpers import on_both_databases
 from voiceline import Customers, Verifier
 from voiceline.ivr.admin.access import Access

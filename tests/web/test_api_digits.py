@@ -2,17 +2,17 @@
 
 import logging
 import re
+from functools import partial
 
 import pytest
 
-from scripts.rigs.voices import CLEAR_SPEAKER, ENROLMENT_DIGITS, Person
+from scripts.rigs.voices import CLEAR_SPEAKER, ENROLMENT_DIGITS, PIN, Person
 from tests.helpers import dump
 from tests.web.website import wav
 from voiceline.dsp.audio import silence
 from voiceline.ivr.web.limits import MAX_FORM
 
 CUSTOMER = "/api/customers/007"
-PIN = "83914"
 
 
 @pytest.fixture
@@ -74,6 +74,18 @@ def test_a_challenge_does_not_show_whether_an_id_exists(web, owner):
     for answer in known, unknown:
         assert (answer.status_code, list(answer.json())) == (200, ["digits"])
         assert len(set(answer.json()["digits"]) & set("0123456789")) == 5
+
+
+def test_a_locked_id_gets_no_challenge_and_is_told_how_long_to_wait(web, owner, clock):
+    enrol(web.api(), recordings(owner))
+    ask = partial(web.api("verify").post, f"{CUSTOMER}/challenge")
+    assert [ask().status_code for _ in range(5)] == [200] * 5  # and none is answered
+    for wait in 30, 10:
+        refusal = ask()
+        assert (refusal.status_code, list(refusal.json())) == (429, ["error"])
+        assert refusal.headers["Retry-After"] == str(wait)
+        clock.advance(seconds=20)
+    assert ask().status_code == 200
 
 
 @pytest.mark.settings(pin=True)

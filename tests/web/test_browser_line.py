@@ -58,6 +58,7 @@ def test_a_page_cannot_pile_up_audio_without_end():
 
 
 @pytest.mark.parametrize("rate", [44100, 48000])
+@pytest.mark.settings(challenge=False)
 def test_a_call_at_a_browsers_rate_is_verified_and_explained(web, verifier, rate):
     told = call(web, "console", "007#", voices.synthetic("owner")[5], rate=rate)
     (result,) = (news["result"] for news in told if "result" in news)
@@ -87,6 +88,7 @@ def test_a_kiosk_is_told_no_score_and_the_same_whyever_a_claim_fails(web, monkey
 
 
 @pytest.mark.parametrize("message", ["{}", bytes(321), bytes(MAX_MESSAGE + 2)], ids=len)
+@pytest.mark.settings(challenge=False)
 def test_a_garbled_page_loses_only_its_own_call(web, verifier, message):
     operator = web.signed_in()
     with web.socket(operator) as good, web.socket(operator) as bad:

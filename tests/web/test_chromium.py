@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from scripts.rigs.voices import CLEAR_SPEAKER, Person
+from scripts.rigs.voices import CLEAR_SPEAKER, PIN, Person
+from tests.helpers import PATIENCE
 from tests.needs import need_module
 from tests.web.calling import ALLOWED_MICROPHONE, FAKE_MICROPHONE, give_voice, hear, result_is
 from tests.web.chromium import chromium
@@ -22,7 +23,7 @@ def page():
         yield page
 
 
-@pytest.mark.settings(challenge=False)
+@pytest.mark.settings(challenge=False, pin=False)
 def test_an_operator_adds_a_customer_who_enrols_by_a_call_and_is_told_from_a_stranger(web, page):
     owner, stranger = Person.real(1), Person.real(4)
     sign_in(page, web.link())
@@ -53,6 +54,10 @@ def test_an_operator_adds_a_customer_who_enrols_by_a_call_and_is_told_from_a_str
 
 
 def test_the_guide_enrols_a_newcomer_verifies_them_and_refuses_their_recording(web, page):
+    def key_pin(prompt):
+        expect(page.locator(".caption")).to_contain_text(prompt, timeout=PATIENCE * 1000)
+        page.keyboard.type(f"{PIN}#")
+
     newcomer = Person.real(CLEAR_SPEAKER)
     sign_in(page, web.link())
     page.speaker = newcomer.say
@@ -61,18 +66,22 @@ def test_the_guide_enrols_a_newcomer_verifies_them_and_refuses_their_recording(w
     assert [action for _, action in web.audited() if action in ("add", "code")] == ["add"]
     press(page, "1")  # which waits until the guide has let go of the keys
     expect(page.get_by_role("meter")).to_have_attribute("aria-valuenow", re.compile("[1-9]"))
+    key_pin("Choose a PIN")
+    key_pin("the same PIN again")
     result_is(page, "Enrolled")
     press(page, "Call and be verified")
     hear(page, "After the tone")
+    key_pin("Key your PIN")
     result_is(page, "Verified")
     expect(page.get_by_role("heading", level=1)).to_have_text("It knows your voice")
 
     page.speaker = newcomer.play_back
     page.get_by_role("button", name="Call as").click()
+    key_pin("Key your PIN")
     hear(page, "Once more")
     press(page, "Hang up")
     refused, accepted, _ = web.api().get("/api/calls").json()
-    assert (accepted["decision"], accepted["factors"]) == ("accept", ["phrase", "digits"])
+    assert (accepted["decision"], accepted["factors"]) == ("accept", ["phrase", "digits", "pin"])
     assert (refused["decision"], refused["reason"]) == ("reject", "wrong_digits")
 
 

@@ -18,7 +18,7 @@ from voiceline.ivr.outcome import Reason
 from voiceline.ivr.settings import changed
 from voiceline.ivr.settings.web import WebhookSettings
 from voiceline.ivr.verification.attempt import Attempt
-from voiceline.ivr.verification.verifier import Verifier
+from voiceline.ivr.verification.backend import DialogueBackend
 from voiceline.store.outbox import outbox
 
 SECRET = "sixteen or more characters"
@@ -62,7 +62,7 @@ def receiver(home):
 
 
 def hang_up(home):
-    return Verifier(home).close(Attempt.begin(home, "modem"), Reason.HUNG_UP).verdict
+    return DialogueBackend(home).close(Attempt.begin(home, "modem"), Reason.HUNG_UP).verdict
 
 
 def send_due(home, nodes=1):
@@ -78,8 +78,10 @@ def waiting(home):
         return outbox.count(tx)
 
 
-def test_a_verdict_is_posted_once_signed_and_timestamped(home, receiver, verifier):
-    verdict = verifier.verify("007", voices.audio(voices.synthetic("owner")[5]))
+@pytest.mark.parametrize(("who", "decision"), [("owner", "accept"), ("stranger", "reject")])
+def test_a_verdict_is_posted_once_signed_and_timestamped(home, receiver, verifier, who, decision):
+    verdict = verifier.verify("007", voices.audio(voices.synthetic(who)[-1]))
+    assert verdict.decision == decision
     send_due(home)
     send_due(home)
     ((headers, body),) = receiver.requests.queue
