@@ -1,6 +1,6 @@
 """How many real-time AudioSocket calls the service holds, and how fast a simulated call runs.
 
-    python -m scripts.bench.calls [--calls 200 400] [--seconds 20]
+    python -m scripts.bench.calls [--calls 200 400] [--seconds 20] [--no-pin]
 
 Each call is first made alone, over the loopback line. Its caller's side is then played again
 from another process, among all the others, to a service whose store began the same.
@@ -25,7 +25,7 @@ from voiceline.hardware.audiosocket.protocol import AUDIO, CALL_ID, pack
 from voiceline.hardware.audiosocket.settings import AudioSocketSettings
 from voiceline.hardware.paced import PERIOD
 
-RAMP = 36
+RAMP = 28
 """Seconds over which the first calls are placed: about the length of one."""
 
 SILENCE = pack(AUDIO, bytes(2 * FRAME))
@@ -109,10 +109,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--calls", type=int, nargs="+", default=[200], help="calls at once")
     parser.add_argument("--seconds", type=int, default=20, help="time at full load")
+    parser.add_argument("--no-pin", action="store_true", help="give the customers no PIN")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         enrolled = Path(scratch, "enrolled")
-        enrol_crowd(enrolled)
+        enrol_crowd(enrolled, pin=not options.no_pin)
         count = math.ceil(max(options.calls) * (1 + options.seconds / RAMP))
         rehearsals = rehearse(enrolled, count)
         spent = sum(rehearsal.seconds for rehearsal in rehearsals)

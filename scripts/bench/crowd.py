@@ -47,11 +47,11 @@ class SameDigits(Circumstances):
         return "25903"
 
 
-def enrol_crowd(folder):
+def enrol_crowd(folder, *, pin=True):
     with Home(folder) as home:
         verifier = Verifier(home)
         for customer, who in CUSTOMERS.items():
-            Person.real(*who).enrol(verifier, customer, pin=PIN)
+            Person.real(*who).enrol(verifier, customer, pin=PIN if pin else None)
 
 
 def rehearse(folder, count):
@@ -64,9 +64,8 @@ def rehearse(folder, count):
             speaker = (speaker + lap) % SPEAKERS + 1
         words = {digit: _fresh(own[REPEATS:], lap) for digit, own in real_words(speaker).items()}
         person = Speaker(_fresh(real(speaker, phrase)[ENROLMENT:], lap), words)
-        line = Loopback(
-            simulator.caller([f"{customer}#", *[person, f"{PIN}#"] * TRIES], seed=number)
-        )
+        steps = f"{customer}#", *[person, f"{PIN}#"] * TRIES
+        line = Loopback(simulator.caller(steps, seed=number))
         began = time.process_time()
         verdict = await service.answer(line)
         seconds = time.process_time() - began

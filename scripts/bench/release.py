@@ -67,7 +67,9 @@ class Version(NamedTuple):
 
     def calls(self, count):
         """Each one's per cent of a core, and the 99th percentile of the wait for a verdict."""
-        said = self.python("-m", self.calls_benchmark, "--calls", str(count), "--seconds", "10")
+        said = self.python(
+            "-m", *self.calls_benchmark.split(), "--calls", str(count), "--seconds", "10"
+        )
         return [re.search(figure, said)[1] for figure in (r"(\S+) % of a", r"percentile (\d+)")]
 
 
@@ -78,7 +80,9 @@ def main(scratch, options):
     )
     (scratch / "shared").symlink_to(SHARED)
     versions = (
-        Version(Path(__file__).parents[2], "voiceline", "scripts.bench.calls", scratch / "new"),
+        Version(
+            Path(__file__).parents[2], "voiceline", "scripts.bench.calls --no-pin", scratch / "new"
+        ),
         Version(copy, "ivr", "scripts.bench_calls", scratch / "old"),
     )
     table("Side by side", "This version | 0.1.0 | CAM++")

@@ -1,6 +1,6 @@
 """Simultaneous SIP calls from SIPp, with real speech. Needs root, for SIPp and its own network.
 
-    python -m scripts.bench.sip [--calls 50]
+    python -m scripts.bench.sip [--calls 50] [--no-pin]
 
 Each call is first made alone, over the loopback line. SIPp then plays its caller's side, with
 the keys as RFC 4733 events, to a service whose store began the same.
@@ -46,10 +46,12 @@ def scenario(folder, rehearsals):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--calls", type=int, default=50, help="calls at once")
-    calls = parser.parse_args().calls
+    parser.add_argument("--no-pin", action="store_true", help="give the customers no PIN")
+    options = parser.parse_args()
+    calls = options.calls
     with tempfile.TemporaryDirectory() as scratch, private_network():
         folder = Path(scratch)
-        enrol_crowd(folder / "enrolled")
+        enrol_crowd(folder / "enrolled", pin=not options.no_pin)
         rehearsals = rehearse(folder / "enrolled", calls)
         steps, pace = list(scenario(folder, rehearsals)), ("-r", str(calls), "-rp", f"{RAMP}s")
         with Measured(folder / "enrolled", sip_line, calls) as service:

@@ -94,7 +94,7 @@ def test_a_caller_enrols_and_gets_in_with_the_default_settings(service):
     assert (claim.accepted, claim.factors) == (True, ("phrase", "digits", "pin"))
 
 
-@pytest.mark.settings(challenge=True, pin=True)
+@pytest.mark.settings(challenge=True)
 def test_a_pin_reaches_no_log(service, caplog):
     def call(pin):
         owner = voices.Person.synthetic("owner")

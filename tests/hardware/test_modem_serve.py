@@ -1,9 +1,11 @@
 """`voiceline serve --modem` in a process of its own, called with real speech."""
 
 import asyncio
+import re
 import signal
 import subprocess
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -79,6 +81,17 @@ def test_a_typed_call_is_verified_in_real_time_with_default_settings(home, tmp_p
         server.wait_for_log("reopening")
     assert (emulator.returncode, printed.count("ended after")) == (0, 1)
     assert "not dialled" in complaints
+
+
+def test_the_calls_that_the_manual_gives_go_as_it_says(home, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/modem.md").read_text()
+    (typed,) = re.findall(r"```\n(\* 1976#.*?)```", manual, re.S)
+    port, code = tmp_path / "modem", Customers(home).add("1976").digits
+    with emulating(port) as emulator, serving("--modem", port) as server:
+        emulator.communicate(typed.replace("CODE", code), timeout=2 * PATIENCE)
+        verdicts = [server.verdict() for _ in typed.splitlines()]
+    assert [verdict["reason"] for verdict in verdicts] == ["enrolled", "match", "mismatch"]
+    assert verdicts[1]["factors"] == ["phrase", "digits", "pin"]
 
 
 def test_doctor_names_the_modem_and_a_stopped_emulator_takes_its_port_away(home_folder):

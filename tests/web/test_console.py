@@ -9,6 +9,7 @@ from datetime import timedelta
 import pytest
 from websockets import InvalidStatus
 
+from scripts.rigs.voices import audio, synthetic
 from tests.helpers import on_both_databases
 from tests.web.website import follow, logged
 from voiceline.ivr.admin.customers import Customers
@@ -228,3 +229,10 @@ def test_a_plot_puts_each_score_on_its_side_of_the_threshold(home):
     assert (above.left, above.right, level.right) == pytest.approx((0, below.left, 100))
     assert score_chart(verdicts[-1:]).marks[0].score == 50
     assert score_chart(verdicts[1:2]) is None
+
+
+def test_a_rejected_claim_has_its_page_and_its_entry_in_the_api(web, verifier):
+    verdict = verifier.verify("007", audio(synthetic("stranger")[0]))
+    page = web.signed_in().get(f"/calls/{verdict.serial}").raise_for_status().text
+    assert all(words in page for words in ("Rejected", verdict.call, "below the threshold"))
+    assert web.api().get(f"/api/calls/{verdict.call}").json() == verdict.as_json()
