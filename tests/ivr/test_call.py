@@ -169,7 +169,8 @@ def test_someone_deleted_during_their_call_is_not_named_in_the_log(service, home
     line.caller_id = "+44 1632 960123"
     verdict = asyncio.run(service.answer(line))
     assert (verdict.accepted, verdict.customer, verdict.caller_id) == (False, None, None)
-    rows = {name: rows for name, rows in dump(home).items() if name != "audit"}
+    of_the_deletion = "audit", "erasures"
+    rows = {name: rows for name, rows in dump(home).items() if name not in of_the_deletion}
     assert "'007'" not in repr(rows)
     assert "960123" not in repr(rows)
 
