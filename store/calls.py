@@ -94,6 +94,10 @@ def find(tx: Transaction, call: str) -> Verdict | None:
     return Verdict(**row._asdict()) if row else None
 
 
+def count(tx: Transaction) -> int:
+    return tx.sql.execute(select(func.count()).select_from(calls)).scalar_one()
+
+
 def at_serial(tx: Transaction, serial: int) -> Verdict | None:
     row = tx.sql.execute(select(calls).where(calls.c.serial == serial)).first()
     return Verdict(**row._asdict()) if row else None

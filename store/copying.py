@@ -1,4 +1,4 @@
-"""Copying a whole store into an empty one."""
+"""Copying from one store to another: all of it into an empty one, or some of its rows."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -7,10 +7,12 @@ from sqlalchemy import Select, Table, func, select
 
 from voiceline.store.database import Transaction
 from voiceline.store.errors import SealError
-from voiceline.store.schema import installation, lineage, metadata, recordings
+from voiceline.store.schema import SEALED, installation, lineage, metadata, recordings
 from voiceline.store.vault import Vault
 
 Row = dict[str, Any]
+Damage = dict[Table, dict[Any, str]]
+"""The primary key of each row that does not open, with its customer."""
 
 
 def is_empty(tx: Transaction) -> bool:
@@ -43,6 +45,30 @@ def copy(source: Transaction, target: Transaction, vault: Vault | None = None) -
     return damage
 
 
+def copy_rows(
+    source: Transaction, target: Transaction, table: Table, column: str, values: Iterable[Any]
+) -> None:
+    """Those that have one of these values in a column. They get new serials, in the same order."""
+    for rows in rows_with(source, table, column, values):
+        for row in rows:
+            row.pop("serial", None)
+            if "sealed" in row:
+                reseal(row, table, source.vault, target.vault)
+        target.sql.execute(table.insert(), rows)
+
+
+def damage_in(tx: Transaction) -> Damage:
+    damage: Damage = {table: {} for table in SEALED}
+    for table in SEALED:
+        for rows in batches(tx, table, select(table)):
+            for row in rows:
+                try:
+                    tx.vault.unseal(row["sealed"], table.name, row["customer"])
+                except SealError:
+                    damage[table][row[table.primary_key.columns[0].name]] = row["customer"]
+    return damage
+
+
 def reseal(row: Row, table: Table, source: Vault, target: Vault) -> None:
     row["sealed"] = target.reseal(row["sealed"], table.name, row["customer"], source=source)
 
@@ -65,6 +91,7 @@ def rows_with(
     wanted, size = sorted(values), batch_size(table)
     for start in range(0, len(wanted), size):
         query = select(table).where(table.c[column].in_(wanted[start : start + size]))
+        query = query.order_by(*table.primary_key)
         if rows := [dict(row) for row in tx.sql.execute(query).mappings()]:
             yield rows
 

@@ -275,3 +275,5 @@ ENROLMENT = {
     pins: pins.c.set_at,
 }
 """The tables of an enrolment, each with the column that tells one enrolment from another."""
+
+LINKS = {voiceprints: neighbours, digit_templates: digit_neighbours}

@@ -4,34 +4,20 @@ import logging
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
-from voiceline.ivr.errors import ConflictError, FaultError, InputError
+from voiceline.ivr.errors import ConflictError, InputError
 from voiceline.ivr.home import Home
-from voiceline.store import audit, challenges, copying, customers, lineage, rotation, sqlite
+from voiceline.store import audit, calls, copying, customers, lineage, rotation, sqlite
 from voiceline.store.database import Store, Transaction
 from voiceline.store.errors import NoKeyError, SealError, StoreError
 from voiceline.store.files import replacing
-from voiceline.store.restore.history import History
-from voiceline.store.restore.merge import merge
-from voiceline.store.restore.phrases import UNNOTED, note_phrase, phrase_of
-from voiceline.store.restore.plan import Plan
+from voiceline.store.restore import Restored, history, phrases
+from voiceline.store.restore.people import People
+from voiceline.store.restore.whole import take_everything
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Restored:
-    """What a restore did."""
-
-    whole: bool
-    """Whether the store was empty, and so took everything, with the backup's tokens and codes."""
-
-    customers: Plan
-    calls: int
-    """How many entries were added to the call log."""
 
 
 def back_up(home: Home, file: Path, actor: str = "python") -> None:
@@ -57,40 +43,70 @@ def restore(
     revert_all: bool = False,
     actor: str = "python",
 ) -> Restored:
-    """Put a backup's customers in the store. `key_file` has its key, if this home does not.
+    """Put a backup in the store. `key_file` has its key, if this home does not.
 
-    A later deletion, addition, reset or enrolment stands, unless that customer is reverted.
-    The store keeps its own key, so that restoring an old backup undoes no rotation.
+    A new home gets everything. From a backup of its own, a home gets only what is missing or
+    damaged, and each person who is reverted. It keeps its key, so that no rotation is undone.
     """
-    recorded_after = home.now() - timedelta(days=home.settings.recording_days)
     with _opened(file, key_file or home.key_file) as backup:
+        with home.store.reading(long=True) as tx:
+            asked = replace or revert or revert_all
+            if _is_own(backup, tx) and customers.count(tx) and not asked:
+                raise ConflictError(
+                    "this home has customers: add --replace to fill in what is missing or damaged"
+                )
+            for id in revert:
+                if not (customers.find(tx, id) or customers.find(backup, id)):
+                    raise InputError(f"neither the backup nor the store has a customer {id}")
+            # These read the whole store, so claims should not wait for them.
+            damage, lost_calls = copying.damage_in(tx), history.missing_calls(backup, tx)
         try:
-            with home.store.reading(long=True) as tx:
-                present = customers.count(tx)
-                if present and not (replace or revert or revert_all):
-                    raise ConflictError(f"that would replace a store of {present} customers")
-                for id in revert:
-                    if not (customers.find(tx, id) or customers.find(backup, id)):
-                        raise InputError(f"neither the backup nor the store has a customer {id}")
-                restores, history = audit.count(tx, "restore"), History(backup, tx, recorded_after)
-                phrase = home.settings.phrase if copying.is_empty(tx) else phrase_of(backup, tx)
             with home.store.writing(alone=True, long=True) as tx:
-                if audit.count(tx, "restore") != restores:
-                    raise FaultError("another restore ran at the same time: try again")
-                if whole := copying.is_empty(tx):
-                    _warn(copying.copy(backup, tx))
-                    challenges.delete_all(tx)  # any of them may have been answered since
-                    plan = Plan(brought_back=[customer.id for customer in customers.search(tx)])
+                if _is_own(backup, tx):
+                    phrase, whom = phrases.phrase_of(backup, tx), None if revert_all else revert
+                    done = _merge(home, backup, tx, whom, damage, lost_calls, actor)
                 else:
-                    plan = merge(backup, tx, history, None if revert_all else revert, actor)
-                note_phrase(tx, phrase)
+                    _warn(take_everything(backup, tx))
+                    phrase, everyone = home.settings.phrase, [*customers.suspensions(tx)]
+                    done = Restored(whole=True, brought_back=everyone, calls=calls.count(backup))
+                phrases.note_phrase(tx, phrase)
                 audit.note(tx, actor, "restore", str(file))
         except SealError as error:
             raise InputError(
                 f"in the backup, {error}; it can be restored only into a new home"
             ) from None
     home.store.scrub(names=True)
-    return Restored(whole, plan, len(history.calls))
+    return done
+
+
+def _is_own(backup: Transaction, store: Transaction) -> bool:
+    """Only a store with no customers may take any other backup."""
+    if not (own := lineage.descends_from(store, backup)) and customers.count(store):
+        raise ConflictError(
+            "that backup is of another home, or newer than this store: restore it into a new home"
+        )
+    return own
+
+
+def _merge(
+    home: Home,
+    backup: Transaction,
+    store: Transaction,
+    revert: Collection[str] | None,
+    damage: copying.Damage,
+    lost_calls: set[int],
+    actor: str,
+) -> Restored:
+    people = People(backup, store, home.now(), actor)
+    done, same = people.restore(revert, damage), people.same()
+    history.take_calls(backup, store, lost_calls, deleted=people.erased.keys() - same)
+    history.name_calls(backup, store, done.brought_back)
+    recorded_after = home.now() - timedelta(days=home.settings.recording_days)
+    mended = history.take_recordings(backup, store, same, damage, recorded_after)
+    mended |= history.take_fingerprints(backup, store, same.difference(done.left), damage)
+    done.repaired = sorted(mended.union(done.repaired) - {*done.reverted, *done.brought_back})
+    done.calls = len(lost_calls)
+    return done
 
 
 def copy_to(home: Home, url: str, actor: str = "python") -> None:
@@ -124,7 +140,7 @@ def _opened(file: Path, key_file: Path) -> Iterator[Transaction]:
         scratch = stack.enter_context(sqlite.scratch())
         scratch.load(original)
         try:
-            backup = Store(scratch, key_file, create=False, phrase=UNNOTED)
+            backup = Store(scratch, key_file, create=False, phrase=phrases.UNNOTED)
         except NoKeyError as error:
             cause = error if key_file.exists() else f"there is no key at {key_file}"
             advice = "use --key to name the key file of the home that made the backup"

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from voiceline.ivr.cli.common import actor, open_home
-from voiceline.ivr.errors import ConflictError
 
 if TYPE_CHECKING:
-    from voiceline.ivr.admin.backup import Restored
+    from voiceline.store.restore import Restored
 
 
 def backup(file: Annotated[Path, typer.Argument(readable=False)]) -> None:
@@ -28,11 +27,12 @@ def restore(
         Path | None, typer.Option(help="The backup's key file, if this home has another.")
     ] = None,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Restore into a store that already has customers.")
+        bool,
+        typer.Option("--replace", help="Fill in what is missing or damaged."),
     ] = False,
     revert: Annotated[
         list[str] | None,
-        typer.Option(metavar="ID", help="Also undo this customer's deletion, reset or enrolment."),
+        typer.Option(metavar="ID", help="Also take this whole person from the backup."),
     ] = None,
     revert_all: Annotated[
         bool, typer.Option("--revert-all", help="Revert everybody, and remove those added since.")
@@ -42,48 +42,34 @@ def restore(
     from voiceline.ivr.admin.backup import restore
 
     with open_home() as home:
-        try:
-            done = restore(
-                home,
-                file,
-                key,
-                replace=replace,
-                revert=revert or (),
-                revert_all=revert_all,
-                actor=actor(),
-            )
-        except ConflictError as error:
-            raise ConflictError(f"{error}: add --replace if you mean to") from None
+        how = {"replace": replace, "revert_all": revert_all}
+        done = restore(home, file, key, revert=revert or (), actor=actor(), **how)
     print(f"restored {file}")
     for line in _changes(done):
         print(f"  {line}")
 
 
 def _changes(done: "Restored") -> Iterator[str]:
-    plan = done.customers
     if done.whole:
-        yield f"customers: {len(plan.brought_back)}; entries in the call log: {done.calls}"
+        yield f"customers: {len(done.brought_back)}; entries in the call log: {done.calls}"
         yield "everything is as it was when the backup was made, so repeat any deletion, reset,"
-        yield "new code, revocation, suspension, end date or change of hours made since"
+        yield "import, new code, revocation, suspension, end date or change of hours made since"
         return
-    if plan.repaired:
-        yield f"details and templates put back: {len(plan.repaired)}"
-    for what, ids in {
-        "brought back": plan.brought_back,
-        "given the backup's voiceprint, digits and PIN, or lack of them": plan.replaced,
-        "removed": plan.removed,
-        "suspended, so that no restriction is lost; check and resume them": plan.suspended,
-        "deleted since, and not brought back": plan.kept_deleted,
-        "added since, and kept": plan.kept_added,
-        "reset, expired or enrolled since, and left as they are": plan.kept_changed,
-    }.items():
-        if ids:
-            yield f"{what}: {len(ids)} ({' '.join(ids)})"
+    lists = {
+        "repaired": done.repaired,
+        "removed": done.removed,
+        "brought back": done.brought_back,
+        "reverted": done.reverted,
+        "suspended, so that no restriction is lost; check and resume them": done.suspended,
+        "damaged, but enrolled since the backup; reset or revert them": done.still_damaged,
+        "added, deleted, reset, expired or enrolled since, and left so": done.left,
+    }
+    yield from (f"{what}: {len(ids)} ({' '.join(ids)})" for what, ids in lists.items() if ids)
     if done.calls:
         yield f"entries added to the call log: {done.calls}"
-    yield "kept: later logs, recordings, fingerprints, lock-outs, codes and tokens"
-    yield "kept: suspensions, end dates and hours"
-    if plan.kept_deleted or plan.kept_added or plan.kept_changed:
+    elif not any(lists.values()):
+        yield "nothing was missing or damaged"
+    if done.left:
         yield "to make a customer as the backup has them, add --revert ID, or --revert-all"
 
 

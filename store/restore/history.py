@@ -1,141 +1,70 @@
-"""The logs, recordings and fingerprints: a restore only adds what the store lacks."""
+"""Restoring calls, recordings and fingerprints from a store's own backup, once its people are."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from datetime import datetime
-from itertools import count
+from typing import Any
 
-from sqlalchemy import Table, bindparam, func, select
+from sqlalchemy import Executable, select
 
-from voiceline.store.copying import Row, advance_serial, batches, reseal, rows_with
+from voiceline.store.copying import Damage, advance_serial, copy_rows, rows_with
 from voiceline.store.database import Transaction
-from voiceline.store.errors import SealError
-from voiceline.store.schema import audit, calls, customers, fingerprints, outbox, recordings
+from voiceline.store.schema import calls, fingerprints, recordings
+
+_NOBODY = {"customer": None, "caller_id": None}
 
 
-class History:
-    """What a backup has and a store lacks. Finding it is slow, so that is done under no lock."""
+def missing_calls(backup: Transaction, store: Transaction) -> set[int]:
+    """Their serials. Nothing deletes a call on purpose."""
+    return {serial for (serial,) in _only_in(backup, store, select(calls.c.serial))}
 
-    def __init__(self, backup: Transaction, store: Transaction, recorded_after: datetime) -> None:
-        self._backup = backup
-        self._moved: dict[int, int] = {}
-        """The store's serial for a call of the backup's, where the two differ."""
 
-        self.calls = set(self._missing_calls(store))
-        self.actions = actions(backup).keys() - actions(store).keys()
-        self._recordings = list(self._missing_recordings(store, recorded_after))
-        self._damaged_fingerprints: list[int] = []
-        self._fingerprints = list(self._missing_fingerprints(store))
+def take_calls(
+    backup: Transaction, store: Transaction, serials: set[int], deleted: Collection[str]
+) -> None:
+    for rows in rows_with(backup, calls, "serial", serials):
+        rows = [row | _NOBODY if row["customer"] in deleted else row for row in rows]
+        store.sql.execute(calls.insert(), rows)
+        advance_serial(store, calls)
 
-    def add_to(
-        self, store: Transaction, deleted: Collection[str], expired: Collection[str]
-    ) -> None:
-        """Nothing comes back of the `deleted`, and no fingerprint of the `expired`."""
-        backup, known = self._backup, actions(self._backup)
-        for rows in rows_with(backup, audit, "serial", map(known.get, self.actions)):
-            self._insert(store, audit, rows)
-        for rows in rows_with(backup, calls, "serial", self.calls):
-            for row in rows:
-                if row["customer"] in deleted:
-                    row |= {"customer": None, "caller_id": None}
-            self._moved |= self._insert(store, calls, rows)
-        for rows in batches(backup, outbox, select(outbox)):
-            self._insert(store, outbox, [row for row in rows if row["call"] in self.calls])
-        for rows in rows_with(backup, recordings, "call", self._recordings):
-            rows = [row for row in rows if row["customer"] not in deleted]
-            damaged = recordings.c.call.in_(self._serial(row["call"]) for row in rows)
-            store.sql.execute(recordings.delete().where(damaged))
-            self._insert(store, recordings, rows)
 
-        for serial in self._damaged_fingerprints:
-            store.sql.execute(fingerprints.delete().where(fingerprints.c.serial == serial))
-        wanted = set(store.sql.scalars(select(customers.c.id))).difference(deleted, expired)
-        for rows in rows_with(backup, fingerprints, "serial", self._fingerprints):
-            self._insert(store, fingerprints, [row for row in rows if row["customer"] in wanted])
-
-    def name_again(self, store: Transaction, returned: Collection[str]) -> None:
-        """Give customers who are brought back the calls that deleting them made anonymous."""
-        blank = calls.c.serial == bindparam("this"), calls.c.customer.is_(None)
-        for rows in rows_with(self._backup, calls, "customer", returned):
-            names = [
-                {"this": self._serial(row["serial"])}
-                | {column: row[column] for column in ("customer", "caller_id")}
-                for row in rows
-            ]
-            store.sql.execute(calls.update().where(*blank), names)
-
-    def _missing_calls(self, store: Transaction) -> Iterator[int]:
-        """A call is known by its ID and time, since each store gives out its own serials."""
-        entries = select(*calls.c["serial", "call", "at"])
-        for rows in batches(self._backup, calls, entries):
-            alike = store.sql.execute(entries.where(calls.c.call.in_(r["call"] for r in rows)))
-            serials: dict[tuple[str, datetime], list[int]] = {}
-            for serial, call, at in alike:
-                serials.setdefault((call, at), []).append(serial)
-            for row in rows:
-                if not (found := serials.get((row["call"], row["at"]))):
-                    yield row["serial"]
-                elif row["serial"] not in found:
-                    self._moved[row["serial"]] = found[0]
-
-    def _missing_recordings(self, store: Transaction, after: datetime) -> Iterator[int]:
-        for call in self._backup.sql.scalars(
-            select(recordings.c.call).where(recordings.c.at > after)
-        ):
-            same = select(recordings).where(recordings.c.call == self._serial(call))
-            row = None if call in self.calls else store.sql.execute(same).first()
-            if not (row and _opened(store, recordings, row.customer, row.sealed)):
-                yield call
-
-    def _missing_fingerprints(self, store: Transaction) -> Iterator[int]:
-        backup = self._backup
-        theirs = select(*fingerprints.c["serial", "sealed"])
-        theirs = theirs.where(fingerprints.c.customer == bindparam("this"))
-        for customer in backup.sql.scalars(select(fingerprints.c.customer).distinct()).all():
-            present = set()
-            for serial, sealed in store.sql.execute(theirs, {"this": customer}):
-                if data := _opened(store, fingerprints, customer, sealed):
-                    present.add(data)
-                else:
-                    self._damaged_fingerprints.append(serial)
-            for serial, sealed in backup.sql.execute(theirs, {"this": customer}):
-                if backup.vault.unseal(sealed, fingerprints.name, customer) not in present:
-                    yield serial
-
-    def _serial(self, call: int) -> int:
-        return self._moved.get(call, call)
-
-    def _insert(self, store: Transaction, table: Table, rows: list[Row]) -> dict[int, int]:
-        """Rows keep their serials, and so their order, where those are free. Gives the others'."""
-        if not rows:
-            return {}
-        moved = self._new_serials(store, table, rows) if "serial" in table.c else {}
+def name_calls(backup: Transaction, store: Transaction, ids: Collection[str]) -> None:
+    """Give customers who are brought back the calls that deleting them made anonymous."""
+    for rows in rows_with(backup, calls, "customer", ids):
         for row in rows:
-            if row.get("serial") in moved:
-                row["serial"] = moved[row["serial"]]
-            if isinstance(row.get("call"), int):
-                row["call"] = self._serial(row["call"])
-            if "sealed" in row:
-                reseal(row, table, self._backup.vault, store.vault)
-        store.sql.execute(table.insert(), rows)
-        advance_serial(store, table)
-        return moved
-
-    def _new_serials(self, store: Transaction, table: Table, rows: list[Row]) -> dict[int, int]:
-        serial = table.c.serial
-        taken = store.sql.scalars(select(serial).where(serial.in_(row["serial"] for row in rows)))
-        highest = max(tx.sql.scalar(select(func.max(serial))) or 0 for tx in (store, self._backup))
-        return dict(zip(sorted(taken), count(highest + 1), strict=False))
+            entry = calls.c.serial == row["serial"], calls.c.call == row["call"]
+            store.sql.execute(calls.update().where(*entry), {c: row[c] for c in _NOBODY})
 
 
-def actions(tx: Transaction, *kinds: str) -> dict[tuple[datetime, str, str], int]:
-    """The serial of each entry in the audit log, or of each of these kinds, by what it says."""
-    entries = select(*audit.c["at", "action", "subject", "serial"])
-    rows = tx.sql.execute(entries.where(audit.c.action.in_(kinds)) if kinds else entries)
-    return {(at, action, subject): serial for at, action, subject, serial in rows}
+def take_recordings(
+    backup: Transaction, store: Transaction, ids: set[str], damage: Damage, after: datetime
+) -> set[str]:
+    """Of these customers, since a time. Gives those who got any."""
+    for call in damage[recordings]:
+        store.sql.execute(recordings.delete().where(recordings.c.call == call))
+    recent = select(*recordings.c["call", "customer"]).where(recordings.c.at > after)
+    lost = {call: id for call, id in _only_in(backup, store, recent) if id in ids}
+    logged = (row for rows in rows_with(store, calls, "serial", lost) for row in rows)
+    theirs = [row["serial"] for row in logged if row["customer"] == lost[row["serial"]]]
+    copy_rows(backup, store, recordings, "call", theirs)
+    return {lost[call] for call in theirs}
 
 
-def _opened(tx: Transaction, table: Table, customer: str, sealed: bytes) -> bytes | None:
-    try:
-        return tx.vault.unseal(sealed, table.name, customer)
-    except SealError:
-        return None
+def take_fingerprints(
+    backup: Transaction, store: Transaction, ids: set[str], damage: Damage
+) -> set[str]:
+    """Old ones are forgotten on purpose, so only the damaged come back, unless none is left."""
+    serial, customer = fingerprints.c["serial", "customer"]
+    damaged = damage[fingerprints]
+    for at, id in damaged.items():
+        store.sql.execute(fingerprints.delete().where(serial == at, customer == id))
+    bare = {id for (id,) in _only_in(backup, store, select(customer).distinct())} & ids
+    copy_rows(backup, store, fingerprints, "customer", bare)
+    mended = ids.intersection(damaged.values()) - bare
+    theirs = backup.sql.execute(select(serial, customer).where(customer.in_(mended)))
+    copies = [at for at, id in theirs if damaged.get(at) == id]
+    copy_rows(backup, store, fingerprints, "serial", copies)
+    return bare | mended
+
+
+def _only_in(backup: Transaction, store: Transaction, query: Executable) -> set[Any]:
+    return set(backup.sql.execute(query)).difference(store.sql.execute(query))

@@ -51,7 +51,7 @@ def test_a_restore_overwrites_nothing_by_mistake(used, tmp_path):
         ("not a store", "restore", tmp_path / "other", "--replace"),
         ("malformed", "restore", tmp_path / "cut", "--replace"),
         ("not a backup", "restore", used.key_file, "--replace"),
-        ("007 has a damaged", "restore", tmp_path / "rotten", "--replace"),
+        ("007 has a damaged", "restore", tmp_path / "rotten", "--revert", "007"),
         ("part of the home", "customer", "export", "--out", used.database_file),
         ("part of the home", "customer", "export", "--out", used.key_file),
         ("exists", "backup", tmp_path / "backup"),
