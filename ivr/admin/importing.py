@@ -14,6 +14,7 @@ from msgspec import msgpack
 from voiceline.ivr.admin.staff_list import Listed, StaffList
 from voiceline.ivr.errors import ConflictError, InputError
 from voiceline.ivr.home import Home
+from voiceline.ivr.lists.table import CutOffError
 from voiceline.ivr.verification.restrictions import shut_out
 from voiceline.store import audit, customers, groups
 from voiceline.store.customers import BY_LIST, BY_OPERATOR, RESTRICTING, Details
@@ -133,7 +134,7 @@ class Import:
             known = customers.details(tx, [person.id for person in batch]) if stored else {}
             new = []
             for person in batch:
-                where, id, columns, is_number = person
+                where, id, columns, is_number, _ = person
                 if id in self._listed or (id in known and not self._update):
                     exists = "already exists. To change them, add --update"
                     problem = "is listed twice" if id in self._listed else exists
@@ -149,6 +150,7 @@ class Import:
             self._new += [msgpack.encode(new)] if new else []
         if not self._listed:
             raise InputError(f"{self._name} names no customers")
+        _check_last_row(person, self.changes.changed.get(person.id, {}))
 
         everyone = customers.suspensions(tx) if self._update or places else {}
         _check_zeros(places, everyone.keys() - self._listed)
@@ -173,6 +175,13 @@ class Import:
             self.changes.still_suspended.append(stored.id)
         if stored.suspended_by == BY_LIST:
             self._back[stored.id] = same
+
+
+def _check_last_row(person: Listed, differences: dict[str, tuple[Any, Any]]) -> None:
+    """What is left of a cell may be nothing, or the name of another group."""
+    for old, new in filter(None, map(differences.get, person.unsure)):
+        if new is None or (isinstance(old, str) and old.startswith(new)):
+            raise CutOffError(person.where)
 
 
 def _check_zeros(new: dict[str, str], unlisted: Collection[str]) -> None:

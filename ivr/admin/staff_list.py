@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from voiceline.ivr.admin.details import NONE, columns_for
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.ids import MAX_DIGITS, checked_id
-from voiceline.ivr.lists.table import NoHeaderError
+from voiceline.ivr.lists.table import Absent, NoHeaderError
 from voiceline.ivr.lists.text import text_table
 from voiceline.ivr.lists.workbook import (
     BrokenFormula,
@@ -57,6 +57,9 @@ class Listed(NamedTuple):
     is_number: bool
     """Whether their ID was a number in a workbook."""
 
+    unsure: list[str]
+    """The restrictions among `columns` that a cut may have shortened, if this row is the last."""
+
 
 class StaffList:
     def __init__(self, data: bytes, name: str, layout: Layout) -> None:
@@ -65,8 +68,11 @@ class StaffList:
         self._id, self._note = layout.id_column or "customer", layout.note_column or "note"
         chosen = *layout.name_columns, layout.note_column, layout.group_column, layout.ends_column
         required, usual = [self._id, *filter(None, chosen)], ("name", "note", *_NAME_PARTS)
+        self._is_text = not is_workbook(data)
+        # UTF-16 and UTF-32 may have zeros after a line break.
+        self._unfinished = self._is_text and data[-4:].rstrip(b"\0")[-1:] not in b"\r\n"
         try:
-            if is_workbook(data):
+            if not self._is_text:
                 self._table = sheet_table(data, name, required, usual, layout.sheet)
             else:
                 self._table = text_table(data, name, required, usual, layout.encoding)
@@ -82,7 +88,7 @@ class StaffList:
     def people(self, groups: Collection[str]) -> Iterator[Listed]:
         """An empty name or note changes nothing, but an empty group or end date clears it."""
         layout = self._layout
-        for where, cells in self._table.rows([self._id], self._others):
+        for where, cells in self._table.rows([self._id], self._others, unfinished=self._unfinished):
             try:
                 for cell in cells.values():
                     if isinstance(cell, BrokenFormula):
@@ -98,7 +104,21 @@ class StaffList:
                 )
             except InputError as error:
                 raise InputError(f"{where}: {error}") from None
-            yield Listed(where, id, columns, isinstance(cells[self._id], Number))
+            yield Listed(
+                where, id, columns, isinstance(cells[self._id], Number), self._unsure(cells)
+            )
+
+    def _unsure(self, cells: dict[str, str]) -> list[str]:
+        titles = {"ends_at": self._layout.ends_column, "group": self._layout.group_column}
+        return [
+            column
+            for column, title in titles.items()
+            if title and self._is_text
+            if isinstance(cells[title], Absent) or self._ends_file(title)
+        ]
+
+    def _ends_file(self, title: str) -> bool:
+        return self._unfinished and self._table.header.ends_with(title)
 
     def _end(self, cell: str) -> str:
         """The cell, with its date rewritten in ISO 8601."""

@@ -37,11 +37,26 @@ class NoHeaderError(InputError):
         super().__init__(f"{name} has no header with the columns {columns}{found}")
 
 
+class CutOffError(InputError):
+    def __init__(self, where: str) -> None:
+        super().__init__(
+            f"{where}: the list seems to be cut off in this row. If it is complete, give the row"
+            " all its columns and end it with a line break"
+        )
+
+
 class Row(NamedTuple):
     where: str
     """The list and the line, for a message."""
 
     cells: dict[str, str]
+
+
+class Absent(str):
+    """The empty value of a column that a row stops short of."""
+
+
+_ABSENT = Absent()
 
 
 class Header(NamedTuple):
@@ -52,6 +67,9 @@ class Header(NamedTuple):
 
     def has(self, column: str) -> bool:
         return _plain(column) in self.keys
+
+    def ends_with(self, column: str) -> bool:
+        return _plain(column) == self.keys[-1]
 
     def fit(self, optional: Sequence[str]) -> tuple[int, int]:
         return sum(map(self.has, optional)), len(self.keys)
@@ -81,24 +99,35 @@ class Table:
         used, (_, titles, keys) = {*map(_plain, columns)}, self.header
         return [title for title, key in zip(titles, keys, strict=True) if title and key not in used]
 
-    def rows(self, required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[Row]:
-        """The named columns of each row, made one at a time so that memory follows the file."""
+    def rows(
+        self, required: Sequence[str], optional: Sequence[str] = (), *, unfinished: bool = False
+    ) -> Iterator[Row]:
+        """The named columns of each row, made one at a time so that memory follows the file.
+
+        An `unfinished` file has no line break at its end, so its last row must not be the shortest.
+        """
         first, titles, keys = self.header
         places = {}
         for name in *required, *optional:
             if keys.count(_plain(name)) > 1:
                 raise InputError(f"{self.place} {first}: there are two columns for {name}")
             places[name] = keys.index(_plain(name)) if self.header.has(name) else len(keys)
+        fewest, cut_off = len(keys), None
         for line, cells in self.lines:
             if line <= first or not any(cells) or _is_again(cells, titles):
                 continue
             where = f"{self.place} {line}"
+            fewest, cut_off = min(fewest, len(cells)), where if len(cells) < fewest else None
             if any(cells[len(keys) :]):
                 raise InputError(f"{where}: there are more values than columns")
-            row = {c: _unprotected(cells[n]) if n < len(cells) else "" for c, n in places.items()}
+            row = {
+                c: _unprotected(cells[n]) if n < len(cells) else _ABSENT for c, n in places.items()
+            }
             if missing := [name for name in required if not row[name]]:
                 raise InputError(f"{where}: the {missing[0]} is missing")
             yield Row(where, row)
+        if unfinished and cut_off:
+            raise CutOffError(cut_off)
 
 
 def _unprotected(cell: str) -> str:

@@ -75,6 +75,29 @@ def test_a_list_that_is_empty_or_mostly_missing_suspends_nobody_unasked(people):
     assert len(people.import_list(staff(range(2)), **IN_STEP, max_suspended=8).suspended) == 8
 
 
+@on_both_databases
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("columns", [("ends", "team"), ("team", "ends")])
+def test_a_list_cut_off_anywhere_in_its_last_row_lifts_nothing(home, people, columns, encoding):
+    def update(text):
+        return people.import_list(text.encode(encoding), update=True, encoding=encoding, **layout)
+
+    for group in "lab", "lab nights":
+        Groups(home).set(group, "mon 08:00-09:00 UTC")
+    layout, cells = {"ends_column": "ends", "group_column": "team"}, {"ends": "2026-12-01"}
+    rest = ",".join(cells.get(column, "lab nights") for column in columns)
+    start, last = f"id,name,{','.join(columns)}\r\n1,Ida Ames,,\r\n", f"2,Joe Bell,{rest}"
+    update(start + last)  # many programs write no line break at the end
+    before = people.search()
+    for length in range(1, len(last)):
+        with pytest.raises(InputError, match="line 3"):
+            update(start + last[:length])
+    with pytest.raises(InputError, match="cut off"):
+        update(f"{start}2,Joe Bell\r\n")
+    assert people.search() == before
+    assert update(f"{start}2,Joe Bell,,\r\n").changed["2"].keys() == {"ends_at", "group"}
+
+
 def test_a_list_that_has_lost_its_zeros_makes_no_second_customer(people):
     people.import_list(staff(["007", "042"]))
     with pytest.raises(InputError, match="line 2: 7 is new, but customer 007 is not listed"):
