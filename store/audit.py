@@ -11,7 +11,7 @@ from voiceline.store.database import Transaction
 from voiceline.store.schema import audit
 
 
-class Action(NamedTuple):
+class AuditEntry(NamedTuple):
     serial: int
     at: datetime
     actor: str
@@ -39,7 +39,7 @@ def recent(
     words: str = "",
     since: datetime | None = None,
     until: datetime | None = None,
-) -> list[Action]:
+) -> list[AuditEntry]:
     """Newest first, from the entry before the given serial. Each word must be in it somewhere."""
     query = select(audit).order_by(audit.c.serial.desc()).limit(limit)
     if before is not None:
@@ -53,13 +53,13 @@ def recent(
     texts = audit.c.actor, audit.c.action, audit.c.subject
     for word in words.split():
         query = query.where(or_(*(text.icontains(word, autoescape=True) for text in texts)))
-    return [Action(*row) for row in tx.sql.execute(query)]
+    return [AuditEntry(*row) for row in tx.sql.execute(query)]
 
 
-def of_kind(tx: Transaction, action: str) -> list[Action]:
+def of_kind(tx: Transaction, action: str) -> list[AuditEntry]:
     """Oldest first."""
     query = select(audit).where(audit.c.action == action).order_by(audit.c.serial)
-    return [Action(*row) for row in tx.sql.execute(query)]
+    return [AuditEntry(*row) for row in tx.sql.execute(query)]
 
 
 def count(tx: Transaction, *actions: str, since: datetime | None = None) -> int:

@@ -9,7 +9,6 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select, tuple_
 
 from voiceline.store.database import Transaction
-from voiceline.store.prepared import Prepared
 from voiceline.store.schema import calls
 
 
@@ -55,12 +54,10 @@ class Verdict:
         return vars(self) | {"factors": list(self.factors), "at": at}
 
 
-_ADD = Prepared(calls.insert().returning(calls.c.serial))
+_ADD = calls.insert().returning(calls.c.serial)
 # By its call too, because a restored backup gives out serials again.
-_UPDATE = Prepared(
-    calls.update().where(
-        calls.c.serial == bindparam("this"), calls.c.call == bindparam("this_call")
-    )
+_UPDATE = calls.update().where(
+    calls.c.serial == bindparam("this"), calls.c.call == bindparam("this_call")
 )
 _FIND = select(calls).where(calls.c.call == bindparam("call")).order_by(calls.c.serial.desc())
 _OUTCOME = calls.c.decision, calls.c.reason, calls.c.line
@@ -69,10 +66,10 @@ _OUTCOME = calls.c.decision, calls.c.reason, calls.c.line
 def save(tx: Transaction, verdict: Verdict) -> int:
     """Write a new entry, or write over the call's earlier one, and give its serial."""
     columns, this = _columns(verdict), {"this": verdict.serial, "this_call": verdict.call}
-    if verdict.serial is not None and _UPDATE.run(tx.sql, columns | this):
+    if verdict.serial is not None and tx.sql.execute(_UPDATE, columns | this).rowcount:
         serial = verdict.serial
     else:
-        [(serial,)] = _ADD.rows(tx.sql, columns)
+        serial = tx.sql.execute(_ADD, columns).scalar_one()
     if verdict.accepted:  # if the commit gets no answer, the caller hears a fault
         tx.corrections.append(partial(_log_fault, {"this": serial, "this_call": verdict.call}))
     return serial
@@ -81,11 +78,11 @@ def save(tx: Transaction, verdict: Verdict) -> int:
 def set_transfer(tx: Transaction, verdict: Verdict) -> None:
     """That column alone, since the customer may have been deleted during the transfer."""
     this = {"this": verdict.serial, "this_call": verdict.call}
-    _UPDATE.run(tx.sql, this | {"transfer": verdict.transfer})
+    tx.sql.execute(_UPDATE, this | {"transfer": verdict.transfer})
 
 
 def _log_fault(entry: dict[str, Any], sql: Connection) -> None:
-    _UPDATE.run(sql, entry | {"decision": "incomplete", "reason": "fault"})
+    sql.execute(_UPDATE, entry | {"decision": "incomplete", "reason": "fault"})
 
 
 def find(tx: Transaction, call: str) -> Verdict | None:

@@ -16,7 +16,7 @@ class Challenge(NamedTuple):
 
 _THIS = challenges.c.customer == bindparam("this")
 _FIND = select(challenges.c.sealed, challenges.c.issued_at).where(_THIS)
-_ADD = challenges.insert().values(this_hour=1)
+_ADD = challenges.insert()
 _DELETE = challenges.delete().where(_THIS)
 
 

@@ -10,7 +10,6 @@ from sqlalchemy import ColumnElement, Table, bindparam, exists, func, or_, selec
 from voiceline.store.database import Transaction
 from voiceline.store.erasures import erase_enrolment
 from voiceline.store.folding import folded
-from voiceline.store.prepared import Prepared
 from voiceline.store.schema import (
     calls,
     challenges,
@@ -133,7 +132,7 @@ _EVERYONE = (
 )
 _HELD = customers.c.former_name.is_not(None)
 _THIS = customers.c.id == bindparam("this")
-_STANDING = Prepared(
+_STANDING = (
     select(
         customers.c.failures,
         customers.c.locked_until,
@@ -166,7 +165,6 @@ _DETAILS = select(
 ).where(customers.c.id.in_(bindparam("ids", expanding=True)))
 _LOCK = select(customers.c.id).where(_THIS).with_for_update()
 _UPDATE = customers.update().where(_THIS)
-_UPDATE_ONE = Prepared(_UPDATE)
 
 
 def add(tx: Transaction, people: Iterable[tuple[str, str, str]], now: datetime) -> None:
@@ -262,7 +260,7 @@ def _matching(words: str, only: Only | None) -> list[ColumnElement[bool]]:
 
 
 def standing(tx: Transaction, id: str) -> Standing | None:
-    row = _STANDING.first(tx.sql, {"this": id})
+    row = tx.sql.execute(_STANDING, {"this": id}).first()
     return Standing._make(row) if row else None
 
 
@@ -275,7 +273,7 @@ def hold(tx: Transaction, id: str) -> Standing | None:
 
 
 def update(tx: Transaction, id: str, **values: Any) -> None:
-    _UPDATE_ONE.run(tx.sql, {"this": id, **_searchable(values)})
+    tx.sql.execute(_UPDATE, {"this": id, **_searchable(values)})
 
 
 def start_afresh(tx: Transaction, id: str, now: datetime) -> None:

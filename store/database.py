@@ -14,7 +14,6 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from voiceline.store.backend import LONG_PATIENCE, Access, Backend
 from voiceline.store.errors import StoreError
-from voiceline.store.prepared import Prepared
 from voiceline.store.schema import REVISION, installation
 from voiceline.store.sqlite import SQLite
 from voiceline.store.vault import KeyFile, KeyRecord, Vault
@@ -26,7 +25,7 @@ PATIENCE = 5
 
 Correction = Callable[[Connection], None]
 
-_KEY_RECORD = Prepared(select(*installation.c[KeyRecord._fields]))
+_KEY_RECORD = select(*installation.c[KeyRecord._fields])
 
 
 @dataclass(frozen=True)
@@ -126,7 +125,7 @@ class Store:
 
     def _vault(self, sql: Connection) -> Vault:
         """Another process may have changed the key since the last transaction."""
-        record = KeyRecord(*_KEY_RECORD.first(sql, {}) or ("none", None, None))
+        record = KeyRecord(*sql.execute(_KEY_RECORD).first() or ("none", None, None))
         if (vault := self._vaults.get(record)) is None:
             vault = self.keys.vault_for(record)
             self._vaults = {record: vault}

@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 from sqlalchemy import bindparam, select
 
 from voiceline.store.database import Transaction
-from voiceline.store.prepared import Prepared
 from voiceline.store.schema import fingerprints
 
 Kind = Literal["enrolment", "owner", "other"]
@@ -27,24 +26,23 @@ _OF_CUSTOMER = (
     .where(_THIS, fingerprints.c.serial > bindparam("after"))
     .order_by(fingerprints.c.serial)
 )
-_OF_ANY_FACTOR = Prepared(_OF_CUSTOMER)
-_OF_FACTOR = Prepared(_OF_CUSTOMER.where(fingerprints.c.factor == bindparam("factor")))
-_ADD = Prepared(fingerprints.insert())
+_OF_FACTOR = _OF_CUSTOMER.where(fingerprints.c.factor == bindparam("factor"))
+_ADD = fingerprints.insert()
 _OLDEST = (
     select(fingerprints.c.serial)
     .where(_THIS, *(fingerprints.c[name] == bindparam(name) for name in ("factor", "kind")))
     .order_by(fingerprints.c.serial.desc())
     .offset(bindparam("keep"))
 )
-_TRIM = Prepared(fingerprints.delete().where(fingerprints.c.serial.in_(_OLDEST)))
+_TRIM = fingerprints.delete().where(fingerprints.c.serial.in_(_OLDEST))
 
 
 def of(
     tx: Transaction, customer: str, factor: str | None = None, after: int = 0
 ) -> list[Fingerprint]:
     """Oldest first, from the one after the serial `after`."""
-    query, only = (_OF_FACTOR, {"factor": factor}) if factor else (_OF_ANY_FACTOR, {})
-    rows = query.rows(tx.sql, {"this": customer, "after": after} | only)
+    query, only = (_OF_FACTOR, {"factor": factor}) if factor else (_OF_CUSTOMER, {})
+    rows = tx.sql.execute(query, {"this": customer, "after": after} | only)
     unseal, table = tx.vault.unseal, fingerprints.name
     return [Fingerprint(s, call, f, unseal(data, table, customer)) for s, call, f, data in rows]
 
@@ -62,8 +60,8 @@ def add(
     """Add one, and forget all but the newest `keep` of its factor and kind."""
     group = {"factor": factor, "kind": kind}
     sealed = tx.vault.seal(data, fingerprints.name, customer)
-    _ADD.run(tx.sql, {"customer": customer, "call": call, "sealed": sealed} | group)
-    _TRIM.run(tx.sql, {"this": customer, "keep": keep} | group)
+    tx.sql.execute(_ADD, {"customer": customer, "call": call, "sealed": sealed} | group)
+    tx.sql.execute(_TRIM, {"this": customer, "keep": keep} | group)
 
 
 def forget_all(tx: Transaction, customer: str) -> None:

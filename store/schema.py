@@ -159,7 +159,6 @@ challenges = Table(
     metadata,
     Column("customer", Text, _belongs_to("customers.id"), primary_key=True),
     Column("issued_at", Moment, nullable=False),
-    Column("this_hour", Integer, nullable=False),
     Column("sealed", LargeBinary, nullable=False),
 )
 

@@ -1,22 +1,21 @@
 """SQLite: the home's own file, and the scratch copies that backups pass through."""
 
-import fcntl
 import shutil
 import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import BinaryIO
 
+from filelock import lock_descriptor, unlock_descriptor
 from sqlalchemy import URL, Connection, StaticPool, create_engine, event
 
 from voiceline.store.backend import LOCKED, Access, Backend, turn
 from voiceline.store.errors import StoreError
 from voiceline.store.files import DRAFT, keep_owner, opened
-from voiceline.store.prepared import driver_of
 
 MAGIC = b"SQLite format 3\0"
 
@@ -28,8 +27,6 @@ class SQLite(Backend):
             keep_owner(file, of=file)  # SQLite gives its other files the same owner
         self._folder, self._patience = file.resolve().parent, patience
         self._queue = threading.Semaphore()
-        # Kept out of the pool, which takes longer over a connection than a claim does.
-        self._idle: list[Connection] = []
         self.engine = create_engine(
             URL.create("sqlite", database=str(file)),
             connect_args={"timeout": patience, "isolation_level": None},
@@ -40,26 +37,9 @@ class SQLite(Backend):
     @contextmanager
     def begin(self, access: Access, seconds: float) -> Iterator[Connection]:
         reading = access == "read"
-        with nullcontext() if reading else self._lock(seconds):
-            try:
-                sql = self._idle.pop()
-            except IndexError:
-                sql = self.engine.connect()
-            try:
-                sql.begin()
-                driver_of(sql).execute("BEGIN" if reading else "BEGIN IMMEDIATE")
-                yield sql
-                sql.rollback()
-            except BaseException:
-                sql.close()
-                raise
-            self._idle.append(sql)
-
-    def close(self) -> None:
-        with suppress(IndexError):
-            while True:
-                self._idle.pop().close()
-        super().close()
+        with nullcontext() if reading else self._lock(seconds), self.engine.connect() as sql:
+            sql.exec_driver_sql("BEGIN" if reading else "BEGIN IMMEDIATE")
+            yield sql
 
     def scrub(self, *, names: bool) -> None:
         """Pages are overwritten as rows are deleted, so only the write-ahead log has copies."""
@@ -86,18 +66,14 @@ class SQLite(Backend):
         """
         deadline = time.monotonic() + seconds
         with turn(self._queue, seconds), opened(self._folder) as folder:
-            while True:
-                try:
-                    fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                except BlockingIOError:
-                    if time.monotonic() > deadline:
-                        raise StoreError(LOCKED) from None
-                    time.sleep(0.001)
+            while not lock_descriptor(folder, blocking=False):
+                if time.monotonic() > deadline:
+                    raise StoreError(LOCKED)
+                time.sleep(0.001)
             try:
                 yield
             finally:
-                fcntl.flock(folder, fcntl.LOCK_UN)  # a forked child may share the descriptor
+                unlock_descriptor(folder)  # a forked child may share the descriptor
 
 
 class Scratch(Backend):

@@ -10,7 +10,6 @@ from sqlalchemy import Table, bindparam, func, or_, select, tuple_
 from voiceline.store import schema
 from voiceline.store.database import Transaction
 from voiceline.store.errors import SealError
-from voiceline.store.prepared import Prepared
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +28,8 @@ class Templates:
         self._table, self._links = table, links
         self._all = select(*table.c["customer", "engine", "version", "sealed"])
         this = table.c.customer == bindparam("this")
-        self._find = Prepared(self._all.where(this))
-        self._update = Prepared(table.update().where(this))
+        self._find = self._all.where(this)
+        self._update = table.update().where(this)
         # Ranked before the join, so that the database never sorts whole templates.
         nearest = (
             select(links.c.neighbour, links.c.kinship)
@@ -39,10 +38,8 @@ class Templates:
             .limit(bindparam("size"))
             .subquery()
         )
-        self._cohort = Prepared(
-            self._all.add_columns(nearest.c.kinship).join(
-                nearest, nearest.c.neighbour == table.c.customer
-            )
+        self._cohort = self._all.add_columns(nearest.c.kinship).join(
+            nearest, nearest.c.neighbour == table.c.customer
         )
 
     def add(self, tx: Transaction, voiceprint: Voiceprint, now: datetime, **columns: str) -> None:
@@ -50,11 +47,11 @@ class Templates:
         tx.sql.execute(self._table.insert(), row | self._sealed(tx, voiceprint) | columns)
 
     def find(self, tx: Transaction, customer: str) -> Voiceprint | None:
-        row = self._find.first(tx.sql, {"this": customer})
+        row = tx.sql.execute(self._find, {"this": customer}).first()
         return self._opened(tx, *row) if row else None
 
     def update(self, tx: Transaction, voiceprint: Voiceprint) -> None:
-        self._update.run(tx.sql, {"this": voiceprint.customer} | self._sealed(tx, voiceprint))
+        tx.sql.execute(self._update, {"this": voiceprint.customer} | self._sealed(tx, voiceprint))
 
     def delete(self, tx: Transaction, customer: str) -> None:
         tx.sql.execute(self._table.delete().where(self._table.c.customer == customer))
@@ -69,7 +66,7 @@ class Templates:
 
     def cohort(self, tx: Transaction, customer: str, size: int) -> list[tuple[Voiceprint, float]]:
         """A customer's nearest neighbours, each with their kinship, in no order."""
-        rows = self._cohort.rows(tx.sql, {"this": customer, "size": size})
+        rows = tx.sql.execute(self._cohort, {"this": customer, "size": size})
         return [(voiceprint, kinship) for voiceprint, (kinship,) in self._intact(tx, rows)]
 
     def link(
@@ -119,11 +116,11 @@ digit_templates = Templates(schema.digit_templates, schema.digit_neighbours)
 
 # Two ranges and not `!=`, so that the index answers without a scan.
 _PHRASE = schema.voiceprints.c.phrase
-_OTHER_PHRASE = Prepared(
+_OTHER_PHRASE = (
     select(_PHRASE).where(or_(bindparam("this") > _PHRASE, bindparam("this") < _PHRASE)).limit(1)
 )
 
 
 def other_phrase_in_use(tx: Transaction, phrase: str) -> bool:
     """Whether anyone enrolled with a phrase other than this one."""
-    return _OTHER_PHRASE.first(tx.sql, {"this": phrase}) is not None
+    return tx.sql.execute(_OTHER_PHRASE, {"this": phrase}).first() is not None

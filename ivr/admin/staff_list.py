@@ -104,9 +104,8 @@ class StaffList:
                 )
             except InputError as error:
                 raise InputError(f"{where}: {error}") from None
-            yield Listed(
-                where, id, columns, isinstance(cells[self._id], Number), self._unsure(cells)
-            )
+            is_number = isinstance(cells[self._id], Number)
+            yield Listed(where, id, columns, is_number, self._unsure(cells))
 
     def _unsure(self, cells: dict[str, str]) -> list[str]:
         titles = {"ends_at": self._layout.ends_column, "group": self._layout.group_column}

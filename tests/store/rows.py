@@ -58,7 +58,8 @@ def claim(home, id, heard):
 
 def challenge(home, id):
     with home.store.writing() as tx:
-        challenges.replace(tx, id, Challenge("38160", home.now(), 0))
+        challenges.delete(tx, id)
+        challenges.add(tx, id, Challenge("38160", home.now()))
 
 
 def fill(home, id, name=""):

@@ -1,7 +1,7 @@
-import fcntl
 import os
 
 import pytest
+from filelock import lock_descriptor
 from sqlalchemy import text
 
 from scripts.rigs.postgres import data_folder
@@ -84,11 +84,8 @@ def test_no_other_process_can_write_during_a_commit_or_a_checkpoint(home):
 
     def try_the_lock(moment):
         with opened(home.path) as folder:
-            try:
-                fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                locked[moment] = False
-            except BlockingIOError:
-                locked.setdefault(moment, True)
+            free = lock_descriptor(folder, blocking=False)
+        locked[moment] = locked.get(moment, True) and not free
 
     def on_statement(sql, cursor, statement, *_):
         if "wal_checkpoint" in statement:

@@ -13,10 +13,11 @@ from tests.helpers import on_both_databases
 from voiceline import Customers, Verifier
 from voiceline.ivr.admin.access import Access
 from voiceline.ivr.settings import changed
-from voiceline.store import calls, migrations
+from voiceline.store import calls, challenges, migrations
 from voiceline.store.copying import advance_serial
 from voiceline.store.database import Transaction
 from voiceline.store.schema import metadata
+from voiceline.store.vault import KeyFile
 
 pytestmark = on_both_databases
 
@@ -90,6 +91,16 @@ def test_stored_digits_and_pins_open(fixture, home):
     for pin, reason in ("70392", "wrong_pin"), (PIN, "match"):
         answer = audio(person.say(verifier.challenge("005")))
         assert verifier.verify("005", next(said), digits=answer, pin=pin).reason == reason
+
+
+@pytest.mark.parametrize("digits", [b"", b"38160"])
+def test_a_challenge_that_was_answered_in_format_2_is_not_left_open(home, digits):
+    install(FIXTURES[1], home)
+    sealed = KeyFile(home.key_file).vaults()[-1].seal(digits, "challenges", "005")
+    with engine_of(home).begin() as sql:
+        sql.execute(metadata.tables["challenges"].update().values(sealed=sealed))
+    with home.store.reading() as tx:
+        assert bool(challenges.find(tx, "005")) == bool(digits)
 
 
 def test_the_migration_from_format_1_keeps_every_value_and_fills_in_the_new(home):

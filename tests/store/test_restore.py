@@ -9,11 +9,12 @@ from sqlalchemy import text
 from tests.helpers import dump, on_both_databases, voiceline
 from tests.store.rows import accepts, challenge, claim, enrol, enrolment, fill, unsealed
 from tests.store.test_formats import FIXTURES, engine_of, install
-from voiceline import Customers, Groups, Home, InputError, Settings, Verifier
+from voiceline import Customers, Groups, Home, InputError, Settings
 from voiceline.ivr.admin.access import Access
 from voiceline.ivr.admin.backup import back_up, restore
 from voiceline.ivr.admin.expiry import expire
 from voiceline.ivr.settings import changed
+from voiceline.ivr.verification.backend import DialogueBackend
 from voiceline.store import alerts, calls, customers, fingerprints, recordings
 from voiceline.store.outbox import outbox
 from voiceline.store.restore import Restored
@@ -358,7 +359,7 @@ def test_a_backup_of_format_1_is_not_given_a_phrase_that_was_set_later(
         Customers(home).reset(id)
     restore(home, old / "voiceline.sqlite", old / "key", revert_all=True)
     assert [Customers(home).show(id).phrase for id in enrolled] == [phrase] * 3
-    assert not Verifier(home).plan(("en",)).name_phrase
+    assert not DialogueBackend(home).plan(("en",)).name_phrase
 
 
 def test_the_command_says_what_it_did_and_how_to_get_the_rest(home, backup):

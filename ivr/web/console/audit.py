@@ -15,7 +15,7 @@ from voiceline.ivr.web.pages import PAGE_SIZE, page
 from voiceline.ivr.web.shapes import Words
 from voiceline.ivr.web.site import TheSite, TheToken
 from voiceline.store import audit
-from voiceline.store.audit import Action
+from voiceline.store.audit import AuditEntry
 
 router = APIRouter()
 
@@ -39,7 +39,7 @@ def audit_log(request: Request, site: TheSite, wanted: Wanted) -> Response:
 
 @router.get("/audit.csv")
 def export(site: TheSite, token: TheToken, wanted: Wanted) -> Response:
-    def batches(batch: list[Action]) -> Iterator[Rows]:
+    def batches(batch: list[AuditEntry]) -> Iterator[Rows]:
         while batch:
             yield (action[1:] for action in batch)
             batch = _search(site.home, wanted, BATCH, batch[-1].serial)
@@ -47,10 +47,12 @@ def export(site: TheSite, token: TheToken, wanted: Wanted) -> Response:
     first = _search(site.home, wanted, BATCH)  # a bad filter is refused before anything is sent
     with site.home.store.writing() as tx:
         audit.note(tx, actor_of(token), "export audit log")
-    return spreadsheet("audit", Action._fields[1:], batches(first))
+    return spreadsheet("audit", AuditEntry._fields[1:], batches(first))
 
 
-def _search(home: Home, wanted: AuditFilter, limit: int, before: int | None = None) -> list[Action]:
+def _search(
+    home: Home, wanted: AuditFilter, limit: int, before: int | None = None
+) -> list[AuditEntry]:
     since = start_of(wanted.since, None) if wanted.since else None
     until = end_of(wanted.until, None) if wanted.until else None
     with home.store.reading(long=True) as tx:

@@ -16,6 +16,10 @@ def upgrade() -> None:
 
     op.drop_column("groups", "restricted_at")
 
+    # An answered challenge was kept with no digits, so it is just a nonce and a tag.
+    op.execute("DELETE FROM challenges WHERE length(sealed) = 28")
+    op.drop_column("challenges", "this_hour")
+
     # Earlier formats have these facts only in the audit log.
     op.create_table(
         "erasures",
