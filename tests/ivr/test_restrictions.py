@@ -144,7 +144,9 @@ def test_a_suspended_customers_code_sounds_wrong_and_works_once_they_are_resumed
     other_reason, other_sound = heard(home, *keys)
     assert other_reason == "wrong_code"
     assert np.array_equal(sound, other_sound)
-    heard(home, *keys)
+    people.new_code("42")  # wrong codes count only while one is open
+    for _ in range(2):
+        heard(home, *keys)
     reason, other_sound = heard(home, *keys)
     assert (reason, np.array_equal(sound, other_sound)) == ("locked", True)
     people.delete("42")

@@ -214,6 +214,13 @@ def test_a_preview_shows_groups_and_how_dates_were_read(web, operator, people):
     shows(operator, "Imported: 1 added")
 
 
+def test_a_customer_s_page_says_which_factors_they_need_and_lack(web):
+    enrol(web.home, "1", factors=["phrase", "pin"])
+    page = web.signed_in().get("/customers/1").text
+    assert "has no digits, and so cannot get in" in page
+    assert "<dd>Chosen</dd>" in page
+
+
 def test_a_code_that_would_be_refused_says_so(web, people):
     browser = web.signed_in()
     people.add("001")
