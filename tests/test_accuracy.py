@@ -18,9 +18,8 @@ from scripts.rigs.voices import real
 from tests.needs import need_speech
 from voiceline.dsp.engines import engine_named
 from voiceline.dsp.simulation.linemodel import LineModel
-from voiceline.ivr.evaluation.blind import Panel
+from voiceline.ivr.evaluation.panel import Panel, judge_one
 from voiceline.ivr.evaluation.rates import equal_error_rate
-from voiceline.ivr.verification.deciding import decide
 
 ENGINE = engine_named("aligned")
 STANDARD = ENGINE.thresholds("standard", 1)
@@ -52,7 +51,7 @@ def template(speaker, phrase=ARABIC, takes=5):
 
 
 def panel(templates):
-    return Panel(ENGINE, "standard", templates)
+    return Panel(ENGINE, templates)
 
 
 def scores(panels, claims, phrase=ARABIC):
@@ -275,5 +274,5 @@ def test_a_claim_scores_the_same_every_time_and_after_storage():
     outcomes = set()
     for other in STRANGERS[:10]:
         alone(template(1), heard(other)[5])
-        outcomes |= {decide(ENGINE, "standard", t, [take], []) for t in (template(1), stored)}
+        outcomes |= {judge_one(ENGINE, t, [take], []) for t in (template(1), stored)}
     assert len(outcomes) == 1

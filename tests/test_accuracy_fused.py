@@ -46,9 +46,12 @@ def claims_among(engine, people):
                         yield who == customer, (templates[customer], take, company)
 
 
-def assert_better_than_its_parts(engine, people, score, owners):
+def assert_better_than_its_parts(engine, people, owners):
     by_owner, claims = zip(*claims_among(engine, people), strict=True)
-    owner, fused = np.array(by_owner), np.array([score(*claim) for claim in claims])
+    owner, fused = (
+        np.array(by_owner),
+        np.array([engine.match_take(*claim).score for claim in claims]),
+    )
     own, likeness, *_ = np.transpose([engine.findings(*claim) for claim in claims])
     rate, *parts = (equal_error_rate(each[owner], each[~owner]) for each in (fused, own, likeness))
     assert rate < min(parts)
@@ -60,11 +63,7 @@ def assert_better_than_its_parts(engine, people, score, owners):
 def test_the_phrase_beats_both_of_its_parts_among_others_and_alone(model):
     engine, said = Fused(model), Condition("tests", anywhere, (3,)).render("arabic/c", 5)
     people = [(who, *([*map(engine.analyse, takes)] for takes in both)) for who, *both in said]
-
-    def score(template, take, cohort):
-        return engine.score(template, [take], cohort)
-
-    assert_better_than_its_parts(engine, people, score, owners=0.7)
+    assert_better_than_its_parts(engine, people, owners=0.7)
 
 
 def test_the_digits_beat_both_of_their_parts_among_others_and_alone(model):
@@ -72,11 +71,7 @@ def test_the_digits_beat_both_of_their_parts_among_others_and_alone(model):
     setting = Setting("tests", anywhere, lilt=0.05, surroundings=True)
     engine, said = FusedDigits(model), list(setting.render(4))[:30]
     people = [
-        (who, *([(digits, engine.analyse(take)) for digits, take in own] for own in both))
+        (who, *([engine.analyse(take, digits) for digits, take in own] for own in both))
         for who, *both in said
     ]
-
-    def score(template, string, cohort):
-        return engine.score(template, *string, cohort).voice
-
-    assert_better_than_its_parts(engine, people, score, owners=0.4)
+    assert_better_than_its_parts(engine, people, owners=0.4)

@@ -3,40 +3,30 @@
 Each is imported when first asked for.
 """
 
-from __future__ import annotations
-
 import re
 from functools import cache
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from voiceline.dsp.engines.base import DigitsEngine, Engine
-
-if TYPE_CHECKING:
-    from voiceline.dsp.engines.fused.model import Model
-
-FUSED, DIGITS, FUSED_DIGITS = "fused", "digits", "fused-digits"
+from voiceline.dsp.engines.base import Engine
 
 ENGINES = {
     "aligned": "voiceline.dsp.engines.aligned:Aligned",
-    FUSED: "voiceline.dsp.engines.fused:Fused",
+    "fused": "voiceline.dsp.engines.fused:Fused",
     "furui": "voiceline.dsp.engines.furui:Furui",
     "rosenberg": "voiceline.dsp.engines.rosenberg:Rosenberg",
+    "digits": "voiceline.dsp.engines.digits:Digits",
+    "fused-digits": "voiceline.dsp.engines.fused.digits:FusedDigits",
 }
-"""Ours. No other engine can take one of these names, or one of those for the digits."""
+"""Ours. No other engine can take one of these names."""
 
-DIGITS_ENGINES = {
-    DIGITS: "voiceline.dsp.engines.digits:digits_engine",
-    FUSED_DIGITS: "voiceline.dsp.engines.fused.digits:FusedDigits",
-}
-
-WITH_MODEL = frozenset({FUSED, FUSED_DIGITS})
-"""Those that need a speaker model to analyse a take, load a template or score."""
+# What the settings must know of ours without importing them.
+FOR_DIGITS = "digits", "fused-digits"
+WITH_LOG_ODDS = "aligned", "fused", *FOR_DIGITS
 
 ENTRY_POINTS = "voiceline.engines"
 
 AnyEngine = Engine[Any, Any]
-AnyDigits = DigitsEngine[Any, Any]
 
 _registered: dict[str, AnyEngine] = {}
 
@@ -59,22 +49,8 @@ def engine_names() -> list[str]:
     return list(dict.fromkeys([*ENGINES, *_installed(), *_registered]))
 
 
-def engine_named(name: str, model: Model | None = None) -> AnyEngine:
-    if name in WITH_MODEL:
-        ours: AnyEngine = resolve_name(ENGINES[name])(model)
-        return ours
+def engine_named(name: str) -> AnyEngine:
     return _registered[name] if name in _registered else _loaded(name)
-
-
-def digits_named(name: str, model: Model | None = None) -> AnyDigits:
-    make = resolve_name(DIGITS_ENGINES[name])
-    ours: AnyDigits = make(model) if name in WITH_MODEL else make()
-    return ours
-
-
-def digits_beside(engine: str) -> str:
-    """The name of the engine for the digits of those who enrol with this one."""
-    return FUSED_DIGITS if engine == FUSED else DIGITS
 
 
 @cache
@@ -103,7 +79,7 @@ def _installed() -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
     for point in entry_points(group=ENTRY_POINTS):
         found.setdefault(point.name, set()).add(point.value)
-    return {name: places for name, places in found.items() if name not in DIGITS_ENGINES}
+    return found
 
 
 def _checked(engine: object) -> AnyEngine:
@@ -112,7 +88,7 @@ def _checked(engine: object) -> AnyEngine:
     name = getattr(engine, "name", None)
     if not (isinstance(name, str) and re.fullmatch(r"[a-z][a-z0-9_-]*", name)):
         raise EngineError(f"an engine's name is in small letters, digits, - and _, not {name!r}")
-    if name in (*ENGINES, *DIGITS_ENGINES):
+    if name in ENGINES:
         raise EngineError(f"{name} is the name of one of voiceline's engines: choose another")
     if not isinstance(getattr(engine, "version", None), int):
         raise EngineError(f"the engine {name} needs a version, which is a whole number")

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Generic, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Generic, Literal, NamedTuple, Self, TypeVar
 
 from voiceline.dsp.engines.account import Account
 from voiceline.dsp.errors import NoSpeechError as NoSpeechError
 
 if TYPE_CHECKING:  # the settings name engines, and must load without numpy
+    from pathlib import Path
+
     from voiceline.dsp.audio import Samples
-    from voiceline.dsp.engines.digits.alignment import Alignment
-    from voiceline.dsp.engines.digits.fusion import DigitsScore
     from voiceline.dsp.takes.take import Take
 
 Analysed = TypeVar("Analysed")
@@ -43,6 +44,16 @@ class Thresholds(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Match:
+    """What an engine finds of one take beside a template."""
+
+    score: float
+
+    words: float = math.inf
+    """Of digits: positive if those asked for were said. Left out, the score speaks for them too."""
+
+
+@dataclass(frozen=True)
 class Neighbour(Generic[Template]):
     """Another customer in a cohort, with their `Engine.kinship` to the one being claimed."""
 
@@ -63,18 +74,31 @@ class Engine(ABC, Generic[Analysed, Template]):
     first_version: ClassVar[int] = 1
     """The earliest that was released. `load` reads every one from this to `version`."""
 
+    factor: ClassVar[Literal["phrase", "digits"]] = "phrase"
+    """Which of a caller's answers it judges."""
+
+    digits_engine: ClassVar[str] = "digits"
+    """Of an engine for the phrase: the name of the one for its customers' digits."""
+
+    needs_model: ClassVar[bool] = False
+    """Whether only what `with_model` gives can analyse, load and score."""
+
     gives_log_odds: ClassVar[bool] = False
-    """Whether a score is a log likelihood ratio, and so can be joined with that of the digits."""
+    """Whether a score is a log likelihood ratio, and so can be added to the other factor's."""
 
     cohort_size: ClassVar[int] = 0
     """The most neighbours that `score` wants."""
+
+    def with_model(self, file: Path, *, calibrated: bool = True) -> Self:
+        """The engine with this speaker model, which must have its calibration if `calibrated`."""
+        return self
 
     @abstractmethod
     def analyse(self, samples: Samples) -> Analysed:
         """Find the speech in a recording and measure it, or raise `NoSpeechError`."""
 
-    def analyse_take(self, take: Take) -> Analysed:
-        """What the service calls. Override it to use what is already known of the take."""
+    def analyse_take(self, take: Take, digits: str = "") -> Analysed:
+        """What the service calls. An engine for digits keeps those asked for in what it gives."""
         return self.analyse(take.samples)
 
     def odd_take(self, takes: Sequence[Analysed]) -> int | None:
@@ -101,6 +125,12 @@ class Engine(ABC, Generic[Analysed, Template]):
         The cohort comes nearest first, and may be short or empty.
         """
 
+    def match_take(
+        self, template: Template, take: Analysed, cohort: Sequence[Neighbour[Template]]
+    ) -> Match:
+        """What the service calls for one take. Override it to give more than the score."""
+        return Match(self.score(template, [take], cohort))
+
     @abstractmethod
     def thresholds(self, strictness: Strictness, takes: int) -> Thresholds:
         """For the score of this many takes. A deferral is final after two."""
@@ -121,6 +151,10 @@ class Engine(ABC, Generic[Analysed, Template]):
         """How one take comes by its score."""
         return Account({"The score": self.score(template, [self.analyse(samples)], cohort)})
 
+    def digit_times(self, template: Template, take: Analysed) -> list[tuple[str, float, float]]:
+        """For `explain`: each digit asked for, and the seconds between which it fits best."""
+        return []
+
     @abstractmethod
     def dump(self, template: Template) -> bytes: ...
 
@@ -140,46 +174,3 @@ def agreeing(engine: Engine[Analysed, Template], takes: Sequence[Analysed]) -> l
     while len(kept) > 2 and (odd := engine.odd_take(kept)) is not None:
         del kept[odd]
     return kept
-
-
-class DigitsEngine(ABC, Generic[Analysed, Template]):
-    """The same for prompted digits, where each take comes with the digits that were asked for."""
-
-    name: ClassVar[str]
-    version: ClassVar[int]
-    cohort_size: ClassVar[int]
-
-    @abstractmethod
-    def analyse(self, samples: Samples) -> Analysed: ...
-
-    @abstractmethod
-    def analyse_take(self, take: Take) -> Analysed: ...
-
-    @abstractmethod
-    def odd_string(self, strings: Sequence[tuple[str, Analysed]]) -> int | None: ...
-
-    @abstractmethod
-    def enrol(self, strings: Sequence[tuple[str, Analysed]]) -> Template: ...
-
-    @abstractmethod
-    def kinship(self, one: Template, other: Template) -> float | None: ...
-
-    @abstractmethod
-    def score(
-        self, template: Template, digits: str, take: Analysed, cohort: Sequence[Neighbour[Template]]
-    ) -> DigitsScore: ...
-
-    @abstractmethod
-    def thresholds(self, strictness: Strictness, takes: int) -> Thresholds: ...
-
-    @abstractmethod
-    def adapt(self, template: Template, digits: str, take: Analysed) -> Template: ...
-
-    @abstractmethod
-    def align(self, template: Template, digits: str, take: Analysed) -> Alignment | None: ...
-
-    @abstractmethod
-    def dump(self, template: Template) -> bytes: ...
-
-    @abstractmethod
-    def load(self, data: bytes, version: int) -> Template: ...

@@ -6,13 +6,13 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import product
 from typing import NamedTuple
 
-from voiceline.dsp.engines import FUSED
+from voiceline.dsp.engines import engine_named
 from voiceline.dsp.engines.base import OtherModelError, TemplateError
 from voiceline.hardware.line import Line
 from voiceline.ivr.errors import FaultError, InputError
 from voiceline.ivr.home import Home
-from voiceline.ivr.verification.engines import model_for
-from voiceline.ivr.verification.templates import engine_of, is_known, template_of
+from voiceline.ivr.verification.engines import engine_of, is_known, speaker_model
+from voiceline.ivr.verification.templates import template_of
 from voiceline.ivr.verification.warmup import warm_up
 from voiceline.store import customers
 from voiceline.store.customers import Only
@@ -145,12 +145,11 @@ def _kernels(home: Home) -> str:
 
 
 def _model(home: Home) -> str:
-    model = model_for(home.settings, FUSED)
-    assert model
+    model = speaker_model(home.settings)
     parts = " and ".join(part for part in ("phrase", "digits") if getattr(model.fusion, part))
     by = "voiceline" if model.is_shipped else "`voiceline calibrate`"
     found = f"{model.network.path}, calibrated by {by} for the {parts}"
-    if home.settings.engine != FUSED:
+    if not engine_named(home.settings.engine).needs_model:
         return _Warning(f'{found}; new enrolments do not use it until you set engine = "fused"')
     return found
 

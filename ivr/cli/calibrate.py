@@ -46,8 +46,8 @@ def calibrate(
     """Fit the threshold to your own callers. The error rates are shown before and after."""
     import msgspec
 
-    from voiceline.dsp.engines.fused.model import fusion_file
     from voiceline.ivr.evaluation import calibration
+    from voiceline.ivr.evaluation.speaker_model import calibration_file
 
     with open_home(engine=engine) as home:
         found = calibration.calibrate(
@@ -58,7 +58,7 @@ def calibrate(
             reader=reader(channel, raw),
             progress=progress,
         )
-        fitted = str(fusion_file(found.model.network.path)) if found.model else None
+        fitted = str(calibration_file(found.model)) if found.model else None
         if json:
             changes = [change._asdict() for change in found.changes]
             print_json(msgspec.to_builtins(vars(found) | {"changes": changes, "model": fitted}))

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Sequence
 from getpass import getpass
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated
 
@@ -213,11 +214,12 @@ def score(
         raise InputError(f"{out} is one of the lists: name another file for the scores")
     with output_file(out) as file, progress("Scoring") as advance:
         answers = score_lists(enrol, trials, settings, advance, channel=channel, raw=raw)
-        if threshold is not None and answers and "digits" in answers[0]._fields:
+        of_digits = any(trial.digits for trial in answers)
+        if threshold is not None and of_digits:
             raise InputError("--threshold is for the phrase: set threshold = { digits = NUMBER }")
-        asked = answers[0]._fields[:-1] if answers else ("customer", "file")
-        rows = ((*t[:-1], t.outcome.score, t.outcome.decision) for t in answers)
-        write_list(file, (*asked, "score", "decision"), rows)
+        asked = ("customer", "file", "digits") if of_digits else ("customer", "file")
+        columns = *asked, "score", "decision"
+        write_list(file, columns, map(attrgetter(*columns), answers))
 
 
 def dtmf(file: File, channel: Channel = None, raw: Raw = None) -> None:

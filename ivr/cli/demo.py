@@ -20,13 +20,13 @@ def demo(
     from rich.console import Console
     from rich.table import Table
 
-    from voiceline.dsp.engines import FUSED
+    from voiceline.dsp.engines import engine_named
     from voiceline.dsp.files import write_audio
     from voiceline.ivr.demo import perform
     from voiceline.ivr.settings import Settings, changed
 
     settings = changed(Settings(), engine=engine)
-    if engine == FUSED:  # the one thing that the demo takes from the home
+    if engine_named(settings.engine).needs_model:  # the one thing that it takes from the home
         settings = changed(settings, model=open_home().settings.model)
     if save:
         with writing(save):

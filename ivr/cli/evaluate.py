@@ -87,8 +87,7 @@ def evaluate(
     from voiceline.ivr.evaluation.study import study, usual_method
     from voiceline.ivr.evaluation.takes import from_calls, from_corpus, from_templates
     from voiceline.ivr.settings import changed
-    from voiceline.ivr.verification.engines import model_for
-    from voiceline.ivr.verification.thresholds import level_of
+    from voiceline.ivr.verification.engines import engines_for
 
     if bool(corpus) + stored + recorded != 1:
         raise InputError("name one source: a folder or list, --stored or --recorded")
@@ -103,16 +102,15 @@ def evaluate(
             named = [changed(settings, engine=name).engine for name in dict.fromkeys(engine or [])]
             settings = changed(settings, engine=next(iter(named), None), threshold=threshold)
             if corpus:
-                engines = named or [settings.engine]
-                model = model_for(settings, *engines)
-                material = from_corpus(corpus, engines, advance, reader(channel, raw), model)
+                engines = engines_for(settings, named)
+                material = from_corpus(corpus, engines, advance, reader(channel, raw))
             elif recorded:
-                material = from_calls(home, named or [settings.engine], advance)
+                material = from_calls(home, named, advance)
             else:
                 material = from_templates(home, named)
         usual = Method.ROTATION if stored else usual_method(material, takes)
         protocols = [Protocol(m, takes, trials, seed) for m in dict.fromkeys(method or [usual])]
-        found = study(material, protocols, level_of(settings), target, progress)
+        found = study(material, protocols, settings, target, progress)
         html.write(report.as_html(found))
         json.write(report.as_json(found))
         csv.write(report.as_csv(found))

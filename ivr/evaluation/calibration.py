@@ -11,18 +11,24 @@ from pathlib import Path
 from typing import NamedTuple
 
 from voiceline.dsp.engines import engine_named
-from voiceline.dsp.engines.fused.model import Model
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.bootstrap import RULE_OF_THREE
 from voiceline.ivr.evaluation.figures import Figures
-from voiceline.ivr.evaluation.fusing import fitted_model, keep_fusion, model_as_it_is, unfitted
 from voiceline.ivr.evaluation.plan import Protocol
+from voiceline.ivr.evaluation.speaker_model import (
+    Model,
+    keep_fusion,
+    needs_fitting,
+    refit,
+    unfitted,
+)
 from voiceline.ivr.evaluation.study import Bars, Result, no_bars, study, usual_method
 from voiceline.ivr.evaluation.takes import from_corpus
 from voiceline.ivr.home import Home
 from voiceline.ivr.settings import PREFIX, WITH_DIGITS, Settings, changed
+from voiceline.ivr.verification.engines import engines_for
 from voiceline.ivr.verification.sources import Reader, samples_of
-from voiceline.ivr.verification.thresholds import joint_threshold, level_of
+from voiceline.ivr.verification.thresholds import joint_threshold
 from voiceline.store import audit
 from voiceline.store.files import keep_owner, replacing
 
@@ -88,20 +94,20 @@ def calibrate(
     """
     if not 0 < false_accepts < 1:
         raise InputError(f"false_accepts is a fraction between 0 and 1, not {false_accepts}")
-    model = model_as_it_is(settings)
+    engines = engines_for(settings, calibrated=False)
     with progress("Listening") as advance:
-        material = from_corpus(Path(corpus), [settings.engine], advance, reader, model)
+        material = from_corpus(Path(corpus), engines, advance, reader)
     protocols = [Protocol(usual_method(material), seed=seed)]
-    before = study(material, protocols, level_of(settings), false_accepts, progress)
+    before = study(material, protocols, settings, false_accepts, progress)
     refitted, now = None, before
-    if model and not model.is_shipped:
+    if needs_fitting(material):
         with progress("Fitting the speaker model"):
-            material.model = refitted = fitted_model(model, material, protocols[0])
-        now = study(material, protocols, level_of(settings), false_accepts, progress)
+            refitted = refit(material, protocols[0])
+        now = study(material, protocols, settings, false_accepts, progress)
     fitted = {result.figures.engine: _fitted(result, false_accepts) for result in now.results}
     fitted = _with_joint(fitted, settings)
-    level = level_of(changed(settings, threshold=fitted))
-    after = study(material, protocols, level, false_accepts, progress)
+    proposed = changed(settings, threshold=fitted)
+    after = study(material, protocols, proposed, false_accepts, progress)
     pairs = zip(before.results, after.results, strict=True)
     changes = [Change(old.figures, new.figures) for old, new in pairs]
     held = [
@@ -149,8 +155,8 @@ def _with_joint(fitted: dict[str, float], settings: Settings) -> dict[str, float
     if not engine.gives_log_odds:
         return fitted
     others = {name: number for name, number in fitted.items() if name != scale}
-    before = joint_threshold(engine, level_of(settings))
-    following = joint_threshold(engine, level_of(changed(settings, threshold=others)))
+    before = joint_threshold(engine, settings)
+    following = joint_threshold(engine, changed(settings, threshold=others))
     wanted = fitted.get(scale, max(before, following))
     return others if wanted == following else others | {scale: wanted}
 

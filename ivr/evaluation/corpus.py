@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from voiceline.ivr.errors import InputError
-from voiceline.ivr.evaluation.blind_digits import has_digits
 from voiceline.ivr.lists import listed_file, read_list
+from voiceline.ivr.lists.table import Row
 from voiceline.ivr.replay.driver import recordings_in
+from voiceline.ivr.verification.digits import LENGTH
 
 _SPEAKER_TAKE = re.compile(r"(.*[^-_ ])[-_ ]+[^-_ ]+")
 
@@ -32,6 +33,19 @@ def read_strings(path: Path) -> dict[str, list[tuple[Path, str]]]:
         if digits:
             corpus[speaker].append((file, digits))
     return {speaker: corpus[speaker] for speaker in sorted(corpus, key=_naturally)}
+
+
+def has_digits(rows: Sequence[Row]) -> bool:
+    """Whether any row names digits, in which case all must."""
+    if not any(row.cells["digits"] for row in rows):
+        return False
+    for where, cells in rows:
+        if not re.fullmatch("[0-9]" * LENGTH, cells["digits"]):
+            raise InputError(
+                f"{where}: every row of both lists needs {LENGTH} digits, such as 07438,"
+                f" not {cells['digits']!r:.40}"
+            )
+    return True
 
 
 def _in_folder(folder: Path) -> Iterator[tuple[str, Path]]:

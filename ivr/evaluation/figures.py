@@ -9,8 +9,9 @@ from statistics import fmean
 from voiceline.dsp.engines.base import Strictness
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.bootstrap import RULE_OF_THREE, Bootstrap, Estimate
+from voiceline.ivr.evaluation.panel import Trial
 from voiceline.ivr.evaluation.splits import Method
-from voiceline.ivr.evaluation.trials import Run, Trial
+from voiceline.ivr.evaluation.trials import Run
 
 HARDEST = 6
 

@@ -1,6 +1,7 @@
 """A study as files: a page that needs no other, its figures as JSON, and its trials as CSV."""
 
 import io
+from operator import attrgetter
 
 import msgspec
 
@@ -9,8 +10,9 @@ from voiceline.ivr.evaluation.figures import tally
 from voiceline.ivr.evaluation.pages import pages
 from voiceline.ivr.evaluation.plots import det_plot, score_plot
 from voiceline.ivr.evaluation.study import Study
-from voiceline.ivr.evaluation.trials import Trial
 from voiceline.ivr.lists import write_list
+
+COLUMNS = "customer", "speaker", "take", "score", "decision", "reason", "final"
 
 
 def as_html(study: Study) -> str:
@@ -29,11 +31,11 @@ def as_json(study: Study) -> str:
 
 def as_csv(study: Study) -> str:
     rows = (
-        (result.figures.engine, result.figures.method, *trial)
+        (result.figures.engine, result.figures.method, *attrgetter(*COLUMNS)(trial))
         for result in study.results
         for trial in result.trials
     )
-    write_list(text := io.StringIO(), ("engine", "method", *Trial._fields), rows)
+    write_list(text := io.StringIO(), ("engine", "method", *COLUMNS), rows)
     return text.getvalue()
 
 

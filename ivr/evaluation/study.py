@@ -7,19 +7,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from voiceline.dsp.engines import DIGITS_ENGINES, digits_beside, engine_named
+from voiceline.dsp.engines import AnyEngine
 from voiceline.ivr.dialogue.table import ENROLMENT_TAKES
 from voiceline.ivr.evaluation.bootstrap import Bootstrap
+from voiceline.ivr.evaluation.both_factors import both_factors
 from voiceline.ivr.evaluation.figures import Figures, measure
-from voiceline.ivr.evaluation.joined import joined
+from voiceline.ivr.evaluation.panel import Trial
 from voiceline.ivr.evaluation.plan import Protocol
 from voiceline.ivr.evaluation.splits import Method
 from voiceline.ivr.evaluation.takes import Material, Progress, from_corpus, some
-from voiceline.ivr.evaluation.trials import Run, Trial, run_trials
+from voiceline.ivr.evaluation.trials import Run, run_trials
 from voiceline.ivr.settings import Settings
-from voiceline.ivr.verification.engines import model_for
+from voiceline.ivr.verification.engines import engines_for
 from voiceline.ivr.verification.enrolment import FEWEST_TAKES
-from voiceline.ivr.verification.thresholds import Level, level_of
 
 FEW_SPEAKERS = 20
 FEW_ERRORS = 30
@@ -58,16 +58,13 @@ def no_bars(description: str) -> AbstractContextManager[Progress]:
 
 def evaluate(corpus: Path | str, settings: Settings, *, false_accepts: float = 0.01) -> Study:
     """Measure the engine of these settings on a corpus, as the command does by default."""
-    model = model_for(settings, settings.engine)
-    material = from_corpus(Path(corpus), [settings.engine], no_progress, model=model)
-    return study(material, [Protocol(usual_method(material))], level_of(settings), false_accepts)
+    material = from_corpus(Path(corpus), engines_for(settings), no_progress)
+    return study(material, [Protocol(usual_method(material))], settings, false_accepts)
 
 
 def usual_method(material: Material, takes: int = ENROLMENT_TAKES) -> Method:
     """Hold-out, unless most owners have no takes to spare, when rotation tests every one."""
-    phrases = (
-        speakers for engine, speakers in material.by_engine.items() if engine not in DIGITS_ENGINES
-    )
+    phrases = (material.by_engine[engine.name] for engine in material.judging("phrase"))
     counts = [len(own) for speakers in phrases for own in speakers.values() if len(own) > 1]
     scarce = 2 * sum(count <= takes for count in counts) > len(counts)
     return Method.ROTATION if scarce else Method.HOLD_OUT
@@ -76,7 +73,7 @@ def usual_method(material: Material, takes: int = ENROLMENT_TAKES) -> Method:
 def study(
     material: Material,
     protocols: Sequence[Protocol],
-    level: Level,
+    settings: Settings,
     target: float,
     progress: Bars = no_bars,
 ) -> Study:
@@ -86,18 +83,23 @@ def study(
         plain = len(protocols) == 1 and protocol.method is not Method.RESUBSTITUTION
         return engine if plain else f"{engine}, {protocol.method}"
 
-    def judged(engine: str, protocol: Protocol) -> Run:
-        with progress(f"Judging with {labelled(engine, protocol)}") as advance:
-            speakers = material.by_engine[engine]
-            return run_trials(engine, speakers, protocol, level, advance, material.model)
+    def judged(engine: AnyEngine, protocol: Protocol) -> Run:
+        with progress(f"Judging with {labelled(engine.name, protocol)}") as advance:
+            return run_trials(engine, material.by_engine[engine.name], protocol, settings, advance)
 
-    engines = [engine for engine in material.by_engine if engine not in DIGITS_ENGINES]
-    runs = [judged(engine, protocol) for engine in engines for protocol in protocols]
-    joinable = [run for run in runs if engine_named(run.engine).gives_log_odds]
-    for name in (name for name in material.by_engine if name in DIGITS_ENGINES):
-        strings = judged(name, protocols[0].for_digits())
-        beside = (run for run in joinable if digits_beside(run.engine) == name)
-        both = (joined(run, strings, level) for run in beside)
+    phrases = [
+        (e, judged(e, protocol)) for e in material.judging("phrase") for protocol in protocols
+    ]
+    runs = [run for _, run in phrases]
+    for digits in material.judging("digits"):
+        strings = judged(digits, protocols[0].for_digits())
+        both = (
+            both_factors(run, strings, settings)
+            for engine, run in phrases
+            if engine.digits_engine == digits.name
+            and engine.gives_log_odds
+            and digits.gives_log_odds
+        )
         runs += [strings, *(run for run in both if len({t.by_owner for t in run.trials}) == 2)]
     results = [
         Result(labelled(run.engine, run.protocol), *measure(run, target), run.trials)
@@ -143,15 +145,16 @@ def _cautions(
 
 
 def _of_few_takes(material: Material, protocol: Protocol) -> Iterator[tuple[str, str]]:
+    for_digits = {engine.name for engine in material.judging("digits")}
     for engine, speakers in material.by_engine.items():
         own, kind = (
-            (protocol.for_digits(), "strings") if engine in DIGITS_ENGINES else (protocol, "takes")
+            (protocol.for_digits(), "strings") if engine in for_digits else (protocol, "takes")
         )
         if brief := [name for name, takes in speakers.items() if not own.can_enrol(len(takes))]:
             few = f"fewer than {own.owners_need} {kind}"
             yield engine, f"these speakers have {few}, so they are only strangers: {some(brief)}."
         enrolling = (min(len(takes) - 1, own.takes) for takes in speakers.values())
-        if engine not in DIGITS_ENGINES and (
+        if engine not in for_digits and (
             thin := sum(0 < count < FEWEST_TAKES for count in enrolling)
         ):
             why = "--takes says so" if own.takes < FEWEST_TAKES else "it holds one out to test"

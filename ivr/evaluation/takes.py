@@ -6,18 +6,17 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import TypeVar
 
-from voiceline.dsp.engines import WITH_MODEL, digits_beside, digits_named, engine_named, is_engine
-from voiceline.dsp.engines.fused.model import Model
-from voiceline.dsp.takes.reuse import fingerprint, is_reused
-from voiceline.dsp.takes.take import Take as Sound
+from voiceline.dsp.engines import AnyEngine, engine_named, is_engine
+from voiceline.dsp.takes.reuse import Heard, is_reused
+from voiceline.dsp.takes.take import Take
 from voiceline.ivr.errors import FaultError, InputError
 from voiceline.ivr.evaluation.corpus import read_corpus, read_strings
+from voiceline.ivr.evaluation.panel import TrialTake, trial_take
 from voiceline.ivr.home import Home
 from voiceline.ivr.replay.takes import Said, kept_takes
-from voiceline.ivr.verification.deciding import UnusableError, usable_take
-from voiceline.ivr.verification.engines import model_for
+from voiceline.ivr.verification.engines import engine_for, engines_for
 from voiceline.ivr.verification.sources import Reader, samples_of
 from voiceline.ivr.verification.templates import readable
 from voiceline.store import calls, recordings
@@ -43,36 +42,27 @@ _CALLS = (
 )
 
 
-class Take(NamedTuple):
-    name: str
-
-    analysis: Any = None
-    """None if the take is unusable, for the reason in `flaw`."""
-
-    flaw: str = ""
-
-
-Speakers = dict[str, list[Take]]
+Speakers = dict[str, list[TrialTake]]
 
 
 @dataclass
 class Material:
     source: str
+    engines: Sequence[AnyEngine]
+
     by_engine: dict[str, Speakers]
+    """By the name of each of those that had anything to hear."""
 
     cautions: list[str] = field(default_factory=list)
     """What a reader must know about these takes."""
 
-    model: Model | None = None
-    """The speaker model that heard them, if an engine needs one."""
+    def judging(self, factor: str) -> list[AnyEngine]:
+        """The engines that heard this factor."""
+        return [e for e in self.engines if e.factor == factor and e.name in self.by_engine]
 
 
 def from_corpus(
-    path: Path,
-    engines: Sequence[str],
-    progress: Progress,
-    reader: Reader = samples_of,
-    model: Model | None = None,
+    path: Path, engines: Sequence[AnyEngine], progress: Progress, reader: Reader = samples_of
 ) -> Material:
     folder = path if path.is_dir() else path.parent
 
@@ -82,14 +72,11 @@ def from_corpus(
 
     corpus = {_text(speaker): files for speaker, files in read_corpus(path).items()}
     strings = read_strings(path)
-    material = _heard(
-        _text(path), corpus, read, engines if corpus or not strings else [], progress, model
-    )
+    material = Material(_text(path), engines, {})
+    if corpus or not strings:
+        _hear(material, "phrase", corpus, read, progress)
     if strings:
-        names = list(dict.fromkeys(map(digits_beside, engines)))
-        of_digits = _heard(material.source, strings, lambda row: read(*row), names, progress, model)
-        material.by_engine |= of_digits.by_engine
-        material.cautions += of_digits.cautions
+        _hear(material, "digits", strings, lambda row: read(*row), progress)
     return material
 
 
@@ -109,29 +96,28 @@ def from_calls(home: Home, engines: Sequence[str], progress: Progress) -> Materi
         phrases = (said for said in takes if not said.digits)
         return [(f"call {serial} take {n}", said) for n, said in enumerate(phrases, 1)]
 
-    material = _heard(
-        "kept calls", kept, read, engines, progress, model_for(home.settings, *engines)
-    )
-    material.cautions.insert(0, _CALLS)
+    material = Material("kept calls", engines_for(home.settings, engines), {}, [_CALLS])
+    _hear(material, "phrase", kept, read, progress)
     return material
 
 
-def from_templates(home: Home, engines: Sequence[str]) -> Material:
+def from_templates(home: Home, names: Sequence[str]) -> Material:
     """The store keeps no audio, so each engine can be measured only on its own customers."""
     with home.store.reading() as tx:
-        engines = engines or sorted(voiceprints.engines(tx))
+        names = names or sorted(voiceprints.engines(tx))
         try:
-            model = model_for(home.settings, *engines)
+            engines = {name: engine_for(home.settings, name) for name in names if is_engine(name)}
         except FaultError as error:
-            if not (others := [f"--engine {name}" for name in engines if name not in WITH_MODEL]):
+            usable = (n for n in names if is_engine(n) and not engine_named(n).needs_model)
+            if not (others := [f"--engine {name}" for name in usable]):
                 raise
             advice = f"To measure only the other customers, add {' '.join(others)}"
             raise FaultError(f"{error}. {advice}") from None
         stored = {
-            name: readable(engine_named(name, model), voiceprints.newest(tx, name, MOST_STORED))
-            if is_engine(name)
+            name: readable(engines[name], voiceprints.newest(tx, name, MOST_STORED))
+            if name in engines
             else {}
-            for name in engines
+            for name in names
         }
     if not stored:
         raise InputError("no customer is enrolled")
@@ -139,37 +125,35 @@ def from_templates(home: Home, engines: Sequence[str]) -> Material:
     for engine, templates in stored.items():
         if not templates:
             raise InputError(f"no customer is enrolled with {engine}, and templates keep no audio")
-        kept = {customer: engine_named(engine).kept_takes(t) for customer, t in templates.items()}
+        kept = {customer: engines[engine].kept_takes(t) for customer, t in templates.items()}
         if not any(kept.values()):
             raise InputError(f"the templates of {engine} keep no takes: name a corpus")
         by_engine[engine] = {
-            customer: [Take(f"{customer} take {n}", take) for n, take in enumerate(takes, 1)]
+            customer: [TrialTake(f"{customer} take {n}", take) for n, take in enumerate(takes, 1)]
             for customer, takes in sorted(kept.items())
         }
-    return Material("stored customers", by_engine, [_TEMPLATES], model)
+    return Material("stored customers", [*engines.values()], by_engine, [_TEMPLATES])
 
 
-def _heard(
-    source: str,
+def _hear(
+    material: Material,
+    factor: str,
     corpus: Mapping[str, Sequence[Recording]],
     read: Callable[[Recording], Iterable[tuple[str, Said]]],
-    engines: Sequence[str],
     progress: Progress,
-    model: Model | None,
-) -> Material:
+) -> None:
     """Analyse every take but copies, through which an engine could be tested on its design set."""
+    engines = [engine for engine in material.engines if engine.factor == factor]
 
-    def hear(speaker: str) -> list[tuple[bytes, list[Take]]]:
-        named = (take for recording in corpus[speaker] for take in read(recording))
-        return [
-            (
-                fingerprint(said.samples),
-                [_analysed(engine, model, name, said) for engine in engines],
-            )
-            for name, said in named
-        ]
+    def analysed(name: str, said: Said) -> tuple[bytes, list[TrialTake]]:
+        take = Take(said.samples)
+        return Heard(take).fingerprint, [trial_take(e, take, said.digits, name) for e in engines]
 
-    material, copies = Material(source, {engine: {} for engine in engines}, model=model), []
+    def hear(speaker: str) -> list[tuple[bytes, list[TrialTake]]]:
+        return [analysed(*named) for recording in corpus[speaker] for named in read(recording)]
+
+    material.by_engine |= {engine.name: {} for engine in engines}
+    copies = []
     owners: dict[bytes, str] = {}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for done, (speaker, heard) in enumerate(zip(corpus, pool.map(hear, corpus), strict=True)):
@@ -183,27 +167,14 @@ def _heard(
                     continue
                 prints.append(heard_as)
                 for engine, take in zip(engines, takes, strict=True):
-                    material.by_engine[engine].setdefault(speaker, []).append(take)
+                    material.by_engine[engine.name].setdefault(speaker, []).append(take)
             progress(done + 1, len(corpus))
     if copies:
         material.cautions.append(f"Left out as copies of earlier takes: {some(copies)}.")
-    return material
 
 
 def some(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
-
-
-def _analysed(engine: str, model: Model | None, name: str, said: Said) -> Take:
-    try:
-        if said.digits:
-            return Take(
-                name,
-                (said.digits, usable_take(digits_named(engine, model), Sound(said.samples))),
-            )
-        return Take(name, usable_take(engine_named(engine, model), Sound(said.samples)))
-    except UnusableError as error:
-        return Take(name, flaw=error.outcome.reason)
 
 
 def _text(name: Path | str) -> str:

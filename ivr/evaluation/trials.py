@@ -11,15 +11,13 @@ from multiprocessing.process import BaseProcess
 from threading import Thread
 from typing import Any, NamedTuple, get_args
 
-from voiceline.dsp.engines import DIGITS_ENGINES, ENGINES, AnyEngine
+from voiceline.dsp.engines import ENGINES, AnyEngine
 from voiceline.dsp.engines.base import Strictness
-from voiceline.dsp.engines.fused.model import Model
-from voiceline.ivr.evaluation.blind import Panel
+from voiceline.ivr.evaluation.panel import Panel, Trial, TrialTake, enrolled
 from voiceline.ivr.evaluation.plan import Fold, Protocol, plan
-from voiceline.ivr.evaluation.strings import judge_named
-from voiceline.ivr.evaluation.takes import Progress, Speakers, Take
-from voiceline.ivr.outcome import Outcome, Reason
-from voiceline.ivr.verification.thresholds import Level, thresholds_of, tuned
+from voiceline.ivr.evaluation.takes import Progress, Speakers
+from voiceline.ivr.settings import Settings
+from voiceline.ivr.verification.thresholds import in_force
 
 BATCH = 1000
 """Trials that a worker is given at once."""
@@ -27,24 +25,11 @@ BATCH = 1000
 WORTH_PROCESSES = 20_000
 """Trials. Threads start at once, but queue for the interpreter between kernels."""
 
-
-class Trial(NamedTuple):
-    customer: str
-    speaker: str
-    take: str
-    score: float | None
-    decision: str
-    reason: str
-
-    final: str | None
-    """The decision once a second take has had its chance; None if the speaker had no other."""
-
-    @property
-    def by_owner(self) -> bool:
-        return self.speaker == self.customer
+RULED_OUT = -20.0
+"""The score that ranks a trial which no threshold would accept, such as one of the wrong digits."""
 
 
-class Enrolment(NamedTuple):
+class TrialEnrolment(NamedTuple):
     customer: str
     succeeded: bool
 
@@ -67,31 +52,29 @@ class Run:
     engine: str
     protocol: Protocol
     gates: Gates
-    enrolments: list[Enrolment]
+    enrolments: list[TrialEnrolment]
     trials: list[Trial]
 
 
-class _Call(NamedTuple):
+class _Turn(NamedTuple):
     speaker: str
-    take: Take
-    second: Take | None
+    take: TrialTake
+    second: TrialTake | None
     customers: list[str]
 
 
 def run_trials(
-    engine: str,
+    engine: AnyEngine,
     speakers: Speakers,
     protocol: Protocol,
-    level: Level,
+    settings: Settings,
     progress: Progress,
-    model: Model | None = None,
 ) -> Run:
     folds = plan({speaker: len(takes) for speaker, takes in speakers.items()}, protocol)
     total = sum(len(claim.customers) for fold in folds for claim in fold.claims)
     offers = (offers_of(fold, speakers) for fold in folds)
-    judge = judge_named(engine, model)
-    enrol = partial(enrol_all, judge, level, protocol.fewest_takes)
-    with _workers(engine, total) as pool:
+    enrol = partial(enrol_all, engine, settings, protocol.fewest_takes)
+    with _workers(engine.name, total) as pool:
         panels, enrolments = zip(*pool.map(enrol, offers), strict=True)
         batches = [
             (panel, batch)
@@ -108,8 +91,8 @@ def run_trials(
         for fold, made in zip(folds, enrolments, strict=True)
         for enrolment in made
     }
-    gates = gates_of(lambda each: thresholds_of(judge, each).accept, level, engine)
-    return Run(engine, protocol, gates, list(distinct.values()), trials)
+    gates = gates_of(lambda each: in_force(engine, each).alone[0].accept, settings, engine.name)
+    return Run(engine.name, protocol, gates, list(distinct.values()), trials)
 
 
 def offers_of(fold: Fold, speakers: Speakers) -> Speakers:
@@ -117,16 +100,16 @@ def offers_of(fold: Fold, speakers: Speakers) -> Speakers:
     return {name: [speakers[name][n] for n in takes] for name, takes in fold.enrolments.items()}
 
 
-def gates_of(threshold: Callable[[Level], float], level: Level, *scales: str) -> Gates:
+def gates_of(threshold: Callable[[Settings], float], settings: Settings, *scales: str) -> Gates:
     """`scales` are those whose numbers move this threshold."""
-    strictness, numbers = tuned(level)
-    named = {each: threshold(each) for each in get_args(Strictness)}
-    return Gates(threshold(level), named, None if numbers.keys() & scales else strictness)
+    named = {each: threshold(Settings(strictness=each)) for each in get_args(Strictness)}
+    numbered = settings.thresholds.keys() & scales
+    return Gates(threshold(settings), named, None if numbered else settings.strictness)
 
 
 def _workers(engine: str, trials: int) -> Executor:
     """Another's engine stays in this process, since it may be one that no other could import."""
-    if trials < WORTH_PROCESSES or engine not in (*ENGINES, *DIGITS_ENGINES):
+    if trials < WORTH_PROCESSES or engine not in ENGINES:
         return ThreadPoolExecutor(os.cpu_count())
     return ProcessPoolExecutor(os.cpu_count(), multiprocessing.get_context("spawn"), _follow_parent)
 
@@ -143,8 +126,8 @@ def _follow_parent() -> None:
 
 
 def enrol_all(
-    engine: AnyEngine, level: Level, fewest: int, offers: Mapping[str, Sequence[Take]]
-) -> tuple[Panel, list[Enrolment]]:
+    engine: AnyEngine, settings: Settings, fewest: int, offers: Mapping[str, Sequence[TrialTake]]
+) -> tuple[Panel, list[TrialEnrolment]]:
     """Like an operator, drop each take that is refused and try again while enough are left."""
     templates: dict[str, Any] = {}
     enrolments = []
@@ -154,21 +137,19 @@ def enrol_all(
         while len(kept) >= min(fewest, len(takes)) and customer not in templates:
             analyses = [take.analysis for take in kept]
             if (odd := engine.odd_take(analyses)) is None:
-                templates[customer] = engine.load(
-                    engine.dump(engine.enrol(analyses)), engine.version
-                )
+                templates[customer] = enrolled(engine, analyses)
             else:
                 refused[kept.pop(odd).name] = "odd_take"
-        enrolments.append(Enrolment(customer, customer in templates, refused))
-    return Panel(engine, level, templates), enrolments
+        enrolments.append(TrialEnrolment(customer, customer in templates, refused))
+    return Panel(engine, templates, settings), enrolments
 
 
-def _batches(fold: Fold, speakers: Speakers) -> Iterator[list[_Call]]:
+def _batches(fold: Fold, speakers: Speakers) -> Iterator[list[_Turn]]:
     batch, size = [], 0
     for speaker, take, second, customers in fold.claims:
         takes = speakers[speaker]
         batch.append(
-            _Call(speaker, takes[take], None if second is None else takes[second], customers)
+            _Turn(speaker, takes[take], None if second is None else takes[second], customers)
         )
         if (size := size + len(customers)) >= BATCH:
             yield batch
@@ -176,26 +157,16 @@ def _batches(fold: Fold, speakers: Speakers) -> Iterator[list[_Call]]:
     yield batch
 
 
-def _judge_all(panel: Panel, calls: Sequence[_Call]) -> list[Trial]:
+def _judge_all(panel: Panel, turns: Sequence[_Turn]) -> list[Trial]:
     return [
-        _trial(panel, customer, call)
-        for call in calls
-        for customer in call.customers
+        _ranked(panel.trial(customer, take, speaker, second))
+        for speaker, take, second, customers in turns
+        for customer in customers
         if customer in panel.templates
     ]
 
 
-def _trial(panel: Panel, customer: str, call: _Call) -> Trial:
-    def judge(*takes: Take) -> Outcome:
-        if takes[-1].flaw:
-            return Outcome("retry", Reason(takes[-1].flaw))
-        return panel.judge(customer, [take.analysis for take in takes if not take.flaw])
-
-    first, final = judge(call.take), None
-    if call.second:
-        final = (
-            first if first.decision in ("accept", "reject") else judge(call.take, call.second)
-        ).decision
-    return Trial(
-        customer, call.speaker, call.take.name, first.score, first.decision, first.reason, final
-    )
+def _ranked(trial: Trial) -> Trial:
+    if trial.score is None or trial.words > 0:
+        return trial
+    return trial._replace(score=min(trial.score, RULED_OUT))

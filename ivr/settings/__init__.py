@@ -13,7 +13,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta
 
-from voiceline.dsp.engines import DIGITS, DIGITS_ENGINES, FUSED, engine_names, is_engine
+from voiceline.dsp.engines import FOR_DIGITS, WITH_LOG_ODDS, engine_names, is_engine
 from voiceline.dsp.engines.base import Strictness
 from voiceline.hardware.audiosocket.settings import AudioSocketSettings
 from voiceline.hardware.modem.settings import ModemSettings
@@ -34,7 +34,7 @@ OTHER_VARIABLES = "HOME", "TRACEBACK"
 KIOSK_VARIABLES = "CUSTOMER", "DECISION", "CALL"
 """Given to a kiosk's command, which may itself run voiceline."""
 
-WITH_DIGITS = f"+{DIGITS}"
+WITH_DIGITS = "+digits"
 """After an engine's name, the scale of its claims that have digits too."""
 
 S = TypeVar("S", bound=Section)
@@ -79,16 +79,16 @@ class Settings(LineSettings, frozen=True):
     webhook: WebhookSettings | None = None
 
     def __post_init__(self) -> None:
-        if not is_engine(self.engine):
-            names = ", ".join(engine_names())
+        if not _may_judge_phrase(self.engine):
+            names = ", ".join(filter(_may_judge_phrase, engine_names()))
             raise InputError(f"engine must be one of {names}, not {self.engine!r}")
         msgspec.structs.force_setattr(self, "threshold", _by_scale(self.threshold, self.engine))
         for scale, number in self.thresholds.items():
-            if not (scale in DIGITS_ENGINES or is_engine(scale.removesuffix(WITH_DIGITS))):
+            if not (is_engine(scale) or _may_judge_phrase(scale.removesuffix(WITH_DIGITS))):
                 raise InputError(f"threshold has a number for {scale!r}, which is not an engine")
             if not (isinstance(number, int | float) and math.isfinite(number)):
                 raise InputError(f"threshold must be a finite number, not {number!r}")
-            if scale in ("aligned", FUSED, *DIGITS_ENGINES) and number <= 0:
+            if scale in WITH_LOG_ODDS and number <= 0:
                 raise InputError(
                     f"threshold for {scale} must be above 0, not {number!r}: "
                     "a take of the wrong words can score up to 0"
@@ -158,6 +158,11 @@ def _overridden(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
         over = _by_scale(above.get("threshold", {}), merged.get("engine", default))
         merged["threshold"] = under | over
     return merged
+
+
+def _may_judge_phrase(engine: str) -> bool:
+    """Which factor another package's engine judges is known only once it is loaded."""
+    return is_engine(engine) and engine not in FOR_DIGITS
 
 
 def _by_scale(threshold: Any, engine: object) -> dict[str, float]:

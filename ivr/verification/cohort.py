@@ -1,8 +1,9 @@
 """The choice of each customer's cohort: the other customers who sound most like them."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Protocol
+from typing import Any
 
+from voiceline.dsp.engines import AnyEngine
 from voiceline.dsp.engines.base import Neighbour
 
 CANDIDATES = 256
@@ -11,31 +12,22 @@ CANDIDATES = 256
 Cohort = list[Neighbour[Any]]
 
 
-class UsesCohort(Protocol):
-    """An engine for the phrase, or the one for digits."""
-
-    @property
-    def cohort_size(self) -> int: ...
-
-    def kinship(self, one: Any, other: Any, /) -> float | None: ...
-
-
-def kinships(engine: UsesCohort, template: Any, others: Mapping[str, Any]) -> dict[str, float]:
+def kinships(engine: AnyEngine, template: Any, others: Mapping[str, Any]) -> dict[str, float]:
     """The kinship with each of the others who may share a cohort with this template."""
     found = {customer: engine.kinship(template, other) for customer, other in others.items()}
     return {customer: kinship for customer, kinship in found.items() if kinship is not None}
 
 
-def nearest(engine: UsesCohort, neighbours: Iterable[Neighbour[Any]]) -> Cohort:
+def nearest(engine: AnyEngine, neighbours: Iterable[Neighbour[Any]]) -> Cohort:
     return sorted(neighbours, key=lambda neighbour: -neighbour.kinship)[: engine.cohort_size]
 
 
-def cohort_among(engine: UsesCohort, template: Any, others: Mapping[str, Any]) -> Cohort:
+def cohort_among(engine: AnyEngine, template: Any, others: Mapping[str, Any]) -> Cohort:
     kin = kinships(engine, template, others)
     return nearest(engine, (Neighbour(others[name], kinship) for name, kinship in kin.items()))
 
 
-def cohorts(engine: UsesCohort, templates: Mapping[str, Any]) -> dict[str, Cohort]:
+def cohorts(engine: AnyEngine, templates: Mapping[str, Any]) -> dict[str, Cohort]:
     """The cohort that the store would give each customer, if they enrolled in this order."""
     order = list(templates)
     found: dict[str, Cohort] = {customer: [] for customer in order}

@@ -1,22 +1,21 @@
 """Making a customer's templates and storing them, and enrolment from an operator's files."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from voiceline.dsp.audio import Samples
-from voiceline.dsp.engines import AnyDigits, AnyEngine
-from voiceline.dsp.engines.base import DigitsEngine
+from voiceline.dsp.engines import AnyEngine
 from voiceline.dsp.takes.reuse import Heard, is_reused
 from voiceline.dsp.takes.take import Take
 from voiceline.ivr.errors import ConflictError, FaultError, InputError
 from voiceline.ivr.home import Home
-from voiceline.ivr.outcome import Factor
+from voiceline.ivr.outcome import Factor, Reason
 from voiceline.ivr.verification import lockout
 from voiceline.ivr.verification.attempt import Application, EnrolmentTake
 from voiceline.ivr.verification.cohort import CANDIDATES, kinships
-from voiceline.ivr.verification.deciding import UnusableError, usable_take
-from voiceline.ivr.verification.engines import digits_for, engine_for
+from voiceline.ivr.verification.engines import enrolling_engine
 from voiceline.ivr.verification.pin import hash_pin
+from voiceline.ivr.verification.scoring import UnusableError, usable_take
 from voiceline.ivr.verification.settling import remember
 from voiceline.ivr.verification.templates import readable, table_of, voiceprint_of
 from voiceline.store import audit, customers, pins
@@ -36,7 +35,7 @@ class NamedTake(NamedTuple):
 
 
 class NewTemplate(NamedTuple):
-    engine: AnyEngine | AnyDigits
+    engine: AnyEngine
     voiceprint: Voiceprint
     kinships: dict[str, float]
 
@@ -63,10 +62,11 @@ def enrol_from_files(
     actor: str,
 ) -> bool:
     """Give whether the customer is new. Digits or a PIN that they have stay, unless given anew."""
-    engine = engine_for(home.settings)
     application = Application(
-        phrases=_agreeing(engine, phrases),
-        strings=_agreeing(digits_for(home.settings), strings) if strings else (),
+        phrases=_agreeing(enrolling_engine(home.settings, Factor.PHRASE), phrases),
+        strings=_agreeing(enrolling_engine(home.settings, Factor.DIGITS), strings)
+        if strings
+        else (),
         pin=pin,
     )
     enrolment = prepare(home, customer, application)
@@ -91,27 +91,35 @@ def enrol_from_files(
     return standing is None
 
 
-def odd_one(engine: AnyEngine | AnyDigits, takes: Sequence[EnrolmentTake]) -> int | None:
+def fresh_take(
+    engine: AnyEngine, take: Take, fingerprint: bytes, digits: str, earlier: Sequence[EnrolmentTake]
+) -> EnrolmentTake:
+    """One more for an enrolment, or `UnusableError` if it has a flaw or repeats an earlier one."""
+    analysis = usable_take(engine, take, digits)
+    if is_reused(fingerprint, [each.fingerprint for each in earlier]):
+        raise UnusableError(Reason.REUSED)
+    return EnrolmentTake(analysis, fingerprint, digits)
+
+
+def odd_one(engine: AnyEngine, takes: Sequence[EnrolmentTake]) -> int | None:
     """The index of the take that least fits the others, or None if they all agree."""
-    if isinstance(engine, DigitsEngine):
-        return engine.odd_string([(take.digits, take.analysis) for take in takes])
     return engine.odd_take([take.analysis for take in takes])
 
 
 def prepare(home: Home, customer: str, application: Application) -> Enrolment:
-    def new(engine: AnyEngine | AnyDigits, takes: Sequence[Any]) -> NewTemplate:
-        template = engine.enrol(takes)
+    def new(factor: Factor, takes: Sequence[EnrolmentTake]) -> NewTemplate:
+        engine = enrolling_engine(home.settings, factor)
+        template = engine.enrol([take.analysis for take in takes])
         with home.store.reading() as tx:
             candidates = table_of(engine).newest(tx, engine.name, CANDIDATES)
         others = readable(engine, (other for other in candidates if other.customer != customer))
         voiceprint = voiceprint_of(customer, engine, template)
         return NewTemplate(engine, voiceprint, kinships(engine, template, others))
 
-    strings = [(take.digits, take.analysis) for take in application.strings]
     return Enrolment(
         customer,
-        new(engine_for(home.settings), [take.analysis for take in application.phrases]),
-        new(digits_for(home.settings), strings) if strings else None,
+        new(Factor.PHRASE, application.phrases),
+        new(Factor.DIGITS, application.strings) if application.strings else None,
         hash_pin(application.pin) if application.pin else None,
         home.settings.phrase_in(application.language),
     )
@@ -138,19 +146,16 @@ def keep(tx: Transaction, home: Home, enrolment: Enrolment, consent: str) -> Non
     lockout.clear(tx, customer)
 
 
-def _agreeing(
-    engine: AnyEngine | AnyDigits, given: Sequence[NamedTake]
-) -> tuple[EnrolmentTake, ...]:
+def _agreeing(engine: AnyEngine, given: Sequence[NamedTake]) -> tuple[EnrolmentTake, ...]:
     takes: list[EnrolmentTake] = []
     for name, samples, digits in given:
         said = Take(samples)
         try:
-            take = EnrolmentTake(usable_take(engine, said), Heard(said).fingerprint, digits)
+            takes.append(fresh_take(engine, said, Heard(said).fingerprint, digits, takes))
         except UnusableError as error:
-            raise InputError(f"{name} is unusable: {error.outcome.reason}") from None
-        if is_reused(take.fingerprint, [earlier.fingerprint for earlier in takes]):
-            raise InputError(f"{name} is the same recording as an earlier take")
-        takes.append(take)
+            if error.reason is Reason.REUSED:
+                raise InputError(f"{name} is the same recording as an earlier take") from None
+            raise InputError(f"{name} is unusable: {error.reason}") from None
     if (odd := odd_one(engine, takes)) is not None:
         name, _, digits = given[odd]
         fault = f"{digits} in the voice of the others" if digits else "the other takes"

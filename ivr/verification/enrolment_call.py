@@ -5,9 +5,8 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from voiceline.dsp.engines import AnyDigits, AnyEngine
-from voiceline.dsp.engines.base import DigitsEngine
-from voiceline.dsp.takes.reuse import Heard, is_reused
+from voiceline.dsp.engines import AnyEngine
+from voiceline.dsp.takes.reuse import Heard
 from voiceline.dsp.takes.take import Take
 from voiceline.ivr.dialogue.messages import Ask, Cue, Reply
 from voiceline.ivr.dialogue.table import ENROLMENT_TAKES
@@ -16,11 +15,11 @@ from voiceline.ivr.outcome import Factor, Outcome, Reason
 from voiceline.ivr.verification import lockout
 from voiceline.ivr.verification.attempt import Attempt, EnrolmentTake
 from voiceline.ivr.verification.call_log import log_outcome
-from voiceline.ivr.verification.deciding import UnusableError, usable_take
-from voiceline.ivr.verification.engines import digits_for, engine_for
-from voiceline.ivr.verification.enrolment import keep, odd_one, prepare
+from voiceline.ivr.verification.engines import enrolling_engine
+from voiceline.ivr.verification.enrolment import fresh_take, keep, odd_one, prepare
 from voiceline.ivr.verification.pin import is_weak
 from voiceline.ivr.verification.restrictions import shut_out
+from voiceline.ivr.verification.scoring import UnusableError
 from voiceline.ivr.verification.settling import remember
 from voiceline.store import customers
 from voiceline.store.customers import Standing
@@ -52,12 +51,12 @@ def check_code(home: Home, attempt: Attempt, ask: Ask, strings: tuple[str, ...])
 
 
 def keep_phrase(home: Home, attempt: Attempt, ask: Ask) -> Answer:
-    engine, takes = engine_for(home.settings), attempt.application.phrases
+    engine, takes = enrolling_engine(home.settings, Factor.PHRASE), attempt.application.phrases
     attempt = attempt.with_verdict(takes=attempt.verdict.takes + 1)
     try:
-        takes += (_fresh_take(home, attempt, engine, ask, takes),)
+        takes += (_remembered_take(home, attempt, engine, ask, takes),)
     except UnusableError as error:
-        return _retry(attempt, error.outcome.reason)
+        return _retry(attempt, error.reason)
     if len(takes) < ENROLMENT_TAKES:
         return _go_on(_given(attempt, phrases=takes), Cue.ANOTHER)
     if (odd := odd_one(engine, takes)) is not None:
@@ -66,11 +65,11 @@ def keep_phrase(home: Home, attempt: Attempt, ask: Ask) -> Answer:
 
 
 def keep_digits(home: Home, attempt: Attempt, ask: Ask) -> Answer:
-    engine, takes = digits_for(home.settings), attempt.application.strings
+    engine, takes = enrolling_engine(home.settings, Factor.DIGITS), attempt.application.strings
     try:
-        takes += (_fresh_take(home, attempt, engine, ask, takes),)
+        takes += (_remembered_take(home, attempt, engine, ask, takes),)
     except UnusableError as error:
-        return _retry(attempt, error.outcome.reason)
+        return _retry(attempt, error.reason)
     if unsaid := attempt.application.unsaid[1:]:
         return _go_on(_given(attempt, strings=takes, unsaid=unsaid), Cue.ANOTHER)
     if (odd := odd_one(engine, takes)) is not None:
@@ -91,24 +90,16 @@ def confirm_pin(home: Home, attempt: Attempt, ask: Ask) -> Answer:
     return _finish(home, attempt)
 
 
-def _fresh_take(
-    home: Home,
-    attempt: Attempt,
-    engine: AnyEngine | AnyDigits,
-    ask: Ask,
-    earlier: tuple[EnrolmentTake, ...],
+def _remembered_take(
+    home: Home, attempt: Attempt, engine: AnyEngine, ask: Ask, earlier: tuple[EnrolmentTake, ...]
 ) -> EnrolmentTake:
     """It is remembered first, since a take that is dropped may still be the customer's voice."""
     said = Take(ask.samples)
     customer, heard = attempt.customer, Heard(said).fingerprint
-    factor = Factor.DIGITS if isinstance(engine, DigitsEngine) else Factor.PHRASE
     with home.store.writing() as tx:
         if customers.hold(tx, customer):
-            remember(tx, customer, heard, factor, "enrolment")
-    analysis = usable_take(engine, said)
-    if is_reused(heard, [take.fingerprint for take in earlier]):
-        raise UnusableError(Reason.ODD_TAKE)
-    return EnrolmentTake(analysis, heard, ask.digits)
+            remember(tx, customer, heard, Factor(engine.factor), "enrolment")
+    return fresh_take(engine, said, heard, ask.digits, earlier)
 
 
 def _next_stage(home: Home, attempt: Attempt) -> Answer:
@@ -158,6 +149,7 @@ def _go_on(attempt: Attempt, cue: Cue) -> Answer:
 
 
 def _retry(attempt: Attempt, advice: Reason) -> Answer:
+    advice = Reason.ODD_TAKE if advice is Reason.REUSED else advice  # which has no prompt
     reply = Reply(Cue.RETRY, advice, _next_digits(attempt))
     return attempt.with_outcome(Outcome("retry", advice)), reply
 

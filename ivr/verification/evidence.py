@@ -5,30 +5,35 @@ from datetime import datetime
 from typing import Any, Self
 
 from voiceline.dsp.audio import Samples
+from voiceline.dsp.engines import AnyEngine
+from voiceline.dsp.engines.base import Match
 from voiceline.ivr.outcome import Factor, Reason
 from voiceline.ivr.verification.cohort import Cohort
+from voiceline.ivr.verification.thresholds import InForce
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     """A take beside the customer's template."""
 
-    score: float
-    like_owner: bool
-    """Whether the score is high enough to earn at least a second try."""
-
-    doubtful: bool
-    """Whether it earns no more than that."""
-
-    engine: Any
+    match: Match
+    thresholds: InForce
+    engine: AnyEngine
     analysis: Any
     template: Any
     cohort: Cohort = field(repr=False)
-    words: float = 0.0
-    """Of digits: positive if they were the ones asked for."""
 
     with_earlier: float | None = None
     """Of a second take of the phrase: the score of the two together."""
+
+    @property
+    def like_owner(self) -> bool:
+        """Whether it could be part of an accepted claim, and so must be checked for reuse.
+
+        Good digits can make up for a phrase that falls far short of a high threshold.
+        """
+        score, (_, joint, floor) = self.match.score, self.thresholds
+        return score >= floor or (joint is not None and score > 0)
 
 
 @dataclass(frozen=True, eq=False)

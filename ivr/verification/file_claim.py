@@ -13,6 +13,7 @@ from voiceline.ivr.verification import call_log
 from voiceline.ivr.verification.attempt import Attempt
 from voiceline.ivr.verification.challenges import digits_of
 from voiceline.ivr.verification.circumstances import Circumstances
+from voiceline.ivr.verification.decision import decide_alone
 from voiceline.ivr.verification.judging import judge_pin, with_take
 from voiceline.ivr.verification.pin import checked_pin
 from voiceline.ivr.verification.settling import settle
@@ -59,4 +60,6 @@ def claim_with_files(
 
 def _wants_more(attempt: Attempt) -> bool:
     first = attempt.evidence.takes[0]
-    return bool(first.flaw or (first.comparison and first.comparison.doubtful))
+    said = first.comparison
+    doubtful = said and decide_alone(said.thresholds, said.match).decision == "defer"
+    return bool(first.flaw or doubtful)

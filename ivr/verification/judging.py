@@ -2,25 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from voiceline.dsp.audio import Samples
-from voiceline.dsp.engines import AnyDigits, AnyEngine
-from voiceline.dsp.engines.base import DigitsEngine, NoSpeechError
+from voiceline.dsp.engines import AnyEngine
+from voiceline.dsp.engines.base import NoSpeechError
 from voiceline.dsp.takes.quality import flaw_of
 from voiceline.dsp.takes.reuse import Heard, is_reused
 from voiceline.dsp.takes.take import Take
 from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Factor, Reason
+from voiceline.ivr.settings import Settings
 from voiceline.ivr.verification.attempt import Attempt
 from voiceline.ivr.verification.circumstances import Circumstances
 from voiceline.ivr.verification.cohort import Cohort
-from voiceline.ivr.verification.deciding import finite
-from voiceline.ivr.verification.engines import take_as_long
+from voiceline.ivr.verification.engines import engine_of, equalise_timing
 from voiceline.ivr.verification.evidence import Comparison, Evidence, JudgedTake
 from voiceline.ivr.verification.pin import pin_matches
-from voiceline.ivr.verification.templates import cohort_of, engine_of, template_of
-from voiceline.ivr.verification.thresholds import Level, is_like_owner, level_of, thresholds_of
+from voiceline.ivr.verification.scoring import match_of
+from voiceline.ivr.verification.templates import cohort_of, template_of
+from voiceline.ivr.verification.thresholds import in_force
 from voiceline.store import customers, fingerprints, pins
 from voiceline.store.templates import Voiceprint, digit_templates, voiceprints
 
@@ -64,10 +64,10 @@ def judge_take(
         earlier = [old.data for old in circumstances.heard_before(tx, heard, stored)]
 
     comparison = None
-    take_as_long(home.settings, engine.name if engine else None, take)
+    equalise_timing(home.settings, engine, take)
     if voiceprint and engine and (digits or factor is Factor.PHRASE):
-        level, before = level_of(home.settings), evidence.usable(factor)
-        comparison = _compare(engine, voiceprint, cohort, take, digits, before, level)
+        before = evidence.usable(factor)
+        comparison = _compare(engine, voiceprint, cohort, take, digits, before, home.settings)
     earlier += [each.fingerprint for each in evidence.takes if each.factor is factor]
     # Only what might be accepted is worth the check. But a try under a restriction is not counted,
     # so there the time taken must not tell whether the voice was near.
@@ -97,29 +97,21 @@ def is_recording(heard: Heard, earlier: Sequence[bytes]) -> bool:
 
 
 def _compare(
-    engine: AnyEngine | AnyDigits,
+    engine: AnyEngine,
     voiceprint: Voiceprint,
     cohort: Cohort,
     take: Take,
     digits: str,
     before: Sequence[JudgedTake],
-    level: Level,
+    settings: Settings,
 ) -> Comparison | None:
     template = template_of(voiceprint, engine)
     try:
-        analysis: Any = engine.analyse_take(take)
+        analysis = engine.analyse_take(take, digits)
     except NoSpeechError:  # not a flaw: advice that depends on the engine would give an ID away
         return None
-    words, with_earlier = 0.0, None
-    if isinstance(engine, DigitsEngine):
-        score, words = engine.score(template, digits, analysis, cohort)
-    else:
-        score = engine.score(template, [analysis], cohort)
-        if before and (first := before[0].comparison):
-            both = engine.score(template, [first.analysis, analysis], cohort)
-            with_earlier = finite(both, engine)
-    score, gates = finite(score, engine), thresholds_of(engine, level)
-    like_owner, doubtful = is_like_owner(engine, level, score), gates.defer <= score < gates.accept
-    return Comparison(
-        score, like_owner, doubtful, engine, analysis, template, cohort, words, with_earlier
-    )
+    match, together = match_of(engine, template, [analysis], cohort), None
+    if engine.factor == "phrase" and before and (first := before[0].comparison):
+        together = match_of(engine, template, [first.analysis, analysis], cohort).score
+    thresholds = in_force(engine, settings)
+    return Comparison(match, thresholds, engine, analysis, template, cohort, together)

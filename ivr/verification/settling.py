@@ -10,15 +10,14 @@ from voiceline.ivr.verification import lockout
 from voiceline.ivr.verification.attempt import Attempt
 from voiceline.ivr.verification.call_log import log_outcome
 from voiceline.ivr.verification.circumstances import Circumstances
-from voiceline.ivr.verification.deciding import decide_claim
+from voiceline.ivr.verification.decision import decide_claim
 from voiceline.ivr.verification.evidence import Evidence, JudgedTake
 from voiceline.ivr.verification.idleness import last_used
 from voiceline.ivr.verification.judging import is_recording
-from voiceline.ivr.verification.templates import voiceprint_of
+from voiceline.ivr.verification.templates import table_of, voiceprint_of
 from voiceline.store import challenges, customers, fingerprints
 from voiceline.store.database import Transaction
 from voiceline.store.fingerprints import Kind
-from voiceline.store.templates import digit_templates, voiceprints
 
 REMEMBERED: dict[Kind, int] = {"enrolment": 40, "owner": 100, "other": 20}
 """Of each factor, for each customer. They are kept apart so that junk cannot push the rest out."""
@@ -97,11 +96,7 @@ def _checked_again(tx: Transaction, customer: str, take: JudgedTake) -> JudgedTa
 
 
 def _adapt(tx: Transaction, customer: str, evidence: Evidence, outcome: Outcome) -> None:
-    if phrase := evidence.usable(Factor.PHRASE)[0].comparison:
-        template = phrase.engine.adapt(phrase.template, phrase.analysis, phrase.cohort)
-        voiceprints.update(tx, voiceprint_of(customer, phrase.engine, template))
-    if Factor.DIGITS in outcome.factors:
-        take = evidence.usable(Factor.DIGITS)[0]
-        if said := take.comparison:
-            template = said.engine.adapt(said.template, take.digits, said.analysis)
-            digit_templates.update(tx, voiceprint_of(customer, said.engine, template))
+    for factor in Factor.PHRASE, Factor.DIGITS:
+        if factor in outcome.factors and (said := evidence.usable(factor)[0].comparison):
+            template = said.engine.adapt(said.template, said.analysis, said.cohort)
+            table_of(said.engine).update(tx, voiceprint_of(customer, said.engine, template))

@@ -1,65 +1,54 @@
 """The thresholds in force: those of a strictness, but for any that the operator has numbered."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
-from voiceline.dsp.engines import AnyDigits, AnyEngine
-from voiceline.dsp.engines.base import DigitsEngine, Strictness, Thresholds
-from voiceline.dsp.engines.digits import DigitsScore
-from voiceline.dsp.engines.digits.fusion import joint
+from voiceline.dsp.engines import AnyEngine
+from voiceline.dsp.engines.base import Strictness, Thresholds
 from voiceline.ivr.settings import WITH_DIGITS, Settings
 
+JOINT: dict[Strictness, float] = {"lenient": 2.0, "standard": 4.0, "strict": 7.0}
+"""For the phrase and digits together."""
 
-class Tuned(NamedTuple):
-    strictness: Strictness
-
-    numbers: Mapping[str, float]
-    """By scale: an engine's name, that of the digits, or the two joined."""
-
-
-Level = Strictness | Tuned
+FIRST_TRY = 2.0
+"""How much more the first try must score, since to ask again costs an owner little."""
 
 
-def level_of(settings: Settings) -> Tuned:
-    return Tuned(settings.strictness, settings.thresholds)
+class InForce(NamedTuple):
+    """For one engine. Each pair is for the first try and the second."""
+
+    alone: tuple[Thresholds, Thresholds]
+
+    joint: tuple[float, float] | None
+    """With the other factor's score added. None if this engine's scores cannot be added to."""
+
+    floor: float
+    """The lowest score that earns a second try, by the number or by the strictness."""
 
 
-def tuned(level: Level) -> Tuned:
-    return level if isinstance(level, Tuned) else Tuned(level, {})
+def in_force(engine: AnyEngine, settings: Settings) -> InForce:
+    first, second = (_alone(engine, settings, takes) for takes in (1, 2))
+    joint = joint_threshold(engine, settings, 1), joint_threshold(engine, settings, 2)
+    floor = min(first.defer, engine.thresholds(settings.strictness, 1).defer)
+    return InForce((first, second), joint if engine.gives_log_odds else None, floor)
 
 
-def thresholds_of(engine: AnyEngine | AnyDigits, level: Level, takes: int = 1) -> Thresholds:
+def _alone(engine: AnyEngine, settings: Settings, takes: int) -> Thresholds:
     """A number is the threshold for one take. The rest keep their standard distance from it."""
-    strictness, numbers = tuned(level)
-    if (number := numbers.get(engine.name)) is None:
-        return engine.thresholds(strictness, takes)
+    if (number := settings.thresholds.get(engine.name)) is None:
+        return engine.thresholds(settings.strictness, takes)
     usual = engine.thresholds("standard", 1).accept
     defer, accept, adapt = engine.thresholds("standard", takes)
     defer, accept = number + (defer - usual), number + (accept - usual)
     return Thresholds(defer, accept, max(adapt, accept))
 
 
-def joint_threshold(engine: AnyEngine, level: Level, tries: int = 1) -> float:
+def joint_threshold(engine: AnyEngine, settings: Settings, tries: int = 1) -> float:
     """For the phrase and digits together. With no number of its own, it rises with the phrase's."""
-
-    def named(strictness: Strictness) -> float:
-        return joint([0] * tries, None, [DigitsScore(0, 0)] * tries, strictness).threshold
-
-    strictness, numbers = tuned(level)
-    if (own := numbers.get(engine.name + WITH_DIGITS)) is not None:
+    if (own := settings.thresholds.get(engine.name + WITH_DIGITS)) is not None:
         return own
-    if (number := numbers.get(engine.name)) is None:
-        return named(strictness)
+    margin = FIRST_TRY if tries == 1 else 0
+    named = JOINT[settings.strictness] + margin
+    if (number := settings.thresholds.get(engine.name)) is None:
+        return named
     rise = number - engine.thresholds("standard", 1).accept
-    return max(named(strictness), named("standard") + rise)
-
-
-def is_like_owner(engine: AnyEngine | AnyDigits, level: Level, score: float) -> bool:
-    """Whether a take could be part of an accepted claim, and so must be checked for reuse.
-
-    Good digits can make up for a phrase that falls far short of a high threshold.
-    """
-    lowest = min(thresholds_of(engine, each).defer for each in (level, tuned(level).strictness))
-    return score >= lowest or (
-        not isinstance(engine, DigitsEngine) and engine.gives_log_odds and score > 0
-    )
+    return max(named, JOINT["standard"] + margin + rise)

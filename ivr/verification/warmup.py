@@ -3,15 +3,7 @@
 import numpy as np
 
 from voiceline.dsp.audio import FRAME, Samples
-from voiceline.dsp.engines import (
-    DIGITS_ENGINES,
-    FUSED,
-    WITH_MODEL,
-    AnyDigits,
-    AnyEngine,
-    digits_beside,
-    is_engine,
-)
+from voiceline.dsp.engines import AnyEngine, engine_named, is_engine
 from voiceline.dsp.engines.base import Neighbour
 from voiceline.dsp.signalling.dtmf import decode_keys
 from voiceline.dsp.takes.quality import flaw_of
@@ -20,26 +12,31 @@ from voiceline.dsp.takes.reuse import fingerprint, is_edited, is_reused
 from voiceline.dsp.takes.take import Take
 from voiceline.ivr.home import Home
 from voiceline.ivr.verification.digits import draw_enrolment
-from voiceline.ivr.verification.engines import digits_for, engine_for, take_as_long
+from voiceline.ivr.verification.engines import engine_for, engines_for, equalise_timing
 from voiceline.prompts.catalogue import shipped
 from voiceline.store.templates import digit_templates, voiceprints
 
 
 def warm_up(home: Home) -> None:
     """Also opens the store, so that trouble with it or an engine stops the service at once."""
+    settings, speech = home.settings, shipped("phrase")
     with home.store.reading() as tx:
-        engines = {home.settings.engine, *filter(is_engine, voiceprints.engines(tx))}
-        of_digits = {digits_beside(home.settings.engine), *digit_templates.engines(tx)}
-    # With no model, it is only the claims of those who enrolled with one that are faults.
-    unused = WITH_MODEL if not home.settings.model and home.settings.engine != FUSED else set()
-    engines, speech = engines - unused, shipped("phrase")
-    of_digits = (of_digits - unused) & DIGITS_ENGINES.keys() if home.settings.challenge else set()
-    take_as_long(home.settings, None, Take(speech))
+        stored = {
+            *voiceprints.engines(tx),
+            *(digit_templates.engines(tx) if settings.challenge else ()),
+        }
+    engines = {engine.name: engine for engine in engines_for(settings)}
+    for name in filter(is_engine, stored):
+        # With no model, it is only the claims of those who enrolled with one that are faults.
+        if settings.model or not engine_named(name).needs_model:
+            engines[name] = engine_for(settings, name)
+    equalise_timing(settings, None, Take(speech))
     _exercise_listening(speech)
-    for name in of_digits:
-        _exercise_digits(digits_for(home.settings, name))
-    for name in engines:
-        _exercise(engine_for(home.settings, name), speech)
+    for engine in engines.values():
+        if engine.factor == "phrase":
+            _exercise(engine, [("", speech[offset:]) for offset in (0, 30, 60)])
+        elif settings.challenge:
+            _exercise(engine, [(digits, _spoken(digits)) for digits in draw_enrolment()])
 
 
 def _exercise_listening(speech: Samples) -> None:
@@ -52,8 +49,8 @@ def _exercise_listening(speech: Samples) -> None:
         recorder.feed(speech[start : start + FRAME])
 
 
-def _exercise(engine: AnyEngine, speech: Samples) -> None:
-    takes = [engine.analyse(speech[offset:]) for offset in (0, 30, 60)]
+def _exercise(engine: AnyEngine, said: list[tuple[str, Samples]]) -> None:
+    takes = [engine.analyse_take(Take(samples), digits) for digits, samples in said]
     engine.odd_take(takes)
     template = engine.load(engine.dump(engine.enrol(takes)), engine.version)
     cohort = [Neighbour(template, engine.kinship(template, template) or 0.0)]
@@ -61,14 +58,5 @@ def _exercise(engine: AnyEngine, speech: Samples) -> None:
     engine.adapt(template, takes[0], cohort)
 
 
-def _exercise_digits(engine: AnyDigits) -> None:
-    words = {digit: shipped(f"digit_{digit}") for digit in "0123456789"}
-    strings = [
-        (digits, engine.analyse(np.concatenate([words[digit] for digit in digits])))
-        for digits in draw_enrolment()
-    ]
-    engine.odd_string(strings)
-    template = engine.load(engine.dump(engine.enrol(strings)), engine.version)
-    cohort = [Neighbour(template, engine.kinship(template, template) or 0.0)]
-    engine.score(template, *strings[0], cohort)
-    engine.adapt(template, *strings[0])
+def _spoken(digits: str) -> Samples:
+    return np.concatenate([shipped(f"digit_{digit}") for digit in digits])

@@ -22,9 +22,9 @@ from scripts.rigs.partial import WHOLE, Owner, real_calls, spliced
 from voiceline.dsp.engines.rosenberg import Rosenberg
 from voiceline.dsp.files import read_audio
 from voiceline.dsp.takes.take import Take
-from voiceline.ivr.evaluation.blind import template_from
+from voiceline.ivr.evaluation.panel import judge_one, template_from
 from voiceline.ivr.verification.cohort import cohorts
-from voiceline.ivr.verification.deciding import UnusableError, decide, usable_take
+from voiceline.ivr.verification.scoring import UnusableError, usable_take
 
 
 def half_of(speaker):
@@ -50,7 +50,9 @@ def acceptances(unchecked, checked, groups):
     """For each kind of take, whether each was accepted without the check and with it."""
     found = defaultdict(list)
     for owners in groups:
-        templates = {owner.speaker: template_from(unchecked, owner.enrolment) for owner in owners}
+        templates = {
+            o.speaker: template_from(unchecked, (("", s) for s in o.enrolment)) for o in owners
+        }
         templates = {speaker: each for speaker, each in templates.items() if each is not None}
         cohort = cohorts(unchecked, templates)
         for speaker, _, claims in (owner for owner in owners if owner.speaker in templates):
@@ -63,9 +65,7 @@ def acceptances(unchecked, checked, groups):
                         cohort[speaker],
                     )
                     engines = unchecked, checked[half_of(speaker)]
-                    found[kind][-1] = [
-                        decide(e, "standard", *claim).decision == "accept" for e in engines
-                    ]
+                    found[kind][-1] = [judge_one(e, *claim).decision == "accept" for e in engines]
     return found
 
 

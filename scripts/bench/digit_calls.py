@@ -11,10 +11,14 @@ import numpy as np
 
 from scripts.rigs.conditions import PHRASES, corpus_of, field, spoken
 from scripts.rigs.strings import PACES, Talker, drawn, seeded
-from voiceline.dsp.engines.digits import DigitsScore
+from voiceline.dsp.engines import engine_named
+from voiceline.dsp.engines.base import Match
 from voiceline.dsp.takes.take import Take
+from voiceline.ivr.evaluation.panel import trial_take
+from voiceline.ivr.settings import Settings
 from voiceline.ivr.verification.cohort import cohorts
-from voiceline.ivr.verification.deciding import UnusableError, decide_voice, usable_take
+from voiceline.ivr.verification.decision import Tries, decide_voice
+from voiceline.ivr.verification.thresholds import in_force
 
 ENROLLING, CALLING = range(5), range(5, 10)
 AS_STRANGER = 2
@@ -24,7 +28,7 @@ AS_STRANGER = 2
 class Person(NamedTuple):
     phrases: list
     strings: list
-    """The enrolment: takes, and (digits, take) pairs."""
+    """The enrolment: takes of the phrase, and of digits."""
 
     calls: list
 
@@ -42,9 +46,9 @@ class Call(NamedTuple):
 
 
 class Scores(NamedTuple):
-    phrase: list[float]
+    phrase: list[Match]
     both: float
-    digits: list[DigitsScore]
+    digits: list[Match]
 
 
 def person(speaker, phrase, phrase_engine, engine):
@@ -52,14 +56,11 @@ def person(speaker, phrase, phrase_engine, engine):
     talker, pace = Talker(speaker), rng.choice(list(PACES))
 
     def heard(by, line, samples):
-        try:
-            return usable_take(by, Take(line.carry(samples, rng)))
-        except UnusableError:
-            return None
+        return trial_take(by, Take(line.carry(samples, rng))).analysis
 
     line, earlier = field(rng), list(talker.strings(rng.permutation(ENROLLING)[:3], pace, rng))
     phrases = [phrase_engine.analyse(line.carry(takes[n], rng)) for n in ENROLLING]
-    strings = [(digits, engine.analyse(line.carry(said, rng))) for digits, said in earlier]
+    strings = [engine.analyse(line.carry(said, rng), digits) for digits, said in earlier]
     calls = []
     for turn in range(len(CALLING)):
         line, order, asked = field(rng), np.roll(CALLING, turn), [drawn(rng), drawn(rng)]
@@ -97,17 +98,17 @@ def _installation(people, customers, phrase_engine, judges):
     def by_phrase(customer, company, takes):
         voiceprint, cohort = voiceprints[customer], near[customer] if company else ()
         if any(take is None for take in takes):
-            return [-99.0] * 2, -99.0
-        each = [phrase_engine.score(voiceprint, [take], cohort) for take in takes]
+            return [Match(-99.0)] * 2, -99.0
+        each = [phrase_engine.match_take(voiceprint, take, cohort) for take in takes]
         return each, phrase_engine.score(voiceprint, takes, cohort)
 
     def by_digits(customer, caller, company, strings):
         engine = judges.of(customer, caller)
         cohort = near_in_digits[engine][customer] if company else ()
         return [
-            engine.score(templates[customer], digits, take, cohort)
+            engine.match_take(templates[customer], take._replace(digits=digits), cohort)
             if take
-            else DigitsScore(-99, -1)
+            else Match(-99, -1)
             for digits, take in strings
         ]
 
@@ -140,8 +141,12 @@ def _installation(people, customers, phrase_engine, judges):
 
 def accepted_at(phrase_engine, scores, strictness):
     """The try at which a call is accepted, or 0."""
+    settings = Settings(strictness=strictness)
+    for_phrase, for_digits = (
+        in_force(e, settings) for e in (phrase_engine, engine_named("digits"))
+    )
     for tries, both in (1, None), (2, scores.both):
-        heard = scores.phrase[:tries], both, scores.digits[:tries]
-        if decide_voice(phrase_engine, strictness, *heard).decision == "accept":
+        phrase = Tries(for_phrase, scores.phrase[:tries], both)
+        if decide_voice(phrase, Tries(for_digits, scores.digits[:tries])):
             return tries
     return 0

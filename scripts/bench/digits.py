@@ -19,7 +19,8 @@ from scripts.rigs.conditions import corpus_of, field, spoken
 from scripts.rigs.strings import PACES, Talker, drawn, seeded, words
 from voiceline.dsp.engines.digits import Digits
 from voiceline.dsp.files import read_audio
-from voiceline.ivr.evaluation.blind_digits import DigitsPanel, digits_template
+from voiceline.dsp.takes.take import Take
+from voiceline.ivr.evaluation.panel import Panel, template_from, trial_take
 from voiceline.ivr.evaluation.rates import equal_error_rate
 
 PAIRS = list(combinations(range(PARTS), 2))
@@ -84,15 +85,16 @@ def spliced(judges, folder):
         strings, claims = defaultdict(list), defaultdict(list)
         for row in rows(fold, "enrol.csv"):
             strings[row["customer"]].append((row["digits"], read_audio(fold / row["file"]).at()))
-        templates = {name: digits_template(judges.any, said) for name, said in strings.items()}
-        panels = {engine: DigitsPanel(engine, "standard", templates) for engine in judges.engines}
+        templates = {name: template_from(judges.any, said) for name, said in strings.items()}
+        panels = {engine: Panel(engine, templates) for engine in judges.engines}
         for row in rows(fold, "key.csv"):
             claims[row["file"], judges.of(row["customer"], speakers[row["file"]])].append(row)
         for (file, engine), asked in claims.items():
-            pairs = [(row["customer"], row["digits"]) for row in asked]
-            answers = panels[engine].judge_all(pairs, read_audio(fold / file).at())
-            for row, outcome in zip(asked, answers, strict=True):
-                outcomes[row["kind"]].append(outcome)
+            take = Take(read_audio(fold / file).at())
+            heard = {d: trial_take(engine, take, d) for d in {row["digits"] for row in asked}}
+            for row in asked:
+                trial = panels[engine].trial(row["customer"], heard[row["digits"]])
+                outcomes[row["kind"]].append(trial)
             judges.forget()
     owners, strangers = (
         np.array([-99 if o.score is None else o.score for o in outcomes[kind]])
@@ -134,26 +136,26 @@ def mistakes(judges, speaker, rng):
     stranger, pace, line = rng.choice(others), rng.choice(list(PACES)), field(rng)
     engine, takes = judges.of(speaker, stranger), rng.permutation(10)
 
-    def heard(who, said, line):
+    def heard(who, asked, said, line):
         samples = Talker(who).say(said, rng.choice(takes[3:], len(said)), pace, rng)
-        return engine.analyse(line.carry(samples, rng))
+        return engine.analyse(line.carry(samples, rng), asked)
 
     said = Talker(speaker).strings(takes[:3], pace, rng)
-    strings = [(asked, engine.analyse(line.carry(samples, rng))) for asked, samples in said]
+    strings = [engine.analyse(line.carry(samples, rng), asked) for asked, samples in said]
     template, at = engine.enrol(strings), rng.integers(len(strings))
     for asked, elsewhere in ((drawn(rng), field(rng)) for _ in range(2)):
         for kind, said in near_misses(asked, rng).items():
-            passed = engine.score(template, asked, heard(speaker, said, elsewhere), ()).words > 0
-            yield f"words pass with {kind}", passed
-    yield "an honest enrolment has an odd string", engine.odd_string(strings) is not None
-    asked = strings[at][0]
+            match = engine.match_take(template, heard(speaker, asked, said, elsewhere), ())
+            yield f"words pass with {kind}", match.words > 0
+    yield "an honest enrolment has an odd string", engine.odd_take(strings) is not None
+    asked = strings[at].digits
     wrong = near_misses(asked, rng)
     odd = {
         kind: (speaker, wrong[kind]) for kind in ("one digit wrong", "one left out", "other digits")
     }
     for kind, (who, said) in (odd | {"another voice": (stranger, asked)}).items():
-        spoilt = [*strings[:at], (asked, heard(who, said, line)), *strings[at + 1 :]]
-        yield f"a string with {kind} is named", engine.odd_string(spoilt) == at
+        spoilt = [*strings[:at], heard(who, asked, said, line), *strings[at + 1 :]]
+        yield f"a string with {kind} is named", engine.odd_take(spoilt) == at
     judges.forget()
 
 

@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 from voiceline.dsp.audio import RATE, Audio
-from voiceline.dsp.engines import ENGINES, WITH_MODEL
+from voiceline.dsp.engines import ENGINES, engine_named
 from voiceline.dsp.files import write_audio
 from voiceline.ivr.evaluation.corpus import read_corpus
 from voiceline.ivr.verification.sources import samples_of
@@ -50,7 +50,10 @@ def evaluate(corpus: Path, engine: str, scratch: Path) -> str:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as large:
         multiply(Path(large))
-        for engine in sys.argv[1:] or sorted(ENGINES.keys() - WITH_MODEL):
+        plain = (
+            e.name for e in map(engine_named, ENGINES) if e.factor == "phrase" and not e.needs_model
+        )
+        for engine in sys.argv[1:] or plain:
             evaluate(SPEECH, engine, Path(scratch))  # compiles any kernel that is not cached
             for corpus in SPEECH, Path(large):
                 print(evaluate(corpus, engine, Path(scratch)), flush=True)

@@ -29,21 +29,25 @@ from scripts.rigs.partial import WHOLE, spliced
 from scripts.rigs.speaker_models import Once, Remembering
 from scripts.rigs.strings import words
 from voiceline.dsp.engines.aligned import Aligned
-from voiceline.dsp.engines.digits import Digits, DigitsScore, digits_engine
+from voiceline.dsp.engines.base import Match
+from voiceline.dsp.engines.digits import Digits
 from voiceline.dsp.engines.fused import Fused
+from voiceline.dsp.engines.fused.common import own_cohort
 from voiceline.dsp.engines.fused.digits import FusedDigits
-from voiceline.dsp.engines.fused.joining import own_cohort
 from voiceline.dsp.engines.fused.model import Model, blank
 from voiceline.dsp.engines.fused.network import Network
 from voiceline.dsp.files import read_audio
 from voiceline.dsp.takes.take import Take
 from voiceline.ivr.evaluation.rates import equal_error_rate
+from voiceline.ivr.settings import Settings
 from voiceline.ivr.verification.cohort import cohort_among
-from voiceline.ivr.verification.deciding import decide_voice
+from voiceline.ivr.verification.decision import Tries, decide_alone, decide_voice
+from voiceline.ivr.verification.thresholds import in_force
 
 OURS, NEURAL, FUSED = "ours", "CAM++", "fused"
 UNUSABLE = -99.0
 COLUMNS = "customer, caller, kind, score, alone, words"
+THRESHOLDS = {kind: in_force(kind(), Settings()) for kind in (Fused, FusedDigits)}
 
 
 class Judges:
@@ -73,7 +77,7 @@ def refitted():
     return {
         Fused: lambda *pair: plain(Aligned, phrases.of(*pair)),
         FusedDigits: lambda *pair: (
-            plain(Digits, strings.of(*pair)) if pair[0] in words() else digits_engine()
+            plain(Digits, strings.of(*pair)) if pair[0] in words() else FusedDigits().own
         ),
     }
 
@@ -105,13 +109,6 @@ def folds_of(folder):
         yield enrolments, [(c, who, kind, said(*rest)) for (c, kind, *rest), who in pairs]
 
 
-def scored(engine, template, take, cohort):
-    """The score, and whether the words are right where the score does not say so."""
-    if isinstance(take, tuple) and isinstance(take[0], str):
-        return engine.score(template, *take, cohort)
-    return engine.score(template, [take], cohort), 1
-
-
 def judge(judges, kind, folds):
     """For each scorer, a row of `COLUMNS` for each trial."""
     found = defaultdict(dict)
@@ -128,26 +125,24 @@ def judge_fold(judges, kind, enrolments, trials):
     listener, takes, cohorts = judges.listener(kind), {}, {}
 
     def analysed(said):
-        return listener.analyse(said) if kind is Fused else (said[0], listener.analyse(said[1]))
+        return listener.analyse(said) if kind is Fused else listener.analyse(said[1], said[0])
 
     templates = {who: listener.enrol([*map(analysed, own)]) for who, own in enrolments.items()}
     for customer, caller, _, said in trials:
         if id(said) not in takes:
             takes[id(said)] = heard(listener, said).analysis
         if not (take := takes[id(said)]):
-            yield [(UNUSABLE, UNUSABLE, 0)] * 3
+            yield [(UNUSABLE, UNUSABLE, 0.0)] * 3
             continue
         engine, template = judges.of(kind, customer, caller), templates[customer]
         if (key := (customer, id(engine.own))) not in cohorts:
             others = {who: other for who, other in templates.items() if who != customer}
             cohorts[key] = cohort_among(engine, template, others)
-        own = take.own if kind is Fused else (take[0], take[1].own)
-        (ours, right), (ours_alone, _), (fused, _), (fused_alone, _) = (
-            *(scored(engine.own, template.own, own, own_cohort(c)) for c in (cohorts[key], ())),
-            *(scored(engine, template, take, cohort) for cohort in (cohorts[key], ())),
-        )
-        likeness = engine.findings(template, take, ()).likeness
-        yield (ours, ours_alone, right), (likeness, likeness, 1), (fused, fused_alone, right)
+        company = cohorts[key], ()
+        ours = [engine.own.match_take(template.own, take.own, own_cohort(c)) for c in company]
+        fused = [engine.match_take(template, take, cohort) for cohort in company]
+        neural = [Match(engine.findings(template, take, ()).likeness)] * 2
+        yield [(among.score, alone.score, among.words) for among, alone in (ours, neural, fused)]
 
 
 def rates(accepted, kinds):
@@ -156,13 +151,17 @@ def rates(accepted, kinds):
     return [100 * accepted[part].mean() if part.any() else "" for part in parts]
 
 
-def print_set(name, scorers, threshold):
+def accepted_alone(thresholds, scores, words):
+    return np.array([bool(decide_alone(thresholds, match)) for match in map(Match, scores, words)])
+
+
+def print_set(name, scorers, thresholds):
     table(name, "EER | Owners | Strangers | Wrong words | Alone: EER | Owners | Strangers | Words")
     for scorer, found in scorers.items():
         cells = []
         for scores in found.score, found.alone:
             owners, strangers = (scores[found.kind == kind] for kind in ("genuine", "stranger"))
-            taken = rates((scores >= threshold) & (found.words > 0), found.kind)
+            taken = rates(accepted_alone(thresholds, scores, found.words), found.kind)
             cells += [100 * equal_error_rate(owners, strangers)]
             cells += [""] * 3 if scorer == NEURAL else taken
         row(scorer, *cells)
@@ -179,7 +178,7 @@ def print_claims(phrases, strings):
             if own := answers[take.customer, take.caller, take.kind]:
                 said = own[n % len(own)]
                 scores = ((take[each], said[each]) for each in ("score", "alone"))
-                taken.append([is_accepted(a, DigitsScore(b, said.words)) for a, b in scores])
+                taken.append([is_accepted(Match(a), Match(b, said.words)) for a, b in scores])
                 kinds.append(take.kind)
         columns = (rates(column, np.array(kinds))[:2] for column in np.transpose(taken))
         row(scorer, *(rate for column in columns for rate in column))
@@ -187,7 +186,9 @@ def print_claims(phrases, strings):
 
 
 def is_accepted(phrase, digits):
-    return decide_voice(Fused(), "standard", [phrase], None, [digits]).decision == "accept"
+    return bool(
+        decide_voice(Tries(THRESHOLDS[Fused], [phrase]), Tries(THRESHOLDS[FusedDigits], [digits]))
+    )
 
 
 def print_parts(judges):
@@ -202,9 +203,10 @@ def print_parts(judges):
     )
     table("The owner says a part of the phrase", "Takes | Accepted | Above 0")
     for scorer, found in judge(judges, Fused, folds).items():
-        scores, accept = found.score[found.kind != WHOLE], Fused().thresholds("standard", 1).accept
+        parts = found[found.kind != WHOLE]
+        accepted = accepted_alone(THRESHOLDS[Fused], parts.score, parts.words)
         if scorer != NEURAL:
-            row(scorer, len(scores), 100 * np.mean(scores >= accept), 100 * np.mean(scores > 0))
+            row(scorer, len(parts), 100 * np.mean(accepted), 100 * np.mean(parts.score > 0))
 
 
 def print_cost(path):
@@ -230,7 +232,7 @@ def main():
     ):
         for name in names:
             found[name] = judge(judges, kind, folds_of(folder / name))
-            print_set(name, found[name], kind().thresholds("standard", 1).accept)
+            print_set(name, found[name], THRESHOLDS[kind])
     print_claims(found["field"], found["spliced"])
     print_parts(judges)
     print_cost(arguments.model)

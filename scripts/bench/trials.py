@@ -1,8 +1,7 @@
-"""Claims judged as the service engines them, each by constants fitted without its two speakers."""
+"""Claims judged as the service judges them, each by constants fitted without its two speakers."""
 
 import csv
 import zlib
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement
@@ -13,12 +12,16 @@ import numpy as np
 from scripts.fit.aligned import fit
 from scripts.rigs.conditions import corpus_of, spoken
 from voiceline.dsp.engines.aligned import Aligned
+from voiceline.dsp.engines.base import Match
 from voiceline.dsp.files import read_audio
 from voiceline.dsp.takes.take import Take
 from voiceline.ivr.evaluation.bootstrap import Bootstrap
+from voiceline.ivr.evaluation.panel import judge_one, trial_take
 from voiceline.ivr.evaluation.rates import equal_error_rate
+from voiceline.ivr.settings import Settings
 from voiceline.ivr.verification.cohort import cohort_among
-from voiceline.ivr.verification.deciding import UnusableError, decide, usable_take
+from voiceline.ivr.verification.decision import Tries, decide_alone, decide_voice
+from voiceline.ivr.verification.thresholds import in_force
 
 PARTS = 5
 KINDS = "genuine", "stranger"
@@ -80,8 +83,7 @@ def as_shipped():
 
 def usable(samples):
     """The take, or None where the service would ask for another."""
-    with suppress(UnusableError):
-        return usable_take(SHIPPED, Take(samples))
+    return trial_take(SHIPPED, Take(samples)).analysis
 
 
 @dataclass
@@ -147,12 +149,13 @@ class Scores(NamedTuple):
     both: np.ndarray
 
     def accepted(self, strictness="standard"):
-        return self.first >= SHIPPED.thresholds(strictness, 1).accept
+        thresholds = in_force(SHIPPED, Settings(strictness=strictness))
+        return np.array([bool(decide_alone(thresholds, Match(score))) for score in self.first])
 
     def accepted_in_a_call(self, strictness="standard"):
-        deferred = self.first >= SHIPPED.thresholds(strictness, 1).defer
-        rescued = deferred & (self.both >= SHIPPED.thresholds(strictness, 2).accept)
-        return self.accepted(strictness) | rescued
+        thresholds = in_force(SHIPPED, Settings(strictness=strictness))
+        calls = zip(self.first, self.both, strict=True)
+        return np.array([bool(decide_voice(Tries(thresholds, [Match(a)], b))) for a, b in calls])
 
     def rate(self, accepted, kind):
         return 100 * accepted[self.kind == kind].mean()
@@ -172,7 +175,7 @@ class Scores(NamedTuple):
 def learnt(engine, template, takes, cohort):
     """The template after these claims, adapted as the service would."""
     for take in takes:
-        if decide(engine, "standard", template, [take], cohort).adapt:
+        if judge_one(engine, template, [take], cohort).adapt:
             template = engine.adapt(template, take, cohort)
     return template
 

@@ -8,7 +8,6 @@ Run it after fitting `aligned` or the digits. The speakers are those of ../share
 
 import sys
 from collections import defaultdict
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -29,12 +28,11 @@ from scripts.rigs.strings import Setting
 from voiceline.dsp.engines.fused import Fused
 from voiceline.dsp.engines.fused.digits import FusedDigits
 from voiceline.dsp.engines.fused.model import FITTED, Fusion, Model, blank
-from voiceline.dsp.takes.take import Take as Sound
-from voiceline.ivr.evaluation.fusing import samples_of_claims, weights_from
+from voiceline.dsp.takes.take import Take
+from voiceline.ivr.evaluation.panel import trial_take
 from voiceline.ivr.evaluation.plan import Protocol
+from voiceline.ivr.evaluation.speaker_model import samples_of_claims, weights_from
 from voiceline.ivr.evaluation.splits import Method
-from voiceline.ivr.evaluation.takes import Take
-from voiceline.ivr.verification.deciding import UnusableError, usable_take
 
 TESTS, STRINGS, TRIALS = 3, 6, 600
 KIOSK = field(np.random.default_rng(0))
@@ -74,11 +72,8 @@ def digit_groups():
 
 def heard(engine, said):
     """From samples, or from (digits, samples)."""
-    with suppress(UnusableError):
-        if isinstance(engine, Fused):
-            return Take("", usable_take(engine, Sound(said)))
-        return Take("", (said[0], usable_take(engine, Sound(said[1]))))
-    return Take("", flaw="unusable")
+    digits, samples = said if engine.factor == "digits" else ("", said)
+    return trial_take(engine, Take(samples), digits)
 
 
 def gather(network):

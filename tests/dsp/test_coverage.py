@@ -6,10 +6,12 @@ import pytest
 from scripts.rigs.partial import parts
 from scripts.rigs.voices import audio, real, synthetic
 from voiceline.dsp.engines import engine_named
+from voiceline.dsp.engines.base import Match
 from voiceline.dsp.engines.coverage import stretches
-from voiceline.dsp.engines.digits import DigitsScore
-from voiceline.ivr.evaluation.blind import Panel
-from voiceline.ivr.verification.deciding import decide_voice
+from voiceline.ivr.evaluation.panel import Panel
+from voiceline.ivr.settings import Settings
+from voiceline.ivr.verification.decision import Tries, decide_voice
+from voiceline.ivr.verification.thresholds import in_force
 
 SPEAKERS = range(1, 21)
 PHRASE_ENGINES = "aligned", "furui", "rosenberg"
@@ -28,7 +30,7 @@ def installation(name):
     }
     said = {s: parts(real(s)[5], real(s, "arabic/b")[5]) for s in SPEAKERS}
     takes = {(s, kind): analysed(engine, part) for s in said for kind, part in said[s].items()}
-    return Panel(engine, "standard", templates), takes
+    return Panel(engine, templates), takes
 
 
 def decisions(name, kinds, times=1):
@@ -53,9 +55,11 @@ def test_a_missing_word_or_other_words_in_place_of_half_are_seldom_accepted(name
 
 def test_the_owners_digits_cannot_make_up_for_half_the_phrase():
     panel, takes = installation("aligned")
+    lenient = Settings(strictness="lenient")
+    digits = Tries(in_force(engine_named("digits"), lenient), [Match(30, 30)])
     for speaker in SPEAKERS:
         half = panel.judge(speaker, [takes[speaker, "first half"]]).score
-        outcome = decide_voice(panel.engine, "lenient", [half], None, [DigitsScore(30, 30)])
+        outcome = decide_voice(Tries(in_force(panel.engine, lenient), [Match(half)]), digits)
         assert outcome.decision != "accept"
 
 

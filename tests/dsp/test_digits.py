@@ -14,30 +14,30 @@ from tests.helpers import ENROLMENT_DIGITS
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.engines.aligned.features import BANDS
 from voiceline.dsp.engines.base import Neighbour, NoSpeechError, TemplateError
-from voiceline.dsp.engines.digits import DigitsFeatures, DigitsScore, digits_engine
-from voiceline.dsp.engines.digits.features import COLUMNS
-from voiceline.dsp.engines.digits.fusion import joint
+from voiceline.dsp.engines.digits import Digits, String
+from voiceline.dsp.engines.digits.features import COLUMNS, DigitsFeatures
 from voiceline.dsp.engines.digits.template import unpack
 from voiceline.dsp.engines.digits.viterbi import FAR, cheapest, follow
 from voiceline.dsp.files import write_audio
 from voiceline.dsp.signalling.tones import tone
+from voiceline.dsp.takes.take import Take
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.blind import score_lists
-from voiceline.ivr.evaluation.blind_digits import DigitsPanel, digits_template
+from voiceline.ivr.evaluation.panel import Panel, template_from, trial_take
 from voiceline.ivr.evaluation.rates import equal_error_rate
 from voiceline.ivr.settings import Settings
 from voiceline.ivr.simulation.synthetic import digit_speaker
 
-ENGINE = digits_engine()
+ENGINE = Digits()
 ACCEPT = ENGINE.thresholds("standard", 1).accept
 
 
-def heard(samples):
-    return ENGINE.analyse(audio(samples).samples)
+def heard(samples, asked):
+    return ENGINE.analyse(audio(samples).samples, asked)
 
 
 def enrolment(speaker):
-    return [(digits, heard(speaker.say(digits))) for digits in ENROLMENT_DIGITS]
+    return [heard(speaker.say(digits), digits) for digits in ENROLMENT_DIGITS]
 
 
 @pytest.fixture
@@ -59,44 +59,44 @@ def template(strings):
 
 
 def test_the_owner_passes_and_a_stranger_does_not(template, owner):
-    voice, words = ENGINE.score(template, "90417", heard(owner.say("90417")), [])
-    assert voice > ACCEPT
-    assert words > 0
-    stranger = heard(digit_speaker("stranger").say("90417"))
-    assert ENGINE.score(template, "90417", stranger, []).voice < 0
+    match = ENGINE.match_take(template, heard(owner.say("90417"), "90417"), [])
+    assert match.score > ACCEPT
+    assert match.words > 0
+    stranger = heard(digit_speaker("stranger").say("90417"), "90417")
+    assert ENGINE.score(template, [stranger], []) < 0
 
 
 @pytest.mark.parametrize(
     "said", ["90412", "90147", "9041", "0417", "904172", "390417", "902417", "9041735628", "52836"]
 )
 def test_the_words_fail_unless_they_are_exactly_those_asked_for(template, owner, said):
-    assert ENGINE.score(template, "90417", heard(owner.say(said)), []).words < 0
+    assert ENGINE.match_take(template, heard(owner.say(said), "90417"), []).words < 0
 
 
 @pytest.mark.parametrize(("gap", "gain"), [(0, 1), (1.5, 1), (0.2, 0.1), (0.2, 3)])
 def test_neither_pace_nor_level_matters(template, owner, gap, gain):
     said = np.concatenate([part for d in "62058" for part in (owner.say(d), silence(gap))])
-    voice, words = ENGINE.score(template, "62058", ENGINE.analyse(gain * audio(said).samples), [])
-    assert voice > ACCEPT
-    assert words > 0
+    match = ENGINE.match_take(template, ENGINE.analyse(gain * audio(said).samples, "62058"), [])
+    assert match.score > ACCEPT
+    assert match.words > 0
 
 
-def test_an_honest_enrolment_has_no_odd_string(strings):
-    assert ENGINE.odd_string(strings) is None
+def test_an_honest_enrolment_has_no_odd_take(strings):
+    assert ENGINE.odd_take(strings) is None
 
 
 @pytest.mark.parametrize(
     ("role", "said"), [("owner", "81075"), ("owner", "508"), ("stranger", "50817")]
 )
 def test_a_string_of_other_digits_or_another_voice_is_odd(strings, role, said):
-    odd = "50817", heard(digit_speaker(role).say(said))
-    assert ENGINE.odd_string([*strings[:2], odd, *strings[3:]]) == 2
+    odd = heard(digit_speaker(role).say(said), "50817")
+    assert ENGINE.odd_take([*strings[:2], odd, *strings[3:]]) == 2
 
 
 def test_a_digit_that_was_never_enrolled_cannot_pass(strings, owner):
     partial = ENGINE.enrol(strings[:1])
-    assert ENGINE.score(partial, "38160", heard(owner.say("38160")), []).words > 0
-    assert ENGINE.score(partial, "38162", heard(owner.say("3816")), []).words < 0
+    assert ENGINE.match_take(partial, heard(owner.say("38160"), "38160"), []).words > 0
+    assert ENGINE.match_take(partial, heard(owner.say("3816"), "38162"), []).words < 0
 
 
 def test_a_cohort_has_neither_the_same_person_nor_another_language(template, owner):
@@ -111,19 +111,22 @@ def test_a_cohort_has_neither_the_same_person_nor_another_language(template, own
 
 
 def test_a_take_scores_less_if_it_is_as_like_the_cohort(template, owner):
-    take, other = heard(owner.say("90417")), ENGINE.enrol(enrolment(digit_speaker("stranger")))
+    take, other = (
+        heard(owner.say("90417"), "90417"),
+        ENGINE.enrol(enrolment(digit_speaker("stranger"))),
+    )
     unlike, like = ([Neighbour(rival, 0)] * ENGINE.cohort_size for rival in (other, template))
-    voices = [ENGINE.score(template, "90417", take, cohort).voice for cohort in (unlike, like)]
+    voices = [ENGINE.score(template, [take], cohort) for cohort in (unlike, like)]
     assert voices[0] > voices[1] + 3
 
 
 def test_adaptation_moves_only_the_digits_said_and_stays_near_the_enrolment(template):
-    take, moved = heard(digit_speaker("stranger").say("90417")), template
-    scores = [ENGINE.score(template, "90417", take, []).voice]
+    take, moved = heard(digit_speaker("stranger").say("90417"), "90417"), template
+    scores = [ENGINE.score(template, [take], [])]
     for rounds in 1, 30, 30:
         for _ in range(rounds):
-            moved = ENGINE.adapt(moved, "90417", take)
-        scores.append(ENGINE.score(moved, "90417", take, []).voice)
+            moved = ENGINE.adapt(moved, take, [])
+        scores.append(ENGINE.score(moved, [take], []))
     assert scores[0] < scores[1] < scores[2] == pytest.approx(scores[3], abs=1)
     changed = [d for d in range(10) if moved.current[d] != template.current[d]]
     assert changed == [0, 1, 4, 7, 9]
@@ -138,7 +141,7 @@ def test_a_recording_without_speech_is_refused(samples):
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])
 def test_samples_that_are_not_numbers_are_refused(owner, value):
-    samples = audio(owner.say("90417")).samples.copy()
+    samples = audio(owner.say("90417"), "90417").samples.copy()
     samples[RATE] = value
     with pytest.raises(NoSpeechError), np.errstate(invalid="ignore"):
         ENGINE.analyse(samples)
@@ -153,16 +156,20 @@ takes = arrays(np.uint8, st.tuples(st.integers(1, 80), st.just(COLUMNS))).map(ta
 
 @given(
     st.lists(
-        st.tuples(st.text("0123456789", min_size=1, max_size=5), takes), min_size=1, max_size=3
+        st.builds(String, st.text("0123456789", min_size=1, max_size=5), takes),
+        min_size=1,
+        max_size=3,
     ),
     takes,
 )
 def test_any_strings_make_a_template_and_any_take_a_finite_score(strings, take):
     template = ENGINE.load(ENGINE.dump(ENGINE.enrol(strings)), ENGINE.version)
-    digits, cohort = strings[0][0], [Neighbour(template, ENGINE.kinship(template, template) or 0)]
-    assert all(map(math.isfinite, ENGINE.score(template, digits, take, cohort)))
-    assert ENGINE.odd_string(strings) in (None, *range(len(strings)))
-    ENGINE.load(ENGINE.dump(ENGINE.adapt(template, digits, take)), ENGINE.version)
+    take = String(strings[0].digits, take)
+    cohort = [Neighbour(template, ENGINE.kinship(template, template) or 0)]
+    match = ENGINE.match_take(template, take, cohort)
+    assert math.isfinite(match.score + match.words)
+    assert ENGINE.odd_take(strings) in (None, *range(len(strings)))
+    ENGINE.load(ENGINE.dump(ENGINE.adapt(template, take, cohort)), ENGINE.version)
 
 
 @given(arrays(np.float32, st.tuples(st.integers(1, 12), st.just(11)), elements=st.integers(0, 9)))
@@ -183,32 +190,6 @@ def test_a_damaged_or_later_template_is_refused(template):
     for damaged, version in (data[:-9], 1), (b"", 1), (torn, 1), (data, ENGINE.version + 1):
         with pytest.raises(TemplateError):
             ENGINE.load(damaged, version)
-
-
-RIGHT, NEARLY, WRONG = 1, -1, -5
-
-
-@pytest.mark.parametrize(
-    ("phrase", "both", "digits", "accepted"),
-    [
-        pytest.param([9], None, [(8, RIGHT)], True, id="both good"),
-        pytest.param([30], None, [(-0.5, RIGHT)], False, id="phrase cannot carry"),
-        pytest.param([0], None, [(30, RIGHT)], False, id="digits cannot carry"),
-        pytest.param([30], None, [(30, WRONG)], False, id="a recording"),
-        pytest.param([3], None, [(3, RIGHT)], False, id="doubt asks again"),
-        pytest.param([3, 3], 3, [(3, RIGHT), (3, RIGHT)], True, id="twice is enough"),
-        pytest.param([9, 9], 9, [(-9, WRONG), (5, RIGHT)], True, id="a slip is forgiven"),
-        pytest.param([-20, 9], -6, [(8, RIGHT), (8, RIGHT)], True, id="so is a spoilt phrase"),
-        pytest.param([9, 9], 9, [(30, WRONG), (-1, RIGHT)], False, id="a recording lends nothing"),
-        pytest.param([9], None, [(8, NEARLY)], False, id="unclear digits ask again"),
-        pytest.param([9, 9], 9, [(8, NEARLY), (8, NEARLY)], True, id="and then will do"),
-        pytest.param([9, 9], 9, [(30, RIGHT), (30, WRONG)], False, id="the last words count"),
-    ],
-)
-def test_a_whole_claim(phrase, both, digits, accepted):
-    found = joint(phrase, both, [DigitsScore(*said) for said in digits], "standard")
-    assert found.accepted == accepted
-    assert found.adapt == (accepted and len(digits) == 1)
 
 
 def test_blind_lists_with_digits_need_the_voice_and_the_words(tmp_path):
@@ -237,12 +218,15 @@ def test_real_voices_are_told_apart():
     """The constants were fitted on these speakers: this guards against slips, and no more."""
     need_speech()
     people = list(Setting("guard").render(2))
-    templates = {name: digits_template(ENGINE, first) for name, first, _ in people[:30:2]}
-    panel, owners, strangers = DigitsPanel(ENGINE, "standard", templates), [], []
+    templates = {name: template_from(ENGINE, first) for name, first, _ in people[:30:2]}
+    panel, owners, strangers = Panel(ENGINE, templates), [], []
     for name, _, later in people[:30]:
         for digits, samples in later:
-            claims = [(name, digits)] if name in templates else [(c, digits) for c in templates]
-            (owners if name in templates else strangers).extend(panel.judge_all(claims, samples))
+            take = trial_take(ENGINE, Take(samples), digits)
+            if name in templates:
+                owners.append(panel.trial(name, take))
+            else:
+                strangers += [panel.trial(customer, take) for customer in templates]
     assert equal_error_rate(*([o.score for o in side] for side in (owners, strangers))) < 0.04
     assert np.mean([o.decision == "accept" for o in owners]) > 0.8
     assert np.mean([o.decision == "accept" for o in strangers]) < 0.01

@@ -11,7 +11,6 @@ from hypothesis.extra.numpy import array_shapes
 from scripts.rigs.voices import audio, synthetic
 from voiceline.dsp.audio import RATE, Audio
 from voiceline.dsp.engines import engine_named
-from voiceline.dsp.engines.digits import digits_engine
 from voiceline.dsp.signalling.dtmf import KeyDecoder, decode_keys
 from voiceline.dsp.signalling.progress import ProgressTones
 from voiceline.dsp.signalling.tones import key_tones
@@ -39,8 +38,7 @@ ENTRIES = {
     "low_band": pitch.low_band,
     "LineModel": lambda samples: LineModel().carry(samples, np.random.default_rng(0)),
     "transcode": lambda samples: transcode(samples, "gsm"),
-    "digits": digits_engine().analyse,
-    **{name: engine_named(name).analyse for name in ("aligned", "furui", "rosenberg")},
+    **{name: engine_named(name).analyse for name in ("aligned", "furui", "rosenberg", "digits")},
     **TRANSMISSIONS,
 }
 WRONG_SHAPES = st.tuples(

@@ -27,7 +27,7 @@ from voiceline.ivr.admin.backup import back_up, restore
 from voiceline.ivr.admin.doctor import examine
 from voiceline.ivr.calls.service import Service
 from voiceline.ivr.evaluation import trials
-from voiceline.ivr.evaluation.fusing import keep_fusion
+from voiceline.ivr.evaluation.speaker_model import keep_fusion
 from voiceline.ivr.evaluation.takes import from_templates
 from voiceline.ivr.settings import changed
 from voiceline.ivr.verification.warmup import warm_up

@@ -4,9 +4,8 @@ from scripts.rigs.voices import Person, audio, synthetic
 from tests.helpers import voiceline
 from voiceline import Home, InputError, Settings, Verifier
 from voiceline.dsp.engines import engine_named
+from voiceline.ivr.evaluation.panel import judge_one
 from voiceline.ivr.settings import changed
-from voiceline.ivr.verification.deciding import decide
-from voiceline.ivr.verification.thresholds import level_of
 
 
 def written(home_folder, text):
@@ -45,13 +44,13 @@ def test_a_threshold_that_the_wrong_words_could_reach_is_refused(home_folder, va
 
 
 def test_the_lowest_number_lets_in_no_part_of_the_phrase_at_either_try():
-    engine, level = engine_named("aligned"), level_of(Settings(threshold=1e-9))
+    engine, settings = engine_named("aligned"), Settings(threshold=1e-9)
     *takes, last = synthetic("owner")[:6]
     template = engine.enrol([engine.analyse(take) for take in takes])
     part = engine.analyse(last[: 2 * len(last) // 3])
-    assert decide(engine, level, template, [part], []).score == 0
+    assert judge_one(engine, template, [part], [], settings).score == 0
     for said in [part], [part, part]:
-        assert decide(engine, level, template, said, []).decision != "accept"
+        assert judge_one(engine, template, said, [], settings).decision != "accept"
 
 
 def test_a_number_stays_with_the_engine_that_it_was_given_for(home_folder, monkeypatch):

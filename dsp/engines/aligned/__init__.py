@@ -77,7 +77,7 @@ class Aligned(Engine[Features, AlignedTemplate]):
     def analyse(self, samples: Samples) -> Features:
         return self.analyse_take(Take(samples))
 
-    def analyse_take(self, take: Take) -> Features:
+    def analyse_take(self, take: Take, digits: str = "") -> Features:
         return features_of(take)
 
     def odd_take(self, takes: Sequence[Features]) -> int | None:

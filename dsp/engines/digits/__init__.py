@@ -1,18 +1,19 @@
 """Prompted digits: who said them, and whether they are the ones asked for. See docs/digits.md."""
 
 from collections.abc import Sequence
-from functools import cache
 from math import fsum
 from operator import mul
 from statistics import fmean
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from voiceline.dsp.audio import Samples
+from voiceline.dsp.audio import RATE, Samples
 from voiceline.dsp.engines.aligned.model import weigh
 from voiceline.dsp.engines.base import (
-    DigitsEngine,
+    Engine,
+    Match,
     Neighbour,
     Strictness,
     TemplateError,
@@ -20,15 +21,12 @@ from voiceline.dsp.engines.base import (
 )
 from voiceline.dsp.engines.digits.alignment import Alignment, align, meeting, misfit, realign
 from voiceline.dsp.engines.digits.features import DigitsFeatures, features_of
-from voiceline.dsp.engines.digits.fusion import DigitsScore
 from voiceline.dsp.engines.digits.learning import adapted, marked, merged
 from voiceline.dsp.engines.digits.measures import COLOUR, SPREAD_OF_SCRIPT, colour_gaps, measure
 from voiceline.dsp.engines.digits.model import COHORT, DigitsModel, read_model, terms
 from voiceline.dsp.engines.digits.template import DigitsTemplate
-from voiceline.dsp.speech.frames import Frames
+from voiceline.dsp.speech.frames import HOP, Frames
 from voiceline.dsp.takes.take import Take
-
-__all__ = ["Digits", "DigitsFeatures", "DigitsScore", "DigitsTemplate", "digits_engine"]
 
 ACCEPT: dict[Strictness, float] = {"lenient": 1.0, "standard": 2.8, "strict": 5.5}
 """For the digits alone."""
@@ -41,19 +39,27 @@ TOLERANCE = 5.0
 ODD_WORDS, ODD_VOICE = -3.0, -2.0
 """The scores below which a string, against the rest of its enrolment, is asked for again."""
 
-NO_FIT = DigitsScore(-20.0, -100.0)
+NO_FIT = Match(-20.0, -100.0)
 """For a take that is too short to hold the digits."""
 
-Strings = Sequence[tuple[str, DigitsFeatures]]
 Cohort = Sequence[Neighbour[DigitsTemplate]]
 
 
-class Digits(DigitsEngine[DigitsFeatures, DigitsTemplate]):
-    """Stateless and deterministic, so that one instance serves every thread."""
+class String(NamedTuple):
+    digits: str
+    """Those that were asked for."""
+
+    features: DigitsFeatures
+
+
+class Digits(Engine[String, DigitsTemplate]):
+    """Scores are natural logarithms of the likelihood ratio, owner to stranger."""
 
     name = "digits"
     version = 1
+    factor = "digits"
     cohort_size = COHORT
+    gives_log_odds = True
 
     def __init__(self, model: DigitsModel | None = None) -> None:
         self.model = model or read_model()
@@ -61,31 +67,26 @@ class Digits(DigitsEngine[DigitsFeatures, DigitsTemplate]):
         self._hidden = np.array(self.model.hidden, np.float32)
         self._output = np.array(self.model.output, np.float32)
 
-    def analyse(self, samples: Samples) -> DigitsFeatures:
-        """Find the speech in a recording and measure it, or raise `NoSpeechError`."""
-        return self.analyse_take(Take(samples))
+    def analyse(self, samples: Samples, digits: str = "") -> String:
+        return self.analyse_take(Take(samples), digits)
 
-    def analyse_take(self, take: Take) -> DigitsFeatures:
-        return features_of(take)
+    def analyse_take(self, take: Take, digits: str = "") -> String:
+        return String(digits, features_of(take))
 
-    def odd_string(self, strings: Strings) -> int | None:
+    def odd_take(self, takes: Sequence[String]) -> int | None:
         """The index of the string with wrong digits or another voice, or None if all agree."""
-        voice, words = np.transpose(self.agreement(strings))
+        found = marked(takes)
+        matches = (
+            self.match_take(merged(found[:n] + found[n + 1 :] or found), take, ())
+            for n, take in enumerate(takes)
+        )
+        voice, words = np.transpose([(match.score, match.words) for match in matches])
         if words.min() < ODD_WORDS:
             return int(words.argmin())
         return int(voice.argmin()) if voice.min() < ODD_VOICE else None
 
-    def agreement(self, strings: Strings) -> list[DigitsScore]:
-        """The score of each string of an enrolment against the others."""
-        found = marked(strings)
-        return [
-            self.score(merged(found[:n] + found[n + 1 :] or found), digits, take, ())
-            for n, (digits, take) in enumerate(strings)
-        ]
-
-    def enrol(self, strings: Strings) -> DigitsTemplate:
-        """Build a template from (digits, take) pairs, whatever they are like."""
-        return merged(marked(strings))
+    def enrol(self, takes: Sequence[String]) -> DigitsTemplate:
+        return merged(marked(takes))
 
     def kinship(self, one: DigitsTemplate, other: DigitsTemplate) -> float | None:
         """How alike two customers are; None if they speak two languages, or are one person."""
@@ -95,15 +96,16 @@ class Digits(DigitsEngine[DigitsFeatures, DigitsTemplate]):
         kinship = fmean(map(self._weigh, both_ways))
         return kinship if kinship < self.model.same_person else None
 
-    def score(
-        self, template: DigitsTemplate, digits: str, take: DigitsFeatures, cohort: Cohort
-    ) -> DigitsScore:
-        """Judge a take for which these digits were asked. The cohort may be short or empty."""
-        if not (path := self.align(template, digits, take)):
+    def score(self, template: DigitsTemplate, takes: Sequence[String], cohort: Cohort) -> float:
+        """Of the voice in the last string."""
+        return self.match_take(template, takes[-1], cohort).score
+
+    def match_take(self, template: DigitsTemplate, take: String, cohort: Cohort) -> Match:
+        if not (path := self.align(template, *take)):
             return NO_FIT
         measures, rivals, kinships = self._measure(path), [], []
         for other in cohort[:COHORT]:
-            if theirs := self.align(other.template, digits, take):
+            if theirs := self.align(other.template, *take):
                 rivals.append(self._weigh(self._measure(theirs)))
                 kinships.append(other.kinship)
         found = terms(
@@ -114,25 +116,32 @@ class Digits(DigitsEngine[DigitsFeatures, DigitsTemplate]):
             sayings=template.sayings,
         )
         voice = fsum(map(mul, found, self.model.calibration))
-        return DigitsScore(voice, TOLERANCE - misfit(template, path))
+        return Match(voice, TOLERANCE - misfit(template, path))
 
     def thresholds(self, strictness: Strictness, takes: int) -> Thresholds:
         """For the voice on the digits alone."""
         accept = ACCEPT[strictness]
         return Thresholds(DOUBT if takes == 1 else accept, accept, ADAPT)
 
-    def adapt(self, template: DigitsTemplate, digits: str, take: DigitsFeatures) -> DigitsTemplate:
+    def adapt(self, template: DigitsTemplate, take: String, cohort: Cohort) -> DigitsTemplate:
         """The template after these digits have learnt from a confidently accepted take."""
-        path = align(template.script(digits), take) if template.knows(digits) else None
+        digits, features = take
+        path = align(template.script(digits), features) if template.knows(digits) else None
         return adapted(template, digits, path) if path else template
+
+    def digit_times(self, template: DigitsTemplate, take: String) -> list[tuple[str, float, float]]:
+        if not (path := self.align(template, *take)):
+            return []
+        places = path.script.pauses.cumsum()[path.states] - 1
+        times = path.take.times[path.frames] * HOP / RATE
+        spans = {place: times[places == place] for place in np.unique(places)}
+        return [(take.digits[place], span.min(), span.max()) for place, span in spans.items()]
 
     def dump(self, template: DigitsTemplate) -> bytes:
         return msgspec.msgpack.encode(template)
 
     def load(self, data: bytes, version: int) -> DigitsTemplate:
-        """The reverse of `dump`, or `TemplateError`."""
-        if version != self.version:
-            raise TemplateError(f"a template of unknown format {self.name} {version}")
+        self.check_version(version)
         try:
             return msgspec.msgpack.decode(data, type=DigitsTemplate)
         except msgspec.DecodeError as error:
@@ -151,8 +160,3 @@ class Digits(DigitsEngine[DigitsFeatures, DigitsTemplate]):
 
     def _weigh(self, measures: Frames) -> float:
         return weigh(measures, self._hidden, self._output)
-
-
-@cache
-def digits_engine() -> Digits:
-    return Digits()

@@ -109,7 +109,7 @@ class Furui(Classic[FuruiReference]):
     def analyse(self, samples: Samples) -> Frames:
         return self.analyse_take(Take(samples))
 
-    def analyse_take(self, take: Take) -> Frames:
+    def analyse_take(self, take: Take, digits: str = "") -> Frames:
         return self.weights.apply(self.analysis.parameters_of(take))
 
     def enrol(self, takes: Sequence[Frames]) -> FuruiReference:

@@ -28,7 +28,7 @@ def fit_weights(part: str, claims: ArrayLike, by_owner: ArrayLike) -> Weights:
     own, likeness, crowd, share = np.transpose(np.asarray(claims, float))
     shift = np.random.default_rng(0).normal(0, SHIFT, len(own))
     found = Findings(own, likeness + shift * (1 - likeness), crowd + shift * (1 - crowd), share)
-    of_voice = (own != 0) & (own > NO_FIT.voice)  # those two scores speak of the words
+    of_voice = (own != 0) & (own > NO_FIT.score)  # those two scores speak of the words
     terms = np.column_stack(np.broadcast_arrays(*found.terms()))[of_voice]
     weights = _regress(terms, np.asarray(by_owner, bool)[of_voice])
     weights[_CONSTANT] -= CAUTION[part] + CAUTION_ALONE

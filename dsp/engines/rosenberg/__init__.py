@@ -139,7 +139,7 @@ class Rosenberg(Classic[RosenbergReference]):
     def analyse(self, samples: Samples) -> Contours:
         return self.analyse_take(Take(samples))
 
-    def analyse_take(self, take: Take) -> Contours:
+    def analyse_take(self, take: Take, digits: str = "") -> Contours:
         return contours_of(take)
 
     def enrol(self, takes: Sequence[Contours]) -> RosenbergReference:

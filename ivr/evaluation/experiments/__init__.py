@@ -17,7 +17,7 @@ from voiceline.ivr.evaluation.corpus import read_corpus
 from voiceline.ivr.evaluation.experiments import furui, report, rosenberg, sarma
 from voiceline.ivr.evaluation.experiments.trials import IMPOSTORS, TRAINING
 from voiceline.ivr.evaluation.style import styled
-from voiceline.ivr.verification.deciding import UnusableError, usable_take
+from voiceline.ivr.verification.scoring import UnusableError, usable_take
 from voiceline.ivr.verification.sources import Reader, samples_of
 
 FEWEST_SPEAKERS, FEWEST_TAKES = 4, TRAINING + 2

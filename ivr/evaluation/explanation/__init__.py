@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voiceline.dsp.engines import AnyEngine, engine_named
-from voiceline.dsp.engines.digits import digits_engine
 from voiceline.ivr.errors import FaultError, InputError, UnknownCustomerError
 from voiceline.ivr.evaluation.explanation.findings import Cause, Finding, cause_of, sentence_of
 from voiceline.ivr.evaluation.explanation.page import as_html
@@ -15,13 +14,13 @@ from voiceline.ivr.outcome import Factor, Outcome, Reason
 from voiceline.ivr.replay.driver import replayed
 from voiceline.ivr.replay.past import AsOffered
 from voiceline.ivr.replay.takes import is_call
-from voiceline.ivr.settings import changed
-from voiceline.ivr.verification.deciding import decide_claim, factors_of
+from voiceline.ivr.settings import Settings, changed
+from voiceline.ivr.verification.decision import decide_claim, factors_of
 from voiceline.ivr.verification.digits import checked_digits
 from voiceline.ivr.verification.evidence import Evidence, JudgedTake
 from voiceline.ivr.verification.judging import judge_take
 from voiceline.ivr.verification.sources import Source, samples_of
-from voiceline.ivr.verification.thresholds import Level, level_of, thresholds_of
+from voiceline.ivr.verification.thresholds import in_force
 from voiceline.store import customers
 from voiceline.store.calls import Verdict
 from voiceline.store.customers import Standing
@@ -98,9 +97,7 @@ def explain(
         original = past.original
 
     engine = standing.engine or ""
-    takes = [
-        _finding(engine_named(engine), level_of(home.settings), judged) for judged in evidence.takes
-    ]
+    takes = [_finding(engine_named(engine), home.settings, judged) for judged in evidence.takes]
     notes = list(_notes(home, standing, evidence, original))
     cause, sentence = cause_of(outcome, takes), sentence_of(outcome, takes)
     return Explanation(customer, engine, outcome, cause, sentence, takes, notes)
@@ -116,13 +113,13 @@ def _enrolled(home: Home, customer: str) -> Standing:
     return standing
 
 
-def _finding(engine: AnyEngine, level: Level, take: JudgedTake) -> Finding:
+def _finding(engine: AnyEngine, settings: Settings, take: JudgedTake) -> Finding:
     if take.factor is Factor.DIGITS:
-        judge = take.comparison.engine if take.comparison else digits_engine()
-        return Finding(take, thresholds_of(judge, level), None)
+        judge = take.comparison.engine if take.comparison else engine_named("digits")
+        return Finding(take, in_force(judge, settings).alone[0], None)
     said = None if take.flaw else take.comparison
     account = said.engine.explain(said.template, take.samples, said.cohort) if said else None
-    return Finding(take, thresholds_of(engine, level), account)
+    return Finding(take, in_force(engine, settings).alone[0], account)
 
 
 def _notes(

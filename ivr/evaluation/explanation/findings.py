@@ -53,7 +53,7 @@ class Finding(NamedTuple):
     @property
     def score(self) -> float | None:
         said = None if self.take.flaw else self.take.comparison
-        return said.score if said else None
+        return said.match.score if said else None
 
     @property
     def passes(self) -> bool:
@@ -62,7 +62,7 @@ class Finding(NamedTuple):
     @property
     def right_digits(self) -> bool | None:
         said = self.take.comparison
-        return bool(said.words > 0) if said and self.take.digits else None
+        return bool(said.match.words > 0) if said and self.take.digits else None
 
     def as_json(self) -> dict[str, object]:
         terms = self.account.terms if self.account else {}

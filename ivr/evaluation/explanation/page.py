@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from voiceline.dsp.audio import RATE
 from voiceline.dsp.engines.account import Account, Warp
 from voiceline.dsp.speech.endpoints import find_speech
-from voiceline.dsp.speech.frames import HOP
 from voiceline.ivr.evaluation.comparison import draw_wave
 from voiceline.ivr.evaluation.explanation.findings import Finding
 from voiceline.ivr.evaluation.pages import pages
@@ -69,13 +68,11 @@ def _draw_take(axes: Axes, take: JudgedTake) -> None:
         axes.plot(peaks / RATE, take.samples[peaks], ".", color=STRANGER, markersize=3)
         axes.set(title="Waveform, with the clipped peaks marked")
     said = take.comparison if take.digits and not take.flaw else None
-    if said and (path := said.engine.align(said.template, take.digits, said.analysis)):
-        places = path.script.pauses.cumsum()[path.states] - 1
-        for place in np.unique(places):
-            times = path.take.times[path.frames[places == place]] * HOP / RATE
-            axes.axvspan(times.min(), times.max(), color=OWNER, alpha=0.1, linewidth=0)
+    if said and (times := said.engine.digit_times(said.template, said.analysis)):
+        for digit, start, stop in times:
+            axes.axvspan(start, stop, color=OWNER, alpha=0.1, linewidth=0)
             across = axes.get_xaxis_transform()
-            axes.text(times.mean(), 0.85, take.digits[place], transform=across, weight="bold")
+            axes.text((start + stop) / 2, 0.85, digit, transform=across, weight="bold")
         axes.set(title="Waveform, with where each digit that was asked for fits best")
 
 

@@ -8,7 +8,7 @@ from voiceline import Home, InputError, Settings, calibrate, evaluate
 from voiceline.dsp.engines import engine_named
 from voiceline.ivr.evaluation.calibration import Calibration
 from voiceline.ivr.settings import changed
-from voiceline.ivr.verification.thresholds import Tuned, joint_threshold
+from voiceline.ivr.verification.thresholds import joint_threshold
 
 
 @pytest.fixture(scope="module")
@@ -59,9 +59,9 @@ def test_a_corpus_with_no_digits_does_not_loosen_claims_with_them(corpus, in_for
     rows = (f"{speaker},{speaker}-{n}.wav" for speaker in range(1, 7) for n in range(7))
     (phrases := corpus.with_name("phrases.csv")).write_text("\n".join(["speaker,file", *rows]))
     found = calibrate(phrases, Settings(threshold=in_force), false_accepts=0.25)
-    engine, fitted = engine_named("aligned"), Tuned("standard", found.thresholds)
+    engine, fitted = engine_named("aligned"), Settings(threshold=found.thresholds)
     assert found.thresholds["aligned"] < 30
-    before = Tuned("standard", {"aligned": in_force})
+    before = Settings(threshold={"aligned": in_force})
     assert joint_threshold(engine, fitted) == joint_threshold(engine, before)
 
 
@@ -80,7 +80,7 @@ def test_each_threshold_is_lowered_only_as_far_as_owners_gain(corpus, in_force):
 
 def test_where_no_owner_gains_the_second_try_keeps_its_threshold_too(corpus):
     found = calibrate(corpus, Settings(), false_accepts=0.25)
-    engine, fitted = engine_named("aligned"), Tuned("standard", found.thresholds)
+    engine, fitted = engine_named("aligned"), Settings(threshold=found.thresholds)
     assert [joint_threshold(engine, fitted, tries) for tries in (1, 2)] == [6.0, 4.0]
 
 

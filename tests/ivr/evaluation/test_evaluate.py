@@ -10,6 +10,7 @@ import pytest
 from scripts.rigs import voices
 from tests.helpers import phone, voiceline
 from voiceline.dsp.audio import silence
+from voiceline.dsp.engines import engine_named
 from voiceline.dsp.files import write_audio
 from voiceline.ivr.calls.service import Service
 from voiceline.ivr.errors import InputError
@@ -18,7 +19,7 @@ from voiceline.ivr.evaluation.plan import Protocol, plan
 from voiceline.ivr.evaluation.splits import Method
 from voiceline.ivr.evaluation.study import study
 from voiceline.ivr.evaluation.takes import from_calls, from_corpus, from_templates
-from voiceline.ivr.settings import changed
+from voiceline.ivr.settings import Settings, changed
 from voiceline.ivr.verification.sources import samples_of
 from voiceline.ivr.verification.verifier import Verifier
 
@@ -31,11 +32,11 @@ def quietly(done, total):
 
 def studied(material, *methods):
     protocols = [Protocol(method) for method in methods or [Method.HOLD_OUT]]
-    return study(material, protocols, "standard", 0.05, lambda _: nullcontext(quietly))
+    return study(material, protocols, Settings(), 0.05, lambda _: nullcontext(quietly))
 
 
 def evaluated(folder, *methods, engine="furui"):
-    return studied(from_corpus(folder, [engine], quietly), *methods)
+    return studied(from_corpus(folder, [engine_named(engine)], quietly), *methods)
 
 
 @pytest.fixture(scope="module")
@@ -88,8 +89,8 @@ def test_each_trial_is_judged_as_verify_judges_it(original, home, engine, monkey
     monkeypatch.setattr("voiceline.ivr.verification.lockout.is_locked", lambda *_: False)
     monkeypatch.setattr("voiceline.ivr.verification.judging.is_recording", lambda *_: False)
     home.settings = changed(home.settings, engine=engine, adapt=False)
-    speakers = from_corpus(original, [engine], quietly).by_engine[engine]
-    run = trials.run_trials(engine, speakers, Protocol(), "standard", quietly)
+    speakers = from_corpus(original, [engine_named(engine)], quietly).by_engine[engine]
+    run = trials.run_trials(engine_named(engine), speakers, Protocol(), home.settings, quietly)
     customers = plan(dict.fromkeys(speakers, 7), Protocol())[0].enrolments
     verifier = Verifier(home)
     for customer, succeeded, refused in run.enrolments:
