@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from voiceline.dsp.engines.account import Account as Account
     from voiceline.dsp.engines.account import Warp as Warp
     from voiceline.dsp.engines.base import Engine as Engine
+    from voiceline.dsp.engines.base import Match as Match
     from voiceline.dsp.engines.base import Neighbour as Neighbour
     from voiceline.dsp.engines.base import NoSpeechError as NoSpeechError
     from voiceline.dsp.engines.base import Strictness as Strictness
@@ -59,6 +60,7 @@ _MODULES = {
     "InputError": "voiceline.ivr.errors",
     "LineModel": "voiceline.dsp.simulation.linemodel",
     "Listen": "voiceline.hardware.simulation.caller",
+    "Match": "voiceline.dsp.engines.base",
     "Neighbour": "voiceline.dsp.engines.base",
     "NoSpeechError": "voiceline.dsp.engines.base",
     "Settings": "voiceline.ivr.settings",
