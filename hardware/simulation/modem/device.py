@@ -5,8 +5,11 @@ import random
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from voiceline.dsp.audio import FRAME, RATE, silence
 from voiceline.dsp.signalling.dtmf import decode_keys
+from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.modem.port import now
 from voiceline.hardware.simulation.modem.choices import Fault
 from voiceline.hardware.simulation.modem.dialects import Dialect
@@ -37,7 +40,8 @@ class Emulator:
         self._random = random.Random(0)
 
     async def __aenter__(self) -> Self:
-        decode_keys(silence(1))  # compiled now, not in the first call
+        # Loaded and compiled now, or the modem would fall silent in its first call.
+        decode_keys(LineModel().carry(silence(1), np.random.default_rng(0)))
         self._terminal = Terminal(self.link)
         self._task = asyncio.create_task(self._run())
         return self
