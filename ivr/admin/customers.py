@@ -246,11 +246,11 @@ def status_of(customer: Customer, home: Home) -> str:
 
 
 def enrolled_with(customer: Customer, home: Home) -> str | None:
-    """Their factors, in words that point out who has no digits, or lacks a PIN that is needed."""
+    """Their factors, in words that point out who has no digits, or no PIN where PINs are used."""
     if not customer.enrolled_at:
         return None
     factors = ["phrase", "digits" if customer.has_digits else "no digits"]
-    if customer.has_pin or home.settings.pin:
+    if customer.has_pin or home.settings.uses_pins:
         factors.append("PIN" if customer.has_pin else "no PIN")
     return ", ".join(factors)
 

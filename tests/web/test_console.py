@@ -9,12 +9,13 @@ from datetime import timedelta
 import pytest
 from websockets import InvalidStatus
 
-from scripts.rigs.voices import audio, synthetic
-from tests.helpers import on_both_databases
+from scripts.rigs.voices import Person, audio, synthetic
+from tests.helpers import enrol_with_digits, on_both_databases
 from tests.web.website import follow, logged
 from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.admin.groups import Groups
 from voiceline.ivr.alerts import AlertKind, raise_alert
+from voiceline.ivr.settings import changed
 from voiceline.ivr.web import console
 from voiceline.ivr.web.console import health
 from voiceline.ivr.web.console.charts import score_chart
@@ -236,3 +237,22 @@ def test_a_rejected_claim_has_its_page_and_its_entry_in_the_api(web, verifier):
     page = web.signed_in().get(f"/calls/{verdict.serial}").raise_for_status().text
     assert all(words in page for words in ("Rejected", verdict.call, "below the threshold"))
     assert web.api().get(f"/api/calls/{verdict.call}").json() == verdict.as_json()
+
+
+@pytest.mark.parametrize(
+    ("pin", "notice"),
+    [
+        (None, "has no PIN, so a clone of their voice could get in"),
+        (True, "has no PIN, and so cannot get in"),
+        (False, "None, and not asked for"),
+    ],
+)
+def test_the_console_says_what_a_missing_factor_means(web, verifier, pin, notice):
+    enrol_with_digits(web.home, "008", Person.synthetic("owner"))
+    browser = web.signed_in()
+    assert "cannot get in on a line or at a kiosk" in browser.get("/customers/007").text
+    web.home.settings = changed(web.home.settings, pin=pin)
+    page, listed = (browser.get(path).text for path in ("/customers/008", "/customers"))
+    assert notice in page
+    assert ("not asked for" in page, "has no PIN" in page) == (pin is False, pin is not False)
+    assert ("phrase, digits, no PIN" in listed) == (pin is not False)
