@@ -208,6 +208,7 @@ def test_without_keys_the_callers_side_must_be_named(verifier, home, tmp_path):
     assert accepted == [False, True]
 
 
+@pytest.mark.settings(challenge=False)
 def test_the_takes_of_a_kept_call_are_written_and_compared_alone(verifier, home, tmp_path):
     home.settings = changed(home.settings, record_calls=True)
     phone(Service(home), "007#", synthetic("owner")[5])

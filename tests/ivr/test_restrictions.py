@@ -141,6 +141,7 @@ def test_a_suspended_customers_code_sounds_wrong_and_works_once_they_are_resumed
     assert not people.show("42").enrolled_at
     people.resume("42")
     assert phone(Service(home), *start, owner(4)).decision == "enrolled"
+    people.new_code("42")  # or there is nothing to guess, and no lock-out
     other_reason, other_sound = heard(home, *keys)
     assert other_reason == "wrong_code"
     assert np.array_equal(sound, other_sound)
