@@ -186,6 +186,7 @@ def test_stored_customers_are_measured_on_the_takes_in_their_templates(original,
         from_templates(home, ["furui"])
 
 
+@pytest.mark.settings(challenge=False)
 def test_of_the_kept_calls_only_those_that_were_accepted_are_used(verifier, home):
     with pytest.raises(InputError, match="no accepted call has been kept"):
         from_calls(home, ["furui"], quietly)
