@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from voiceline.dsp.audio import RATE, Samples
 from voiceline.dsp.jit import kernel
-from voiceline.dsp.lanes import lanes_of, load_part, store_part
+from voiceline.dsp.lanes import LANES, load, repeated, store
 
 BLOCK = 40
 """Samples in a block."""
 
-FILTERS = 8
+FILTERS = LANES // 2
 
 Phasors = NDArray[np.float32]
 """The last two axes are (real or imaginary part, filter)."""
@@ -42,16 +42,16 @@ def tune(frequencies: Sequence[float], samples: int = 1) -> Phasors:
 @kernel
 def goertzel(samples: Samples, tuning: Phasors, blocks: Phasors) -> None:
     """Fill `blocks` with each block's phasors, as of its end. `tuning` is `tune(frequencies)`."""
-    cosine, sine = load_part(tuning, 0), load_part(tuning, 1)
-    gain = cosine + cosine
+    # Each filter runs in two lanes: one gives its real part, and the other its imaginary part.
+    factors = np.empty((2, LANES), np.float32)
+    for k in range(LANES):
+        factors[0, k], factors[1, k] = 2 * tuning[0, k % FILTERS], k < FILTERS
+    gain, is_real = load(factors, 0), load(factors, LANES)
     for block in range(len(blocks)):
-        last = before = lanes_of(np.float32, 0)
-        for n in range(BLOCK // 2):
-            at = np.uint64(block * BLOCK + 2 * n)
-            before = samples[at] - before + gain * last
-            last = samples[at + np.uint64(1)] - last + gain * before
-        store_part(blocks, (block, 0), cosine * last - before)
-        store_part(blocks, (block, 1), sine * last)
+        sound, last, before = samples[block * BLOCK :], repeated(0), repeated(0)
+        for n in range(BLOCK):
+            last, before = repeated(sound[n]) - before + gain * last, last
+        store(blocks, block * LANES, load(tuning, 0) * last - is_real * before)
 
 
 @kernel

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voiceline.dsp.jit import kernel
-from voiceline.dsp.lanes import LANES, Lanes, lanes_of, load, store_part
-from voiceline.dsp.speech.frames import Frames, block_of
+from voiceline.dsp.lanes import LANES, Lanes, load, repeated, store
+from voiceline.dsp.speech.frames import Frames, widened
 
 Indices = NDArray[np.int64]
 
@@ -76,28 +76,26 @@ def _span(n: int, rows: int, columns: int, band: int) -> tuple[int, int]:
 @kernel
 def frame_costs(guide: Frames, other: Frames, metric: int, band: int) -> Frames:
     """The distance between each pair of frames; outside the band it is left unset."""
-    (rows, size), columns = guide.shape, len(other)
-    width = columns + -columns % LANES
-    across = block_of(size * width // LANES).reshape(size, width)
-    for m in range(width):
-        for k in range(size):
-            across[k, m] = other[min(m, columns - 1), k]
-    costs = np.empty((rows, columns), np.float32)
+    rows, columns, across = len(guide), len(other), widened(other.T)
+    width = across.shape[1]
+    costs, totals = np.empty((rows, columns), np.float32), np.empty((4, width), np.float32)
     for n in range(0, rows, 4):  # four sums at once keep the processor busy
         u, v, w = min(n + 1, rows - 1), min(n + 2, rows - 1), min(n + 3, rows - 1)
         low, high = _span(n, rows, columns, band)[0], _span(w, rows, columns, band)[1]
         for m in range(low - low % LANES, high, LANES):
-            a = b = c = d = lanes_of(np.float32, 0)
-            for k in range(size):
-                values = load(across, (k, m))
-                a += _term(values - guide[n, k], metric)
-                b += _term(values - guide[u, k], metric)
-                c += _term(values - guide[v, k], metric)
-                d += _term(values - guide[w, k], metric)
-            store_part(costs, (n, m), _distance(a, metric))
-            store_part(costs, (u, m), _distance(b, metric))
-            store_part(costs, (v, m), _distance(c, metric))
-            store_part(costs, (w, m), _distance(d, metric))
+            a = b = c = d = repeated(0)
+            for k in range(len(across)):
+                values = load(across, k * width + m)
+                a = a + _term(values - repeated(guide[n, k]), metric)
+                b = b + _term(values - repeated(guide[u, k]), metric)
+                c = c + _term(values - repeated(guide[v, k]), metric)
+                d = d + _term(values - repeated(guide[w, k]), metric)
+            for row, total in (0, a), (1, b), (2, c), (3, d):
+                store(totals, row * width + m, total)
+        for row in range(w + 1 - n):
+            sums, cost = totals[row, low:high], costs[n + row, low:high]
+            for m in range(len(cost)):
+                cost[m] = _distance(sums[m], metric)
     return costs
 
 
@@ -107,7 +105,7 @@ def _term(gap: Lanes, metric: int) -> Lanes:
 
 
 @kernel
-def _distance(total: Lanes, metric: int) -> Lanes:
+def _distance(total: float, metric: int) -> float:
     if metric == _SQUARED:
         return total
     return total * total if metric == _CITY_BLOCK else math.sqrt(total)
@@ -117,7 +115,7 @@ def _distance(total: Lanes, metric: int) -> Lanes:
 def align_symmetric(
     guide: Frames, other: Frames, metric: int, band: int, stall: float
 ) -> tuple[float, Indices, Indices]:
-    """`align` with `Steps.SYMMETRIC`, for other kernels to call. A wait costs `stall` more."""
+    """`align` with `Steps.SYMMETRIC`, of frames that need no checks. A wait costs `stall` more."""
     rows, columns, wait = len(guide), len(other), np.float32(stall)
     band = max(band, columns // rows + 1)  # or the band would come apart
     costs = frame_costs(guide, other, metric, band)

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from voiceline.dsp.audio import Samples, checked
 from voiceline.dsp.jit import kernel
-from voiceline.dsp.lanes import LANES, lanes_of, load, store, store_part, turn
-from voiceline.dsp.speech.frames import HOP, WIDTH, Frames, block_of
+from voiceline.dsp.speech.frames import HOP, WIDTH, Frames
 
 Mask = NDArray[np.bool_]
 
 SILENCE_DB = -90.0
 """Frames below this hold no signal at all, as when a line sends zeros."""
 
+_PIECE = HOP // 4  # samples
 _SHORTEST = 6  # frames: a click lights three or four
 _STRAY_GAP, _STRAY_SHARE = 50, 0.12  # a sound half a second away, and this brief, is not the phrase
 
@@ -64,23 +64,15 @@ def speech_in(levels: Frames, *, above_floor: float = 5, below_peak: float = 35)
 @kernel
 def frame_levels(samples: Samples) -> Frames:
     """The power of each frame in dB, without the offset and hum below about 200 Hz."""
-    hops, count = WIDTH // HOP, len(samples) // HOP
-    block, energy = block_of(HOP), np.empty(count, np.float32)
-    for first in range(0, count, LANES):  # a lane for each hop
-        for n in range(0, HOP, LANES):
-            for lane in range(LANES):
-                store(block, n + lane, load(samples, min(first + lane, count - 1) * HOP + n))
-            turn(block, n)
-        # Removing the mean of every 2.5 ms is a high-pass filter that needs no memory.
-        total = lanes_of(np.float32, 0)
-        for start in range(0, HOP, HOP // 4):
-            mean = lanes_of(np.float32, 0)
-            for n in range(start, start + HOP // 4):
-                mean += load(block, n)
-            mean /= HOP // 4
-            for n in range(start, start + HOP // 4):
-                total += (load(block, n) - mean) * (load(block, n) - mean)
-        store_part(energy, first, total)
+    hops, energy = WIDTH // HOP, np.zeros(len(samples) // HOP, np.float32)
+    # Removing the mean of every 2.5 ms is a high-pass filter that needs no memory.
+    for n in range(len(energy) * HOP // _PIECE):
+        piece, mean, total = samples[n * _PIECE :], np.float32(0), np.float32(0)
+        for k in range(_PIECE):
+            mean += piece[k] / np.float32(_PIECE)
+        for k in range(_PIECE):
+            total += (piece[k] - mean) ** 2
+        energy[n * _PIECE // HOP] += total
     levels = np.empty(max(0, len(energy) - hops + 1), np.float32)
     for t in range(len(levels)):
         power = 1e-12

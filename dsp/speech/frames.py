@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.jit import kernel
-from voiceline.dsp.lanes import LANES, lanes_of, load, load_part, store, store_part
+from voiceline.dsp.lanes import LANES, load, repeated, store
 
 Frames = NDArray[np.float32]
 """Contiguous, with one row for each frame."""
@@ -25,26 +25,18 @@ def framed(samples: Samples, width: int = WIDTH, hop: int = HOP) -> Frames:
 
 
 @kernel
-def block_of(rows: int) -> Frames:
-    """Scratch space with `LANES` columns, placed so that no row straddles two lines of cache."""
-    memory = np.empty((rows + 1) * LANES, np.float32)
-    first = -(np.intp(memory.ctypes.data) // 4) % LANES
-    return memory[first : first + rows * LANES].reshape(rows, LANES)
-
-
-@kernel
 def highest(levels: Frames, reach: int) -> Frames:
     """The highest level within `reach` frames of each, spread in ever longer steps."""
-    count, width = len(levels), 1
-    spread = np.empty(count + 2 * reach + LANES, np.float32)
-    for t in range(len(spread) if count else 0):
-        spread[t] = levels[min(max(t - reach, 0), count - 1)]
+    spread, width = np.empty(len(levels) + 2 * reach, np.float32), 1
+    for t in range(len(spread) if len(levels) else 0):
+        spread[t] = levels[min(max(t - reach, 0), len(levels) - 1)]
     while width <= 2 * reach:
         step = min(width, 2 * reach + 1 - width)
-        width += step
-        for t in range(0, count + 2 * reach + 1 - width, LANES):
-            store(spread, t, max(load(spread, t), load(spread, t + step)))
-    return spread[:count]
+        earlier, later = spread, spread[step:]
+        spread, width = np.empty_like(later), width + step
+        for t in range(len(spread)):
+            spread[t] = max(earlier[t], later[t])
+    return spread
 
 
 def lowest(levels: Frames, reach: int) -> Frames:
@@ -71,23 +63,32 @@ def slopes(frames: Frames, reach: int) -> Frames:
 
 @kernel
 def product(frames: Frames, matrix: Frames) -> Frames:
-    """`frames @ matrix`, without BLAS, which would wake threads that then spin."""
+    """`frames @ matrix`, for kernels to call. Nor does it wake BLAS's threads, which then spin."""
     if frames.shape[1] != len(matrix):
         raise ValueError("the matrix needs a row for each column of the frames")
-    (count, size), columns = frames.shape, matrix.shape[1]
-    out, strip = np.empty((count, columns), np.float32), block_of(size)
-    for m in range(0, columns, LANES):
-        for k in range(size):
-            store(strip, k, load_part(matrix, (k, m)))
-        for t in range(0, count, 4):  # four sums at once keep the processor busy
-            u, v, w = min(t + 1, count - 1), min(t + 2, count - 1), min(t + 3, count - 1)
-            a = b = c = d = lanes_of(np.float32, 0)
-            for k in range(size):
-                row = load(strip, k)
-                a, b = a + frames[t, k] * row, b + frames[u, k] * row
-                c, d = c + frames[v, k] * row, d + frames[w, k] * row
-            store_part(out, (t, m), a)
-            store_part(out, (u, m), b)
-            store_part(out, (v, m), c)
-            store_part(out, (w, m), d)
-    return out
+    count, columns = len(frames), matrix.shape[1]
+    wide = widened(matrix) if columns % LANES else matrix
+    width = wide.shape[1]
+    out = np.empty((count, width), np.float32)
+    for t in range(0, count, 4):  # four sums at once keep the processor busy
+        u, v, w = min(t + 1, count - 1), min(t + 2, count - 1), min(t + 3, count - 1)
+        for m in range(0, width, LANES):
+            a = b = c = d = repeated(0)
+            for k in range(len(matrix)):
+                row = load(wide, k * width + m)
+                a, b = a + repeated(frames[t, k]) * row, b + repeated(frames[u, k]) * row
+                c, d = c + repeated(frames[v, k]) * row, d + repeated(frames[w, k]) * row
+            for n, total in (t, a), (u, b), (v, c), (w, d):
+                store(out, n * width + m, total)
+    return out[:, :columns].copy() if columns % LANES else out
+
+
+@kernel
+def widened(matrix: Frames) -> Frames:
+    """A copy, with columns of zeros up to a multiple of `LANES`."""
+    rows, columns = matrix.shape
+    wide = np.zeros((rows, columns + -columns % LANES), np.float32)
+    for k in range(rows):
+        for m in range(columns):
+            wide[k, m] = matrix[k, m]
+    return wide

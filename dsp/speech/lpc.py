@@ -53,7 +53,7 @@ def _by_frame(columns: Frames) -> Frames:
 
 @kernel
 def levinson_by_lag(lags: Frames) -> tuple[Frames, Frames, Frames]:
-    """`levinson` with a column for each frame, for other kernels to call."""
+    """`levinson` with a column for each frame."""
     order, count = len(lags) - 1, lags.shape[1]
     predictor, before = np.zeros((order, count), lags.dtype), np.zeros((order, count), lags.dtype)
     reflection, error = np.zeros((order, count), lags.dtype), np.zeros(count, lags.dtype)
@@ -75,7 +75,7 @@ def levinson_by_lag(lags: Frames) -> tuple[Frames, Frames, Frames]:
 
 @kernel
 def cepstra_by_lag(predictor: Frames, count: int) -> Frames:
-    """`cepstra` with a column for each frame, for other kernels to call."""
+    """`cepstra` with a column for each frame."""
     order, frames = predictor.shape
     out = np.zeros((count, frames), np.float32)
     for n in range(count):

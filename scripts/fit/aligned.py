@@ -26,8 +26,7 @@ from scripts.rigs.conditions import (
     spoken,
 )
 from scripts.rigs.manner import real_call, real_line
-from voiceline.dsp.engines.aligned.cepstra import SPECTRAL
-from voiceline.dsp.engines.aligned.comparison import MEASURES, SLOTS, compare
+from voiceline.dsp.engines.aligned.comparison import MEASURES, SLOT, SLOTS, compare
 from voiceline.dsp.engines.aligned.features import features_of
 from voiceline.dsp.engines.aligned.model import (
     COHORT,
@@ -38,6 +37,7 @@ from voiceline.dsp.engines.aligned.model import (
     weakest_cut,
 )
 from voiceline.dsp.engines.aligned.template import template_of
+from voiceline.dsp.engines.slots import columns_of
 from voiceline.dsp.takes.take import Take
 
 TESTS = 3
@@ -65,7 +65,7 @@ SHIFT = 0.08
 OTHER_PHRASES_LET_IN, TWINS_LET_IN, HONEST_FOUND_ODD = 0.01, 0.1, 0.045
 """Shares over all `CONDITIONS`, most of which are harsher than a usual enrolment."""
 
-OF_THE_WORDS = np.isin(range(MEASURES), [*range(SPECTRAL), SPECTRAL + 6, MEASURES - 1])
+OF_THE_WORDS = np.isin(range(MEASURES), columns_of(SLOT, "spectrum", "stalls", "constant"))
 """The spectral measures, the stalls and the constant: pitch says nothing of the words."""
 
 
@@ -126,7 +126,7 @@ def group_of(made, enrolled, tested, weight=1):
     group = Group(
         customers=np.array([speaker for speaker, _ in enrolled]),
         callers=np.array([speaker for speaker, _ in tested]),
-        qualities=np.array([(t.agreement, t.merged, len(t.features)) for t in templates]),
+        qualities=np.array([(t.agreement, t.merged, t.length) for t in templates]),
         claims=made.table(templates, [take for _, take in tested]),
         fair=np.array(
             [[all(t is not take for t in own) for _, take in tested] for _, own in enrolled]

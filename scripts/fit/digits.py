@@ -27,7 +27,6 @@ from scripts.rigs.conditions import (
 )
 from scripts.rigs.manner import real_line
 from scripts.rigs.strings import Setting
-from voiceline.dsp.engines.aligned.cepstra import SPECTRAL
 from voiceline.dsp.engines.aligned.features import BANDS
 from voiceline.dsp.engines.digits.alignment import meeting, realign
 from voiceline.dsp.engines.digits.features import features_of
@@ -36,12 +35,14 @@ from voiceline.dsp.engines.digits.measures import (
     COLOUR,
     MEASURES,
     SHAPES,
+    SLOT,
     SLOTS,
     SPREAD_OF_SCRIPT,
     colour_gaps,
     measure,
 )
 from voiceline.dsp.engines.digits.model import COHORT, FITTED, DigitsModel, terms
+from voiceline.dsp.engines.slots import columns_of
 from voiceline.dsp.takes.take import Take
 
 SETTINGS = (
@@ -77,7 +78,8 @@ OTHER_LANGUAGES_LET_IN, TWINS_LET_IN = 0.05, 0.1
 UNFORESEEN_LINES = 0.05
 """Added to every shape's variance between an owner's calls, as a share of the mean."""
 
-OF_THE_WORDS = np.isin(range(MEASURES), [*range(SPECTRAL), MEASURES - 1])
+GAPS, SIZES = np.reshape(columns_of(SLOT, "spectrum"), (-1, 2)).T
+OF_THE_WORDS = np.isin(range(MEASURES), columns_of(SLOT, "spectrum", "constant"))
 
 
 def heard():
@@ -212,7 +214,7 @@ def fit_network(made, groups, known):
     made.measures[: len(colours), :, COLOUR] = colour_gaps(colours, shapes)[:, None]
     means = made.means(rows)
     qualities = np.c_[2 * means[:, SPREAD_OF_SCRIPT], 2 / sayings - 0.6, np.ones(len(rows))]
-    lead = (means[:, 1:SPECTRAL:2] - means[:, :SPECTRAL:2]).mean(1)
+    lead = (means[:, SIZES] - means[:, GAPS]).mean(1)
     lead -= np.quantile(lead[~owner], 0.92)
     difficulty = np.exp(-4 * np.where(owner, lead - 0.16, -lead).clip(0, 0.6))
     return shapes, *train(made.measures, rows, qualities, owner, weight, difficulty, HIDDEN)

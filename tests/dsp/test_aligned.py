@@ -12,13 +12,16 @@ from hypothesis.extra.numpy import arrays
 from scripts.rigs.voices import audio, synthetic
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.engines import engine_named
-from voiceline.dsp.engines.aligned.features import COLUMNS, LONGEST
+from voiceline.dsp.engines.aligned.comparison import SLOT
+from voiceline.dsp.engines.aligned.features import BANDS, COLUMNS, LONGEST, Features
 from voiceline.dsp.engines.aligned.model import FITTED, read_model, weakest_cut
 from voiceline.dsp.engines.base import Neighbour, NoSpeechError, TemplateError
+from voiceline.dsp.engines.slots import columns_of
 from voiceline.dsp.signalling.tones import tone
 
 ENGINE = engine_named("aligned")
-features = arrays(np.uint8, st.tuples(st.integers(2, 60), st.just(COLUMNS)))
+frames = arrays(np.uint8, st.tuples(st.integers(1, 60), st.just(COLUMNS)))
+features = st.builds(Features, arrays(np.uint8, BANDS), frames)
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +60,7 @@ def test_neither_level_nor_a_long_wait_matters(template, owner, gain):
 
 
 def test_a_very_long_take_costs_no_more_than_a_long_one():
-    assert len(ENGINE.analyse(np.tile(audio(synthetic("owner")[0]).samples, 30))) == 1 + LONGEST
+    assert len(ENGINE.analyse(np.tile(audio(synthetic("owner")[0]).samples, 30)).frames) == LONGEST
 
 
 @given(st.lists(features, min_size=1, max_size=3), features)
@@ -130,3 +133,10 @@ def test_the_weakest_cut_parts_two_voices_and_blames_the_fewer():
     cohesion, odd = weakest_cut(np.where(voice == voice[:, None], 0.6, -0.4))
     assert cohesion == pytest.approx(-0.55)
     assert voice[odd] == 1
+
+
+def test_a_measure_is_in_the_column_that_its_name_gives(template, owner):
+    found = ENGINE.compare(template, owner[5])
+    assert columns_of(SLOT, *SLOT.names) == [*range(len(ENGINE.model.hidden))]
+    for name in SLOT.names:
+        assert (found.measures[:, columns_of(SLOT, name)].flat == found.slots[name].ravel()).all()

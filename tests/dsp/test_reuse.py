@@ -15,7 +15,9 @@ from tests.dsp.takes import hiss, joined, over_field_line, over_line, phrase
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.files import read_audio
 from voiceline.dsp.signalling.tones import END_TONE, START_TONE, key_tones
-from voiceline.dsp.takes.reuse import fingerprint, is_edited, is_reused
+from voiceline.dsp.takes.reuse import Heard, fingerprint, is_edited, is_reused
+from voiceline.dsp.takes.reuse.bits import ones
+from voiceline.dsp.takes.take import Take
 
 SPEAKERS = range(1, 20, 2)
 
@@ -197,3 +199,16 @@ def test_a_damaged_history_neither_matches_nor_hides_a_match(damaged):
     assert not is_flagged(phrase(), damaged)
     assert is_reused(heard, [*damaged, heard])
     assert is_edited(phrase(), [*damaged, heard])
+
+
+@pytest.mark.parametrize("word", [0, 1, 2**63, 2**64 - 1, 0x0123456789ABCDEF])
+def test_the_ones_in_a_word_are_counted(word):
+    assert ones(np.uint64(word)) == word.bit_count()
+
+
+def test_a_take_knows_its_own_fingerprint_despite_rounding_but_not_a_copys():
+    take = over_line(phrase())
+    heard = Heard(Take(take))
+    rounded = heard.fingerprint[:-1] + bytes([heard.fingerprint[-1] ^ 1])
+    assert heard.is_source_of(rounded)
+    assert not heard.is_source_of(fingerprint(over_field_line(take, 1)))

@@ -13,7 +13,7 @@ from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines.account import Account, Words
 from voiceline.dsp.engines.aligned.account import TERM_NAMES, warp_of, words_in_any_voice
 from voiceline.dsp.engines.aligned.comparison import Pairing, compare, stretches_of
-from voiceline.dsp.engines.aligned.features import COLUMNS, Features, features_of, times_of
+from voiceline.dsp.engines.aligned.features import Features, features_of, times_of
 from voiceline.dsp.engines.aligned.model import (
     COHORT,
     AlignedModel,
@@ -174,7 +174,7 @@ class Aligned(Engine[Features, AlignedTemplate]):
     ) -> list[float]:
         """Each of the `terms` by its weight, and then what `caution` takes off."""
         cohort = cohort[:COHORT] if len(cohort) > 1 else ()  # one neighbour proves nothing
-        frames = len(template.current) // COLUMNS
+        frames = template.length
         rivals = [self._weigh(self.compare(other.template, take).measures) for other in cohort]
         found = terms(
             evidence=self._weigh(measures),

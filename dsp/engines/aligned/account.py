@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voiceline.dsp.engines.account import Warp, Words
-from voiceline.dsp.engines.aligned.comparison import SLOTS, Pairing, compare, pitch_track
+from voiceline.dsp.engines.aligned.comparison import SLOTS, Pairing, compare
 from voiceline.dsp.engines.aligned.features import (
     COMB_HZ,
     FRAME_SECONDS,
@@ -13,6 +13,7 @@ from voiceline.dsp.engines.aligned.features import (
     UNIT,
     Features,
 )
+from voiceline.dsp.engines.aligned.melody import pitch_track
 from voiceline.dsp.engines.aligned.model import wording
 from voiceline.dsp.engines.aligned.template import AlignedTemplate
 from voiceline.dsp.speech.frames import Frames
@@ -35,12 +36,12 @@ _OTHER_WORDS, _RIGHT_WORDS = 1.0, 3.0  # chosen on the speakers that scripts/ben
 def warp_of(
     template: Features, take: Features, path: Pairing, times: NDArray[np.floating], votes: Frames
 ) -> Warp:
-    """Each slot's vote is scaled by its say, so that their mean is the evidence."""
+    """Each slot's vote is scaled by its weight, so that their mean is the evidence."""
     _, i, j, a, b = path
-    say = np.exp(votes[:, 1])
-    evidence = (votes[:, 0] * say / say.mean())[np.arange(len(i)) * SLOTS // len(i)]
+    weight = np.exp(votes[:, 1])
+    evidence = (votes[:, 0] * weight / weight.mean())[np.arange(len(i)) * SLOTS // len(i)]
     contours = {
-        "Loudness": (template[1 + i, LOUDNESS] / UNIT, take[1 + j, LOUDNESS] / UNIT),
+        "Loudness": (template.frames[i, LOUDNESS] / UNIT, take.frames[j, LOUDNESS] / UNIT),
         "Pitch (Hz)": (_hertz(template)[i], _hertz(take)[j]),
         "Tilt of the spectrum (first cepstrum)": (a[:, 1], b[:, 1]),
     }
@@ -51,9 +52,9 @@ def warp_of(
 def words_in_any_voice(template: AlignedTemplate, take: Features, weights: Frames) -> Words | None:
     """A far voice spoils the `wording` even of the right phrase. But it spoils that of the take
     in any order, and only the right phrase fits better in its own order than out of it."""
-    noise, rows = take[:1], take[1:]
+    noise, rows = take
     shifts = (rows, 0), (rows, 2), (rows, 4), (rows[::-1], 0), (rows[::-1], 3)
-    orders = (np.r_[noise, np.roll(each, len(rows) * sixths // 6, 0)] for each, sixths in shifts)
+    orders = (Features(noise, np.roll(each, len(rows) * sixths // 6, 0)) for each, sixths in shifts)
     own, *shuffled = (
         wording(compare(template.features, order, template.merged).measures, weights)
         for order in orders
@@ -61,12 +62,12 @@ def words_in_any_voice(template: AlignedTemplate, take: Features, weights: Frame
     fit = own + (own - np.mean(shuffled))
     if fit < _OTHER_WORDS:
         return "other"
-    if len(take) < _TOO_BRIEF * len(template.features):
+    if 1 + len(rows) < _TOO_BRIEF * template.length:
         return "part"
     return "right" if fit > _RIGHT_WORDS else None
 
 
 def _hertz(features: Features) -> NDArray[np.floating]:
-    pitch, fit, _ = pitch_track(features[1:]).T
+    pitch, fit = pitch_track(features.frames)
     hertz = np.interp(pitch, range(PITCHES), np.median(COMB_HZ, axis=1))
     return np.where(fit > _VOICED * fit.max(), hertz, np.nan)

@@ -1,8 +1,10 @@
 """From a take to its features: the frames of a phrase, with the noise and the handset taken out.
 
-Features are a matrix of bytes. Every column is on a scale where averaging makes sense, so a
+Features are bytes. Every column is on a scale where averaging makes sense, so a
 template holds the mean of its takes in the same form.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +13,13 @@ from voiceline.dsp.audio import RATE, Samples
 from voiceline.dsp.errors import NoSpeechError
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.dtw import Indices
-from voiceline.dsp.speech.endpoints import SILENCE_DB, Mask, speech_in
-from voiceline.dsp.speech.frames import HOP, WIDTH, Frames, product
+from voiceline.dsp.speech.endpoints import SILENCE_DB, speech_in
+from voiceline.dsp.speech.frames import HOP, WIDTH, Frames, highest, product
+from voiceline.dsp.speech.spectra import power_spectra
 from voiceline.dsp.takes.take import Take
 
-Features = NDArray[np.uint8]
-"""Row 0 holds the bands of the noise. Each later row is 20 ms of speech, in these columns:"""
+Rows = NDArray[np.uint8]
+"""One for each 20 ms of speech, with these columns:"""
 
 BANDS = 32
 """First, the fourth root of the power in each band, relative to the take's long-term spectrum."""
@@ -48,6 +51,13 @@ FRAME_SECONDS = _STRIDE * HOP / RATE
 COMB_HZ = np.geomspace(65, 450, PITCHES * _COMBS_A_PITCH).reshape(PITCHES, -1)
 
 
+class Features(NamedTuple):
+    noise: NDArray[np.uint8]
+    """The bands of the noise, on the scale of those of the frames."""
+
+    frames: Rows
+
+
 def _smoother(hz: NDArray[np.floating], width: float) -> Frames:
     gap = (hz[:, None] - hz) / width
     weights = np.cos(np.pi * gap) ** 2 * (abs(gap) < 0.5)
@@ -72,15 +82,25 @@ def _combs() -> Frames:
 
 
 _TO_BANDS, _COMBS = _bands(), _combs()
-SMOOTH = _smoother(_HZ @ _TO_BANDS, 1200)
+_SMOOTH = _smoother(_HZ @ _TO_BANDS, 1200)
 
 
 def features_of(take: Take) -> Features:
-    bands, features = bands_and_pitch(take.samples, *_frames_of(take))
-    _describe_envelope(bands, features)
-    if not np.isfinite(features).all():
+    starts, spoken = _frames_of(take)
+    bands, pitch = bands_and_pitch(take.samples, starts, spoken)
+    with np.errstate(all="ignore"):
+        noise, bands = smoothed(bands[spoken:].mean(0)), bands[:spoken]
+        bands = np.maximum(bands - noise, 0.05 * bands)
+        sizes, loudness = np.sqrt(bands), bands.sum(1)
+        colour = smoothed(sizes.mean(0))
+        frames = np.zeros((spoken, COLUMNS), np.float32)
+        frames[:, :BANDS] = np.sqrt(sizes / colour)
+        frames[:, BANDS : BANDS + PITCHES] = pitch
+        frames[:, LOUDNESS] = (loudness / loudness.mean()) ** 0.3
+        noise = np.sqrt(np.sqrt(noise) / colour)
+    if not (np.isfinite(frames).all() and np.isfinite(noise).all()):
         raise NoSpeechError("the samples are not all numbers")
-    return as_bytes(features * UNIT)
+    return Features(as_bytes(UNIT * noise), as_bytes(UNIT * frames))
 
 
 def times_of(take: Take) -> NDArray[np.floating]:
@@ -90,82 +110,38 @@ def times_of(take: Take) -> NDArray[np.floating]:
 
 
 def _frames_of(take: Take) -> tuple[Indices, int]:
+    """The frames of speech, then some of the quietest quarter; and how many are speech."""
     speech = speech_in(take.levels, above_floor=4, below_peak=40)
     if np.count_nonzero(speech.active) < _STRIDE * SHORTEST:
         raise NoSpeechError("there is too little speech to analyse")
-    return _chosen(speech.active, speech.levels, speech.levels.argsort())
+    near_speech = highest(speech.active.astype(np.float32), 3)
+    whole = len(near_speech) - (_WIDTH - WIDTH) // HOP
+    spoken = _STRIDE * np.flatnonzero(near_speech[:whole:_STRIDE])[:LONGEST]
+    heard = speech.levels.argsort()[np.count_nonzero(speech.levels <= SILENCE_DB) :]
+    quiet = heard[np.arange(_NOISE_FRAMES) * len(heard) // (4 * _NOISE_FRAMES)]
+    return np.concatenate([spoken, quiet]), len(spoken)
 
 
 def bands_and_pitch(samples: Samples, starts: Indices, spoken: int) -> tuple[Frames, Frames]:
-    """The power in each band of these frames; and features, of pitch alone, for the first few."""
-    frames = _windowed(samples, starts)
-    return _describe(np.fft.rfft(frames, norm="ortho"), spoken)
+    """The power in each band of these frames, and how well each pitch fits the first few."""
+    starts = HOP * np.minimum(starts, (len(samples) - _WIDTH) // HOP)
+    bins = range(_LOWEST_BIN, _LOWEST_BIN + _BINS)
+    power = power_spectra(samples, starts, _WINDOW, _WIDTH, bins) + 1e-14
+    return product(power, _TO_BANDS), _best_fits(product(_flattened(power[:spoken]), _COMBS))
 
 
-def as_bytes(rows: NDArray[np.floating]) -> Features:
+def smoothed(bands: Frames) -> Frames:
+    smooth: Frames = bands @ _SMOOTH
+    return smooth
+
+
+def as_bytes(rows: NDArray[np.floating]) -> Rows:
     return np.minimum(rows + 0.5, 255).astype(np.uint8)
 
 
 @kernel
-def _chosen(active: Mask, levels: Frames, order: Indices) -> tuple[Indices, int]:
-    """The frames of speech, then of the quietest quarter; and how many are speech."""
-    last = len(levels) - 1 - (_WIDTH - WIDTH) // HOP
-    starts = [t for t in range(0, last + 1, _STRIDE) if active[max(t - 3, 0) : t + 4].any()]
-    starts = starts[:LONGEST]
-    spoken, heard = len(starts), order[(levels <= SILENCE_DB).sum() :]
-    for n in range(_NOISE_FRAMES):
-        starts.append(heard[n * len(heard) // (4 * _NOISE_FRAMES)])
-    return np.array(starts), spoken
-
-
-@kernel
-def _windowed(samples: Samples, starts: Indices) -> Frames:
-    last = (len(samples) - _WIDTH) // HOP
-    frames = np.empty((len(starts), _WIDTH), np.float32)
-    for t, start in enumerate(starts):
-        frame = samples[min(start, last) * HOP :]
-        for n in range(_WIDTH):
-            frames[t, n] = frame[n] * _WINDOW[n]
-    return frames
-
-
-@kernel
-def _describe(spectra: NDArray[np.complexfloating], spoken: int) -> tuple[Frames, Frames]:
-    """The first `spoken` spectra are of speech, and the rest are of noise."""
-    power = np.empty((len(spectra), _BINS), np.float32)
-    for t in range(len(spectra)):
-        for k in range(_BINS):
-            value = spectra[t, _LOWEST_BIN + k]
-            power[t, k] = value.real * value.real + value.imag * value.imag + np.float32(1e-14)
-    features = np.zeros((1 + spoken, COLUMNS), np.float32)
-    _describe_pitch(power[:spoken], features[1:])
-    return product(power, _TO_BANDS), features
-
-
-@kernel
-def _describe_envelope(bands: Frames, features: Frames) -> None:
-    spoken = len(features) - 1
-    noise, channel = np.zeros((1, BANDS), np.float32), np.zeros((1, BANDS), np.float32)
-    for t in range(spoken, len(bands)):
-        for k in range(BANDS):
-            noise[0, k] += bands[t, k] / np.float32(len(bands) - spoken)
-    noise, total = product(noise, SMOOTH), 0.0
-    for t in range(spoken):
-        for k in range(BANDS):
-            bands[t, k] = max(bands[t, k] - noise[0, k], np.float32(0.05) * bands[t, k])
-            channel[0, k] += np.sqrt(bands[t, k]) / np.float32(spoken)
-        features[1 + t, LOUDNESS] = bands[t].sum()
-        total += features[1 + t, LOUDNESS]
-    channel = product(channel, SMOOTH)
-    for t in range(1 + spoken):
-        row = bands[t - 1] if t else noise[0]
-        for k in range(BANDS):
-            features[t, k] = np.sqrt(np.sqrt(row[k]) / channel[0, k])
-        features[t, LOUDNESS] = (features[t, LOUDNESS] * spoken / total) ** 0.3
-
-
-@kernel
-def _describe_pitch(power: Frames, rows: Frames) -> None:
+def _flattened(power: Frames) -> Frames:
+    """The bins that hold clear harmonics, compressed, and the same at any level."""
     flat = np.empty((len(power), _HARMONIC_BINS), np.float32)
     for t in range(len(power)):
         size = np.float32(0)
@@ -173,12 +149,18 @@ def _describe_pitch(power: Frames, rows: Frames) -> None:
             size += np.sqrt(power[t, k])
         for k in range(_HARMONIC_BINS):
             flat[t, k] = np.sqrt(np.sqrt(power[t, k]) / size)
-    fits = product(flat, _COMBS)
+    return flat
+
+
+@kernel
+def _best_fits(fits: Frames) -> Frames:
+    """The best of each pitch's combs, smoothed over three frames."""
+    best = np.zeros((len(fits), PITCHES), np.float32)
     for t in range(len(fits)):
         before, now, after = fits[max(t - 1, 0)], fits[t], fits[min(t + 1, len(fits) - 1)]
-        for pitch in range(PITCHES):
-            best = np.float32(0)
-            for comb in range(_COMBS_A_PITCH):
+        for comb in range(_COMBS_A_PITCH):
+            for pitch in range(PITCHES):
                 k = comb * PITCHES + pitch
-                best = max(best, np.float32(4) * now[k] + np.float32(1.6) * (before[k] + after[k]))
-            rows[t, BANDS + pitch] = best
+                fit = np.float32(4) * now[k] + np.float32(1.6) * (before[k] + after[k])
+                best[t, pitch] = max(best[t, pitch], fit)
+    return best

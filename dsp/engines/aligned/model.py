@@ -9,7 +9,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from voiceline.dsp.engines.aligned.comparison import MEASURES, NOISE
+from voiceline.dsp.engines.aligned.comparison import MEASURES, SLOT
+from voiceline.dsp.engines.slots import columns_of
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.frames import Frames, product
 
@@ -23,6 +24,8 @@ _USUAL_FRAMES, _BRIEF_FRAMES = 100, 80
 _USUAL_WITHIN = 0.5  # the evidence between two takes by one person
 _MARGIN = 1.0  # strangers whom the network has never heard score higher than those in its fit
 _QUIET = -3.2  # the log of the floor on a clean line
+
+_LOW_NOISE, _HIGH_NOISE = columns_of(SLOT, "noise")
 
 Numbers = float | NDArray[np.floating]
 
@@ -58,7 +61,7 @@ def read_model(path: Path = FITTED) -> AlignedModel:
 
 @kernel
 def votes(measures: Frames, hidden: Frames, output: Frames) -> Frames:
-    """For each slot, the network's vote and the logarithm of its say in the result."""
+    """For each slot, the network's vote and the logarithm of its weight in the result."""
     units = product(measures, hidden)
     for slot in range(len(units)):
         for k in range(len(output)):
@@ -111,10 +114,10 @@ def terms(
     return alone + [share * term for term in (evidence, agreement, 1 / merged, rivalry, 1)]
 
 
-@kernel
 def caution(measures: Frames, frames: int) -> float:
     """What every score loses: more for a brief or noisy phrase, which lets more strangers near."""
-    brevity, noise = math.log(_BRIEF_FRAMES / frames), float(measures[0, NOISE].mean()) - _QUIET
+    brevity = math.log(_BRIEF_FRAMES / frames)
+    noise = float(measures[0, _LOW_NOISE] + measures[0, _HIGH_NOISE]) / 2 - _QUIET
     return _MARGIN + 2.5 * max(brevity, 0) + 0.4 * min(max(noise, 0), 1)
 
 

@@ -9,7 +9,15 @@ import numpy as np
 
 from voiceline.dsp.engines.aligned.cepstra import with_slopes
 from voiceline.dsp.engines.aligned.comparison import Pairing, compare
-from voiceline.dsp.engines.aligned.features import COLUMNS, SPREAD, UNIT, Features, as_bytes
+from voiceline.dsp.engines.aligned.features import (
+    BANDS,
+    COLUMNS,
+    SPREAD,
+    UNIT,
+    Features,
+    Rows,
+    as_bytes,
+)
 from voiceline.dsp.engines.base import ANCHORING, LEARNING
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.dtw import Indices
@@ -24,7 +32,10 @@ _USUAL_AGREEMENT = 0.95
 
 
 class AlignedTemplate(msgspec.Struct, frozen=True):
-    """Features are kept as bytes, so that a claim pays only for those that it uses."""
+    """Features are kept as bytes, so that a claim pays only for those that it uses.
+
+    Those bytes are a matrix: a row that holds the noise, and then the frames.
+    """
 
     current: bytes
     enrolled: bytes
@@ -46,19 +57,22 @@ class AlignedTemplate(msgspec.Struct, frozen=True):
 
     @property
     def features(self) -> Features:
-        return _unpack(self.current)
+        return _features(_rows(self.current))
+
+    @property
+    def length(self) -> int:
+        """In stored rows, as the calibration counts it."""
+        return len(self.current) // COLUMNS
 
     @property
     def takes(self) -> list[Features]:
-        return [_unpack(take) for take in self.enrolment]
+        return [_features(_rows(take)) for take in self.enrolment]
 
 
 def template_of(takes: Sequence[Features]) -> AlignedTemplate:
     features, agreement = _merge(takes)
-    kept = [take.tobytes() for take in takes[:KEPT_TAKES]]
-    return AlignedTemplate(
-        features.tobytes(), features.tobytes(), kept, len(kept), agreement, dated=False
-    )
+    rows, kept = _packed(features).tobytes(), [_packed(t).tobytes() for t in takes[:KEPT_TAKES]]
+    return AlignedTemplate(rows, rows, kept, len(kept), agreement, dated=False)
 
 
 def renewed(template: AlignedTemplate) -> AlignedTemplate:
@@ -78,32 +92,46 @@ def _merge(takes: Sequence[Features]) -> tuple[Features, float]:
     features = takes[likeness.sum(1).argmax()]
     for _ in range(2):
         paths = [compare(features, take) for take in takes]
-        features = as_bytes(np.mean([*map(_in_step, takes, paths)], 0))
+        features = _features(as_bytes(np.mean([*map(_in_step, takes, paths)], 0)))
     cepstra = [_warped(with_slopes(path.b, 2, 5.0), path.i) for path in paths]
     spread = np.pad(np.sqrt(np.var(cepstra, 0, ddof=1).sum(1)), 1, "edge")
-    features[1:, SPREAD] = as_bytes(UNIT * np.convolve(spread, [0.25, 0.5, 0.25], "valid"))
+    features.frames[:, SPREAD] = as_bytes(UNIT * np.convolve(spread, [0.25, 0.5, 0.25], "valid"))
     return features, float(np.clip(likeness.sum() / len(takes) / (len(takes) - 1), *AGREEMENT))
 
 
 def adapted(template: AlignedTemplate, take: Features, path: Pairing) -> AlignedTemplate:
     """A step towards the take and a step back: a third of it is always the enrolment."""
-    features = template.features
-    rows = np.float32(1 - LEARNING - ANCHORING) * features
-    rows += np.float32(ANCHORING) * _unpack(template.enrolled)
+    before = _rows(template.current)
+    rows = np.float32(1 - LEARNING - ANCHORING) * before
+    rows += np.float32(ANCHORING) * _rows(template.enrolled)
     rows += LEARNING * _in_step(take, path)
-    rows[:, SPREAD] = features[:, SPREAD]
+    rows[:, SPREAD] = before[:, SPREAD]
     merged = min(template.merged + 1, KEPT_TAKES)
     return msgspec.structs.replace(template, current=as_bytes(rows).tobytes(), merged=merged)
 
 
-def _unpack(data: bytes) -> Features:
+def _rows(data: bytes) -> Rows:
     return np.frombuffer(bytearray(data), np.uint8).reshape(-1, COLUMNS)
 
 
+def _features(rows: Rows) -> Features:
+    return Features(noise=rows[0, :BANDS], frames=rows[1:])
+
+
+def _packed(features: Features) -> Rows:
+    return np.concatenate([_noise_row(features), features.frames])
+
+
+def _noise_row(features: Features) -> Rows:
+    row = np.zeros((1, COLUMNS), np.uint8)
+    row[0, :BANDS] = features.noise
+    return row
+
+
 def _in_step(take: Features, path: Pairing) -> Frames:
-    """The take's rows in the timing of what it was compared with."""
-    rows = take.astype(np.float32)
-    return np.concatenate([rows[:1], _warped(rows[1 + path.j], path.i)])
+    """The take's stored rows, in the timing of what it was compared with."""
+    frames = _warped(take.frames[path.j].astype(np.float32), path.i)
+    return np.concatenate([_noise_row(take), frames])
 
 
 @kernel

@@ -5,18 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceline.dsp.engines.aligned.cepstra import CEPSTRA, cepstra, with_slopes
-from voiceline.dsp.engines.aligned.features import BANDS
+from voiceline.dsp.engines.aligned.features import BANDS, Rows
 from voiceline.dsp.engines.digits.features import (
     COLUMNS,
     DigitsFeatures,
-    Rows,
     colouring,
     recoloured,
 )
 from voiceline.dsp.engines.digits.template import DigitsTemplate, Script
 from voiceline.dsp.engines.digits.viterbi import FAR, cheapest, follow
 from voiceline.dsp.jit import kernel
-from voiceline.dsp.lanes import LANES, load, store
 from voiceline.dsp.speech.dtw import Indices, Metric, frame_costs
 from voiceline.dsp.speech.endpoints import Mask
 from voiceline.dsp.speech.frames import Frames
@@ -24,7 +22,6 @@ from voiceline.dsp.speech.frames import Frames
 _ORDER, _GAIN = 10, 0.5
 _REACH, _SLOPE = 3, 2.5
 _DEPTH = 0.015  # of the long-term spectrum: detail any deeper is seldom the same twice
-_EUCLIDEAN = Metric.EUCLIDEAN.value
 _PAUSE = 0.2  # on top of a frame's distance from silence, or pauses would take the weak sounds
 _MOVING = np.float32(0.3)  # how much slopes count in that distance
 _LOUD, _STEEPER = 1.5, 0.7  # from here a pause's cost climbs faster, or it would hide a digit
@@ -97,39 +94,44 @@ def floor_under(noise: Frames) -> Frames:
     return noise / np.float32(2) + np.float32(_DEPTH)
 
 
-@kernel
 def described(rows: Rows, floor: Frames) -> Frames:
     """Cepstra, and then their slopes."""
     return with_slopes(cepstra(rows, floor, _ORDER, _GAIN), _REACH, _SLOPE)
 
 
-@kernel
 def _expected(rows: Rows, pauses: Mask, floor: Frames) -> Frames:
     """Each digit as if said between silences, so that its slopes are the same in any string."""
+    spaced, places = _spaced(rows, pauses)
+    return described(spaced, floor).take(places, 0)
+
+
+@kernel
+def _spaced(rows: Rows, pauses: Mask) -> tuple[Rows, Indices]:
+    """With each pause as long as a slope's reach; and where each row now lies."""
     places, length = np.empty(len(rows), np.int64), 0
     spaced = np.zeros((_REACH * len(rows), COLUMNS), np.uint8)
     for n in range(len(rows)):
         length += _REACH if pauses[n] else 1
         places[n] = length - 1
-        for k in range(0, BANDS, LANES):
-            store(spaced, (length - 1, k), load(rows, (n, k)))
-    found = described(spaced[:length], floor)
-    for n in range(len(rows)):
-        for k in 0, CEPSTRA:
-            store(found, (n, k), load(found, (places[n], k)))
-    return found[: len(rows)]
+        for k in range(BANDS):
+            spaced[length - 1, k] = rows[n, k]
+    return spaced[:length], places
+
+
+def _costs(heard: Frames, expected: Frames, pauses: Mask) -> Frames:
+    costs = frame_costs(heard, expected, Metric.EUCLIDEAN.value, len(expected))
+    _price_pauses(costs, heard, expected[0], pauses)
+    return costs
 
 
 @kernel
-def _costs(heard: Frames, expected: Frames, pauses: Mask) -> Frames:
-    costs = frame_costs(heard, expected, _EUCLIDEAN, len(expected))
+def _price_pauses(costs: Frames, heard: Frames, silence: Frames, pauses: Mask) -> None:
     for t in range(len(heard)):
         sound = np.float32(0)
         for k in range(CEPSTRA):
-            sound += (heard[t, k] - expected[0, k]) ** 2 + _MOVING * heard[t, CEPSTRA + k] ** 2
+            sound += (heard[t, k] - silence[k]) ** 2 + _MOVING * heard[t, CEPSTRA + k] ** 2
         pause = np.sqrt(sound) + _PAUSE
         costs[t, 0] = pause + _STEEPER * max(pause - _LOUD, 0)
     for n in range(1, len(pauses)):
         for t in range(len(heard) if pauses[n] else 0):
             costs[t, n] = costs[t, 0]
-    return costs

@@ -9,20 +9,18 @@ from voiceline.dsp.engines.aligned.features import (
     BANDS,
     LONGEST,
     PITCHES,
-    SMOOTH,
     UNIT,
+    Rows,
     as_bytes,
     bands_and_pitch,
+    smoothed,
 )
 from voiceline.dsp.errors import NoSpeechError
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.dtw import Indices
 from voiceline.dsp.speech.endpoints import Mask, Speech
-from voiceline.dsp.speech.frames import Frames, highest, product
+from voiceline.dsp.speech.frames import Frames, highest
 from voiceline.dsp.takes.take import Take
-
-Rows = NDArray[np.uint8]
-"""One for every 20 ms: the aligned engine's bands and pitches, and then `SPREAD`."""
 
 SPREAD = BANDS + PITCHES
 """How much a customer's sayings of a digit differ at this row; 0 in a take."""
@@ -40,7 +38,7 @@ _WORD = 15  # rows: the level is evened out over about this long
 
 class DigitsFeatures(NamedTuple):
     rows: Rows
-    """Long pauses are cut short."""
+    """The aligned engine's bands and pitches, and then `SPREAD`. Long pauses are cut short."""
 
     times: Indices
     """When each row began, in frames of 10 ms."""
@@ -57,35 +55,37 @@ def features_of(take: Take) -> DigitsFeatures:
     if np.count_nonzero(speech.active) < _LEAST_SPEECH:
         raise NoSpeechError("there is too little speech to analyse")
     times, quiet = _speech_and_noise(speech)
-    bands, features = bands_and_pitch(samples, np.concatenate([times, quiet]), len(times))
+    bands, pitch = bands_and_pitch(samples, np.concatenate([times, quiet]), len(times))
     if not np.isfinite(bands).all():
         raise NoSpeechError("the samples are not all numbers")
-    noise, bands = _smooth(bands[len(times) :].mean(0)), bands[: len(times)]
+    noise, bands = smoothed(bands[len(times) :].mean(0)), bands[: len(times)]
     sizes = np.sqrt(np.maximum(bands - noise, 0.05 * bands))
     loudness = sizes.sum(1)
     spoken = np.minimum(4 * loudness / _quantile(loudness, 0.8), 1).sum()
-    sizes /= _swell(np.linalg.norm(sizes / _smooth(sizes.sum(0)), axis=1))[:, None]
-    colour = _smooth(sizes.sum(0) / spoken)
-    features[1:, :BANDS] = np.sqrt(sizes / colour)
-    return DigitsFeatures(
-        as_bytes(UNIT * features[1:, :COLUMNS]), times, noise / colour**2, np.log(colour)
-    )
+    sizes /= _swell(np.linalg.norm(sizes / smoothed(sizes.sum(0)), axis=1))[:, None]
+    colour = smoothed(sizes.sum(0) / spoken)
+    rows = np.concatenate([np.sqrt(sizes / colour), pitch, np.zeros_like(pitch[:, :1])], axis=1)
+    return DigitsFeatures(as_bytes(UNIT * rows), times, noise / colour**2, np.log(colour))
 
 
-@kernel
 def colouring(rows: Rows, chosen: Indices) -> Frames:
     """The smoothed long-term spectrum of some of the rows."""
-    total = np.ones((1, BANDS), np.float32)
-    for t in chosen:
-        for k in range(BANDS):
-            total[0, k] += np.float32(rows[t, k]) ** 2
-    return product(total, SMOOTH).ravel()
+    return smoothed(1 + _squares(rows, chosen))
 
 
 def recoloured(take: DigitsFeatures, gain: Frames) -> DigitsFeatures:
     """The take after a filter with this gain in each band."""
     rows = _filtered(take.rows, np.sqrt(gain))
     return DigitsFeatures(rows, take.times, take.noise * gain**2, take.colour - np.log(gain))
+
+
+@kernel
+def _squares(rows: Rows, chosen: Indices) -> Frames:
+    total = np.zeros(BANDS, np.float32)
+    for t in chosen:
+        for k in range(BANDS):
+            total[k] += np.float32(rows[t, k]) ** 2
+    return total
 
 
 @kernel
@@ -135,8 +135,3 @@ def _swell(loudness: Frames) -> Frames:
 
 def _quantile(values: NDArray[np.floating], share: float) -> float:
     return float(np.sort(values)[int(share * len(values))])
-
-
-def _smooth(spectrum: Frames) -> Frames:
-    smooth: Frames = product(spectrum[None], SMOOTH)[0]
-    return smooth

@@ -1,31 +1,63 @@
-"""How a take differs from a script, in numbers that hold no spectrum and so name no word."""
+"""How a take differs from a script, in numbers that hold no spectrum and so name no word.
+
+To add a measure, name it in `SLOT`, fill it in `measure` or `_measure_pitch`, and
+then run scripts/fit/digits.py.
+"""
 
 import math
 
 import numpy as np
 
-from voiceline.dsp.engines.aligned.cepstra import SPECTRAL, along, measure_spectra
-from voiceline.dsp.engines.aligned.comparison import pitch_track
-from voiceline.dsp.engines.aligned.features import BANDS, PITCHES, UNIT
+from voiceline.dsp.engines.aligned.cepstra import (
+    GROUPS,
+    LOG_GAIN,
+    along,
+    measure_spectrum,
+    noise_levels,
+)
+from voiceline.dsp.engines.aligned.features import BANDS, PITCHES, UNIT, Rows
+from voiceline.dsp.engines.aligned.melody import pitch_gaps
 from voiceline.dsp.engines.digits.alignment import Alignment
-from voiceline.dsp.engines.digits.features import SPREAD, Rows
+from voiceline.dsp.engines.digits.features import SPREAD
+from voiceline.dsp.engines.slots import Slots, as_matrix, columns_of, width_of
 from voiceline.dsp.jit import kernel
-from voiceline.dsp.speech.dtw import Indices
 from voiceline.dsp.speech.frames import Frames
 
 SLOTS = 64
 """The path is measured at this many even steps, whatever its length."""
 
-MEASURES = SPECTRAL + 22
+SLOT = np.dtype(
+    [
+        ("spectrum", "f4", (GROUPS, 2)),  # see `measure_spectrum`
+        # At the middle step of the slot. See `PitchGaps` for those of pitch.
+        ("script_level", "f4"),
+        ("take_level", "f4"),
+        ("pause_cost", "f4"),  # the log of how far the take is from silence
+        ("spread", "f4"),  # the log of how much the customer's own sayings differed
+        ("pitch_overlap", "f4"),
+        ("pitch_gap", "f4"),
+        ("melody_gap", "f4"),
+        ("script_voicing", "f4"),
+        ("take_voicing", "f4"),
+        # The same in every slot.
+        ("pitch_shift", "f4"),
+        ("range_overlap", "f4"),  # the cosine between how much the two use each pitch
+        ("height_gap", "f4"),  # between their mean pitches
+        ("height_sum", "f4"),
+        ("noise", "f4", 2),  # see `noise_levels`
+        ("one_over_sayings", "f4"),
+        ("mean_spread", "f4"),
+        ("pace_gap", "f4"),
+        ("colour", "f4", 3),  # left empty by `measure`, since `colour_gaps` depends on a fit
+        ("constant", "f4"),
+    ]
+)
+"""What is measured in each slot, in the order of the fitted weights."""
 
-# The columns: those of the spectrum; then the rest of each slot's own; then those of the whole
-# take, which every slot repeats.
-_LEVELS, _PITCH = SPECTRAL, SPECTRAL + 4
-_WHOLE_PITCH, _OF_TAKE = _PITCH + 5, _PITCH + 9
+MEASURES = width_of(SLOT)
 
-SPREAD_OF_SCRIPT = _OF_TAKE + 3
-COLOUR = slice(-4, -1)
-"""Left empty by `measure`, since they depend on a fit: see `colour_gaps`."""
+(SPREAD_OF_SCRIPT,) = columns_of(SLOT, "mean_spread")
+COLOUR = columns_of(SLOT, "colour")
 
 SHAPES = 9
 """Of the long-term spectrum: three for each of the `COLOUR` measures."""
@@ -35,20 +67,29 @@ _SPREADS = np.log(np.arange(256, dtype=np.float32) / UNIT + 0.3)
 
 
 def measure(path: Alignment) -> tuple[Frames, Frames]:
-    """The `MEASURES` of each slot, and the difference in long-term spectrum."""
-    script, take, measures = path.script, path.take, np.empty((SLOTS, MEASURES), np.float32)
+    """A row of measures for each slot, and the difference in long-term spectrum."""
+    script, take, slots = path.script, path.take, np.zeros(SLOTS, SLOT)
+    own_level, level = path.expected[path.states, LOG_GAIN], path.heard[path.frames, LOG_GAIN]
+    loudness = np.minimum(own_level, level)
+    loudness += 0.3 - loudness.min()
+    a, b = along(path.expected, path.states, loudness), along(path.heard, path.frames, loudness)
+    measure_spectrum(slots, a, b)
+
     steps = _MIDDLES * len(path.frames) // (2 * SLOTS)
-    frames, states = path.frames[steps], path.states[steps]
-    rows = script.take.rows[states]
-    _measure_spectra(path.expected, path.heard, path.states, path.frames, measures)
-    _measure_pitch(rows, take.rows[frames], measures)
-    spread = _SPREADS[rows[:, SPREAD]] * (script.sayings > 1)
-    levels = path.expected[states, 0], path.heard[frames, 0], np.log(path.costs[frames, 0]), spread
-    measures[:, _LEVELS:_PITCH].T[:] = levels
-    low, high = np.log(path.floor.reshape(2, -1).sum(1) / (BANDS / 2))
-    pace = abs(math.log(len(path.frames) / len(script.take.rows)))
-    measures[:, _OF_TAKE:] = low, high, 1 / script.sayings, spread.sum() / SLOTS, pace, 0, 0, 0, 1
-    return measures, take.colour - script.take.colour
+    frames = path.frames[steps]
+    own, heard = script.take.rows.take(path.states[steps], 0), take.rows.take(frames, 0)
+    spread = _SPREADS[own[:, SPREAD]] * (script.sayings > 1)
+    slots["script_level"] = own_level[steps]
+    slots["take_level"] = level[steps]
+    slots["pause_cost"] = np.log(path.costs[frames, 0])
+    slots["spread"] = spread
+    _measure_pitch(slots, own, heard)
+    slots["noise"] = noise_levels(path.floor)
+    slots["one_over_sayings"] = 1 / script.sayings
+    slots["mean_spread"] = spread.sum() / SLOTS
+    slots["pace_gap"] = abs(math.log(len(path.frames) / len(script.take.rows)))
+    slots["constant"] = 1
+    return as_matrix(slots), take.colour - script.take.colour
 
 
 def colour_gaps(difference: Frames, shapes: Frames) -> Frames:
@@ -59,42 +100,35 @@ def colour_gaps(difference: Frames, shapes: Frames) -> Frames:
 
 
 @kernel
-def _measure_spectra(a: Frames, b: Frames, i: Indices, j: Indices, measures: Frames) -> None:
-    loudness, least = np.empty(len(i), np.float32), np.float32(1e9)
-    for step in range(len(i)):
-        loudness[step] = min(a[i[step], 0], b[j[step], 0])
-        least = min(least, loudness[step])
-    for step in range(len(i)):
-        loudness[step] += 0.3 - least
-    measure_spectra(along(a, i, loudness), along(b, j, loudness), measures)
+def _measure_pitch(slots: Slots, script: Rows, take: Rows) -> None:
+    """From a row of each side for each slot."""
+    pitch = pitch_gaps(script, take)
+    own, heard = _pitch_use(script, pitch.template_voicing), _pitch_use(take, pitch.take_voicing)
+    own_size = size = 1.0
+    shared = own_height = height = 0.0
+    for k in range(PITCHES):
+        a, b = float(own[k]), float(heard[k])
+        own_size, size, shared = own_size + a * a, size + b * b, shared + a * b
+        own_height, height = own_height + a * a * k / 8, height + b * b * k / 8
+    own_height, height = own_height / own_size, height / size
+    for n in range(len(slots)):
+        slot = slots[n]
+        slot["pitch_overlap"] = pitch.overlap[n]
+        slot["pitch_gap"] = pitch.gap[n]
+        slot["melody_gap"] = pitch.melody_gap[n]
+        slot["script_voicing"] = pitch.template_voicing[n]
+        slot["take_voicing"] = pitch.take_voicing[n]
+        slot["pitch_shift"] = pitch.shift
+        slot["range_overlap"] = shared / math.sqrt(own_size * size)
+        slot["height_gap"] = abs(own_height - height)
+        slot["height_sum"] = own_height + height
 
 
 @kernel
-def _measure_pitch(one: Rows, other: Rows, measures: Frames) -> None:
-    """In each slot: overlap, gap, gap in the contour, and voicing. Then the pitches as a whole."""
-    p, q = pitch_track(one), pitch_track(other)
-    usual, shift, total = np.zeros((2, PITCHES), np.float32), 0.0, 0.0
-    for slot in range(SLOTS):
-        row, overlap = measures[slot, _PITCH:], np.float32(0)
+def _pitch_use(rows: Rows, voicing: Frames) -> Frames:
+    """How much each pitch is used."""
+    used = np.zeros(PITCHES, np.float32)
+    for t in range(len(rows)):
         for k in range(PITCHES):
-            x, y = np.float32(one[slot, BANDS + k]), np.float32(other[slot, BANDS + k])
-            overlap += x * y
-            usual[0, k] += p[slot, 1] * x * x * x
-            usual[1, k] += q[slot, 1] * y * y * y
-        gap = min(max(p[slot, 0] - q[slot, 0], -5), 5)  # octave errors count little
-        row[0], row[2] = overlap / (p[slot, 2] * q[slot, 2]), gap
-        row[1], row[3], row[4] = abs(gap), p[slot, 1], q[slot, 1]
-        trust = min(p[slot, 1], q[slot, 1]) ** 4
-        shift, total = shift + trust * gap, total + trust
-    own = heard = 1.0
-    shared = own_height = heard_height = 0.0
-    for k in range(PITCHES):
-        a, b = float(usual[0, k]), float(usual[1, k])
-        own, heard, shared = own + a * a, heard + b * b, shared + a * b
-        own_height, heard_height = own_height + a * a * k / 8, heard_height + b * b * k / 8
-    own_height, heard_height = own_height / own, heard_height / heard
-    for slot in range(SLOTS):
-        measures[slot, _PITCH + 2] = min(abs(measures[slot, _PITCH + 2] - shift / total), 2.5)
-        row = measures[slot, _WHOLE_PITCH:]
-        row[0], row[1] = abs(shift / total), shared / np.sqrt(own * heard)
-        row[2], row[3] = abs(own_height - heard_height), own_height + heard_height
+            used[k] += voicing[t] * np.float32(rows[t, BANDS + k]) ** 3
+    return used

@@ -7,8 +7,8 @@ from typing import Annotated, NamedTuple
 import msgspec
 import numpy as np
 
-from voiceline.dsp.engines.aligned.features import BANDS
-from voiceline.dsp.engines.digits.features import COLUMNS, DigitsFeatures, Rows
+from voiceline.dsp.engines.aligned.features import BANDS, Rows
+from voiceline.dsp.engines.digits.features import COLUMNS, DigitsFeatures
 from voiceline.dsp.speech.endpoints import Mask
 
 SAYINGS = 3

@@ -11,7 +11,7 @@ import numpy as np
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.speech.frames import HOP, WIDTH
 from voiceline.dsp.takes.reuse import grain, search, speckle
-from voiceline.dsp.takes.reuse.grain import Words
+from voiceline.dsp.takes.reuse.bits import Words
 from voiceline.dsp.takes.take import Take
 from voiceline.dsp.takes.utterances import audible_and_tone
 
@@ -23,7 +23,7 @@ _SIZES = {
 }
 _LEAST_PEAK = 0.05  # a quieter take is turned up to this, as someone replaying it would
 _SPEEDS = tuple(1.02**step for step in range(-6, 7))  # each speckle covers 1% either way
-_ROUNDING = 30  # bits of a speckle: format 1's arithmetic was not quite today's
+_ROUNDING = 30  # bits by which another release or processor may differ on the same take
 
 
 class Heard:
@@ -41,12 +41,11 @@ class Heard:
     def is_source_of(self, stored: bytes) -> bool:
         """Whether a fingerprint, of either format, is of this very take and not of a copy."""
         if stored[:1] != _FIRST_FORMAT or not is_reused(self.fingerprint, [stored]):
-            return stored == self.fingerprint
+            return _is_same(stored, self.fingerprint)
         speech = self._given.samples[self._given.speech.span]  # format 1 hushed nothing
         if not len(speech):
             return False
-        differing = speckle.speckle_of(speech) ^ _speckles([stored])
-        return bool(np.unpackbits(differing.view(np.uint8)).sum() <= _ROUNDING)
+        return _is_same(stored, _FIRST_FORMAT + speckle.speckle_of(speech).tobytes())
 
     def is_edited(self, earlier: Sequence[bytes]) -> bool:
         """The thorough check, for a take that holds any part of an earlier one, however retimed."""
@@ -100,6 +99,11 @@ def _audible(take: Take) -> Take:
     samples = take.samples.copy()
     samples[tones[:, None] * HOP + np.arange(WIDTH)] = 0
     return Take(samples)
+
+
+def _is_same(one: bytes, other: bytes) -> bool:
+    differing = (int.from_bytes(one) ^ int.from_bytes(other)).bit_count()
+    return one[:1] == other[:1] and len(one) == len(other) and differing <= _ROUNDING
 
 
 def _is_whole(fingerprint: bytes) -> bool:

@@ -13,13 +13,11 @@ from numpy.typing import NDArray
 
 from voiceline.dsp.audio import RATE, Samples
 from voiceline.dsp.jit import kernel
-from voiceline.dsp.lanes import LANES, lanes_of, load, store, store_part
-from voiceline.dsp.speech.endpoints import SILENCE_DB, Speech
+from voiceline.dsp.speech.endpoints import SILENCE_DB, Mask, Speech
 from voiceline.dsp.speech.frames import HOP, WIDTH, Frames, highest, lowest
 from voiceline.dsp.speech.spectra import power_spectra
+from voiceline.dsp.takes.reuse.bits import Words
 from voiceline.dsp.takes.take import Take
-
-Words = NDArray[np.uint64]
 
 MOST_STORED = 256
 """Words, one for each 20 ms: five seconds of speech, not counting the pauses."""
@@ -46,7 +44,7 @@ _BELOW, _SHARES = _BINS.astype(np.intp) - _LOWEST, (_BINS % 1).astype(np.float32
 _FLOOR = 4  # times the noise, added so that the noise has little grain of its own
 _CLEAR = 6  # times the noise, from which a bit is trusted
 _RANGE = 1e-5  # 50 dB: nor is a bit trusted further than this below the loudest
-_CHANGE = 0.05  # nor if the sharpness changed by less than this, as in a tone or hum
+_CHANGE = np.float32(0.05)  # nor if the sharpness changed by less than this, as in a tone or hum
 
 
 class Grain(NamedTuple):
@@ -60,12 +58,11 @@ def grain_of(take: Take, most: int = _MOST_HEARD) -> Grain:
     """The take as it would be stored at every pitch, and with a word for each 10 ms."""
     loud, quiet = _loud_and_quiet(take.speech, most)
     low, bins = _halved(take.samples), range(_LOWEST, _HIGHEST + 1)
-    noise = power_spectra(low, quiet * (HOP // 2), _WINDOW, _POINTS, bins)[:, : len(quiet)]
-    power = power_spectra(low, loud * (HOP // 2), _WINDOW, _POINTS, bins)
-    floor = noise.sum(axis=1) / max(1, len(quiet))
+    noise = power_spectra(low, quiet * (HOP // 2), _WINDOW, _POINTS, bins)
+    power = power_spectra(low, loud * (HOP // 2), _WINDOW, _POINTS, bins).T.copy()
+    floor = noise.sum(axis=0) / max(1, len(quiet))
     least = np.maximum(_CLEAR * floor, _RANGE * power.max(initial=0))
-    bits, trusted = np.zeros((2, len(_BINS) - _SPAN, max(0, len(loud) - _LAG)), np.uint64)
-    _compare(power, _FLOOR * floor, least, bits, trusted)
+    bits, trusted = map(_packed, _changes(_sharpness(power, _FLOOR * floor), power, least))
     _distrust_steady(bits, trusted)
     return Grain(bits, trusted)
 
@@ -99,34 +96,48 @@ def _halved(samples: Samples) -> Samples:
 
 
 @kernel
-def _compare(power: Frames, floor: Samples, least: Samples, bits: Words, trusted: Words) -> None:
-    """Fill in the words, from `power` with a row for each bin.
-
-    They slide up the frequencies a bit at a time, and each place where they are full is one pitch.
-    """
-    sharpness = np.empty((len(power), power.shape[1] + LANES), np.float32)
+def _sharpness(power: Frames, floor: Samples) -> Frames:
+    """How far each bin but the outermost stands above its two neighbours, from 0 to 1."""
+    sharpness = np.empty_like(power)
     for k in range(1, len(power) - 1):
-        for t in range(0, power.shape[1], LANES):
-            below, above = (
-                load(power, (k - 1, t)) + floor[k - 1],
-                load(power, (k + 1, t)) + floor[k + 1],
-            )
-            here = load(power, (k, t)) + floor[k]
-            store(sharpness, (k, t), here * here / (here * here + below * above))
-    for t in range(0, bits.shape[1], LANES):
-        for first in range(_STEPS):
-            word = trust = lanes_of(np.uint64, 0)
-            for place in range(first, len(_BINS), _STEPS):
-                k, share = _BELOW[place], _SHARES[place]
-                low = load(sharpness, (k, t + _LAG)) - load(sharpness, (k, t))
-                high = load(sharpness, (k + 1, t + _LAG)) - load(sharpness, (k + 1, t))
-                change, near = low + share * (high - low), k + (share > 0.5)
-                clear = load(power, (near, t + _LAG // 2)) > least[near]
-                word = word << 1 | lanes_of(np.uint64, change > 0)
-                trust = trust << 1 | lanes_of(np.uint64, clear & (abs(change) > _CHANGE))
-                if place >= _SPAN:
-                    store_part(bits, (place - _SPAN, t), word)
-                    store_part(trusted, (place - _SPAN, t), trust)
+        for t in range(power.shape[1]):
+            below, above = power[k - 1, t] + floor[k - 1], power[k + 1, t] + floor[k + 1]
+            here = power[k, t] + floor[k]
+            sharpness[k, t] = here * here / (here * here + below * above)
+    return sharpness
+
+
+@kernel
+def _changes(sharpness: Frames, power: Frames, least: Samples) -> tuple[Mask, Mask]:
+    """At each of the `_BINS` and each moment: whether it grew sharper, and whether to trust it."""
+    shape = len(_BINS), max(0, power.shape[1] - _LAG)
+    sharper, trusted = np.empty(shape, np.bool_), np.empty(shape, np.bool_)
+    for place in range(len(_BINS)):
+        k, share = _BELOW[place], _SHARES[place]
+        nearest = k + (share > 0.5)
+        below, above = sharpness[k], sharpness[k + 1]
+        heard, faintest = power[nearest], least[nearest]
+        for t in range(shape[1]):
+            low, high = below[t + _LAG] - below[t], above[t + _LAG] - above[t]
+            change = low + share * (high - low)
+            sharper[place, t] = change > 0
+            trusted[place, t] = (heard[t + _LAG // 2] > faintest) & (abs(change) > _CHANGE)
+    return sharper, trusted
+
+
+@kernel
+def _packed(flags: Mask) -> Words:
+    """Words slide up the frequencies a bit at a time. Each place where they are full is a pitch."""
+    words = np.empty((len(flags) - _SPAN, flags.shape[1]), np.uint64)
+    sliding = np.zeros((_STEPS, flags.shape[1]), np.uint64)
+    for place in range(len(flags)):
+        word = sliding[place % _STEPS]
+        for t in range(len(word)):
+            word[t] = word[t] << np.uint64(1) | np.uint64(flags[place, t])
+        if place >= _SPAN:
+            for t in range(len(word)):
+                words[place - _SPAN, t] = word[t]
+    return words
 
 
 @kernel

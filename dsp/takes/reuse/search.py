@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voiceline.dsp.jit import kernel
-from voiceline.dsp.lanes import LANES, delayed, greatest, lanes_of, load, ones, store
 from voiceline.dsp.speech.spectra import Places
-from voiceline.dsp.takes.reuse.grain import Grain, Words
+from voiceline.dsp.takes.reuse.bits import Words, ones
+from voiceline.dsp.takes.reuse.grain import Grain
 
 THRESHOLD = 680
 """The `overlap` from which a take counts as made from a recording."""
@@ -32,10 +32,15 @@ def overlap(heard: Grain, earlier: Sequence[bytes]) -> int:
     history = np.frombuffer(bytearray().join(earlier), "<u8")
     bounds = np.array([0, *accumulate(len(each) // history.itemsize for each in earlier)])
     own = len(heard.bits) // 2
-    sparse = _glimpsed(*heard, 0, len(heard.bits), _SPARSE, history, bounds)
-    dense = _glimpsed(*heard, own, own + 1, _DENSE, history, bounds)
-    candidates = {*_best(sparse), *(own * len(earlier) + take for take in _best(dense))}
-    return _best_aligned(*heard, np.array([*candidates]), history, bounds)
+    sparse = _glimpsed(*heard, _glimpses(heard.trusted[own], _SPARSE), history, bounds)
+    at_own_pitch = heard.bits[own : own + 1], heard.trusted[own : own + 1]
+    dense = _glimpsed(*at_own_pitch, _glimpses(heard.trusted[own], _DENSE), history, bounds)
+    candidates = {divmod(best, len(earlier)) for best in _best(sparse)}
+    candidates |= {(own, take) for take in _best(dense)}
+    return max(
+        _aligned(heard.bits[pitch], heard.trusted[pitch], history[bounds[take] : bounds[take + 1]])
+        for pitch, take in candidates
+    )
 
 
 def _best(fits: NDArray[np.float64]) -> list[int]:
@@ -61,73 +66,42 @@ def _glimpses(trusted: Words, zone: int) -> Places:
 
 @kernel
 def _glimpsed(
-    bits: Words, trusted: Words, first: int, stop: int, zone: int, history: Words, bounds: Places
+    bits: Words, trusted: Words, starts: Places, history: Words, bounds: Places
 ) -> NDArray[np.float64]:
-    """For each of these pitches and each take, how well the glimpses fit their best places."""
-    starts = _glimpses(trusted[len(bits) // 2], zone)
-    fits, count = np.zeros((stop - first, len(bounds) - 1)), (stop - first) * len(starts)
-    words, least = np.empty((2 * _GLIMPSE, LANES), np.uint64), np.empty((2, LANES), np.uint64)
-    pitches = np.empty(LANES, np.intp)
-    for batch in range(0, count, LANES):  # a lane for each glimpse at each pitch
-        for lane in range(LANES):
-            pitches[lane], n = divmod(min(batch + lane, count - 1), len(starts))
+    """For each pitch and each earlier take, how well the glimpses fit their best places."""
+    fits = np.zeros((len(bits), len(bounds) - 1))
+    differing = np.empty(max(0, len(history) - _GLIMPSE + 1), np.int32)
+    for pitch in range(len(bits)):
+        for start in starts:
+            words, trust, whole = bits[pitch, start:], trusted[pitch, start:], 0
             for k in range(_GLIMPSE):
-                at = first + pitches[lane], starts[n] + 2 * k
-                words[k, lane], words[_GLIMPSE + k, lane] = bits[at], trusted[at]
-        trust = lanes_of(np.uint64, 0)
-        for k in range(_GLIMPSE):
-            trust += ones(load(words, _GLIMPSE + k))
-        store(least, 0, trust)
-        for take in range(len(bounds) - 1):
-            fewest = trust
-            for n in range(bounds[take], min(bounds[take + 1], len(history) - _GLIMPSE + 1)):
-                differing = lanes_of(np.uint64, 0)
+                whole += ones(trust[2 * k])
+            for n in range(len(differing)):
+                count = 0
                 for k in range(_GLIMPSE):
-                    word = history[np.uint64(n + k)]
-                    differing += ones((load(words, k) ^ word) & load(words, _GLIMPSE + k))
-                fewest = min(fewest, differing)
-            store(least, 1, fewest)
-            for lane in range(min(LANES, count - batch)):
-                whole = np.intp(least[0, lane])
-                lead = whole - 2 * min(np.intp(least[1, lane]), whole // 2)
+                    count += ones((words[2 * k] ^ history[n + k]) & trust[2 * k])
+                differing[n] = count
+            for take in range(len(bounds) - 1):
+                places, fewest = differing[bounds[take] : bounds[take + 1]], np.int32(whole // 2)
+                for n in range(len(places)):
+                    fewest = min(fewest, places[n])
                 # The fourth power of the standard score, so that one true glimpse outweighs many.
-                fits[pitches[lane], take] += (lead**2 / (whole + 1)) ** 2
+                fits[pitch, take] += ((whole - 2 * fewest) ** 2 / (whole + 1)) ** 2
     return fits
-
-
-@kernel
-def _best_aligned(
-    bits: Words, trusted: Words, candidates: Places, history: Words, bounds: Places
-) -> int:
-    """Each candidate is a pitch and a take, numbered as the fits of `_glimpsed` are."""
-    best = 0
-    for candidate in candidates:
-        pitch, take = divmod(candidate, len(bounds) - 1)
-        stored = history[bounds[take] : bounds[take + 1]]
-        best = max(best, _aligned(bits[pitch], trusted[pitch], stored))
-    return best
 
 
 @kernel
 def _aligned(bits: Words, trusted: Words, stored: Words) -> int:
     """Smith and Waterman's local alignment, in which two heard words pass for each stored one."""
-    width = len(stored) + -len(stored) % LANES
-    rows, padded = np.zeros((5, width), np.int32), np.empty(width, np.uint64)
-    for n in range(width):  # the last row masks the padding
-        padded[n], rows[4, n] = stored[min(n, len(stored) - 1)], -1 if n < len(stored) else 0
-    best = settled = 0
+    rows = np.zeros((4, 1 + len(stored)), np.int32)  # the last few, after a column of zeros
+    best = settled = np.int32(0)
     for t in range(len(bits)):
         word, trust = bits[t], trusted[t]
-        most, fresh, settled = _AGREE * ones(trust), max(0, settled - _CUT), best
-        row, ahead, level, behind = t % 4, (t + 3) % 4, (t + 2) % 4, (t + 1) % 4
-        top, earlier = lanes_of(np.int32, best), lanes_of(np.int32, 0)
-        for n in range(0, width, LANES):
-            slipped = max(load(rows, (ahead, n)), load(rows, (behind, n))) - _SLIP
-            reached = max(load(rows, (level, n)), slipped)
-            before, earlier = max(delayed(earlier, reached), fresh), reached
-            differing = lanes_of(np.int32, ones((load(padded, n) ^ word) & trust))
-            points = before + most - (_AGREE + _DIFFER) * differing
-            store(rows, (row, n), points)
-            top = max(top, points & load(rows, (4, n)))
-        best = greatest(top)
-    return best
+        most, fresh, settled = _AGREE * ones(trust), np.int32(max(0, int(settled) - _CUT)), best
+        row, ahead, level, behind = t & 3, (t - 1) & 3, (t - 2) & 3, (t - 3) & 3
+        for n in range(len(stored)):
+            slipped = np.int32(np.maximum(rows[ahead, n], rows[behind, n]) - _SLIP)
+            gain = most - (_AGREE + _DIFFER) * ones((stored[n] ^ word) & trust)
+            points = np.int32(np.maximum(rows[level, n], max(slipped, fresh)) + gain)
+            rows[row, n + 1], best = points, max(best, points)
+    return int(best)

@@ -12,10 +12,8 @@ from numpy.typing import NDArray
 
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.jit import kernel
-from voiceline.dsp.lanes import ones
 from voiceline.dsp.speech.frames import HOP
-from voiceline.dsp.speech.spectra import magnitudes
-from voiceline.dsp.takes.reuse.grain import Words
+from voiceline.dsp.takes.reuse.bits import Words, ones
 from voiceline.dsp.takes.take import Take
 
 THRESHOLD = 6.5
@@ -48,7 +46,8 @@ def hushed(take: Take) -> Samples:
 
 def speckle_of(speech: Samples, speeds: tuple[float, ...] = (1,)) -> Words:
     """A row of `WORDS` for each speed, with the speckle that the speech had before that change."""
-    bits = _above_neighbours(magnitudes(_prepare(speech))).take(_bins_at(speeds), mode="clip")
+    sizes: Samples = np.abs(np.fft.rfft(_prepare(speech), norm="ortho")[:-1])
+    bits = _above_neighbours(sizes).take(_bins_at(speeds), mode="clip")
     return np.packbits(bits, axis=1, bitorder="little").view("<u8")
 
 
