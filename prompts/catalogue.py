@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voiceline.dsp.audio import Samples, silence
+from voiceline.dsp.audio import RATE, Samples, silence
 from voiceline.dsp.files import read_audio
 from voiceline.dsp.signalling.dtmf import decode_keys
-from voiceline.prompts.language import Language, Recording, Source, prompt_names
+from voiceline.prompts.language import STAND_INS, Language, Recording, Source, prompt_names
 from voiceline.prompts.texts import ENGLISH, PHRASE, SHIPPED, PromptError
 
-PAUSE = silence(0.25)
+PAUSE = silence(0.1)
+BEAT = RATE // 2  # samples from one digit's start to the next: any faster is hard to repeat
 
 
 class Prompt(NamedTuple):
@@ -32,15 +33,20 @@ class Prompts:
         self._prompts = {code: _load(each, phrases) for code, each in self.languages.items()}
 
     def say(self, names: Iterable[str], language: str | None = None) -> Prompt:
-        """These prompts in turn, each followed by a breath. `es/goodbye` names its own language."""
+        """These prompts in turn, with a breath between. `es/goodbye` names its own language."""
         language = language or next(iter(self.languages))
         parts = []
         for code, _, name in (name.rpartition("/") for name in names):
             prompts = self._prompts[code or language]
             if name != PHRASE or name in prompts:
                 parts.append(prompts[name])
-        samples = [sound for part in parts for sound in (part.samples, PAUSE)]
+        samples = [sound for part in parts for sound in (part.samples, _pause_after(part))][:-1]
         return Prompt(np.concatenate([silence(0), *samples]), _caption([p.text for p in parts]))
+
+    def phrase_seconds(self, language: str) -> float | None:
+        """How long the recording of the phrase lasts, if the language has one."""
+        phrase = self._prompts[language].get(PHRASE)
+        return len(phrase.samples) / RATE if phrase else None
 
 
 def shipped(name: str) -> Samples:
@@ -50,14 +56,14 @@ def shipped(name: str) -> Samples:
 def _load(language: Language, phrases: dict[str, Recording]) -> dict[str, Prompt]:
     """A phrase is never translated, so another language's recording of the same one will do."""
     language.check()
-    texts = language.texts | {f"digit_{digit}": str(digit) for digit in range(10)}
+    phrase, numerals = language.texts[PHRASE], {f"digit_{n}": str(n) for n in range(10)}
     prompts = {
-        name: Prompt(_samples(recording), texts[name])
+        name: Prompt(_samples(recording), numerals.get(name, recording.text))
         for name in prompt_names()
         if (recording := language.recording(name))
     }
-    if PHRASE not in prompts and (shared := phrases.get(texts[PHRASE])):
-        prompts[PHRASE] = Prompt(_samples(shared), texts[PHRASE])
+    if PHRASE not in prompts and (shared := phrases.get(phrase)):
+        prompts[PHRASE] = Prompt(_samples(shared), phrase)
     if PHRASE not in prompts and (outdated := language.recordings.get(PHRASE)):
         raise PromptError(
             f"the recording of the phrase in {language.code} is of an earlier one: run"
@@ -65,7 +71,7 @@ def _load(language: Language, phrases: dict[str, Recording]) -> dict[str, Prompt
         )
     if PHRASE not in prompts:  # then callers are expected to know it
         prompts["ask_phrase"] = prompts["ask_own_phrase"]
-    return prompts
+    return {name: prompts[plainer] for name, plainer in STAND_INS.items()} | prompts
 
 
 def _samples(recording: Recording) -> Samples:
@@ -75,6 +81,12 @@ def _samples(recording: Recording) -> Samples:
             f"{recording.path} holds a Touch-Tone, whose echo would be taken for a key"
         )
     return samples
+
+
+def _pause_after(prompt: Prompt) -> Samples:
+    """A short digit waits for the beat, so that a string is evenly paced."""
+    rest = BEAT - len(prompt.samples) if prompt.text.isdigit() else 0
+    return silence(max(rest, len(PAUSE)) / RATE)
 
 
 def _caption(texts: list[str]) -> str:

@@ -15,7 +15,16 @@ from voiceline.prompts.texts import (
     PromptError,
     own_texts,
     shipped_texts,
+    shipped_wordings,
 )
+
+STAND_INS = {
+    "keyed": "not_speech",
+    "too_few": "short",
+    "others_talking": "noisy",
+    "pin_or_none": "ask_pin",
+}
+"""Prompts that a language may lack, each with the plainer one that is then played."""
 
 _STAMP = "voiceline prompt "
 
@@ -32,6 +41,7 @@ class Source(StrEnum):
 class Recording(NamedTuple):
     path: Path
     source: Source
+    text: str  # what it says, as far as can be told
 
 
 class Language:
@@ -76,9 +86,10 @@ class Language:
 
     def check(self) -> None:
         """Refuse a language with a gap. To fill it with English would leave callers guessing."""
-        if names := self.unwritten:
+        optional = {name for name in STAND_INS if not self.recording(name)}
+        if names := [name for name in self.unwritten if name not in optional]:
             lack, remedy = "text", f"write them in {self.folder / TEXTS_FILE}"
-        elif names := self.unrecorded:
+        elif names := [name for name in self.unrecorded if name not in optional]:
             lack = "recording"
             remedy = (
                 f"run `voiceline prompts record {self.code} --voice VOICE`,"
@@ -89,13 +100,21 @@ class Language:
         some = ", ".join(names[:6]) + (f" and {len(names) - 6} more" if names[6:] else "")
         raise PromptError(f"the language {self.code} has no {lack} for {some}: {remedy}")
 
+    def _wordings(self, name: str) -> list[str]:
+        """What a recording may say: the operator's own words, or else those of any release."""
+        text, shipped = self.texts.get(name, ""), shipped_wordings(self.code).get(name, [])
+        return shipped if text in shipped else [text]
+
     def _shipped(self) -> list[Recording]:
         """Shipped recordings whose texts are unchanged. The default phrase is always English."""
         texts = shipped_texts(self.code).prompts
-        paths = [SHIPPED / self.code / f"{n}.wav" for n in texts if texts[n] == self.texts[n]]
-        if self.texts[PHRASE] == _as_sentence(DEFAULT_PHRASE):
-            paths.append(SHIPPED / ENGLISH / f"{PHRASE}.wav")
-        return [Recording(path, Source.SHIPPED) for path in paths if path.exists()]
+        paths = {SHIPPED / self.code / f"{name}.wav": text for name, text in texts.items()}
+        paths[SHIPPED / ENGLISH / f"{PHRASE}.wav"] = _as_sentence(DEFAULT_PHRASE)
+        return [
+            Recording(path, Source.SHIPPED, text)
+            for path, text in paths.items()
+            if text in self._wordings(path.stem) and path.exists()
+        ]
 
     def _recordings_in(self, folder: Path) -> list[Recording]:
         names, found = prompt_names(), []
@@ -104,12 +123,12 @@ class Language:
                 continue
             if (name := path.stem.lower()) not in names:
                 raise PromptError(f"{path} is not named after a prompt: {', '.join(names)}")
-            if not (comment := read_comment(path)).startswith(_STAMP):
-                found.append(Recording(path, Source.OWN))
-            elif comment == stamp(self.texts.get(name, "")):
-                found.append(Recording(path, Source.PIPER))
+            comment, stamps = read_comment(path), {stamp(t): t for t in self._wordings(name)}
+            if comment in stamps:
+                found.append(Recording(path, Source.PIPER, stamps[comment]))
             else:
-                found.append(Recording(path, Source.OUTDATED))
+                source = Source.OUTDATED if comment.startswith(_STAMP) else Source.OWN
+                found.append(Recording(path, source, self.texts.get(name, "")))
         return found
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
+from scipy.ndimage import maximum_filter1d
 
 from voiceline.dsp.audio import RATE, Audio, Samples, silence
 from voiceline.dsp.signalling.dtmf import decode_keys
@@ -16,6 +17,9 @@ REPOSITORY = "rhasspy/piper-voices"
 LEVEL = 0.08  # root mean square: about -16 dBm0
 AUDIBLE = 0.01
 TRIES = 3
+BRISK = 21  # phonemes a second, pauses included
+FASTEST = 0.65  # of a voice's own lengths, below which it slurs
+LONGEST_PAUSE = 0.16  # seconds
 
 
 class Synthesiser:
@@ -37,17 +41,30 @@ class Synthesiser:
                 return samples
         raise PromptError(f'in this voice, "{text}" sounds like a Touch-Tone: reword it')
 
+    def pace_for(self, text: str, seconds: float | None = None) -> float:
+        """The pace at which this voice says a text in about so long, or else briskly."""
+        seconds = seconds or sum(map(len, self._piper.phonemize(text))) / BRISK
+        paces = FASTEST, 1
+        lengths = sorted(len(self._take(text, pace)) / RATE for pace in paces)
+        return float(np.interp(seconds, lengths, paces))
+
     def _take(self, text: str, pace: float | None) -> Samples:
         sentences = []
         for chunk in self._piper.synthesize(text, SynthesisConfig(length_scale=pace)):
             samples = Audio(chunk.audio_float_array, chunk.sample_rate).at()
             if len(audible := np.flatnonzero(abs(samples) > AUDIBLE)):
                 start, stop = max(0, audible[0] - RATE // 50), audible[-1] + RATE // 25
-                sentences += [samples[start:stop], silence(0.2)]
+                sentences += [samples[start:stop], silence(LONGEST_PAUSE)]
         if not sentences:
             raise PromptError(f'this voice makes no sound for "{text}"')
-        speech: Samples = np.concatenate(sentences[:-1])
+        speech = _tightened(np.concatenate(sentences[:-1]))
         return speech * float(min(LEVEL / speech.std(), 0.9 / abs(speech).max()))
+
+
+def _tightened(speech: Samples) -> Samples:
+    """With the middle cut out of each long pause."""
+    near_sound = maximum_filter1d(abs(speech), round(LONGEST_PAUSE * RATE)) > AUDIBLE
+    return np.compress(near_sound, speech)
 
 
 def _files_of(name: str) -> list[str]:

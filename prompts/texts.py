@@ -36,6 +36,13 @@ def shipped_texts(code: str = ENGLISH) -> Texts:
     return _read(SHIPPED / code / TEXTS_FILE)
 
 
+@cache
+def shipped_wordings(code: str) -> dict[str, list[str]]:
+    """Each prompt's text, and then any that it had in earlier releases."""
+    earlier = tomllib.loads((SHIPPED / "earlier.toml").read_text("utf-8")).get(code, {})
+    return {n: [text, *earlier.get(n, [])] for n, text in shipped_texts(code).prompts.items()}
+
+
 def own_texts(folder: Path) -> Texts:
     file, english = folder / TEXTS_FILE, shipped_texts()
     own = _read(file)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Show, translate and record what callers hear.", no_args_is_help=True)
 
 _CODE = typer.Argument(metavar="LANGUAGE", help="Its code, such as es.")
+_DIGIT_SECONDS = 0.38  # so that a digit and its pause fit one beat
 Row = dict[str, str | int | None]
 
 
@@ -89,9 +90,12 @@ def record(
             print(f"That voice is made for {speaker.language}, not {code}.", file=sys.stderr)
         with writing(language.folder), progress("Recording") as advance:
             _make_folder(home, code)
+            brisk = speaker.pace_for(max(language.texts.values(), key=len))
             for done, name in enumerate(wanted, 1):
                 text = language.texts[name]
-                samples = speaker.say(text, language.spoken_as)
+                digit = name.startswith("digit_")
+                pace = speaker.pace_for(text, _DIGIT_SECONDS) if digit else brisk
+                samples = speaker.say(text, language.spoken_as, pace)
                 with replacing(language.folder / f"{name}.wav") as draft:
                     write_audio(draft, samples, stamp(text))
                     draft.chmod(0o644)  # the service may run as another user
@@ -100,10 +104,10 @@ def record(
 
 
 def _to_record(language: Language, names: list[str], everything: bool) -> list[str]:
-    from voiceline.prompts.language import Source, prompt_names
+    from voiceline.prompts.language import STAND_INS, Source, prompt_names
     from voiceline.prompts.texts import PHRASE
 
-    if language.unwritten and not names:
+    if set(language.unwritten) - STAND_INS.keys() and not names:
         language.check()
     own = {name: r.path for name, r in language.recordings.items() if r.source is Source.OWN}
     for name in names:
@@ -111,12 +115,13 @@ def _to_record(language: Language, names: list[str], everything: bool) -> list[s
             raise InputError(f"{language.code} has no text for a prompt named {name}")
         if name in own:
             raise InputError(f"{own[name]} is your own recording: move it away first")
+    written = [name for name in prompt_names() if name in language.texts]
     if not everything:
-        return names or [name for name in prompt_names() if not language.recording(name)]
+        return names or [name for name in written if not language.recording(name)]
     # A voice of another language would garble the default phrase, which is English.
     phrase = language.recording(PHRASE)
     borrowed = phrase and phrase.source is Source.SHIPPED and not language.code.startswith("en")
-    return [n for n in prompt_names() if n not in own and not (n == PHRASE and borrowed)]
+    return [n for n in written if n not in own and not (n == PHRASE and borrowed)]
 
 
 def _make_folder(home: Home, code: str) -> None:
@@ -143,6 +148,7 @@ def _texts(language: Language) -> Iterator[Row]:
     for name in prompt_names():
         found = language.recordings.get(name)
         recording = found.source.value if found else "missing"
-        yield {"name": name, "recording": recording, "text": language.texts.get(name)}
+        text = found.text if found else language.texts.get(name)
+        yield {"name": name, "recording": recording, "text": text}
     for name in shipped_texts().screen:
         yield {"name": f"screen.{name}", "recording": None, "text": language.screen.get(name)}

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from voiceline.dsp.audio import RATE, Samples, silence
 from voiceline.ivr.verification.digits import LENGTH
-from voiceline.prompts.catalogue import PAUSE, Prompts, shipped
+from voiceline.prompts.catalogue import BEAT, PAUSE, Prompts, shipped
 
 _AFTER_DIGITS = 2 * RATE  # samples, which hold the tone and the caller's wait after it
 _LIKENESS = 0.5  # a digit that was played correlates by 0.75 or more, and other words by 0.3
@@ -65,7 +65,7 @@ class _Ear:
 
     def __init__(self, words: Sequence[Samples]) -> None:
         self._words = [word / np.linalg.norm(word) for word in words]
-        longest = sum(sorted(map(len, words))[-LENGTH:]) + LENGTH * len(PAUSE) + _AFTER_DIGITS
+        longest = LENGTH * max(BEAT, *(len(word) + len(PAUSE) for word in words)) + _AFTER_DIGITS
         self._size = 1 << longest.bit_length()
         spectra = np.array([self._bands(word) for word in self._words])
         self._loudest = (abs(spectra) ** 2).sum(axis=2).argmax(axis=1)
@@ -78,7 +78,7 @@ class _Ear:
 
     def hear(self, prompt: Samples) -> tuple[float, str]:
         """How well the worst of the five best digits fits, and which they are."""
-        heard = np.concatenate([silence(self._size / RATE), prompt])[-self._size :]
+        heard = np.concatenate([silence(self._size / RATE), prompt, PAUSE])[-self._size :]
         envelopes = abs(scipy.fft.ifft(self._bands(heard)[self._loudest] * self._filters))
         energy = np.concatenate([[0], np.cumsum(heard**2, dtype=np.float64)])
         matches = []
@@ -98,6 +98,6 @@ def _ears(prompts: Prompts | None) -> list[_Ear]:
     if prompts is None:
         return [_Ear([shipped(name) for name in names])]
     return [
-        _Ear([prompts.say([name], language).samples[: -len(PAUSE)] for name in names])
+        _Ear([prompts.say([name], language).samples for name in names])
         for language in prompts.languages
     ]

@@ -88,7 +88,7 @@ def test_a_lines_own_language_comes_before_the_services(bilingual, tmp_path):
             await rig.phone(None)
 
     run(main())
-    assert captions[0].startswith("Voice verification.")
+    assert captions[0].startswith("Voice check.")
 
 
 def test_zero_reaches_a_person_at_the_menu_and_after_it(bilingual):
@@ -107,7 +107,7 @@ def test_everyone_who_is_not_accepted_hears_the_same_spanish_call(verifier, bili
     assert len({verdict.reason for _, verdict in calls}) == 3
     (said,) = {said for said, _ in calls}
     assert said.endswith("no se ha podido verificar su voz. Adiós.")
-    assert "diga: We were away a year ago." in said
+    assert "Diga: We were away a year ago." in said
 
 
 @pytest.mark.settings(challenge=False, pin=False)
@@ -117,11 +117,11 @@ def test_a_caller_is_never_asked_for_the_phrase_of_a_language_they_did_not_enrol
     service, code = Service(bilingual), Customers(bilingual).add("42").digits
     said, verdict = call(service, f"1*42#{code}#1", *synthetic("owner")[:5])
     assert verdict.decision == "enrolled"
-    assert "diga: Mi voz es mi llave." in said
+    assert "Diga: Mi voz es mi llave." in said
     assert Customers(bilingual).show("42").phrase == "Mi voz es mi llave"
 
-    assert call(service, "242#", None)[0].endswith("say your pass phrase.")
-    for language, asked in ("en", "say your pass phrase."), ("es", "diga: Mi voz es mi llave."):
+    assert call(service, "242#", None)[0].endswith("Say your pass phrase.")
+    for language, asked in ("en", "Say your pass phrase."), ("es", "Diga: Mi voz es mi llave."):
         bilingual.settings = changed(bilingual.settings, language=language)
         assert call(Service(bilingual), "42#", None)[0].endswith(asked)
 
@@ -138,7 +138,7 @@ def test_a_recording_of_an_earlier_phrase_fails_doctor_and_stops_serve(bilingual
 
 def test_one_recording_of_the_phrase_serves_every_language_that_has_that_phrase(bilingual):
     write_audio(bilingual.prompts_folder / "es" / "phrase.wav", shipped("goodbye"))
-    for phrases, asked in ({}, "say: Mi voz es mi llave."), ({"en": "Open up"}, "pass phrase."):
+    for phrases, asked in ({}, "Say: Mi voz es mi llave."), ({"en": "Open up"}, "pass phrase."):
         bilingual.settings = changed(
             bilingual.settings, phrase="Mi voz es mi llave", phrases=phrases
         )

@@ -66,11 +66,11 @@ def test_the_guide_enrols_a_newcomer_verifies_them_and_refuses_their_recording(w
     assert [action for _, action in web.audited() if action in ("add", "code")] == ["add"]
     press(page, "1")  # which waits until the guide has let go of the keys
     expect(page.get_by_role("meter")).to_have_attribute("aria-valuenow", re.compile("[1-9]"))
-    key_pin("Choose a PIN")
+    key_pin("Key a new PIN")
     key_pin("the same PIN again")
     result_is(page, "Enrolled")
     press(page, "Call and be verified")
-    hear(page, "After the tone")
+    hear(page, "Say:")
     key_pin("Key your PIN")
     result_is(page, "Verified")
     expect(page.get_by_role("heading", level=1)).to_have_text("It knows your voice")

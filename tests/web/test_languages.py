@@ -23,7 +23,7 @@ def test_a_page_is_in_the_first_language_until_the_caller_chooses_another(home, 
         hear(page, "Key your I.D.")
         for key in "Backspace", "7", "Enter":  # the menu's key is no digit to erase
             page.keyboard.press(key)
-        hear(page, "After the tone")
+        hear(page, "Say:")
         expect(page.locator(".telephone")).to_have_attribute("lang", "en")
         press(page, "Hang up")
         expect(page.locator(".phase")).to_have_text("Prêt")

@@ -75,7 +75,7 @@ def test_the_guide_keys_alone_shows_the_id_and_a_hang_up_is_explained(web, opera
 def test_a_reload_in_mid_enrolment_is_explained_once(operator):
     call(operator)
     operator.keyboard.type("*")
-    hear(operator, "Key your I.D., then the hash key.")
+    hear(operator, "Key your I.D., then hash.")
     operator.keyboard.type("42#")
     hear(operator, "enrolment code")
     operator.reload()
@@ -99,7 +99,7 @@ def test_backspace_clears_a_number_and_never_starts_an_enrolment(operator):
     for key in "Backspace", "9", "9", "Backspace", "Backspace", "4", "2", "Enter":
         operator.keyboard.press(key)
     id_is(operator, "42")
-    hear(operator, "After the tone")
+    hear(operator, "Say:")
 
 
 def test_a_stopped_service_is_no_answer_and_not_a_missing_microphone(home, tab):
