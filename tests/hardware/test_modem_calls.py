@@ -10,6 +10,7 @@ from scripts.rigs.modem import HastyCaller, rigged, run
 from tests.helpers import logs_by_pin
 from voiceline.dsp.audio import FRAME, RATE, silence
 from voiceline.dsp.signalling.tones import START_HZ, is_pitch, key_tones
+from voiceline.hardware.modem.codecs import codec_named
 from voiceline.hardware.modem.wire import signals
 from voiceline.hardware.simulation.caller import Caller
 from voiceline.hardware.simulation.modem.choices import Fault, Keys, Sign
@@ -101,7 +102,7 @@ def test_recording_starts_within_a_tenth_of_a_second_of_the_tone(on_a_modem, own
 
 def test_a_modem_without_flow_control_plays_every_prompt_whole(phone, service, owner):
     _, rig = phone("007#", owner[0], dialect=USR, fault=Fault.NO_FLOW_CONTROL)
-    heard, codec = np.concatenate(rig.scenario.heard).tobytes(), rig.modem.codec
+    heard, codec = np.concatenate(rig.scenario.heard).tobytes(), codec_named("mu-law")
     for names in ["welcome", "ask_id"], ["ask_phrase", "phrase"], ["accepted", "goodbye"]:
         prompt = np.trim_zeros(service.prompts.say(names).samples)
         assert codec.decode(codec.encode(prompt)).tobytes() in heard
