@@ -112,7 +112,7 @@ def test_real_calls_from_other_days_and_telephones():
 def test_a_template_of_version_2_is_merged_afresh_unless_it_has_learnt():
     def of_version_2(enrolled):
         fields = msgspec.structs.asdict(enrolled)
-        del fields["dated"]
+        del fields["dated"], fields["learnt"]
         return ENGINE.load(msgspec.msgpack.encode(fields), 2)
 
     takes, fresh = heard(1), template(1)
@@ -120,7 +120,7 @@ def test_a_template_of_version_2_is_merged_afresh_unless_it_has_learnt():
     assert ENGINE.adapt(of_version_2(crude), takes[1], []) == ENGINE.adapt(fresh, takes[1], [])
     learnt_once = ENGINE.adapt(crude, takes[1], [])
     after = ENGINE.adapt(of_version_2(learnt_once), takes[2], [])
-    assert after == ENGINE.adapt(learnt_once, takes[2], []) != learnt_once
+    assert after.current == ENGINE.adapt(learnt_once, takes[2], []).current != learnt_once.current
 
 
 def test_a_second_take_rescues_owners_but_not_strangers():

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+from scripts.bench.adaptation import tail
 from scripts.bench.tables import row, table
 from scripts.bench.trials import (
     KINDS,
@@ -245,9 +246,10 @@ def print_adaptation(engines, folds):
         for name, kept in zip(later, (fold.templates, templates), strict=True):
             later[name].append(replace(fold, claims=last))
             later[name][-1].templates = kept
-    table("Adaptation", RATES)
+    table("Adaptation", f"{RATES} | Strangers' highest 1%")
     for name, installations in later.items():
-        row(name, *rates(judge(engines, installations)))
+        found = judge(engines, installations)
+        row(name, *rates(found), tail(found.first[found.kind == "stranger"]))
     print(f"\n100 attempts by the closest stranger moved {sum(moved)} of {len(moved)} templates")
 
 

@@ -4,7 +4,7 @@ from scripts.rigs.voices import audio, synthetic
 from voiceline.dsp.engines import engine_named
 from voiceline.dsp.engines.base import TemplateError
 
-RELEASED = {"aligned": [2, 3], "furui": [1], "rosenberg": [1]}
+RELEASED = {"aligned": [2, 3, 4], "furui": [1], "rosenberg": [1]}
 
 
 @pytest.mark.parametrize("name", RELEASED)

@@ -199,6 +199,8 @@ def test_adaptation_keeps_a_third_of_the_enrolments_embedding(model):
     for _ in range(100):
         voice = voice.adapted(other.embedding)
     assert voice.mean == pytest.approx((own.embedding + 2 * other.embedding) / 3, abs=1e-5)
+    # Stretched back to length 1, the mean would be more like everyone.
+    assert voice.direction == pytest.approx(voice.mean)
 
 
 def test_a_damaged_template_is_refused(model):

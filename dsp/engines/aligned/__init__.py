@@ -12,6 +12,7 @@ import numpy as np
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines.account import Account, Words
 from voiceline.dsp.engines.aligned.account import TERM_NAMES, warp_of, words_in_any_voice
+from voiceline.dsp.engines.aligned.adaptation import MOST_TAKES, widened
 from voiceline.dsp.engines.aligned.comparison import Pairing, compare, stretches_of
 from voiceline.dsp.engines.aligned.features import Features, features_of, times_of
 from voiceline.dsp.engines.aligned.model import (
@@ -26,7 +27,13 @@ from voiceline.dsp.engines.aligned.model import (
     weigh,
     wording,
 )
-from voiceline.dsp.engines.aligned.template import AlignedTemplate, adapted, renewed, template_of
+from voiceline.dsp.engines.aligned.template import (
+    KEPT_TAKES,
+    AlignedTemplate,
+    adapted,
+    renewed,
+    template_of,
+)
 from voiceline.dsp.engines.base import (
     Engine,
     Neighbour,
@@ -59,7 +66,7 @@ class Aligned(Engine[Features, AlignedTemplate]):
     """Scores are natural logarithms of the likelihood ratio, owner to stranger."""
 
     name = "aligned"
-    version = 3
+    version = 4
     first_version = 2
     cohort_size = COHORT
     gives_log_odds = True
@@ -97,7 +104,9 @@ class Aligned(Engine[Features, AlignedTemplate]):
         return template_of(agreeing(self, takes))
 
     def kinship(self, one: AlignedTemplate, other: AlignedTemplate) -> float | None:
-        both_ways = [self.compare(a, b.features).measures for a, b in permutations([one, other])]
+        """By the enrolments, so that adaptation takes nobody out of a cohort."""
+        pair = [msgspec.structs.replace(each, current=each.enrolled) for each in (one, other)]
+        both_ways = [self.compare(a, b.features).measures for a, b in permutations(pair)]
         kinship = fmean(map(self._weigh, both_ways))
         same_phrase = wording(np.concatenate(both_ways), self._words) > 0
         return kinship if same_phrase and kinship < self.model.same_person else None
@@ -147,9 +156,12 @@ class Aligned(Engine[Features, AlignedTemplate]):
     def load(self, data: bytes, version: int) -> AlignedTemplate:
         self.check_version(version)
         try:
-            return msgspec.msgpack.decode(data, type=AlignedTemplate)
+            template = msgspec.msgpack.decode(data, type=AlignedTemplate)
         except msgspec.DecodeError as error:
             raise TemplateError(f"damaged {self.name} template: {error}") from error
+        if version < 4 and template.merged == KEPT_TAKES and template.current != template.enrolled:
+            return msgspec.structs.replace(template, learnt=MOST_TAKES)  # it kept no count
+        return template
 
     def compare(self, template: AlignedTemplate, take: Features) -> Pairing:
         """All that is known of a take beside a template, before anything fitted is used."""
@@ -177,7 +189,7 @@ class Aligned(Engine[Features, AlignedTemplate]):
         frames = template.length
         rivals = [self._weigh(self.compare(other.template, take).measures) for other in cohort]
         found = terms(
-            evidence=self._weigh(measures),
+            evidence=self._weigh(widened(measures, template.merged, template.learnt)),
             rivalry=rivalry_of(rivals),
             kinships=[other.kinship for other in cohort],
             agreement=template.agreement,

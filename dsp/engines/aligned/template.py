@@ -7,6 +7,7 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
+from voiceline.dsp.engines.aligned.adaptation import MOST_TAKES, Learnt
 from voiceline.dsp.engines.aligned.cepstra import with_slopes
 from voiceline.dsp.engines.aligned.comparison import Pairing, compare
 from voiceline.dsp.engines.aligned.features import (
@@ -49,6 +50,9 @@ class AlignedTemplate(msgspec.Struct, frozen=True):
 
     dated: bool = True
     """Whether it is of version 2, which lacks this field, and has not been `renewed`."""
+
+    learnt: Learnt = 0.0
+    """The takes that adaptation has added since `merged` reached its limit."""
 
     def __post_init__(self) -> None:
         sizes = [len(rows) for rows in (self.current, self.enrolled, *self.enrolment)]
@@ -107,7 +111,9 @@ def adapted(template: AlignedTemplate, take: Features, path: Pairing) -> Aligned
     rows += LEARNING * _in_step(take, path)
     rows[:, SPREAD] = before[:, SPREAD]
     merged = min(template.merged + 1, KEPT_TAKES)
-    return msgspec.structs.replace(template, current=as_bytes(rows).tobytes(), merged=merged)
+    learnt = min(template.learnt + (template.merged == KEPT_TAKES), MOST_TAKES)
+    current = as_bytes(rows).tobytes()
+    return msgspec.structs.replace(template, current=current, merged=merged, learnt=learnt)
 
 
 def _rows(data: bytes) -> Rows:

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from voiceline.dsp.audio import RATE, Samples
+from voiceline.dsp.engines.aligned.adaptation import MOST_TAKES, widened
 from voiceline.dsp.engines.aligned.model import weigh
 from voiceline.dsp.engines.base import (
     Engine,
@@ -56,7 +57,7 @@ class Digits(Engine[String, DigitsTemplate]):
     """Scores are natural logarithms of the likelihood ratio, owner to stranger."""
 
     name = "digits"
-    version = 1
+    version = 2
     factor = "digits"
     cohort_size = COHORT
     gives_log_odds = True
@@ -89,8 +90,9 @@ class Digits(Engine[String, DigitsTemplate]):
         return merged(marked(takes))
 
     def kinship(self, one: DigitsTemplate, other: DigitsTemplate) -> float | None:
-        """How alike two customers are; None if they speak two languages, or are one person."""
-        both_ways = [self._measure(path) for path in meeting(one, other)]
+        """How alike two enrolments are; None if they speak two languages, or are one person."""
+        pair = [msgspec.structs.replace(each, current=each.enrolled) for each in (one, other)]
+        both_ways = [self._measure(path) for path in meeting(*pair)]
         if not both_ways or np.concatenate(both_ways).mean(0) @ self.model.same_language <= 0:
             return None
         kinship = fmean(map(self._weigh, both_ways))
@@ -109,7 +111,7 @@ class Digits(Engine[String, DigitsTemplate]):
                 rivals.append(self._weigh(self._measure(theirs)))
                 kinships.append(other.kinship)
         found = terms(
-            evidence=self._weigh(measures),
+            evidence=self._weigh(widened(measures, template.sayings, template.learnt)),
             rivalry=fmean(rivals or [0]),
             kinships=kinships,
             spread=float(measures[0, SPREAD_OF_SCRIPT]),
@@ -143,9 +145,12 @@ class Digits(Engine[String, DigitsTemplate]):
     def load(self, data: bytes, version: int) -> DigitsTemplate:
         self.check_version(version)
         try:
-            return msgspec.msgpack.decode(data, type=DigitsTemplate)
+            template = msgspec.msgpack.decode(data, type=DigitsTemplate)
         except msgspec.DecodeError as error:
             raise TemplateError(f"damaged {self.name} template: {error}") from error
+        if version < 2 and template.current != template.enrolled:
+            return msgspec.structs.replace(template, learnt=MOST_TAKES)  # it kept no count
+        return template
 
     def align(
         self, template: DigitsTemplate, digits: str, take: DigitsFeatures

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from voiceline.dsp.engines.aligned.adaptation import MOST_TAKES
 from voiceline.dsp.engines.aligned.cepstra import POWER
 from voiceline.dsp.engines.aligned.features import BANDS, UNIT, as_bytes
 from voiceline.dsp.engines.base import ANCHORING, LEARNING
@@ -117,7 +118,8 @@ def adapted(template: DigitsTemplate, digits: str, path: Alignment) -> DigitsTem
         rows += LEARNING * _warped(heard[first:], places, len(rows))
         rows[:, SPREAD] = before[:, SPREAD]
         words[int(digit)] = as_bytes(rows).tobytes()
-    return msgspec.structs.replace(template, current=words)
+    learnt = min(template.learnt + len(digits) / len(DIGITS), MOST_TAKES)
+    return msgspec.structs.replace(template, current=words, learnt=learnt)
 
 
 def _loudness(take: DigitsFeatures, floor: Frames) -> Frames:

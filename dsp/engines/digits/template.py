@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 import msgspec
 import numpy as np
 
+from voiceline.dsp.engines.aligned.adaptation import Learnt
 from voiceline.dsp.engines.aligned.features import BANDS, Rows
 from voiceline.dsp.engines.digits.features import COLUMNS, DigitsFeatures
 from voiceline.dsp.speech.endpoints import Mask
@@ -40,6 +41,9 @@ class DigitsTemplate(msgspec.Struct, frozen=True):
 
     sayings: Annotated[int, msgspec.Meta(ge=1, le=SAYINGS)]
     """How many sayings a digit is the mean of."""
+
+    learnt: Learnt = 0.0
+    """The sayings that adaptation has added to a digit, on average."""
 
     def __post_init__(self) -> None:
         sizes = [*map(len, self.current)]

@@ -34,6 +34,15 @@ class Voice(msgspec.Struct, frozen=True):
         return _unpack(self.current)
 
     @property
+    def direction(self) -> Embedding:
+        """The mean, on the scale that gives the enrolment's length 1, and never longer.
+
+        Adaptation shortens the mean. To stretch it back would raise everyone's likeness.
+        """
+        enrolled = np.mean(self.takes, 0)
+        return self.mean / max(np.linalg.norm(self.mean), np.linalg.norm(enrolled))
+
+    @property
     def takes(self) -> list[Embedding]:
         return [*map(_unpack, self.enrolment)]
 

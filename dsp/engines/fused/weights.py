@@ -43,8 +43,8 @@ class Weights(msgspec.Struct, frozen=True):
 
 
 def findings_of(own: float, voice: Voice, take: Embedding, cohort: Sequence[Voice]) -> Findings:
-    mean, others = _unit(voice), [_unit(other) for other in cohort[:FULL_COHORT]]
-    crowd = float(np.mean([other @ (mean + take) / 2 for other in others] or [0]))
+    mean, others = voice.direction, [_unit(other) for other in cohort[:FULL_COHORT]]
+    crowd = float(np.mean([float(other @ (mean + take) / 2) for other in others] or [0]))
     return Findings(own, float(mean @ take), crowd, len(others) / FULL_COHORT)
 
 
