@@ -22,7 +22,7 @@ from voiceline.ivr.evaluation.speaker_model import (
     refit,
     unfitted,
 )
-from voiceline.ivr.evaluation.study import Bars, Result, no_bars, study, usual_method
+from voiceline.ivr.evaluation.study import Bars, EngineResult, no_bars, study, usual_method
 from voiceline.ivr.evaluation.takes import from_corpus
 from voiceline.ivr.home import Home
 from voiceline.ivr.settings import PREFIX, WITH_DIGITS, Settings, changed
@@ -123,7 +123,7 @@ def as_setting(thresholds: Mapping[str, float]) -> str:
     return f"threshold = {{ {', '.join(pairs)} }}"
 
 
-def _fitted(result: Result, target: float) -> float:
+def _fitted(result: EngineResult, target: float) -> float:
     figures, needed = result.figures, math.ceil(RULE_OF_THREE / target)
     # More takes of the same few people say little about the next stranger.
     scored = (trial for trial in result.trials if trial.score is not None)

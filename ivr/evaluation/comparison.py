@@ -46,7 +46,7 @@ class Contours(NamedTuple):
     """NaN where the speech is unvoiced."""
 
 
-class Comparison(NamedTuple):
+class Contrast(NamedTuple):
     first: Contours
     second: Contours
 
@@ -81,15 +81,15 @@ def contours_of(path: Path, name: str, reader: Reader = samples_of) -> Contours:
     return Contours(name, samples, speech, times, cepstra, levels, hertz)
 
 
-def compared(first: Contours, second: Contours) -> Comparison:
+def compared(first: Contours, second: Contours) -> Contrast:
     matches = align(first.cepstra, second.cepstra, steps=Steps.SLOPE).other
     gaps = np.linalg.norm(first.cepstra - second.cepstra[matches], axis=1)
     around = sliding_window_view(np.pad(gaps, STRETCH // 2, "reflect"), STRETCH)
-    return Comparison(first, second, matches, around.mean(axis=1))
+    return Contrast(first, second, matches, around.mean(axis=1))
 
 
 @styled()
-def draw(comparison: Comparison, out: Path) -> None:
+def draw(comparison: Contrast, out: Path) -> None:
     first, second, matches, distances = comparison
     figure = Figure(figsize=(12, 8.4))
     layout = {"width_ratios": (5, 4), "height_ratios": (3, 3, 4, 4, 4)}

@@ -17,13 +17,13 @@ HARDEST = 6
 
 
 @dataclass(frozen=True)
-class Errors:
+class ErrorRates:
     false_accepts: Estimate
     false_rejects: Estimate
 
 
 @dataclass(frozen=True)
-class Setting(Errors):
+class Setting(ErrorRates):
     """The errors of first takes at one threshold. A deferred take has not been accepted."""
 
     threshold: float
@@ -39,7 +39,7 @@ class Failures:
 
 
 @dataclass(frozen=True)
-class Speaker:
+class SpeakerErrors:
     name: str
     trials: int
     errors: int
@@ -62,7 +62,7 @@ class Figures:
     in_force: Setting
     settings: dict[Strictness, Setting]
 
-    whole_claims: Errors | None
+    whole_claims: ErrorRates | None
     """Of all trials in which a second take could follow a deferred or unusable one."""
 
     recommended: Setting | None
@@ -71,9 +71,9 @@ class Figures:
     recommended_strictness: Strictness | None
     failures_to_enrol: Failures
     failures_to_acquire: Failures
-    hardest_to_accept: list[Speaker]
-    easiest_to_imitate: list[Speaker]
-    best_impostors: list[Speaker]
+    hardest_to_accept: list[SpeakerErrors]
+    easiest_to_imitate: list[SpeakerErrors]
+    best_impostors: list[SpeakerErrors]
 
 
 def measure(run: Run, target: float) -> tuple[Figures, Bootstrap]:
@@ -143,12 +143,12 @@ def _settings(scores: Bootstrap, thresholds: Sequence[float]) -> Iterator[Settin
         yield Setting(*errors, threshold)
 
 
-def _whole_claims(run: Run) -> Errors | None:
+def _whole_claims(run: Run) -> ErrorRates | None:
     accepted = [(trial, trial.final == "accept") for trial in run.trials if trial.final]
     if not (decisions := _bootstrap(run, accepted)):
         return None
     [setting] = _settings(decisions, [True])
-    return Errors(setting.false_accepts, setting.false_rejects)
+    return ErrorRates(setting.false_accepts, setting.false_rejects)
 
 
 def _failures(run: Run) -> tuple[Failures, Failures]:
@@ -163,12 +163,14 @@ def _failures(run: Run) -> tuple[Failures, Failures]:
     )
 
 
-def _hardest(scored: Iterable[tuple[Trial, float]], role: str) -> list[Speaker]:
+def _hardest(scored: Iterable[tuple[Trial, float]], role: str) -> list[SpeakerErrors]:
     """Those in this role with the most errors for their trials, then the nearest misses."""
     errors, scores, sign = Counter[str](), defaultdict(list), 1
     for trial, score in scored:
         name, sign = getattr(trial, role), 1 if trial.by_owner else -1
         errors[name] += (trial.decision == "accept") != trial.by_owner
         scores[name].append(score)
-    speakers = (Speaker(name, len(own), errors[name], fmean(own)) for name, own in scores.items())
+    speakers = (
+        SpeakerErrors(name, len(own), errors[name], fmean(own)) for name, own in scores.items()
+    )
     return sorted(speakers, key=lambda s: (-s.errors / s.trials, sign * s.mean_score))[:HARDEST]

@@ -61,7 +61,7 @@ class _OfDigits(Protocol):
         return self.takes + 1
 
 
-class Claim(NamedTuple):
+class PlannedClaim(NamedTuple):
     speaker: str
     take: int
 
@@ -75,7 +75,7 @@ class Fold(NamedTuple):
     """One set of customers, with the takes that each enrols from and the claims made on them."""
 
     enrolments: dict[str, list[int]]
-    claims: list[Claim]
+    claims: list[PlannedClaim]
 
 
 def plan(counts: Mapping[str, int], protocol: Protocol) -> list[Fold]:
@@ -99,14 +99,14 @@ def plan(counts: Mapping[str, int], protocol: Protocol) -> list[Fold]:
     total = sum(tests.values())
     possible = sum(len(group) * (total - sum(tests[c] for c in group)) for group in groups)
 
-    def claims(group: list[str], turn: int) -> list[Claim]:
+    def claims(group: list[str], turn: int) -> list[PlannedClaim]:
         made = []
         for speaker, own in turns.items():
             test = own[turn].test if turn < len(own) else []
             for take, following in zip(test, test[1:] + test[:1], strict=True):
                 drawn = np.flatnonzero(rng.random(len(group)) < protocol.trials / possible)
                 customers = [speaker] if speaker in group else [group[n] for n in drawn]
-                made.append(Claim(speaker, take, following if test[1:] else None, customers))
+                made.append(PlannedClaim(speaker, take, following if test[1:] else None, customers))
         return [claim for claim in made if claim.customers]
 
     return [

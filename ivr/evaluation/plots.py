@@ -6,14 +6,14 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from voiceline.ivr.evaluation.rates import Values
-from voiceline.ivr.evaluation.study import Result
+from voiceline.ivr.evaluation.study import EngineResult
 from voiceline.ivr.evaluation.style import INK, OWNER, STRANGER, as_svg, det_place, draw_det, styled
 
 BINS = 48
 
 
 @styled()
-def det_plot(results: Sequence[Result]) -> bytes:
+def det_plot(results: Sequence[EngineResult]) -> bytes:
     figure = Figure(figsize=(5.6, 5.4))
     axes = figure.subplots()
     draw_det(axes, {result.label: result.scores.curve for result in results})
@@ -24,7 +24,7 @@ def det_plot(results: Sequence[Result]) -> bytes:
 
 
 @styled()
-def score_plot(result: Result) -> bytes:
+def score_plot(result: EngineResult) -> bytes:
     """How the scores fall, and beside that what each threshold would cost."""
     figure = Figure(figsize=(10, 3.4))
     spread, costs = figure.subplots(1, 2, sharex=True)

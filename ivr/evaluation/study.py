@@ -30,7 +30,7 @@ NEAR_CHANCE = 0.3
 Bars = Callable[[str], AbstractContextManager[Progress]]
 
 
-class Result(NamedTuple):
+class EngineResult(NamedTuple):
     label: str
     figures: Figures
     scores: Bootstrap
@@ -44,7 +44,7 @@ class Study:
     """Each result names its own method."""
 
     target: float
-    results: list[Result]
+    results: list[EngineResult]
     cautions: list[str]
 
 
@@ -102,7 +102,7 @@ def study(
         )
         runs += [strings, *(run for run in both if len({t.by_owner for t in run.trials}) == 2)]
     results = [
-        Result(labelled(run.engine, run.protocol), *measure(run, target), run.trials)
+        EngineResult(labelled(run.engine, run.protocol), *measure(run, target), run.trials)
         for run in runs
     ]
     cautions = [*material.cautions, *_cautions(material, protocols, results)]
@@ -110,7 +110,7 @@ def study(
 
 
 def _cautions(
-    material: Material, protocols: Sequence[Protocol], results: Sequence[Result]
+    material: Material, protocols: Sequence[Protocol], results: Sequence[EngineResult]
 ) -> Iterator[str]:
     def those(worrying: Callable[[Figures], bool]) -> str:
         return ", ".join({r.figures.engine: None for r in results if worrying(r.figures)})

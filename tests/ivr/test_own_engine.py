@@ -14,11 +14,13 @@ import voiceline as api
 from scripts.rigs.needs import need_module
 from scripts.rigs.server import PATIENCE
 from scripts.rigs.voices import audio, saved, synthetic
-from tests.helpers import phone, voiceline
+from tests.helpers import enrol_with_digits, phone, voiceline
+from voiceline.dsp.engines.digits import Digits
 from voiceline.ivr.calls.service import Service
 from voiceline.ivr.evaluation import trials
 from voiceline.ivr.evaluation.takes import from_templates
 from voiceline.ivr.verification.warmup import warm_up
+from voiceline.store.templates import digit_templates
 
 EXAMPLE = Path(__file__).parents[2] / "examples/engine"
 Bands = runpy.run_path(str(EXAMPLE / "voiceline_bands.py"))["Bands"]
@@ -91,6 +93,32 @@ def test_an_engine_passed_in_python_takes_calls_and_is_measured(corpus, monkeypa
             from_templates(home, [])
     monkeypatch.setattr(trials, "WORTH_PROCESSES", 0)  # no other process could import it
     assert api.evaluate(corpus, settings).results[0].figures.engine == "plain"
+
+
+def test_an_engine_names_another_of_its_own_for_the_digits():
+    class Counting(Digits):
+        name = "counting"
+
+    class Pair(Bands):
+        name, digits_engine = "pair", api.register_engine(Counting())
+
+    owner = api.Speaker.synthetic("owner")
+    with api.Home(settings=api.Settings(engine=api.register_engine(Pair()))) as home:
+        enrol_with_digits(home, "7", owner)
+        verifier = api.Verifier(home)
+
+        def claim(take, said):
+            digits = audio(owner.say(said(verifier.challenge("7"))))
+            return verifier.verify("7", audio(synthetic("owner")[take]), digits=digits)
+
+        assert claim(5, lambda asked: asked).accepted
+        assert claim(6, lambda asked: asked[::-1]).reason == "wrong_digits"
+        with home.store.reading() as tx:
+            assert digit_templates.find(tx, "7").engine == "counting"
+    with pytest.raises(api.InputError, match="counting does not judge the phrase"):
+        api.evaluate("corpus", api.Settings(engine="counting"))
+    with pytest.raises(api.InputError, match="engine must be one of"):
+        api.Settings(engine="digits")
 
 
 @pytest.mark.parametrize("name", ["aligned", "digits", "a+digits", None])

@@ -23,7 +23,7 @@ from voiceline.ivr.evaluation.experiments.conditions import (
     Condition,
     experiments,
 )
-from voiceline.ivr.evaluation.experiments.report import Chapter, Table
+from voiceline.ivr.evaluation.experiments.report import Chapter, ReportTable
 from voiceline.ivr.evaluation.experiments.trials import History, Speakers, errors
 
 WITHHOLDING = 0, 0.025, 0.05, 0.1, 0.15, 0.2  # fractions of the threshold
@@ -37,7 +37,7 @@ _NOTE = (
 )
 
 
-class Result(NamedTuple):
+class ConditionResult(NamedTuple):
     histories: list[History]
     """With estimated thresholds."""
 
@@ -60,7 +60,7 @@ class Result(NamedTuple):
 
 def run_all(
     speakers: Speakers[Samples], progress: Callable[[int, int], None]
-) -> dict[Condition, Result]:
+) -> dict[Condition, ConditionResult]:
     @cache
     def carried(transmission: str) -> Speakers[Samples]:
         return [list(map(TRANSMISSIONS[transmission], takes)) for takes in speakers]
@@ -69,7 +69,7 @@ def run_all(
         heard = carried(transmission) if transmission else speakers
         return [list(map(analysis.parameters, takes)) for takes in heard]
 
-    def run_one(condition: Condition) -> Result:
+    def run_one(condition: Condition) -> ConditionResult:
         training, test = condition.transmissions or ("", "")
         analysis, side = condition.analysis, cache(analysed)  # the two sides are often the same
         changed = replace(analysis, emphasis=0) if condition.tilted else analysis
@@ -85,7 +85,9 @@ def run_all(
     return results
 
 
-def run(condition: Condition, training: Speakers[Frames], test: Speakers[Frames]) -> Result:
+def run(
+    condition: Condition, training: Speakers[Frames], test: Speakers[Frames]
+) -> ConditionResult:
     """Every speaker is a customer in turn. Both sides hold the same takes, each in its own way.
 
     As in the paper, the weights come from the training takes, the threshold's constants stay as
@@ -122,13 +124,15 @@ def run(condition: Condition, training: Speakers[Frames], test: Speakers[Frames]
                 reference = engine.adapt(reference, training[customer][turn], [])
         return History(np.array(distances), np.array(thresholds))
 
-    return Result(list(map(history, range(len(test)))), engine.constants.fixed, weights)
+    return ConditionResult(list(map(history, range(len(test)))), engine.constants.fixed, weights)
 
 
-def chapter(results: Mapping[Condition, Result], takes: int, prosody: Sequence[History]) -> Chapter:
+def chapter(
+    results: Mapping[Condition, ConditionResult], takes: int, prosody: Sequence[History]
+) -> Chapter:
     """`prosody` is the same customers' trials by pitch and intensity alone."""
     tables = [
-        Table(
+        ReportTable(
             title,
             _HEADER + _PAPER,
             [[name, *results[condition].figures(), *paper] for name, condition, *paper in rows],
@@ -145,19 +149,19 @@ def chapter(results: Mapping[Condition, Result], takes: int, prosody: Sequence[H
     }
     rejected, accepted = _correlations(standard, prosody)
     tables += [
-        Table(
+        ReportTable(
             "Distance between speakers over that within one (Figures 9 and 13)",
             ["Parameters", "Coefficients", "Slopes", "Curvatures"],
             [[kind, *rows.mean(axis=1).tolist()] for kind, rows in ratios.items()],
             "The paper has 2.15, 1.89 and 1.45 for LPC cepstra, and 2.07, 1.83 and 1.37 for FFT.",
         ),
-        Table(
+        ReportTable(
             "Withheld decisions, with balanced thresholds (Figures 22 to 24)",
             ["Within", "Withheld", "FR", "FA"],
             [[f"{margin:.1%}", share, *rates] for margin, (share, rates) in withheld.items()],
             "The paper's errors fell by 30 % with 5 % withheld, and by 73 % with 10 %.",
         ),
-        Table(
+        ReportTable(
             "Correlation of customers' errors by cepstra and by pitch and intensity (VI-J)",
             ["Error", "Correlation", "Paper"],
             [["FR", rejected, 0.22], ["FA", accepted, -0.36]],

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from voiceline.dsp.engines.classic import equal_error_threshold
-from voiceline.ivr.evaluation.experiments.trials import Errors, History, errors
+from voiceline.ivr.evaluation.experiments.trials import History, Percentages, errors
 from voiceline.ivr.evaluation.rates import Values
 from voiceline.ivr.evaluation.style import COLOURS, FAINT, INK, OWNER, STRANGER
 
@@ -34,7 +34,7 @@ def customer_history(history: History, references: Sequence[int]) -> Figure:
     return figure
 
 
-def errors_by_reference(criteria: Mapping[str, Mapping[int, Errors]]) -> Figure:
+def errors_by_reference(criteria: Mapping[str, Mapping[int, Percentages]]) -> Figure:
     """The first criterion is the operational one."""
     figure, panels = _figure("Errors by reference (Rosenberg's Figure 6)", 2)
     styles: Sequence[dict[str, Any]] = (
@@ -123,7 +123,7 @@ def estimated_thresholds(histories: Sequence[History]) -> Figure:
     return figure
 
 
-def withholding(points: Sequence[tuple[float, Errors]]) -> Figure:
+def withholding(points: Sequence[tuple[float, Percentages]]) -> Figure:
     figure, (axes,) = _figure("Errors as more decisions are withheld (Furui's Figure 24)")
     _both_errors(axes, [share for share, _ in points], [rates for _, rates in points])
     axes.set(xlabel="Customers' decisions withheld (%)")
@@ -136,7 +136,7 @@ def _figure(title: str, panels: int = 1) -> tuple[Figure, Any]:
     return figure, figure.subplots(1, panels, sharey=True, squeeze=False)[0]
 
 
-def _both_errors(axes: Any, x: Sequence[float], rates: Sequence[Errors]) -> None:
+def _both_errors(axes: Any, x: Sequence[float], rates: Sequence[Percentages]) -> None:
     axes.plot(x, [e.rejected for e in rates], "o-", color=OWNER, label=REJECTED)
     axes.plot(x, [e.accepted for e in rates], "s-", color=STRANGER, label=ACCEPTED)
     _from_zero(axes, "Error rate (%)")

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 Cell = str | int | float | None
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -33,7 +33,7 @@ class Chapter(NamedTuple):
     """One paper's results. Plots go by the names of their files."""
 
     title: str
-    tables: Sequence[Table]
+    tables: Sequence[ReportTable]
     plots: Mapping[str, Figure]
 
 

@@ -9,7 +9,7 @@ from voiceline.dsp.engines.base import Neighbour
 from voiceline.dsp.engines.rosenberg import TABLE_II, Rosenberg, RosenbergReference
 from voiceline.dsp.engines.rosenberg.contours import Contours
 from voiceline.ivr.evaluation.experiments import plots
-from voiceline.ivr.evaluation.experiments.report import Cell, Chapter, Table
+from voiceline.ivr.evaluation.experiments.report import Cell, Chapter, ReportTable
 from voiceline.ivr.evaluation.experiments.trials import (
     TRAINING,
     History,
@@ -31,7 +31,7 @@ SHORT_SCHEDULE = tuple(
 FULL_SCHEDULE_TAKES = TRAINING + sum(stage.wait for stage in TABLE_II)
 
 
-class Result(NamedTuple):
+class CustomerResult(NamedTuple):
     """One customer's trials."""
 
     histories: dict[str, History]
@@ -44,7 +44,7 @@ class Result(NamedTuple):
     """Whether the first reference failed."""
 
 
-def run(speakers: Speakers[Contours]) -> list[Result]:
+def run(speakers: Speakers[Contours]) -> list[CustomerResult]:
     is_short = min(map(len, speakers)) < FULL_SCHEDULE_TAKES
     engine = Rosenberg(schedule=SHORT_SCHEDULE if is_short else TABLE_II, guarded=False)
     enrolled = [engine.enrol(takes[:TRAINING]) for takes in speakers]
@@ -60,7 +60,7 @@ def _run_customer(
     customer: int,
     impostors: Sequence[RosenbergReference],
     first: int = TRAINING,
-) -> Result:
+) -> CustomerResult:
     """From the five takes before `first`. If that reference fails and takes remain, the customer
     enrols again, and the trials so far are left out, as they are in the paper."""
     takes, cohort = speakers[customer], [Neighbour(other, 0.0) for other in impostors]
@@ -84,10 +84,10 @@ def _run_customer(
             return _run_customer(engine, speakers, customer, impostors, again)._replace(failed=True)
     tables = zip(CRITERIA, np.swapaxes(rows, 0, 1), strict=True)
     histories = {name: History(table[:, 1:], table[:, 0]) for name, table in tables}
-    return Result(histories, numbers, reference.failed(rejections))
+    return CustomerResult(histories, numbers, reference.failed(rejections))
 
 
-def chapter(results: Sequence[Result], takes: int) -> Chapter:
+def chapter(results: Sequence[CustomerResult], takes: int) -> Chapter:
     trials = {name: [result.histories[name] for result in results] for name in CRITERIA}
     operational = trials["operational"]
     numbers = np.concatenate([result.references for result in results])
@@ -109,7 +109,7 @@ def chapter(results: Sequence[Result], takes: int) -> Chapter:
         share, rates = deferring(operational, margin)
         deferrals.append([f"{margin:.0%}", share, *rates, paper])
     tables = [
-        Table(
+        ReportTable(
             "Average error rates (Table III)",
             ["Criterion", "FR", "FA", "Paper: FR", "Paper: FA"],
             [
@@ -118,7 +118,7 @@ def chapter(results: Sequence[Result], takes: int) -> Chapter:
             ],
             note,
         ),
-        Table(
+        ReportTable(
             "Operational error rates by reference (Figure 6)",
             ["Reference", "Customers' trials", "FR", "FA"],
             [
@@ -126,7 +126,7 @@ def chapter(results: Sequence[Result], takes: int) -> Chapter:
                 for n, rates in by_reference["operational"].items()
             ],
         ),
-        Table(
+        ReportTable(
             "Deferred decisions (III)",
             ["Within", "Deferred", "FR", "FA", "Paper: deferred"],
             deferrals,

@@ -6,7 +6,7 @@ import numpy as np
 
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines.furui.parameters import Analysis
-from voiceline.ivr.evaluation.experiments.report import Cell, Chapter, Table
+from voiceline.ivr.evaluation.experiments.report import Cell, Chapter, ReportTable
 from voiceline.ivr.evaluation.experiments.trials import Speakers
 from voiceline.ivr.evaluation.sarma import SampleSizeWarning, speaker_errors, table_one
 from voiceline.ivr.evaluation.splits import Method
@@ -18,7 +18,7 @@ FEATURES = 1, 4, 8
 def chapter(speakers: Speakers[Samples]) -> Chapter:
     cells = table_one()
     gaps = np.abs([(c.test - c.paper_test, c.design - c.paper_design) for c in cells])
-    simulated = Table(
+    simulated = ReportTable(
         "Test and design error of the first class, by simulation (Table I)",
         ["Samples", "Optimal", "Features", "Test", "Paper: test", "Design", "Paper: design"],
         [
@@ -39,7 +39,7 @@ def chapter(speakers: Speakers[Samples]) -> Chapter:
     return Chapter("Sarma and Venugopal, 1977", [simulated, _estimates(speakers)], {})
 
 
-def _estimates(speakers: Speakers[Samples]) -> Table:
+def _estimates(speakers: Speakers[Samples]) -> ReportTable:
     cepstra = Analysis(remove_mean=False, segment_ms=0).parameters
     means = [
         np.array([cepstra(take).mean(axis=0) for take in takes[:TAKES]], np.float64)
@@ -50,7 +50,7 @@ def _estimates(speakers: Speakers[Samples]) -> Table:
             [count, *(100 * speaker_errors(means, method, count).first for method in Method)]
             for count in FEATURES
         ]
-    return Table(
+    return ReportTable(
         "Four estimates of false rejection (II)",
         ["Features", *(method.value for method in Method)],
         rows,

@@ -31,7 +31,7 @@ class History(NamedTuple):
         return self.distances / self.thresholds[:, None]
 
 
-class Errors(NamedTuple):
+class Percentages(NamedTuple):
     """In percent."""
 
     rejected: float
@@ -42,10 +42,10 @@ class Errors(NamedTuple):
         return (self.rejected + self.accepted) / 2
 
 
-def errors(ratios: Iterable[Values], threshold: float = 1) -> Errors:
+def errors(ratios: Iterable[Values], threshold: float = 1) -> Percentages:
     """Of some customers' `History.ratios` together."""
     inside = np.vstack(list(ratios)) <= threshold
-    return Errors(100 * float(1 - inside[:, 0].mean()), 100 * float(inside[:, 1:].mean()))
+    return Percentages(100 * float(1 - inside[:, 0].mean()), 100 * float(inside[:, 1:].mean()))
 
 
 def equal_error(histories: Sequence[History]) -> float:
@@ -61,7 +61,7 @@ def balanced(histories: Sequence[History]) -> list[History]:
     return [History(distances, factor * thresholds) for distances, thresholds in histories]
 
 
-def deferring(histories: Sequence[History], margin: float) -> tuple[float, Errors]:
+def deferring(histories: Sequence[History], margin: float) -> tuple[float, Percentages]:
     """The percentage of customers' trials deferred, and the errors, if a distance within this
     fraction of the threshold is averaged with that of the same speaker's next take."""
     first = np.vstack([history.ratios[:-1] for history in histories])

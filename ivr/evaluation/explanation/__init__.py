@@ -6,7 +6,7 @@ from pathlib import Path
 
 from voiceline.dsp.engines import AnyEngine, engine_named
 from voiceline.ivr.errors import FaultError, InputError, UnknownCustomerError
-from voiceline.ivr.evaluation.explanation.findings import Cause, Finding, cause_of, sentence_of
+from voiceline.ivr.evaluation.explanation.findings import Cause, TakeFinding, cause_of, sentence_of
 from voiceline.ivr.evaluation.explanation.page import as_html
 from voiceline.ivr.home import Home
 from voiceline.ivr.ids import checked_id
@@ -36,7 +36,7 @@ class Explanation:
     """What lay behind a `mismatch` or a doubt."""
 
     sentence: str
-    takes: list[Finding]
+    takes: list[TakeFinding]
     notes: list[str]
 
     def __bool__(self) -> bool:
@@ -113,13 +113,13 @@ def _enrolled(home: Home, customer: str) -> Standing:
     return standing
 
 
-def _finding(engine: AnyEngine, settings: Settings, take: JudgedTake) -> Finding:
+def _finding(engine: AnyEngine, settings: Settings, take: JudgedTake) -> TakeFinding:
     if take.factor is Factor.DIGITS:
         judge = take.comparison.engine if take.comparison else engine_named("digits")
-        return Finding(take, in_force(judge, settings).alone[0], None)
+        return TakeFinding(take, in_force(judge, settings).alone[0], None)
     said = None if take.flaw else take.comparison
     account = said.engine.explain(said.template, take.samples, said.cohort) if said else None
-    return Finding(take, in_force(engine, settings).alone[0], account)
+    return TakeFinding(take, in_force(engine, settings).alone[0], account)
 
 
 def _notes(

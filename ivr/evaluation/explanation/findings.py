@@ -41,7 +41,7 @@ _DECISIONS = {
 }
 
 
-class Finding(NamedTuple):
+class TakeFinding(NamedTuple):
     take: JudgedTake
 
     gates: Thresholds
@@ -79,7 +79,7 @@ class Finding(NamedTuple):
         }
 
 
-def cause_of(outcome: Outcome, takes: Sequence[Finding]) -> Cause | None:
+def cause_of(outcome: Outcome, takes: Sequence[TakeFinding]) -> Cause | None:
     if outcome.reason not in (Reason.MISMATCH, Reason.DOUBTFUL):
         return None
     if cause := _of_phrase(takes):
@@ -87,7 +87,7 @@ def cause_of(outcome: Outcome, takes: Sequence[Finding]) -> Cause | None:
     return Cause.VOICE_IN_DIGITS if Factor.DIGITS in outcome.factors else Cause.VOICE_OR_WORDS
 
 
-def sentence_of(outcome: Outcome, takes: Sequence[Finding]) -> str:
+def sentence_of(outcome: Outcome, takes: Sequence[TakeFinding]) -> str:
     decision = _DECISIONS.get(outcome.decision, "Incomplete")
     if cause := cause_of(outcome, takes):
         return f"{decision}. {_CAUSES[cause]}"
@@ -98,7 +98,7 @@ def sentence_of(outcome: Outcome, takes: Sequence[Finding]) -> str:
     return f"{sentence} {_CAUSES[cause] if cause else 'The phrase alone would have passed.'}"
 
 
-def _of_phrase(takes: Sequence[Finding]) -> Cause | None:
+def _of_phrase(takes: Sequence[TakeFinding]) -> Cause | None:
     """What was wrong with the latest take of the phrase that fell short, if any did."""
     phrases = (t for t in reversed(takes) if t.take.factor is Factor.PHRASE and not t.take.flaw)
     if short := next((take for take in phrases if not take.passes), None):

@@ -10,7 +10,7 @@ from voiceline.dsp.audio import RATE
 from voiceline.dsp.engines.account import Account, Warp
 from voiceline.dsp.speech.endpoints import find_speech
 from voiceline.ivr.evaluation.comparison import draw_wave
-from voiceline.ivr.evaluation.explanation.findings import Finding
+from voiceline.ivr.evaluation.explanation.findings import TakeFinding
 from voiceline.ivr.evaluation.pages import pages
 from voiceline.ivr.evaluation.style import FAINT, INK, OWNER, STRANGER, as_svg, styled
 from voiceline.ivr.outcome import Reason
@@ -23,7 +23,7 @@ def as_html(explanation: Mapping[str, object]) -> str:
 
 
 @styled()
-def take_plot(finding: Finding) -> bytes:
+def take_plot(finding: TakeFinding) -> bytes:
     take, warp = finding.take, finding.account.warp if finding.account else None
     rows = 3 + len(warp.contours) if warp else 1
     figure = Figure(figsize=(10, 0.6 + 1.45 * rows))
