@@ -32,7 +32,7 @@ from voiceline.dsp.engines.aligned.model import (
     COHORT,
     FITTED,
     AlignedModel,
-    rivalry_of,
+    cohort_score_of,
     terms,
     weakest_cut,
 )
@@ -263,8 +263,8 @@ def simulated_claims(group, evidence, same_phrase, same_person, known, rng):
             in_cohort = np.isin(group.callers, group.customers[cohort])
             asked = group.fair[n] & known(group.callers) & ~in_cohort
             shifted = claims[:, asked] + rng.normal(0, SHIFT)
-            rivalry = rivalry_of(shifted[cohort])
-            found = terms(shifted[n], rivalry, kinship[n, cohort], *group.qualities[n])
+            cohort_score = cohort_score_of(shifted[cohort])
+            found = terms(shifted[n], cohort_score, kinship[n, cohort], *group.qualities[n])
             callers = group.callers[asked]
             again = np.r_[False, callers[1:] == callers[:-1]]
             weight = np.full(len(callers), group.weight)

@@ -255,8 +255,8 @@ def simulated_claims(made, group, evidence, same_person, known, rng):
             )
             shifted = claims[:, asked] + rng.normal(0, SHIFT)
             spread = made.measures[group.claims[n, asked], 0, SPREAD_OF_SCRIPT]
-            rivalry = shifted[cohort].sum(0) / max(len(cohort), 1)
-            found = terms(shifted[n], rivalry, [*kinship[n, cohort]], spread, group.sayings[n])
+            cohort_score = shifted[cohort].sum(0) / max(len(cohort), 1)
+            found = terms(shifted[n], cohort_score, [*kinship[n, cohort]], spread, group.sayings[n])
             owner = group.callers[asked] == group.customers[n]
             yield np.stack(np.broadcast_arrays(*found), 1), owner, np.full(len(owner), group.weight)
 

@@ -19,8 +19,8 @@ from voiceline.dsp.engines.aligned.model import (
     COHORT,
     AlignedModel,
     caution,
+    cohort_score_of,
     read_model,
-    rivalry_of,
     terms,
     votes,
     weakest_cut,
@@ -190,7 +190,7 @@ class Aligned(Engine[Features, AlignedTemplate]):
         rivals = [self._weigh(self.compare(other.template, take).measures) for other in cohort]
         found = terms(
             evidence=self._weigh(widened(measures, template.merged, template.learnt)),
-            rivalry=rivalry_of(rivals),
+            cohort_score=cohort_score_of(rivals),
             kinships=[other.kinship for other in cohort],
             agreement=template.agreement,
             merged=template.merged,

@@ -88,7 +88,7 @@ def wording(measures: Frames, weights: Frames) -> float:
     return float(total / len(measures))
 
 
-def rivalry_of(rivals: Sequence[Any]) -> Any:
+def cohort_score_of(rivals: Sequence[Any]) -> Any:
     """From the evidence for each of a cohort: about that for the best of them, but steadier."""
     count = max(len(rivals), 1)
     mean = sum(rivals) / count
@@ -97,7 +97,7 @@ def rivalry_of(rivals: Sequence[Any]) -> Any:
 
 def terms(
     evidence: Numbers,
-    rivalry: Numbers,
+    cohort_score: Numbers,
     kinships: Sequence[float],
     agreement: float,
     merged: int,
@@ -111,7 +111,7 @@ def terms(
     share = sum(nearness) / COHORT
     length = math.log(frames / _USUAL_FRAMES)
     alone = [evidence, agreement, 1 / merged, length, evidence * length, 1]
-    return alone + [share * term for term in (evidence, agreement, 1 / merged, rivalry, 1)]
+    return alone + [share * term for term in (evidence, agreement, 1 / merged, cohort_score, 1)]
 
 
 def caution(measures: Frames, frames: int) -> float:

@@ -112,7 +112,7 @@ class Digits(Engine[String, DigitsTemplate]):
                 kinships.append(other.kinship)
         found = terms(
             evidence=self._weigh(widened(measures, template.sayings, template.learnt)),
-            rivalry=fmean(rivals or [0]),
+            cohort_score=fmean(rivals or [0]),
             kinships=kinships,
             spread=float(measures[0, SPREAD_OF_SCRIPT]),
             sayings=template.sayings,

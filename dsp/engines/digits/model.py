@@ -38,13 +38,13 @@ def read_model(path: Path = FITTED) -> DigitsModel:
 
 
 def terms(
-    evidence: Numbers, rivalry: Numbers, kinships: Sequence[float], spread: float, sayings: int
+    evidence: Numbers, cohort_score: Numbers, kinships: Sequence[float], spread: float, sayings: int
 ) -> list[Any]:
     """What calibration weighs, for one claim on a template or for arrays of them.
 
-    `rivalry` is the mean evidence for the cohort. The cohort counts as far as it is full and
+    `cohort_score` is the mean evidence for the cohort. The cohort counts as far as it is full and
     near: a lead over few or distant neighbours means little.
     """
     share = sum(min(max((kin - _FAR) / (_NEAR - _FAR), 0), 1) for kin in kinships) / COHORT
-    company = evidence, rivalry, 1 / sayings, 1
+    company = evidence, cohort_score, 1 / sayings, 1
     return [evidence, spread, 1 / sayings, 1, *(share * term for term in company)]

@@ -19,7 +19,7 @@ from voiceline.dsp.engines.base import (
 )
 from voiceline.dsp.engines.fused.model import Model, model_at, open_model
 from voiceline.dsp.engines.fused.network import Embedding, ModelError, is_same_model
-from voiceline.dsp.engines.fused.voice import Voice, voice_of
+from voiceline.dsp.engines.fused.voice import Embeddings, voice_of
 from voiceline.dsp.engines.fused.weights import Findings, findings_of
 from voiceline.dsp.takes.take import Take
 
@@ -33,7 +33,7 @@ class FusedFeatures(NamedTuple):
 
 class FusedTemplate(NamedTuple):
     own: Any
-    voice: Voice
+    voice: Embeddings
 
 
 Cohort = Sequence[Neighbour[FusedTemplate]]
@@ -95,7 +95,7 @@ class WithModel(Engine[FusedFeatures, FusedTemplate]):
 
     def load(self, data: bytes, version: int) -> FusedTemplate:
         try:
-            own, voice = msgspec.msgpack.decode(data, type=tuple[bytes, Voice])
+            own, voice = msgspec.msgpack.decode(data, type=tuple[bytes, Embeddings])
         except msgspec.DecodeError as error:
             raise TemplateError(f"damaged {self.name} template: {error}") from error
         if not is_same_model(voice.signature, self.model.fusion.signature):

@@ -10,7 +10,7 @@ from voiceline.dsp.engines.base import ANCHORING, LEARNING
 from voiceline.dsp.engines.fused.network import Embedding
 
 
-class Voice(msgspec.Struct, frozen=True):
+class Embeddings(msgspec.Struct, frozen=True):
     model: bytes
     """The signature of the network that made the embeddings."""
 
@@ -46,14 +46,16 @@ class Voice(msgspec.Struct, frozen=True):
     def takes(self) -> list[Embedding]:
         return [*map(_unpack, self.enrolment)]
 
-    def adapted(self, take: Embedding) -> "Voice":
+    def adapted(self, take: Embedding) -> "Embeddings":
         """A step towards the take and a step back: a third of it is always the enrolment."""
         mean = (1 - LEARNING - ANCHORING) * self.mean + LEARNING * take
-        return Voice(self.model, self.enrolment, _pack(mean + ANCHORING * np.mean(self.takes, 0)))
+        return Embeddings(
+            self.model, self.enrolment, _pack(mean + ANCHORING * np.mean(self.takes, 0))
+        )
 
 
-def voice_of(signature: Sequence[float], takes: Sequence[Embedding]) -> Voice:
-    return Voice(_pack(signature), [*map(_pack, takes)], _pack(np.mean(takes, 0)))
+def voice_of(signature: Sequence[float], takes: Sequence[Embedding]) -> Embeddings:
+    return Embeddings(_pack(signature), [*map(_pack, takes)], _pack(np.mean(takes, 0)))
 
 
 def _pack(vector: Sequence[float] | Embedding) -> bytes:

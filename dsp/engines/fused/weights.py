@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voiceline.dsp.engines.fused.network import Embedding
-from voiceline.dsp.engines.fused.voice import Voice
+from voiceline.dsp.engines.fused.voice import Embeddings
 
 FULL_COHORT = 5
 
@@ -42,7 +42,9 @@ class Weights(msgspec.Struct, frozen=True):
     """What a full cohort adds: of our score, the likeness, the crowd's likeness and a constant."""
 
 
-def findings_of(own: float, voice: Voice, take: Embedding, cohort: Sequence[Voice]) -> Findings:
+def findings_of(
+    own: float, voice: Embeddings, take: Embedding, cohort: Sequence[Embeddings]
+) -> Findings:
     mean, others = voice.direction, [_unit(other) for other in cohort[:FULL_COHORT]]
     crowd = float(np.mean([float(other @ (mean + take) / 2) for other in others] or [0]))
     return Findings(own, float(mean @ take), crowd, len(others) / FULL_COHORT)
@@ -56,5 +58,5 @@ def weighed(found: Findings, weights: Weights | None) -> Any:
     return sum(weight * term for weight, term in pairs)
 
 
-def _unit(voice: Voice) -> NDArray[np.floating]:
+def _unit(voice: Embeddings) -> NDArray[np.floating]:
     return voice.mean / np.linalg.norm(voice.mean)
