@@ -15,7 +15,7 @@ if TYPE_CHECKING:  # the settings name engines, and must load without numpy
     from pathlib import Path
 
     from voiceline.dsp.audio import Samples
-    from voiceline.dsp.takes.take import Take
+    from voiceline.dsp.takes.take import Stretches, Take
 
 Analysed = TypeVar("Analysed")
 Template = TypeVar("Template")
@@ -100,6 +100,10 @@ class Engine(ABC, Generic[Analysed, Template]):
     def analyse_take(self, take: Take, digits: str = "") -> Analysed:
         """What the service calls. An engine for digits keeps those asked for in what it gives."""
         return self.analyse(take.samples)
+
+    def locate(self, template: Template, take: Take, digits: str = "") -> Stretches:
+        """The slices of a take's samples that hold the answer, in order. The rest is not judged."""
+        return [slice(None)]
 
     def odd_take(self, takes: Sequence[Analysed]) -> int | None:
         """The index of the take that least fits an enrolment, or None if they all agree."""

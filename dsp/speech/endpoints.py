@@ -51,14 +51,20 @@ def find_speech(samples: Samples) -> Speech:
     return speech_in(frame_levels(checked(samples)))
 
 
-def speech_in(levels: Frames, *, above_floor: float = 5, below_peak: float = 35) -> Speech:
-    """Speech lasts, and is `above_floor` dB over the noise and within `below_peak` of the peak."""
+def speech_in(
+    levels: Frames, *, above_floor: float = 5, below_peak: float = 35, strays: bool = False
+) -> Speech:
+    """Speech lasts, and is `above_floor` dB over the noise and within `below_peak` of the peak.
+
+    A brief sound far from the rest counts only with `strays`.
+    """
     heard = np.sort(levels[levels > SILENCE_DB])
     if len(heard) < _SHORTEST:
         return Speech(levels, SILENCE_DB, SILENCE_DB, np.zeros(len(levels), np.bool_), 0, 0)
     floor, peak = float(heard[len(heard) // 12]), _lasting_peak(levels)
     active = levels > max(floor + above_floor, peak - below_peak)
-    return Speech(levels, floor, peak, active, *_keep_phrase(active))
+    bounds = _keep_phrase(active, len(levels) if strays else _STRAY_GAP)
+    return Speech(levels, floor, peak, active, *bounds)
 
 
 @kernel
@@ -94,7 +100,7 @@ def _lasting_peak(levels: Frames) -> float:
 
 
 @kernel
-def _keep_phrase(active: Mask) -> tuple[int, int]:
+def _keep_phrase(active: Mask, stray_gap: int) -> tuple[int, int]:
     """Clear brief sounds and strays at either end, and return the bounds of what is left."""
     run = total = 0
     for t in range(len(active) + 1):
@@ -106,10 +112,10 @@ def _keep_phrase(active: Mask) -> tuple[int, int]:
         else:
             total += run
         run = 0
-    first, stop, seen, previous = 0, 0, 0, -_STRAY_GAP - 1
+    first, stop, seen, previous = 0, 0, 0, -stray_gap - 1
     for t in range(len(active)):
         if active[t]:
-            if t - previous > _STRAY_GAP:
+            if t - previous > stray_gap:
                 if seen <= _STRAY_SHARE * total:
                     first = t
                 elif total - seen <= _STRAY_SHARE * total:

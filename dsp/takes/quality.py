@@ -16,6 +16,7 @@ Flaw = Literal["silent", "short", "quiet", "clipped", "noisy", "cut_off", "not_s
 
 # Frames of 10 ms: from the start of the speech to its end, and of sound between them.
 _SHORTEST, _LONGEST, _LEAST_SOUND = 55, 1500, 25
+_ENOUGH = 60  # of loud speech for a take to be judged beside any tones, which a hummed "um" is like
 
 # In dB of full scale. The loudest lasting sound of normal speech is at about -20.
 _SILENT, _QUIET, _LOUD_NOISE = -70, -46, -34
@@ -38,7 +39,7 @@ def flaw_of(take: Take) -> Flaw | None:
         return "silent" if speech.peak < _SILENT else "quiet"
     loud = speech.active & (speech.levels > speech.peak - 20)
     untoned = ~take.tones(loud)
-    if np.count_nonzero(loud & untoned) < 0.7 * np.count_nonzero(loud):
+    if np.count_nonzero(loud & untoned) < min(0.7 * np.count_nonzero(loud), _ENOUGH):
         return "not_speech"
     if rise < _NOISY:
         return "noisy"

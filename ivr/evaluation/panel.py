@@ -17,7 +17,13 @@ from voiceline.ivr.outcome import Decision, Outcome, Reason
 from voiceline.ivr.settings import Settings
 from voiceline.ivr.verification.cohort import cohorts
 from voiceline.ivr.verification.decision import decide_alone
-from voiceline.ivr.verification.scoring import UnusableError, match_of, usable_take
+from voiceline.ivr.verification.scoring import (
+    UnusableError,
+    answer_in,
+    answers_among,
+    match_of,
+    usable_take,
+)
 from voiceline.ivr.verification.thresholds import in_force
 
 STANDARD = Settings()
@@ -31,6 +37,9 @@ class TrialTake(NamedTuple):
 
     flaw: str = ""
     digits: str = ""
+
+    sound: Take | None = None
+    """In which to find the answer, unless the take is one that a template kept."""
 
 
 class Trial(NamedTuple):
@@ -88,7 +97,7 @@ class Panel:
         def judge(*takes: TrialTake) -> tuple[Outcome, float]:
             if takes[-1].flaw:
                 return Outcome("retry", Reason(takes[-1].flaw)), math.inf
-            return self._judge(customer, [each.analysis for each in takes if not each.flaw])
+            return self._judge(customer, [self._answer(customer, t) for t in takes if not t.flaw])
 
         (first, words), final = judge(take), None
         if second:
@@ -96,6 +105,12 @@ class Panel:
             final = first.decision if is_over else judge(take, second)[0].decision
         found = first.score, first.decision, first.reason, final, first.threshold
         return Trial(customer, speaker, take.name, *found, take.digits, words)
+
+    def _answer(self, customer: str, take: TrialTake) -> Any:
+        if not (take.sound and customer in self.templates):
+            return take.analysis
+        template = self.templates[customer]
+        return answer_in(self.engine, template, take.sound, take.digits, take.analysis)
 
     def _judge(self, customer: str, takes: Sequence[Any]) -> tuple[Outcome, float]:
         if customer not in self.templates:
@@ -118,7 +133,7 @@ def judge_one(
 
 def trial_take(engine: AnyEngine, take: Take, digits: str = "", name: str = "") -> TrialTake:
     try:
-        return TrialTake(name, usable_take(engine, take, digits), digits=digits)
+        return TrialTake(name, usable_take(engine, take, digits), digits=digits, sound=take)
     except UnusableError as error:
         return TrialTake(name, flaw=error.reason, digits=digits)
 
@@ -133,5 +148,6 @@ def template_from(engine: AnyEngine, said: Iterable[tuple[str, Samples]]) -> Any
     takes = []
     for digits, samples in said:
         with suppress(NoSpeechError):
-            takes.append(engine.analyse_take(Take(samples), digits))
-    return enrolled(engine, takes) if takes else None
+            take = Take(samples)
+            takes.append((take, digits, engine.analyse_take(take, digits)))
+    return enrolled(engine, answers_among(engine, takes)) if takes else None

@@ -17,6 +17,7 @@ from voiceline.ivr.evaluation.panel import Panel, Trial, TrialTake, enrolled
 from voiceline.ivr.evaluation.plan import Fold, Protocol, plan
 from voiceline.ivr.evaluation.takes import Progress, Speakers
 from voiceline.ivr.settings import Settings
+from voiceline.ivr.verification.scoring import answers_among
 from voiceline.ivr.verification.thresholds import in_force
 
 BATCH = 1000
@@ -135,7 +136,7 @@ def enrol_all(
         refused = {take.name: take.flaw for take in takes if take.flaw}
         kept = [take for take in takes if not take.flaw]
         while len(kept) >= min(fewest, len(takes)) and customer not in templates:
-            analyses = [take.analysis for take in kept]
+            analyses = answers_among(engine, [(t.sound, t.digits, t.analysis) for t in kept])
             if (odd := engine.odd_take(analyses)) is None:
                 templates[customer] = enrolled(engine, analyses)
             else:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple, Self
 from uuid import uuid4
 
+from voiceline.dsp.audio import Samples
 from voiceline.ivr.home import Home
 from voiceline.ivr.ids import CODE_DIGITS
 from voiceline.ivr.outcome import Factor, Outcome, Reason
@@ -18,7 +19,8 @@ _PASSED = Reason.MATCH, Reason.ENROLLED, Reason.ENTRY_REFUSED, Reason.COMMAND_FA
 class EnrolmentTake(NamedTuple):
     analysis: Any
     fingerprint: bytes
-    digits: str = ""
+    digits: str
+    samples: Samples
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Making a customer's templates and storing them, and enrolment from an operator's files."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines import AnyEngine
@@ -15,7 +15,7 @@ from voiceline.ivr.verification.attempt import Application, EnrolmentTake
 from voiceline.ivr.verification.cohort import CANDIDATES, kinships
 from voiceline.ivr.verification.engines import enrolling_engine
 from voiceline.ivr.verification.pin import hash_pin
-from voiceline.ivr.verification.scoring import UnusableError, usable_take
+from voiceline.ivr.verification.scoring import UnusableError, answers_among, usable_take
 from voiceline.ivr.verification.settling import remember
 from voiceline.ivr.verification.templates import readable, table_of, voiceprint_of
 from voiceline.store import audit, customers, pins
@@ -98,18 +98,18 @@ def fresh_take(
     analysis = usable_take(engine, take, digits)
     if is_reused(fingerprint, [each.fingerprint for each in earlier]):
         raise UnusableError(Reason.REUSED)
-    return EnrolmentTake(analysis, fingerprint, digits)
+    return EnrolmentTake(analysis, fingerprint, digits, take.samples)
 
 
 def odd_one(engine: AnyEngine, takes: Sequence[EnrolmentTake]) -> int | None:
     """The index of the take that least fits the others, or None if they all agree."""
-    return engine.odd_take([take.analysis for take in takes])
+    return engine.odd_take(_answers(engine, takes))
 
 
 def prepare(home: Home, customer: str, application: Application) -> Enrolment:
     def new(factor: Factor, takes: Sequence[EnrolmentTake]) -> NewTemplate:
         engine = enrolling_engine(home.settings, factor)
-        template = engine.enrol([take.analysis for take in takes])
+        template = engine.enrol(_answers(engine, takes))
         with home.store.reading() as tx:
             candidates = table_of(engine).newest(tx, engine.name, CANDIDATES)
         others = readable(engine, (other for other in candidates if other.customer != customer))
@@ -144,6 +144,10 @@ def keep(tx: Transaction, home: Home, enrolment: Enrolment, consent: str) -> Non
         pins.replace(tx, customer, enrolment.hashed_pin, now)
     customers.drop_code(tx, customer)
     lockout.clear(tx, customer)
+
+
+def _answers(engine: AnyEngine, takes: Sequence[EnrolmentTake]) -> list[Any]:
+    return answers_among(engine, [(Take(t.samples), t.digits, t.analysis) for t in takes])
 
 
 def _agreeing(engine: AnyEngine, given: Sequence[NamedTake]) -> tuple[EnrolmentTake, ...]:

@@ -7,6 +7,7 @@ from typing import Any, Self
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines import AnyEngine
 from voiceline.dsp.engines.base import Match
+from voiceline.dsp.takes.take import Stretches, Take
 from voiceline.ivr.outcome import Factor, Reason
 from voiceline.ivr.verification.cohort import Cohort
 from voiceline.ivr.verification.thresholds import InForce
@@ -40,6 +41,9 @@ class Comparison:
 class JudgedTake:
     factor: Factor
     samples: Samples = field(repr=False)
+    stretches: Stretches
+    """Those of the samples that hold the answer."""
+
     digits: str
     """Those that were asked for, if any."""
 
@@ -55,6 +59,11 @@ class JudgedTake:
 
     spare: bool = False
     """Given but not needed, so it is only remembered."""
+
+    @property
+    def answer(self) -> Samples:
+        """All that was scored."""
+        return Take(self.samples).only(self.stretches).samples
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines import AnyEngine
 from voiceline.dsp.engines.base import NoSpeechError
 from voiceline.dsp.takes.quality import flaw_of
-from voiceline.dsp.takes.reuse import Heard, is_reused
-from voiceline.dsp.takes.take import Take
+from voiceline.dsp.takes.reuse import Heard, heard_within, is_reused
+from voiceline.dsp.takes.take import WHOLE, Take
 from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Factor, Reason
 from voiceline.ivr.settings import Settings
@@ -18,11 +19,11 @@ from voiceline.ivr.verification.cohort import Cohort
 from voiceline.ivr.verification.engines import engine_of, equalise_timing
 from voiceline.ivr.verification.evidence import Comparison, Evidence, JudgedTake
 from voiceline.ivr.verification.pin import pin_matches
-from voiceline.ivr.verification.scoring import match_of
+from voiceline.ivr.verification.scoring import located, match_of
 from voiceline.ivr.verification.templates import cohort_of, template_of
 from voiceline.ivr.verification.thresholds import in_force
 from voiceline.store import customers, fingerprints, pins
-from voiceline.store.templates import Voiceprint, digit_templates, voiceprints
+from voiceline.store.templates import digit_templates, voiceprints
 
 
 def with_take(
@@ -54,7 +55,7 @@ def judge_take(
 ) -> JudgedTake:
     """Even a flawed take is compared, since it may be the owner's and so one to remember."""
     take = Take(samples)
-    flaw, heard = flaw_of(take), Heard(take)
+    flaw, heard = flaw_of(take), take.once(Heard)
     table = voiceprints if factor is Factor.PHRASE else digit_templates
     with home.store.reading() as tx:
         standing, voiceprint = customers.standing(tx, customer), table.find(tx, customer)
@@ -63,11 +64,13 @@ def judge_take(
         stored = fingerprints.of(tx, customer, factor.value)
         earlier = [old.data for old in circumstances.heard_before(tx, heard, stored)]
 
-    comparison = None
+    comparison, stretches = None, WHOLE
     equalise_timing(home.settings, engine, take)
     if voiceprint and engine and (digits or factor is Factor.PHRASE):
-        before = evidence.usable(factor)
-        comparison = _compare(engine, voiceprint, cohort, take, digits, before, home.settings)
+        template, before = template_of(voiceprint, engine), evidence.usable(factor)
+        stretches = located(engine, template, take, digits)
+        answer, heard = take.only(stretches), heard_within(take, stretches)
+        comparison = _compare(engine, template, cohort, answer, digits, before, home.settings)
     earlier += [each.fingerprint for each in evidence.takes if each.factor is factor]
     # Only what might be accepted is worth the check. But a try under a restriction is not counted,
     # so there the time taken must not tell whether the voice was near.
@@ -76,6 +79,7 @@ def judge_take(
     return JudgedTake(
         factor=factor,
         samples=samples,
+        stretches=stretches,
         digits=digits,
         flaw=Reason(flaw) if flaw else None,
         fingerprint=heard.fingerprint,
@@ -98,14 +102,13 @@ def is_recording(heard: Heard, earlier: Sequence[bytes]) -> bool:
 
 def _compare(
     engine: AnyEngine,
-    voiceprint: Voiceprint,
+    template: Any,
     cohort: Cohort,
     take: Take,
     digits: str,
     before: Sequence[JudgedTake],
     settings: Settings,
 ) -> Comparison | None:
-    template = template_of(voiceprint, engine)
     try:
         analysis = engine.analyse_take(take, digits)
     except NoSpeechError:  # not a flaw: advice that depends on the engine would give an ID away

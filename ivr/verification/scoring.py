@@ -8,9 +8,11 @@ from typing import Any
 from voiceline.dsp.engines import AnyEngine
 from voiceline.dsp.engines.base import Match, Neighbour, NoSpeechError
 from voiceline.dsp.takes.quality import flaw_of
-from voiceline.dsp.takes.take import Take
+from voiceline.dsp.takes.take import WHOLE, Stretches, Take
 from voiceline.ivr.errors import FaultError
 from voiceline.ivr.outcome import Reason
+
+_FEWEST_TO_AGREE = 3
 
 
 class UnusableError(Exception):
@@ -28,6 +30,32 @@ def usable_take(engine: AnyEngine, take: Take, digits: str = "") -> Any:
         return engine.analyse_take(take, digits)
     except NoSpeechError:
         raise UnusableError(Reason.NOT_SPEECH) from None
+
+
+def located(engine: AnyEngine, template: Any, take: Take, digits: str = "") -> Stretches:
+    """Where the answer lies in a take."""
+    try:
+        return engine.locate(template, take, digits)
+    except NoSpeechError:
+        return WHOLE
+
+
+def answer_in(engine: AnyEngine, template: Any, take: Take, digits: str, whole: Any) -> Any:
+    """The analysis of the answer alone, given that of the whole take."""
+    answer = take.only(located(engine, template, take, digits))
+    try:
+        return whole if answer is take else engine.analyse_take(answer, digits)
+    except NoSpeechError:
+        return whole
+
+
+def answers_among(engine: AnyEngine, takes: Sequence[tuple[Take | None, str, Any]]) -> list[Any]:
+    """The same for an enrolment, whose takes make a rough template to find the answer in each."""
+    analyses = [whole for _, _, whole in takes]
+    if len(takes) < _FEWEST_TO_AGREE or not all(take for take, _, _ in takes):
+        return analyses
+    rough = engine.enrol(analyses)
+    return [answer_in(engine, rough, take, digits, whole) for take, digits, whole in takes if take]
 
 
 def match_of(

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from voiceline.dsp.takes.reuse import Heard
+from voiceline.dsp.takes.reuse import heard_within
 from voiceline.dsp.takes.take import Take
 from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Factor, Outcome, Reason
@@ -90,7 +90,8 @@ def _checked_again(tx: Transaction, customer: str, take: JudgedTake) -> JudgedTa
     if take.flaw or take.reused or not (take.comparison and take.comparison.like_owner):
         return take
     since = fingerprints.of(tx, customer, take.factor.value, after=take.last_fingerprint)
-    if since and is_recording(Heard(Take(take.samples)), [old.data for old in since]):
+    earlier = [old.data for old in since]
+    if since and is_recording(heard_within(Take(take.samples), take.stretches), earlier):
         return replace(take, reused=True)
     return take
 

@@ -13,6 +13,7 @@ from voiceline.dsp.takes.take import Take
 from voiceline.ivr.home import Home
 from voiceline.ivr.verification.digits import draw_enrolment
 from voiceline.ivr.verification.engines import engine_for, engines_for, equalise_timing
+from voiceline.ivr.verification.scoring import located
 from voiceline.prompts.catalogue import shipped
 from voiceline.store.templates import digit_templates, voiceprints
 
@@ -54,6 +55,7 @@ def _exercise(engine: AnyEngine, said: list[tuple[str, Samples]]) -> None:
     engine.odd_take(takes)
     template = engine.load(engine.dump(engine.enrol(takes)), engine.version)
     cohort = [Neighbour(template, engine.kinship(template, template) or 0.0)]
+    located(engine, template, Take(said[0][1]), said[0][0])
     engine.score(template, takes[:2], cohort)
     engine.adapt(template, takes[0], cohort)
 

@@ -17,9 +17,9 @@ from voiceline.dsp.engines.base import Neighbour, NoSpeechError, TemplateError
 from voiceline.dsp.engines.digits import Digits, String
 from voiceline.dsp.engines.digits.features import COLUMNS, DigitsFeatures
 from voiceline.dsp.engines.digits.template import unpack
-from voiceline.dsp.engines.digits.viterbi import FAR, cheapest, follow
 from voiceline.dsp.files import write_audio
 from voiceline.dsp.signalling.tones import tone
+from voiceline.dsp.speech.viterbi import FAR, SKIP, STAY, cheapest, follow
 from voiceline.dsp.takes.take import Take
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.blind import score_lists
@@ -178,7 +178,8 @@ def test_free_digits_cost_the_least_of_every_order(costs):
     costs[:, pauses], orders, least = costs[:, :1], [[]], float(FAR)
     for order in orders:
         chain = np.array([0, *(state for word in order for state in (*word, 0))])
-        cost = follow(costs[:, chain].copy(), pauses[chain])[0] if order else costs[:, 0].sum()
+        along = follow(costs[:, chain].copy(), pauses[chain], STAY, SKIP, 0.0) if order else None
+        cost = along[0] if along else costs[:, 0].sum()
         least = min(least, cost + len(order))
         orders += [[*order, word] for word in words if len(order) < len(costs) // 2]
     assert cheapest(costs, pauses, 1.0) == pytest.approx(least, abs=1e-3)

@@ -15,6 +15,7 @@ from voiceline.dsp.engines.aligned.account import TERM_NAMES, warp_of, words_in_
 from voiceline.dsp.engines.aligned.adaptation import MOST_TAKES, widened
 from voiceline.dsp.engines.aligned.comparison import Pairing, compare, stretches_of
 from voiceline.dsp.engines.aligned.features import Features, features_of, times_of
+from voiceline.dsp.engines.aligned.locating import frames_of_phrase
 from voiceline.dsp.engines.aligned.model import (
     COHORT,
     AlignedModel,
@@ -43,8 +44,9 @@ from voiceline.dsp.engines.base import (
     agreeing,
 )
 from voiceline.dsp.engines.coverage import Coverage, read_coverage
+from voiceline.dsp.engines.gaps import gaps_around, is_loud, peak_at, without
 from voiceline.dsp.speech.frames import Frames
-from voiceline.dsp.takes.take import Take
+from voiceline.dsp.takes.take import WHOLE, Stretches, Take
 
 ACCEPT: dict[Strictness, float] = {"lenient": 0.5, "standard": 2.3, "strict": 5.0}
 
@@ -85,7 +87,22 @@ class Aligned(Engine[Features, AlignedTemplate]):
         return self.analyse_take(Take(samples))
 
     def analyse_take(self, take: Take, digits: str = "") -> Features:
-        return features_of(take)
+        return take.once(features_of)
+
+    def locate(self, template: AlignedTemplate, take: Take, digits: str = "") -> Stretches:
+        if (said := frames_of_phrase(template.features, take)) is None:
+            return WHOLE
+        gaps, peak = gaps_around(take, said), peak_at(take, said)
+        if (found := without(take, gaps, peak)) == WHOLE:
+            return WHOLE
+        answer = self.analyse_take(take.only(found))
+        path = self.compare(template, answer)
+        if fsum(self._parts(template, answer, path.measures, ())) < ACCEPT["lenient"] - DEFERRAL:
+            return WHOLE
+        # Among other words, some may have been picked to stand in for a part that is missing.
+        if self.coverage and any(is_loud(gap, peak) for gap in gaps):
+            return found if self.coverage.is_certain(self._stretches(template, path)) else WHOLE
+        return found
 
     def odd_take(self, takes: Sequence[Features]) -> int | None:
         if len(takes) < 2:

@@ -87,9 +87,7 @@ class Pairing(NamedTuple):
 
 def compare(template: Features, take: Features, takes: int = 1) -> Pairing:
     """The template merges `takes` takes."""
-    # Under the louder noise in each band, a clean take and a noisy one hide as much.
-    floor = _FLOORS[np.maximum(template.noise, take.noise)]
-    a, b = _described(template.frames, floor), _described(take.frames, floor)
+    floor, a, b = side_by_side(template, take)
     _, i, j = align_symmetric(a, b, Metric.EUCLIDEAN.value, _BAND + len(b) // 16, _STALL)
     one, other = template.frames.take(i, 0), take.frames.take(j, 0)
     loudness = np.minimum(one[:, LOUDNESS], other[:, LOUDNESS]) + np.float32(1)
@@ -98,6 +96,12 @@ def compare(template: Features, take: Features, takes: int = 1) -> Pairing:
     measure_spectrum(slots, a, b)
     _measure(slots, one, other, i, j, floor, takes)
     return Pairing(slots, i, j, a, b)
+
+
+def side_by_side(template: Features, take: Features) -> tuple[Frames, Frames, Frames]:
+    """A floor under which a clean side and a noisy one hide as much, and the cepstra of each."""
+    floor = _FLOORS[np.maximum(template.noise, take.noise)]
+    return floor, _described(template.frames, floor), _described(take.frames, floor)
 
 
 def stretches_of(template: Features, found: Pairing, slots: Frames) -> Frames:

@@ -86,7 +86,17 @@ _SMOOTH = _smoother(_HZ @ _TO_BANDS, 1200)
 
 
 def features_of(take: Take) -> Features:
-    starts, spoken = _frames_of(take)
+    return _features_at(take, *take.once(_frames_of))
+
+
+def with_strays(take: Take) -> tuple[Features, Indices]:
+    """The features with any brief sound that lies far from the rest, and where each row begins."""
+    starts, spoken = _frames_of(take, strays=True)
+    same = spoken == take.once(_frames_of)[1]
+    return take.once(features_of) if same else _features_at(take, starts, spoken), starts[:spoken]
+
+
+def _features_at(take: Take, starts: Indices, spoken: int) -> Features:
     bands, pitch = bands_and_pitch(take.samples, starts, spoken)
     with np.errstate(all="ignore"):
         noise, bands = smoothed(bands[spoken:].mean(0)), bands[:spoken]
@@ -109,9 +119,9 @@ def times_of(take: Take) -> NDArray[np.floating]:
     return (starts[:spoken] * HOP + _WIDTH / 2) / RATE
 
 
-def _frames_of(take: Take) -> tuple[Indices, int]:
+def _frames_of(take: Take, *, strays: bool = False) -> tuple[Indices, int]:
     """The frames of speech, then some of the quietest quarter; and how many are speech."""
-    speech = speech_in(take.levels, above_floor=4, below_peak=40)
+    speech = speech_in(take.levels, above_floor=4, below_peak=40, strays=strays)
     if np.count_nonzero(speech.active) < _STRIDE * SHORTEST:
         raise NoSpeechError("there is too little speech to analyse")
     near_speech = highest(speech.active.astype(np.float32), 3)

@@ -23,11 +23,13 @@ from voiceline.dsp.engines.base import (
 from voiceline.dsp.engines.digits.alignment import Alignment, align, meeting, misfit, realign
 from voiceline.dsp.engines.digits.features import DigitsFeatures, features_of
 from voiceline.dsp.engines.digits.learning import adapted, marked, merged
+from voiceline.dsp.engines.digits.locating import gaps_in
 from voiceline.dsp.engines.digits.measures import COLOUR, SPREAD_OF_SCRIPT, colour_gaps, measure
 from voiceline.dsp.engines.digits.model import COHORT, DigitsModel, read_model, terms
 from voiceline.dsp.engines.digits.template import DigitsTemplate
+from voiceline.dsp.engines.gaps import is_loud, without
 from voiceline.dsp.speech.frames import HOP, Frames
-from voiceline.dsp.takes.take import Take
+from voiceline.dsp.takes.take import WHOLE, Stretches, Take
 
 ACCEPT: dict[Strictness, float] = {"lenient": 1.0, "standard": 2.8, "strict": 5.5}
 """For the digits alone."""
@@ -39,6 +41,8 @@ TOLERANCE = 5.0
 
 ODD_WORDS, ODD_VOICE = -3.0, -2.0
 """The scores below which a string, against the rest of its enrolment, is asked for again."""
+
+_SURE_WORDS = 2.5  # needed to leave out a loud sound, which may be all that made them wrong
 
 NO_FIT = Match(-20.0, -100.0)
 """For a take that is too short to hold the digits."""
@@ -72,7 +76,17 @@ class Digits(Engine[String, DigitsTemplate]):
         return self.analyse_take(Take(samples), digits)
 
     def analyse_take(self, take: Take, digits: str = "") -> String:
-        return String(digits, features_of(take))
+        return String(digits, take.once(features_of))
+
+    def locate(self, template: DigitsTemplate, take: Take, digits: str = "") -> Stretches:
+        if not template.knows(digits):
+            return WHOLE
+        gaps, peak = gaps_in(template, digits, take)
+        if (found := without(take, gaps, peak)) == WHOLE:
+            return WHOLE
+        match = self.match_take(template, self.analyse_take(take.only(found), digits), ())
+        least = _SURE_WORDS if any(is_loud(gap, peak) for gap in gaps) else ODD_WORDS
+        return found if match.score > DOUBT and match.words > least else WHOLE
 
     def odd_take(self, takes: Sequence[String]) -> int | None:
         """The index of the string with wrong digits or another voice, or None if all agree."""

@@ -13,11 +13,11 @@ from voiceline.dsp.engines.digits.features import (
     recoloured,
 )
 from voiceline.dsp.engines.digits.template import DigitsTemplate, Script
-from voiceline.dsp.engines.digits.viterbi import FAR, cheapest, follow
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.dtw import Indices, Metric, frame_costs
 from voiceline.dsp.speech.endpoints import Mask
 from voiceline.dsp.speech.frames import Frames
+from voiceline.dsp.speech.viterbi import FAR, SKIP, STAY, cheapest, follow
 
 _ORDER, _GAIN = 10, 0.5
 _REACH, _SLOPE = 3, 2.5
@@ -59,7 +59,7 @@ def align(script: Script, take: DigitsFeatures) -> Alignment | None:
     floor = floor_under(np.maximum(script.take.noise, take.noise))
     expected, heard = _expected(script.take.rows, script.pauses, floor), described(take.rows, floor)
     costs = _costs(heard, expected, script.pauses)
-    cost, path = follow(costs, script.pauses)
+    cost, path = follow(costs, script.pauses, STAY, SKIP, 0.0)
     (frames,) = (~script.pauses[path]).nonzero()
     if not cost < FAR / 2:
         return None
@@ -87,6 +87,13 @@ def misfit(template: DigitsTemplate, found: Alignment) -> float:
     asked = found.cost + _ENTRY * (np.count_nonzero(found.script.pauses) - 1)
     usual = float(np.sort(found.costs[found.frames, found.states])[len(found.frames) // 2])
     return (asked - cheapest(costs, every.pauses, _ENTRY)) / (usual + 0.1)
+
+
+def costs_beside(script: Script, take: DigitsFeatures) -> Frames:
+    """Of each row of the take against each of the script."""
+    floor = floor_under(np.maximum(script.take.noise, take.noise))
+    expected = _expected(script.take.rows, script.pauses, floor)
+    return _costs(described(take.rows, floor), expected, script.pauses)
 
 
 def floor_under(noise: Frames) -> Frames:

@@ -15,10 +15,10 @@ from voiceline.dsp.engines.base import ANCHORING, LEARNING
 from voiceline.dsp.engines.digits.alignment import Alignment, align, described, floor_under
 from voiceline.dsp.engines.digits.features import SPREAD, DigitsFeatures
 from voiceline.dsp.engines.digits.template import FEWEST_ROWS, SAYINGS, DigitsTemplate, unpack
-from voiceline.dsp.engines.digits.viterbi import FAR
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.dtw import Indices
 from voiceline.dsp.speech.frames import Frames
+from voiceline.dsp.speech.viterbi import FAR
 
 _ROUGH_ROUNDS = 2
 _EVENNESS = 0.4, 1.8, 12  # in a guess, the cost for a digit to have twice its share of the sound

@@ -21,7 +21,7 @@ from voiceline.dsp.engines.fused.model import Model, model_at, open_model
 from voiceline.dsp.engines.fused.network import Embedding, ModelError, is_same_model
 from voiceline.dsp.engines.fused.voice import Embeddings, voice_of
 from voiceline.dsp.engines.fused.weights import Findings, findings_of
-from voiceline.dsp.takes.take import Take
+from voiceline.dsp.takes.take import Stretches, Take
 
 
 class FusedFeatures(NamedTuple):
@@ -65,6 +65,9 @@ class WithModel(Engine[FusedFeatures, FusedTemplate]):
     def analyse_take(self, take: Take, digits: str = "") -> FusedFeatures:
         network = self.model.network
         return FusedFeatures(self.own.analyse_take(take, digits), network.embed(take))
+
+    def locate(self, template: FusedTemplate, take: Take, digits: str = "") -> Stretches:
+        return self.own.locate(template.own, take, digits)
 
     def odd_take(self, takes: Sequence[FusedFeatures]) -> int | None:
         return self.own.odd_take([take.own for take in takes])

@@ -1,6 +1,7 @@
 """Recognising a recording of an earlier take, even after an edit and another line.
 
 A fingerprint is a byte that names its format, then the take's speckle, and in format 2 its grain.
+Format 3 is several of format 2, each after its length: those of an answer and of what lay round it.
 A fingerprint of silence, a damaged one and one of an unknown format resemble nothing.
 """
 
@@ -12,10 +13,10 @@ from voiceline.dsp.audio import Samples
 from voiceline.dsp.speech.frames import HOP, WIDTH
 from voiceline.dsp.takes.reuse import grain, search, speckle
 from voiceline.dsp.takes.reuse.bits import Words
-from voiceline.dsp.takes.take import Take
+from voiceline.dsp.takes.take import WHOLE, Stretches, Take
 from voiceline.dsp.takes.utterances import audible_and_tone
 
-_FIRST_FORMAT, _FORMAT = b"\x01", b"\x02"
+_FIRST_FORMAT, _FORMAT, _SEVERAL = b"\x01", b"\x02", b"\x03"
 _GRAIN_AT = 1 + 8 * speckle.WORDS
 _SIZES = {
     _FIRST_FORMAT: range(_GRAIN_AT, _GRAIN_AT + 1),
@@ -39,9 +40,9 @@ class Heard:
             self.fingerprint += bits.tobytes() + grain.stored(self._grain, self._audible).tobytes()
 
     def is_source_of(self, stored: bytes) -> bool:
-        """Whether a fingerprint, of either format, is of this very take and not of a copy."""
+        """Whether a fingerprint, of any format, is of this very take and not of a copy."""
         if stored[:1] != _FIRST_FORMAT or not is_reused(self.fingerprint, [stored]):
-            return _is_same(stored, self.fingerprint)
+            return any(_is_same(part, self.fingerprint) for part in _parts([stored]))
         speech = self._given.samples[self._given.speech.span]  # format 1 hushed nothing
         if not len(speech):
             return False
@@ -56,7 +57,7 @@ class Heard:
 
     def overlap(self, earlier: Sequence[bytes]) -> int:
         """The score of the thorough check against fingerprints that have a grain."""
-        grains = [each[_GRAIN_AT:] for each in earlier if len(each) > _GRAIN_AT and _is_whole(each)]
+        grains = [each[_GRAIN_AT:] for each in _parts(earlier) if len(each) > _GRAIN_AT]
         return search.overlap(self._grain, grains) if grains else 0
 
     def old_resemblance(self, earlier: Sequence[bytes]) -> float:
@@ -69,6 +70,17 @@ class Heard:
         halves = [speckle.speckle_of(whole[n * quarter : (n + 2) * quarter]) for n in range(3)]
         speckles = np.concatenate([speckle.speckle_of(whole, _SPEEDS), *halves])
         return speckle.resemblance(speckles, _speckles(old))
+
+
+def heard_within(take: Take, answer: Stretches) -> Heard:
+    """Only the answer is sought among earlier takes, but all that was said is remembered."""
+    if answer == WHOLE:
+        return take.once(Heard)
+    inside = take.within(answer)  # muted and not cut out, which would upset the timing
+    heard, rest = Heard(Take(take.samples * inside)), Heard(Take(take.samples * ~inside))
+    parts = heard.fingerprint, rest.fingerprint, take.once(Heard).fingerprint
+    heard.fingerprint = _SEVERAL + b"".join(len(part).to_bytes(2) + part for part in parts)
+    return heard
 
 
 def fingerprint(samples: Samples) -> bytes:
@@ -86,7 +98,7 @@ def is_edited(samples: Samples, earlier: Sequence[bytes]) -> bool:
 
 def resemblance(fingerprint: bytes, earlier: Sequence[bytes]) -> float:
     """The score of the quick check."""
-    return speckle.resemblance(_speckles([fingerprint]), _speckles(earlier))
+    return speckle.resemblance(_speckles([fingerprint])[:1], _speckles(earlier))
 
 
 def _audible(take: Take) -> Take:
@@ -106,10 +118,17 @@ def _is_same(one: bytes, other: bytes) -> bool:
     return one[:1] == other[:1] and len(one) == len(other) and differing <= _ROUNDING
 
 
-def _is_whole(fingerprint: bytes) -> bool:
-    return len(fingerprint) in _SIZES.get(fingerprint[:1], ())
+def _parts(fingerprints: Sequence[bytes]) -> list[bytes]:
+    """All those of formats 1 and 2 that are among these or in them, and are not damaged."""
+    parts = [each for each in fingerprints if each[:1] != _SEVERAL]
+    for rest in (each[1:] for each in fingerprints if each[:1] == _SEVERAL):
+        while rest:
+            end = 2 + int.from_bytes(rest[:2])
+            parts.append(rest[2:end])
+            rest = rest[end:]
+    return [part for part in parts if len(part) in _SIZES.get(part[:1], ())]
 
 
 def _speckles(fingerprints: Sequence[bytes]) -> Words:
-    joined = bytearray().join([each[1:_GRAIN_AT] for each in fingerprints if _is_whole(each)])
+    joined = bytearray().join([each[1:_GRAIN_AT] for each in _parts(fingerprints)])
     return np.frombuffer(joined, "<u8").reshape(-1, speckle.WORDS)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from voiceline.dsp.audio import RATE
 from voiceline.dsp.engines import AnyEngine, engine_named
 from voiceline.ivr.errors import FaultError, InputError, UnknownCustomerError
 from voiceline.ivr.evaluation.explanation.findings import Cause, TakeFinding, cause_of, sentence_of
@@ -118,7 +119,7 @@ def _finding(engine: AnyEngine, settings: Settings, take: JudgedTake) -> TakeFin
         judge = take.comparison.engine if take.comparison else engine_named("digits")
         return TakeFinding(take, in_force(judge, settings).alone[0], None)
     said = None if take.flaw else take.comparison
-    account = said.engine.explain(said.template, take.samples, said.cohort) if said else None
+    account = said.engine.explain(said.template, take.answer, said.cohort) if said else None
     return TakeFinding(take, in_force(engine, settings).alone[0], account)
 
 
@@ -132,6 +133,12 @@ def _notes(
             f"{original.decision} ({original.reason}){score}. It is scored here against today's "
             "voiceprint and thresholds. In a new claim it would be refused as a recording."
         )
+    for take in evidence.takes:
+        if left_out := (len(take.samples) - len(take.answer)) / RATE:
+            yield (
+                f"{left_out:.1f} s of a take of the {take.factor} held pauses or other sounds. "
+                "They were left out, here and in the score."
+            )
     if home.settings.challenge and standing.has_digits and not evidence.tries(Factor.DIGITS):
         yield "This is of the phrase alone. A real claim to this ID needs the digits too."
     if Factor.PIN in factors_of(standing, home.settings):

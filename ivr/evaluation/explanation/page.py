@@ -33,7 +33,7 @@ def take_plot(finding: TakeFinding) -> bytes:
         _draw_path(plots[1], warp)
         _draw_steps(plots[2:], warp)
     for axes in plots[:2]:
-        axes.set(xlim=(0, len(take.samples) / RATE or 1))
+        axes.set(xlim=(0, len(take.answer) / RATE or 1))
     plots[:2][-1].set(xlabel="Seconds of the recording")
     return as_svg(figure)
 
@@ -59,13 +59,13 @@ def terms_plot(account: Account, threshold: float) -> bytes:
 
 def _draw_take(axes: Axes, take: JudgedTake) -> None:
     axes.set(title="Waveform, with the endpoints of the speech")
-    if len(take.samples) < RATE // 10:
+    if len(take.answer) < RATE // 10:
         return
-    draw_wave(axes, take.samples, find_speech(take.samples), FAINT)
+    draw_wave(axes, take.answer, find_speech(take.answer), FAINT)
     if take.flaw is Reason.CLIPPED:
-        (peaks,) = np.nonzero(abs(take.samples) > 0.95 * abs(take.samples).max())
+        (peaks,) = np.nonzero(abs(take.answer) > 0.95 * abs(take.answer).max())
         peaks = peaks[:: len(peaks) // 1000 + 1]
-        axes.plot(peaks / RATE, take.samples[peaks], ".", color=STRANGER, markersize=3)
+        axes.plot(peaks / RATE, take.answer[peaks], ".", color=STRANGER, markersize=3)
         axes.set(title="Waveform, with the clipped peaks marked")
     said = take.comparison if take.digits and not take.flaw else None
     if said and (times := said.engine.digit_times(said.template, said.analysis)):
