@@ -11,7 +11,7 @@ from voiceline.hardware.events import HangUp, Key, Played
 from voiceline.hardware.routes import Route, Transfer
 
 Event = Samples | Key | Played | HangUp
-Listener = Callable[[Event], bool]
+Receiver = Callable[[Event], bool]
 
 
 class Connection(ABC):
@@ -46,7 +46,7 @@ class Connection(ABC):
     async def receive(self) -> Event:
         return await self._inbox.get()
 
-    async def receive_until(self, enough: Listener) -> None:
+    async def receive_until(self, enough: Receiver) -> None:
         """Pass each event to a function until it gives true. It must not play or hush."""
         while not enough(await self.receive()):
             pass

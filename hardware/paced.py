@@ -9,7 +9,7 @@ import numpy as np
 from voiceline.dsp.audio import FRAME, RATE, Samples, to_pcm16
 from voiceline.dsp.signalling.tones import KEYS
 from voiceline.hardware.events import HangUp, Key, Played
-from voiceline.hardware.line import Connection, Event, Listener
+from voiceline.hardware.line import Connection, Event, Receiver
 from voiceline.hardware.playout import Playout
 
 log = logging.getLogger(__name__)
@@ -71,10 +71,10 @@ class PacedConnection(Connection):
         self._gap = 0  # frames since the audio that came ran out; negative until it has
         self._filled = 0  # how many of them have been delivered as silence
         self._keys = 0
-        self._listener: tuple[Listener, asyncio.Future[None]] | None = None
+        self._listener: tuple[Receiver, asyncio.Future[None]] | None = None
         ticker.add(self)
 
-    async def receive_until(self, enough: Listener) -> None:
+    async def receive_until(self, enough: Receiver) -> None:
         """Straight from the tick, since waking the call costs more than hearing a frame."""
         while self.backlog:
             if enough(await self.receive()):

@@ -64,6 +64,9 @@ class Reason(StrEnum):
     NOISY = "noisy", "Too noisy"
     CUT_OFF = "cut_off", "Cut off"
     NOT_SPEECH = "not_speech", "Not speech"
+    TOO_FEW = "too_few", "Fewer than five digits were heard"
+    OTHERS_TALKING = "others_talking", "Someone else was talking"
+    KEYED = "keyed", "The digits were keyed, not said"
     # Of the call
     IN_PROGRESS = "in_progress", "The call is still going on"
     HUNG_UP = "hung_up", "The caller hung up"

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from voiceline.ivr.dialogue.table import Plan, table_for
 
-LEFT_OUT = "too_many_digits", "hang_up", "fault"
+LEFT_OUT = "too_many_digits", "doubtful_take", "hang_up", "fault"
 
 
 def diagram() -> str:

@@ -222,9 +222,9 @@ def suspensions(tx: Transaction) -> dict[str, str | None]:
     return {row.id: row.suspended_by for row in tx.sql.execute(query)}
 
 
-def yet_to_enrol(tx: Transaction, after: str, limit: int, *, pin: bool) -> list[Customer]:
-    """Those with no voiceprint; with `pin`, also those who have no PIN."""
-    lacking = ~_has(pins) | _ONLY["not_enrolled"] if pin else _ONLY["not_enrolled"]
+def yet_to_enrol(tx: Transaction, after: str, limit: int, also: Iterable[Only]) -> list[Customer]:
+    """Those with no voiceprint, and `also` those who lack a factor."""
+    lacking = or_(_ONLY["not_enrolled"], *(_ONLY[each] for each in also))
     query = _EVERYONE.where(lacking, customers.c.id > after).limit(limit)
     return [Customer._make(row) for row in tx.sql.execute(query)]
 

@@ -30,6 +30,7 @@ _LIVE = 40  # after which room is made anyway, so that a call's frames stay in t
 
 _FAINTEST = amplitude(-44) ** 2 / 2
 _FADED = 0.125  # of a tone's power: 9 dB down
+_STOPPED = 0.01  # of the power 20 ms before: faster than any room or gain control falls
 _MAX_DETUNE = 0.023  # between the 1.5 % to accept and the 3.5 % to reject
 _MIN_TWIST, _MAX_TWIST = -11, 14  # dB, column less row
 _LOUDSPEAKER = 5  # dB: a twist beyond any line's, as from a small loudspeaker in a room
@@ -70,6 +71,7 @@ _STATE = np.dtype(
         ("row_power", "f8"),
         ("column_power", "f8"),
         ("hold", "i8"),
+        ("last_power", "f8"),  # of both tones as they stopped; 0 until they have
         # The presses just found.
         ("keys", "i8", (_STRETCH,)),
         ("starts", "i8", (_STRETCH,)),
@@ -164,6 +166,8 @@ def _glance(state: _State, now: int) -> None:
 def _is_pressed(state: _State, now: int) -> bool:
     """Follow the keypad through one more block; true if a key has just gone down."""
     state.hold -= 1
+    if not state.last_power and _power(state, now) < _STOPPED * _power(state, now - _GLANCE - 1):
+        state.last_power = _power(state, now - _GLANCE - 1)
     if state.hold > 0 and _sounds(state, now):
         state.hold = _RELEASE
         return False
@@ -177,14 +181,22 @@ def _is_pressed(state: _State, now: int) -> bool:
         doubt += flaws[n] / _ALLOWANCES[n]
     if not (in_limits and doubt < 1):
         return False
-    faded = row_power + column_power < _FADED * (state.row_power + state.column_power)
+    # Gain control may turn a press down as it sounds, and the next one is then as soft.
+    first_power = state.row_power + state.column_power
+    faded = row_power + column_power < _FADED * min(first_power, state.last_power or first_power)
     if again and faded and state.hold > -_ECHO:
         state.hold = 0  # the last press, echoed or turned down
         return False
     state.row, state.row_power = row, row_power
     state.column, state.column_power = column, column_power
-    state.hold = _RELEASE
+    state.hold, state.last_power = _RELEASE, 0
     return True
+
+
+@kernel
+def _power(state: _State, block: int) -> float:
+    """Of the last key's two tones."""
+    return float(state.powers[block, state.row] + state.powers[block, state.column])
 
 
 @kernel

@@ -1,82 +1,240 @@
-"""Recording one take: listening until the caller has spoken and stopped."""
+"""Hears a whole call, knows what the service has played, and cuts each answer out as a take."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from voiceline.dsp.audio import RATE, Samples, checked
-from voiceline.dsp.speech.frames import HOP, WIDTH
-from voiceline.dsp.takes.utterances import MARGIN, PAUSE, Sounds, find_sounds, phrases
+from voiceline.dsp.audio import RATE, Samples, checked, silence
+from voiceline.dsp.speech.endpoints import Mask
+from voiceline.dsp.speech.frames import HOP, WIDTH, Frames
+from voiceline.dsp.takes.answers import Answer, Expected, answers_in
+from voiceline.dsp.takes.echo import LATEST, TAIL, Echo, echo_in, find_delay
+from voiceline.dsp.takes.take import Take
+from voiceline.dsp.takes.utterances import MARGIN, audible_and_tone
 
-# In frames of 10 ms. The extra is enough of a word that has just begun to tell it from a click.
-_OVER = PAUSE + 7
+Doubt = Literal["too_few", "others_talking"]
 
-# A sound with less than these may be a cough, an echo or a passer-by, so more is awaited.
-_CONVINCING_SPAN, _CONVINCING_VOICE = 65, 40
-_CONVINCING_DB, _CONVINCING_RISE = -38, 13  # of full scale, and above the pause that follows
+WAIT, LONGEST = 6 * RATE, 12 * RATE
+"""Samples: for the caller to begin once the prompt is over, and for the answer."""
+
+_CONTEXT = 5 * RATE  # kept from before an answer, to tell the caller from the room
+_GLANCE = 50 * HOP  # the shortest pause that ends an answer
+_BEFORE_KEY, _AFTER_KEY = 4, 20  # frames around the start of a press; a longer one shows as a tone
+_SLACK = RATE // 10  # by which a line may deliver its audio early
+_OVER_THE_TONE = 50  # frames before a prompt's end by which the last digit has been heard
+
+
+class Cut(NamedTuple):
+    samples: Samples
+    """The answer without keys, tones or echo. If nobody spoke, it is the silence."""
+
+    at: int
+    """The sample of the call at which it began."""
+
+    spoken_until: int | None
+    doubt: Doubt | None = None
+
+
+@dataclass
+class _Prompt:
+    samples: Samples
+    at: int
+    audible_from: int
+    """Later than `at` on a line that cannot hear while it plays."""
+
+    delay: int | None = None
+    echo: Echo | None = None
+    is_settled: bool = False
+
+
+@dataclass
+class _Question:
+    expected: Expected
+    since: int
+    ready: int | None = None
+    """When its prompt ended."""
+
+
+class _Heard(NamedTuple):
+    samples: Samples
+    levels: Frames
+    tone: Mask
+    echo: Mask
 
 
 class Recorder:
-    """Gathers audio, and looks at it only at the earliest moment that the take could be over.
+    """It looks at the audio only when an answer could be over, which keeps a call cheap.
 
     Those moments are counted in samples, so the size of the chunks makes no difference.
     """
 
-    def __init__(self, wait: float = 6.0, limit: float = 12.0) -> None:
-        """The caller has `wait` seconds to begin, and a take lasts at most `limit` seconds."""
-        self._wait, self._limit = _frames_in(wait), _frames_in(limit)
-        self._chunks: list[Samples] = []
-        self._heard = 0
-        self._look_at(min(self._wait, self._limit, _CONVINCING_SPAN + _OVER))
+    def __init__(self) -> None:
+        self.now = 0
+        self.is_answering = False
+        """Whether the caller has surely begun the answer that is expected."""
 
-    def feed(self, samples: Samples) -> Samples | None:
-        """The take, without tones, once it is over. If nobody spoke, it is the silence."""
+        self._chunks, self._origin = [silence(0)], 0
+        self._prompts: list[_Prompt] = []
+        self._keys: list[int] = []
+        self._answers: list[tuple[int, int]] = []
+        self._question: _Question | None = None
+        self._due: float = np.inf
+
+    def hear(self, samples: Samples) -> Cut | None:
+        """The answer that is expected, once it is over."""
         self._chunks.append(checked(samples).copy())
-        self._heard += len(samples)
-        while self._heard >= self._due:
-            self._chunks = [np.concatenate(self._chunks)]
-            heard = self._chunks[0][: self._due]
-            sounds = find_sounds(heard)
-            first, stop, over = self._judge(sounds)
-            now = len(sounds.levels)
-            if now >= over:
-                return _excerpt(heard, sounds, first, stop)[: (self._limit - 1) * HOP + WIDTH]
-            self._look_at(min(over, now + _OVER))
+        self.now += len(samples)
+        while self.now >= self._due and self._question:
+            if cut := self._look(self._question, int(self._due)):
+                self.cancel()
+                return cut
         return None
 
-    def _judge(self, sounds: Sounds) -> tuple[int, int, int]:
-        """The bounds of the take so far, and the frame at which it is over unless more is said."""
-        begun = [(first, stop) for first, stop in phrases(sounds.voice) if first < self._wait]
-        if not begun:
-            return 0, self._wait, self._wait
-        for first, stop in begun:
-            if _is_convincing(sounds, first, stop):
-                return first, stop, self._end_of(first, stop)
-        first, stop = max(begun, key=lambda at: np.sum(10 ** (sounds.levels[slice(*at)] / 20)))
-        return first, stop, max(self._wait, self._end_of(*begun[-1]))
+    def note_key(self, at: int) -> None:
+        self._keys.append(at)
 
-    def _end_of(self, first: int, stop: int) -> int:
-        return min(stop + _OVER, max(0, first - MARGIN) + self._limit)
+    def note_prompt(self, samples: Samples, *, is_over: bool = False) -> None:
+        """It is about to be played, or with `is_over`, was played while nothing could be heard."""
+        self._forget(self.now - _CONTEXT - LONGEST * bool(self._question))
+        at = self.now - _SLACK - is_over * len(samples)
+        self._prompts.append(_Prompt(samples, at, self.now if is_over else max(0, at)))
 
-    def _look_at(self, frames: int) -> None:
-        self._due = (frames - 1) * HOP + WIDTH
+    def note_hush(self) -> None:
+        for prompt in self._prompts:
+            prompt.samples = prompt.samples[: self.now - prompt.at]
+
+    def expect(self, expected: Expected) -> None:
+        """The phrase may already have begun, at any time since the last key or answer."""
+        latest = max([0, *self._keys[-1:], *(stop for _, stop in self._answers[-1:])])
+        since = self.now if expected.digits else max(latest, self._origin)
+        self._question, self.is_answering = _Question(expected, since), False
+        self._due = np.inf if expected.digits else _whole(self.now + _GLANCE)
+
+    def note_prompt_over(self) -> None:
+        if self._question and self._question.ready is None:
+            self._question.ready = self.now
+            self._due = _whole(self.now + _GLANCE)
+
+    def cancel(self) -> None:
+        self._question, self._due = None, np.inf
+
+    def _look(self, question: _Question, now: int) -> Cut | None:
+        heard, expected, frame = self._heard(now), question.expected, self._frame
+        answers = answers_in(
+            heard.levels,
+            heard.tone | heard.echo,
+            self._mask(heard.levels, self._answers),
+            frame(question.since),
+            expected,
+        )
+        last = len(heard.levels)
+        ready = last if question.ready is None else frame(question.ready)
+        # Digits cannot be said before they are heard, and only a whole phrase can come early.
+        answers = [
+            answer
+            for answer in answers
+            if answer.stop > ready - _OVER_THE_TONE
+            or (not expected.digits and answer.is_loud and answer.seems_whole(expected))
+        ]
+        longest = LONGEST // HOP - 2 * MARGIN
+        timed = [(a, min(a.stop + a.pause(expected), a.first + longest)) for a in answers]
+        sure = [
+            (answer, end)
+            for answer, end in timed
+            if (answer.is_loud if answer.first < ready - _OVER_THE_TONE else answer.stands_out)
+            and answer.is_more_than_a_filler()
+        ]
+        self.is_answering = bool(sure)
+        patience = ready + WAIT // HOP
+        begun = [pair for pair in timed if pair[0].first < patience]
+        # Anything less may be a cough or a passer-by, so it counts only if nothing better comes.
+        end = sure[0][1] if sure else max([patience, *(end for _, end in begun)])
+        if last < end:
+            soonest = _GLANCE * (1 if answers or question.ready is None else 3)
+            self._due = now + min((end - last) * HOP, soonest)
+            return None
+        if not (sure or begun):
+            return Cut(_excerpt(heard, last - WAIT // HOP // 2, last), now - WAIT // 2, None)
+        answer, end = sure[0] if sure else max(begun, key=lambda pair: pair[0].peak)
+        return self._cut(heard, answer, end, expected)
+
+    def _cut(self, heard: _Heard, answer: Answer, end: int, expected: Expected) -> Cut:
+        first, stop = answer.first, min(answer.stop, end)
+        start, until = (self._origin + frame * HOP for frame in (first, stop))
+        self._answers.append((start - MARGIN * HOP, until + MARGIN * HOP))
+        doubt: Doubt | None = None
+        if answer.is_talked_over:
+            doubt = "others_talking"
+        elif answer.stands_out and answer.most_digits() < expected.digits:
+            doubt = "too_few"
+        return Cut(_excerpt(heard, first, stop), max(0, start - MARGIN * HOP), until, doubt)
+
+    def _heard(self, now: int) -> _Heard:
+        self._chunks = [np.concatenate(self._chunks)]
+        raw = self._chunks[0][: now - self._origin]
+        take, samples = Take(raw), raw
+        audible, tone = audible_and_tone(take)
+        ceiling = np.full(len(take.levels), -np.inf, np.float32)
+        for prompt in self._prompts:
+            start = max(prompt.audible_from - self._origin, 0) // HOP * HOP
+            if not prompt.is_settled:
+                self._seek_echo(prompt, samples, start, audible & ~tone)
+            if echo := prompt.echo:
+                samples = samples.copy()
+                samples[start : start + len(echo.samples)] -= echo.samples
+                part = ceiling[start // HOP :][: len(echo.ceiling)]
+                np.maximum(part, echo.ceiling, out=part)
+        if samples is not raw:
+            audible, tone = audible_and_tone(take := Take(samples))
+        presses = ((at - _BEFORE_KEY * HOP, at + _AFTER_KEY * HOP) for at in self._keys)
+        tone = tone | self._mask(take.levels, list(presses))
+        return _Heard(samples, take.levels, tone, audible & (take.levels < ceiling))
+
+    def _seek_echo(self, prompt: _Prompt, samples: Samples, start: int, sounds: Mask) -> None:
+        """`start` is the first of the samples in which it could be."""
+        at = prompt.at - self._origin
+        latest = max(at, start - RATE) + LATEST  # by when any echo has begun
+        stop = at + len(prompt.samples) + (LATEST if prompt.delay is None else prompt.delay) + TAIL
+        heard = samples[start:stop]
+        if prompt.delay is None and np.count_nonzero(sounds[start // HOP : latest // HOP]) > 10:
+            skipped = max(0, start - at - LATEST)
+            lead = np.pad(heard[: latest + RATE - start], (start - at - skipped, 0))
+            prompt.delay = find_delay(prompt.samples[skipped:][: len(lead)], lead)
+        if prompt.delay is None:
+            is_silent = not sounds[start // HOP : latest // HOP].any()
+            prompt.is_settled = len(samples) >= latest + (0 if is_silent else RATE // 2)
+            return
+        played = np.pad(prompt.samples, (prompt.delay, LATEST + TAIL))[start - at :][: len(heard)]
+        prompt.echo = echo_in(heard, played) if len(heard) >= WIDTH and played.any() else None
+        prompt.is_settled = len(samples) >= stop
+
+    def _forget(self, before: int) -> None:
+        """Never within the echo of a prompt, which is found and kept as a whole."""
+        self._prompts = [p for p in self._prompts if p.at + len(p.samples) + LATEST > before]
+        before = min([before, *(prompt.audible_from for prompt in self._prompts)]) // HOP * HOP
+        if before > self._origin:
+            self._chunks = [np.concatenate(self._chunks)[before - self._origin :]]
+            self._origin = before
+
+    def _frame(self, sample: int) -> int:
+        return max(0, sample - self._origin) // HOP
+
+    def _mask(self, levels: Frames, spans: list[tuple[int, int]]) -> Mask:
+        mask = np.zeros(len(levels), np.bool_)
+        for start, stop in spans:
+            mask[self._frame(start) : self._frame(stop)] = True
+        return mask
 
 
-def _frames_in(seconds: float) -> int:
-    return max(1, (round(seconds * RATE) - WIDTH) // HOP + 1)
+def _whole(sample: int) -> int:
+    return sample // HOP * HOP
 
 
-def _is_convincing(sounds: Sounds, first: int, stop: int) -> bool:
-    pause = sounds.levels[stop : stop + PAUSE][~sounds.tone[stop : stop + PAUSE]]
-    loud = max(_CONVINCING_DB, pause.mean() + _CONVINCING_RISE) if len(pause) else _CONVINCING_DB
-    return bool(
-        stop - first >= _CONVINCING_SPAN
-        and np.count_nonzero(sounds.voice[first:stop]) >= _CONVINCING_VOICE
-        and sounds.levels[first:stop].max() > loud
-    )
-
-
-def _excerpt(heard: Samples, sounds: Sounds, first: int, stop: int) -> Samples:
+def _excerpt(heard: _Heard, first: int, stop: int) -> Samples:
     """Tones are cut out rather than silenced, since a hole would pass for a very quiet line."""
-    keep = ~sounds.tone
+    keep = ~(heard.tone | heard.echo)
+    keep[first:stop] = ~heard.tone[first:stop]
     keep[: max(0, first - MARGIN)] = keep[stop + MARGIN :] = False
     # A frame stands for the middle one of its three hops.
-    return heard.reshape(-1, HOP)[np.concatenate([keep[:1], keep, keep[-1:]])].ravel()
+    return heard.samples.reshape(-1, HOP)[np.concatenate([keep[:1], keep, keep[-1:]])].ravel()

@@ -1,7 +1,7 @@
 """One call on a sound card, whose microphone may hear its speaker.
 
 A piece counts as played only once its end has left the speaker and had time to come back in, so
-no prompt or tone of ours is in what the call listens to next.
+that our own voice is never taken for a caller who is still there.
 """
 
 import asyncio

@@ -3,15 +3,12 @@
 import numpy as np
 
 from voiceline.dsp.audio import RATE, Samples, silence
+from voiceline.dsp.takes.echo import find_delay
 
 MEMORY = 4.0
 """Seconds of either side that are compared."""
 
-LONGEST = 3 * RATE // 2
-TAIL = RATE // 20  # allowed after the last reflection that can be told
-
-_SIZE = 1 << 16
-_CLEAR = 0.07  # a perfect copy correlates at 1, a very live room at 0.1, other speech near 0.03
+TAIL = RATE // 20  # allowed for its first reflections
 
 
 class Recent:
@@ -28,10 +25,8 @@ class Recent:
 def echo_to_come(played: Samples, heard: Samples) -> int:
     """How many more samples must be heard before the echo of what was played is over.
 
-    The two are lined up at their ends. Their correlation is whitened, so that it peaks sharply at
-    each delay however the room colours the sound.
+    The two are lined up at their ends.
     """
-    cross = np.fft.rfft(played[::-1], _SIZE) * np.fft.rfft(heard[::-1], _SIZE).conj()
-    likeness = np.fft.irfft(cross / (np.abs(cross) + 1e-9))
-    delays = np.flatnonzero(np.abs(np.roll(likeness, TAIL)[: TAIL + LONGEST]) > _CLEAR)
-    return int(delays[-1]) if len(delays) else 0
+    lead = len(played) - len(heard) + TAIL
+    delay = find_delay(played, np.pad(heard, (max(0, lead), 0))[max(0, -lead) :])
+    return delay or 0

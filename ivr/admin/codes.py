@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.home import Home
+from voiceline.ivr.ids import CODE_DIGITS
 from voiceline.ivr.verification.restrictions import shut_out
 from voiceline.store import audit, customers
-from voiceline.store.customers import Code
+from voiceline.store.customers import Code, Only
 
-CODE_DIGITS = 8
 MAX_DAYS = 366
 
 _BATCH = 1000
@@ -45,6 +45,15 @@ def draw_code(now: datetime, life: timedelta) -> Code:
     return Code(str(lowest + secrets.randbelow(9 * lowest)), now, now + life)
 
 
+def kept_out(home: Home) -> list[Only]:
+    """Who has enrolled, but must do so again before a line will accept them."""
+    needed: dict[Only, bool | None] = {
+        "no_digits": home.settings.challenge,
+        "no_pin": home.settings.pin,
+    }
+    return [lack for lack, is_needed in needed.items() if is_needed]
+
+
 def invite_all(home: Home, actor: str, life: timedelta, *, renew: bool) -> list[Invitation]:
     """A code that is still good stays as it is, since it may be in the post.
 
@@ -54,7 +63,7 @@ def invite_all(home: Home, actor: str, life: timedelta, *, renew: bool) -> list[
     now, last = home.now(), ""
     while True:
         with home.store.writing(alone=True) as tx:
-            if not (batch := customers.yet_to_enrol(tx, last, _BATCH, pin=bool(home.settings.pin))):
+            if not (batch := customers.yet_to_enrol(tx, last, _BATCH, kept_out(home))):
                 return invitations
             waiting = [customer for customer in batch if not shut_out(customer, now)]
             old = {} if renew else customers.codes_of(tx, [customer.id for customer in waiting])

@@ -2,30 +2,25 @@
 
 import asyncio
 import logging
-import math
 from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from voiceline.dsp.audio import RATE, Samples
 from voiceline.dsp.signalling.tones import END_TONE, START_TONE
-from voiceline.dsp.takes.recorder import Recorder
 from voiceline.hardware.events import HangUp, Key, Played
-from voiceline.hardware.line import Connection, Listener
+from voiceline.hardware.line import Connection, Receiver
 from voiceline.hardware.line import Event as LineEvent
 from voiceline.hardware.routes import Route, Transfer
 from voiceline.ivr.calls.driver import Driver, OnAccept
-from voiceline.ivr.calls.keypad import Keypad
-from voiceline.ivr.calls.recording import CallRecording, Mark
+from voiceline.ivr.calls.listener import Listener
+from voiceline.ivr.calls.recording import KeptTake, as_wav
 from voiceline.ivr.dialogue.messages import (
     Ask,
     AwaitKey,
     Event,
     Left,
-    Pressed,
     Record,
-    Spoke,
-    TimedOut,
 )
 from voiceline.ivr.outcome import Reason
 from voiceline.ivr.verification.attempt import Attempt
@@ -66,19 +61,20 @@ class Call(Driver):
         self.caption = ""
         """What is being said at this step."""
 
-        self.heard = 0
-        """Samples received, which are the call's clock."""
-
-        self.marks: list[Mark] = []
+        self.takes: list[KeptTake] = []
         self.ended = False
         self._prompts, self._watch = prompts, watch
-        self._keypad = Keypad()
-        self._recording = CallRecording() if settings.record_calls else None
+        self._listener = Listener(duplex=connection.duplex)
         self._playing = 0  # pieces of audio that have not yet gone out
         self._deaf_for = 0.0  # seconds for which a half-duplex line may rightly deliver nothing
         self._received = 0
         self._listening = False
         self._left: Left | None = None
+
+    @property
+    def heard(self) -> int:
+        """Samples received, which are the call's clock."""
+        return self._listener.now
 
     @property
     def words(self) -> Mapping[str, str]:
@@ -105,41 +101,38 @@ class Call(Driver):
         step = self.dialogue.step
         samples, self.caption = self._prompts.say(step.say, self.dialogue.language)
         self._watch(self)
-        if isinstance(step.then, Record):
-            samples = np.concatenate([samples, START_TONE])
-        elif isinstance(step.then, Ask):
-            samples = END_TONE  # it outlasts the judging, so no caller can time that
-        if len(samples) and not self._left:
-            self._playing += 1
-            if not self.connection.duplex:
-                self._deaf_for += len(samples) / RATE
-            self.connection.play(samples, self.caption)
+        if isinstance(step.then, Ask):
+            if len(step.then.samples):
+                self.takes.append(
+                    KeptTake(self._listener.take_began, step.then.samples, step.then.digits)
+                )
+            self._listener.note_end_tone(END_TONE)
+            self._play(END_TONE)
+        elif isinstance(step.then, Record) or len(samples):
+            if isinstance(step.then, Record):
+                samples = np.concatenate([samples, START_TONE])
+            self._listener.note_prompt(samples)
+            self._play(samples)
 
     async def listen(self, request: AwaitKey | Record) -> Event:
-        """Wait for an event that the dialogue heeds. Waiting starts when the prompt ends."""
-        recorder = Recorder() if isinstance(request, Record) else None
-        outcome: Event | None = None
-        waited, patience = 0, request.seconds * RATE if isinstance(request, AwaitKey) else math.inf
+        """Wait for an event that the dialogue heeds. Whatever the caller does stops the prompt."""
+        listener, outcome, may_interrupt = self._listener, None, True
+        phrase = self._prompts.phrase_seconds(self.dialogue.language)
+        listener.expect(request, self.dialogue.heeds, phrase)
 
         def enough(event: LineEvent) -> bool:
-            nonlocal waited, outcome
-            if (samples := self._note(event)) is not None and not self._playing:
-                waited += len(samples)
-                if recorder and (take := recorder.feed(samples)) is not None:
-                    self.marks.append(Mark(self.heard - waited, self.heard, self.dialogue.digits))
-                    outcome = Spoke(take)
-                elif waited >= patience and not self._keypad.keys:
-                    outcome = TimedOut()
-            return bool(outcome or self._keypad.keys or self._left)
+            nonlocal outcome
+            self._note(event)
+            outcome = listener.event() or self._left
+            return bool(outcome or (may_interrupt and listener.is_interrupted))
 
+        outcome = listener.event() or self._left
         while not outcome:
-            while self._keypad.keys:
-                if self.dialogue.heeds(pressed := Pressed(self._keypad.keys.popleft())):
-                    self.connection.hush()
-                    return pressed
-            if self._left:
-                return self._left
             await self._receive_until(enough)
+            if not outcome:
+                may_interrupt = False
+                self._hush()
+        self._hush()
         return outcome
 
     async def transfer(self, route: Route) -> Transfer | None:
@@ -147,8 +140,20 @@ class Call(Driver):
         return None if self._left else await self.connection.transfer(route)
 
     def recording(self) -> bytes | None:
-        recording, self._recording = self._recording, None
-        return recording.as_wav(self.verdict, self.marks) if recording else None
+        is_kept = self._backend.home.settings.record_calls
+        return as_wav(self.verdict, self.takes) if is_kept else None
+
+    def _play(self, samples: Samples) -> None:
+        if not self._left:
+            self._playing += 1
+            if not self.connection.duplex:
+                self._deaf_for += len(samples) / RATE
+            self.connection.play(samples, self.caption)
+
+    def _hush(self) -> None:
+        if self._playing and not self._left:
+            self._listener.note_hush()
+            self.connection.hush()
 
     async def _finish_prompt(self) -> None:
         def enough(event: LineEvent) -> bool:
@@ -158,32 +163,28 @@ class Call(Driver):
         if self._playing and not self._left:
             await self._receive_until(enough)
 
-    async def _receive_until(self, enough: Listener) -> None:
+    async def _receive_until(self, enough: Receiver) -> None:
         self._listening = True
         await self.connection.receive_until(enough)
         self._listening = False
 
-    def _note(self, event: LineEvent) -> Samples | None:
-        """Take one event from the line, and give it back if it is audio."""
+    def _note(self, event: LineEvent) -> None:
         self._received += 1
         if isinstance(event, np.ndarray):
-            self.heard += len(event)
-            self._keypad.hear(event)
-            if self._recording:
-                self._recording.add(event)
+            self._listener.hear(event)
             if self.heard > LONGEST_CALL * RATE:
                 self._left = Left(Reason.TOO_LONG)
-            return event
+            return
         match event:
             case Key(key):
-                self._keypad.report(key)
+                self._listener.hear_key(key)
             case Played():
                 self._playing -= 1
                 if not self._playing:
                     self._deaf_for = 0
+                    self._listener.note_quiet()
             case HangUp(reason):
                 self._left = Left(Reason(reason))
-        return None
 
     async def _guard(self) -> None:
         """End a call whose line has stopped delivering, or delivers too slowly ever to finish."""

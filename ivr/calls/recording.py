@@ -1,4 +1,4 @@
-"""The recording of a call: the caller's side, labelled so that it replays exactly."""
+"""The recording of a call: its takes, labelled so that it replays exactly."""
 
 import io
 from collections.abc import Sequence
@@ -28,45 +28,54 @@ class Label(msgspec.Struct, omit_defaults=True):
     digits: dict[int, str] = {}
     """Those that were asked for, by the sample at which their take began."""
 
+    ends: list[int] = []
+    """The sample after each take. Release 0.2.0 kept all that it listened to, and gave none."""
 
-class Mark(NamedTuple):
-    """The samples of a call that were listened to for a take, and any digits asked for."""
 
-    start: int
-    stop: int
+class KeptTake(NamedTuple):
+    at: int
+    """The sample of the call at which it began."""
+
+    samples: Samples
     digits: str
+    """Those that were asked for, if any."""
 
 
-class CallRecording:
+def as_wav(verdict: Verdict, takes: Sequence[KeptTake]) -> bytes | None:
+    """None unless a claim was judged. An enrolment is never kept."""
+    if not (label := label_for(verdict, takes)):
+        return None
+    wav = io.BytesIO()
+    write_audio(wav, laid_out(takes), label)
+    return wav.getvalue()
+
+
+def laid_out(takes: Sequence[KeptTake], length: int = 0) -> Samples:
     """Only the takes are audible, since a PIN or a code may be keyed at any moment."""
-
-    def __init__(self) -> None:
-        self._chunks: list[Samples] = []
-
-    def add(self, samples: Samples) -> None:
-        self._chunks.append(samples)
-
-    def as_wav(self, verdict: Verdict, marks: Sequence[Mark]) -> bytes | None:
-        """None unless a claim was judged. An enrolment is never kept, as it holds the code."""
-        if not (label := label_for(verdict, marks)):
-            return None
-        heard = np.concatenate(self._chunks)
-        samples = np.zeros_like(heard)
-        for start, stop, _ in marks:
-            samples[start:stop] = without_keys(heard[start:stop])
-        wav = io.BytesIO()
-        write_audio(wav, samples, label)
-        return wav.getvalue()
+    places = _places(takes)
+    samples = np.zeros(max(length, places[-1][1] if places else 0), np.float32)
+    for (start, stop), take in zip(places, takes, strict=True):
+        samples[start:stop] = without_keys(take.samples)
+    return samples
 
 
-def label_for(verdict: Verdict, marks: Sequence[Mark]) -> str:
+def label_for(verdict: Verdict, takes: Sequence[KeptTake]) -> str:
     """As the text of a WAV file's comment. It is empty unless a claim was judged."""
-    if verdict.kind != "verify" or not verdict.customer or not verdict.serial:
+    if verdict.kind != "verify" or not (verdict.customer and verdict.serial and takes):
         return ""
-    starts = [mark.start for mark in marks]
-    digits = {mark.start: mark.digits for mark in marks if mark.digits}
-    label = Label(verdict.call, verdict.serial, verdict.customer, starts, digits)
+    starts, ends = map(list, zip(*_places(takes), strict=True))
+    digits = {at: take.digits for at, take in zip(starts, takes, strict=True) if take.digits}
+    label = Label(verdict.call, verdict.serial, verdict.customer, starts, digits, ends)
     return msgspec.json.encode(label).decode()
+
+
+def _places(takes: Sequence[KeptTake]) -> list[tuple[int, int]]:
+    """Where each lies in the recording: as in the call, unless their margins would overlap."""
+    places, stop = [], 0
+    for take in takes:
+        start = max(take.at, stop)
+        places.append((start, stop := start + len(take.samples)))
+    return places
 
 
 def label_of(source: Path | BinaryIO) -> Label | None:

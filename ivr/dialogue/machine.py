@@ -11,6 +11,7 @@ from voiceline.ivr.dialogue.messages import (
     Cue,
     End,
     Event,
+    KeyedInstead,
     Left,
     Pressed,
     Question,
@@ -37,6 +38,11 @@ from voiceline.ivr.ids import MAX_DIGITS
 
 FIRST_KEY_WAIT = 8.0
 NEXT_KEY_WAIT = 3.0
+"""In the ID of a claim, which later keys can still continue."""
+
+LAST_KEY_WAIT = 6.0
+"""In any other number, which is final once the pause is over."""
+
 MASK = "•"
 HELP_KEY = "0"
 
@@ -57,6 +63,7 @@ class Dialogue:
         self._menu = {str(key): language for key, language in enumerate(plan.languages, 1)}
         self._take = 1
         self._keyed = ""
+        self._is_id_unfinished = False
         self._followed: Counter[tuple[State, Cue]] = Counter()
 
     @property
@@ -97,7 +104,8 @@ class Dialogue:
         go = self._arrow(cue)
         self._followed[self.state, cue] += 1
 
-        entered = self._keyed
+        entered = self.customer if self._is_id_unfinished else self._keyed
+        self._is_id_unfinished = self.state is State.ID and event == TimedOut() and bool(entered)
         self._keyed = entered + event.key if cue is Cue.DIGIT and isinstance(event, Pressed) else ""
         if cue is Cue.STAR:
             self.kind = "enrol"
@@ -108,6 +116,8 @@ class Dialogue:
         elif isinstance(event, Reply):
             self.digits = (event.digits or self._draw_digits()) if DIGITS in go.say else ""
             self._take = 1 if cue is Cue.PROCEED else self._take + (cue is Cue.ANOTHER)
+            if cue is Cue.ANOTHER:  # so that slips do not add up over an enrolment
+                self._followed = Counter({k: n for k, n in self._followed.items() if k[1] is cue})
         self.state = go.to
         self.step = Step(tuple(self._prompts(go, event)), self._request(go, event, entered))
 
@@ -123,14 +133,16 @@ class Dialogue:
             case Reply():
                 # An unexpected reply ends the call as a fault, so it can never let a caller in.
                 cue = event.cue if event.cue in arrows else Cue.FAULT
-            case Spoke():
-                cue = Cue.TAKE
+            case Spoke(advice=advice):
+                cue = Cue.DOUBTFUL_TAKE if advice else Cue.TAKE
+            case KeyedInstead():
+                cue = Cue.KEYED_INSTEAD
             case TimedOut():
                 cue = Cue.ENTRY if self._keyed else Cue.NOTHING
             case Pressed(key):
                 cue = self._read_key(key)
         # Where a number is being keyed, 0 may be its first digit, so it has to stand alone.
-        zero = event == Pressed(HELP_KEY) and Cue.DIGIT not in arrows
+        zero = event == Pressed(HELP_KEY) and not (cue is Cue.DIGIT and cue in arrows)
         if Cue.HELP in arrows and (zero or (cue is Cue.ENTRY and self._keyed == HELP_KEY)):
             return Cue.HELP
         return cue if cue in arrows else None
@@ -140,6 +152,10 @@ class Dialogue:
             return Cue.LANGUAGE if key in self._menu else None
         if self.row.waits_for is Input.CHOICE and key in "0123456789*":
             return {"1": Cue.AGREE, "2": Cue.DECLINE}.get(key, Cue.NOTHING)
+        if self.row.waits_for is Input.TAKE:
+            late = {"#": Cue.ENTRY} | dict.fromkeys("0123456789", Cue.DIGIT)
+            has_room = self._is_id_unfinished and len(self.customer) < MAX_DIGITS
+            return late.get(key) if has_room else None
         if key.isdigit():
             return Cue.DIGIT if len(self._keyed) < MAX_DIGITS else Cue.TOO_MANY_DIGITS
         if self._keyed:
@@ -152,7 +168,7 @@ class Dialogue:
                 yield from (f"digit_{digit}" for digit in self.digits)
             elif name != ADVICE:
                 yield name
-            elif isinstance(event, Reply) and event.advice:
+            elif isinstance(event, Reply | Spoke | KeyedInstead) and event.advice:
                 yield event.advice.value
 
     def _request(self, go: Go, event: Event, entered: str) -> Request:
@@ -172,5 +188,7 @@ class Dialogue:
                 last = onward in (State.DONE, State.TRANSFERRING)
                 return Ask(question, entered, samples, self.digits, last)
             case Input.TAKE:
-                return Record()
-        return AwaitKey(NEXT_KEY_WAIT if self._keyed else FIRST_KEY_WAIT)
+                return Record(self.digits, self._is_id_unfinished)
+        if not self._keyed:
+            return AwaitKey(FIRST_KEY_WAIT)
+        return AwaitKey(NEXT_KEY_WAIT if self.state is State.ID else LAST_KEY_WAIT)

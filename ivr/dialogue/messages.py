@@ -23,6 +23,8 @@ class Cue(StrEnum):
     DECLINE = auto()
     NOTHING = auto()  # a time-out, or an answer that was not offered
     TAKE = auto()
+    DOUBTFUL_TAKE = auto()  # one that the listener has advice on
+    KEYED_INSTEAD = auto()
     HELP = auto()  # 0 alone
     HANG_UP = auto()
     # From the verifier. None of them says why a caller is not accepted, so no prompt can.
@@ -56,6 +58,15 @@ class Pressed:
 @dataclass(frozen=True, eq=False)
 class Spoke:
     samples: Samples
+    advice: Reason | None = None
+    """What seemed wrong by the sound alone, before any judging."""
+
+
+@dataclass(frozen=True)
+class KeyedInstead:
+    """The caller keyed the digits that they were asked to say."""
+
+    advice = Reason.KEYED
 
 
 @dataclass(frozen=True)
@@ -80,7 +91,7 @@ class Reply:
     """In an enrolment, the digits to ask for next."""
 
 
-Event = Pressed | Spoke | TimedOut | Left | Reply
+Event = Pressed | Spoke | KeyedInstead | TimedOut | Left | Reply
 
 
 @dataclass(frozen=True)
@@ -91,7 +102,13 @@ class AwaitKey:
 
 @dataclass(frozen=True)
 class Record:
-    """Record a take between the two tones."""
+    """Record a take. The two tones are cues for the caller, who need not wait for them."""
+
+    digits: str = ""
+    """Those that are asked for; none for the phrase."""
+
+    after_unfinished_id: bool = False
+    """Whether only a pause ended the ID, so that keys which come now belong to it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,9 @@ TRIES = 2
 
 ENROLMENT_TAKES, ENROLMENT_STRINGS = 5, 6
 
+SLIPS = 10
+"""Allowed at each step of an enrolment, where giving up would throw away all that came before."""
+
 
 class State(StrEnum):
     LANGUAGE = auto()
@@ -201,20 +204,28 @@ def _claim(plan: Plan) -> Table:
             _keypad(State.ID, "ask_id", Go(State.PHRASE, ask_phrase))
             | {Cue.STAR: Go(State.NEW_ID, ("ask_own_id",))},
         ),
-        State.PHRASE: _recording("stage_phrase", "Saying the phrase", State.JUDGING_PHRASE),
+        State.PHRASE: _recording(
+            "stage_phrase",
+            "Saying the phrase",
+            Go(State.PHRASE, ask_phrase),
+            State.JUDGING_PHRASE,
+            {Cue.DIGIT: Go(State.ID), Cue.ENTRY: Go(State.PHRASE, ask_phrase)},
+        ),
         State.JUDGING_PHRASE: judging(
             Question.JUDGE_PHRASE, "stage_phrase", Go(State.PHRASE, ask_phrase), after_phrase
         ),
     }
     if plan.challenge:
-        table[State.DIGITS] = _recording("stage_digits", "Saying the digits", State.JUDGING_DIGITS)
+        table[State.DIGITS] = _recording(
+            "stage_digits", "Saying the digits", after_phrase, State.JUDGING_DIGITS
+        )
         table[State.JUDGING_DIGITS] = judging(
             Question.JUDGE_DIGITS, "stage_digits", after_phrase, after_digits
         )
     if plan.pin:
         judge = Go(State.JUDGING_PIN)
         # A customer who has no PIN must be able to go on to their second try.
-        again = Go(State.PIN, ("nothing_keyed", "ask_pin"), 1, judge)
+        again = Go(State.PIN, ("pin_or_none",), 1, judge)
         keypad = _keypad(State.PIN, "ask_pin", judge) | {Cue.SKIP: judge, Cue.NOTHING: again}
         table[State.PIN] = Row(Input.SECRET, "stage_pin", "your_pin", "Keying a PIN", keypad)
         table[State.JUDGING_PIN] = _waiting(
@@ -271,8 +282,8 @@ def _enrolment(plan: Plan) -> Table:
             },
         ),
         State.NEW_PHRASE: _recording(
-            "stage_phrase", phrase, State.CHECKING_PHRASE, ENROLMENT_TAKES
-        ),
+            "stage_phrase", phrase, Go(State.NEW_PHRASE, ASK_PHRASE), State.CHECKING_PHRASE
+        )._replace(takes=ENROLMENT_TAKES),
         State.CHECKING_PHRASE: _waiting(
             Question.KEEP_PHRASE,
             "stage_phrase",
@@ -287,8 +298,8 @@ def _enrolment(plan: Plan) -> Table:
     if plan.challenge:
         digits = "Enrolling: saying digits"
         table[State.NEW_DIGITS] = _recording(
-            "stage_digits", digits, State.CHECKING_DIGITS, ENROLMENT_STRINGS
-        )
+            "stage_digits", digits, Go(State.NEW_DIGITS, ASK_DIGITS), State.CHECKING_DIGITS
+        )._replace(takes=ENROLMENT_STRINGS)
         arrows = {
             Cue.ANOTHER: Go(State.NEW_DIGITS, (DIGITS,), ENROLMENT_STRINGS - 1, give_up),
             Cue.RETRY: Go(State.NEW_DIGITS, (ADVICE, *ASK_DIGITS), 4, give_up),
@@ -298,9 +309,9 @@ def _enrolment(plan: Plan) -> Table:
         )
     if plan.new_pin:
         pin = "Enrolling: choosing a PIN"
-        retry = {Cue.RETRY: Go(State.NEW_PIN, (ADVICE, "ask_new_pin"), 3, give_up)}
-        first = _keypad(State.NEW_PIN, "ask_new_pin", Go(State.CHECKING_PIN))
-        second = _keypad(State.PIN_AGAIN, "ask_pin_again", Go(State.COMPARING_PINS))
+        retry = {Cue.RETRY: Go(State.NEW_PIN, (ADVICE, "ask_new_pin"), SLIPS, give_up)}
+        first = _keypad(State.NEW_PIN, "ask_new_pin", Go(State.CHECKING_PIN), SLIPS)
+        second = _keypad(State.PIN_AGAIN, "ask_pin_again", Go(State.COMPARING_PINS), SLIPS)
         confirm = {Cue.PROCEED: Go(State.PIN_AGAIN, ("ask_pin_again",))}
         table |= {
             State.NEW_PIN: Row(Input.SECRET, "stage_pin", "choose_pin", pin, first),
@@ -311,20 +322,31 @@ def _enrolment(plan: Plan) -> Table:
     return table
 
 
-def _keypad(state: State, ask: str, entered: Go) -> dict[Cue, Go]:
+def _keypad(state: State, ask: str, entered: Go, slips: int = 2) -> dict[Cue, Go]:
     give_up = _end("nothing_keyed")
     return {
         Cue.DIGIT: Go(state),
-        Cue.CLEAR: Go(state, (ask,), 2, give_up),
+        Cue.CLEAR: Go(state, (ask,), slips, give_up),
         Cue.NOTHING: Go(state, ("nothing_keyed", ask), 2, give_up),
-        Cue.TOO_MANY_DIGITS: give_up,
+        Cue.TOO_MANY_DIGITS: Go(state, ("nothing_keyed", ask), slips, give_up),
         Cue.ENTRY: entered,
     }
 
 
-def _recording(stage: str, activity: str, then: State, takes: int = 0) -> Row:
-    """Silence is a take too, so there is no time-out."""
-    return Row(Input.TAKE, stage, "wait_for_tone", activity, {Cue.TAKE: Go(then)}, takes)
+def _recording(
+    stage: str, activity: str, again: Go, then: State, keys: dict[Cue, Go] | None = None
+) -> Row:
+    """Silence is a take too, so there is no time-out.
+
+    The listener's doubt earns advice once. It may be wrong, so the next take is judged regardless.
+    """
+    advise = Go(again.to, (ADVICE, *again.say))
+    arrows = {Cue.TAKE: Go(then), Cue.DOUBTFUL_TAKE: advise._replace(limit=1, otherwise=Go(then))}
+    if DIGITS in again.say:
+        arrows[Cue.KEYED_INSTEAD] = advise._replace(
+            limit=3, otherwise=_end(ADVICE, "try_later", reason=Reason.KEYED)
+        )
+    return Row(Input.TAKE, stage, "wait_for_tone", activity, arrows | (keys or {}))
 
 
 def _waiting(question: Question, stage: str, activity: str, arrows: dict[Cue, Go]) -> Row:

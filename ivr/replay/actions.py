@@ -12,7 +12,6 @@ from voiceline.dsp.signalling.dtmf import Press
 from voiceline.dsp.signalling.tones import END_HZ, is_pitch
 from voiceline.dsp.speech.frames import HOP
 from voiceline.dsp.takes.quality import flaw_of
-from voiceline.dsp.takes.recorder import Recorder
 from voiceline.dsp.takes.sides import CallSide, overheard
 from voiceline.dsp.takes.take import Take
 from voiceline.dsp.takes.utterances import find_sounds, runs, utterances
@@ -39,10 +38,15 @@ class Beep(NamedTuple):
 def labelled_actions(samples: Samples, label: Label) -> list[CallerAction]:
     """The actions in one of our own recordings, with each take cut just as it was in the call."""
     actions = [CallerAction(0, Pressed(key)) for key in label.customer + "#"]
-    for at in label.takes:
-        if (take := Recorder().feed(samples[at:])) is not None:
-            actions.append(CallerAction(at, Spoke(take)))
+    for n, (at, following) in enumerate(pairwise([*label.takes, len(samples)])):
+        take = samples[at : label.ends[n]] if label.ends[n:] else _answer_in(samples[at:following])
+        actions.append(CallerAction(at, Spoke(take)))
     return actions
+
+
+def _answer_in(listened_to: Samples) -> Samples:
+    spans = [listened_to[span] for span in utterances(listened_to)]
+    return max(spans, key=lambda span: float(abs(span).sum()), default=listened_to)
 
 
 def heard_actions(channels: Sequence[Samples], presses: Sequence[Press]) -> list[CallerAction]:

@@ -1,7 +1,7 @@
 """Places scripted calls to a service in this process, as fast as the processor allows."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ from voiceline.dsp.simulation.linemodel import Codec, LineModel
 from voiceline.hardware.simulation.caller import AtEveryTone, Caller, Listen, Move, TalkOver, Wait
 from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.calls.call import Call
-from voiceline.ivr.calls.recording import label_for, without_keys
+from voiceline.ivr.calls.recording import KeptTake, label_for, laid_out, without_keys
 from voiceline.ivr.dialogue.table import ENROLMENT_TAKES
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.home import Home
@@ -60,14 +60,17 @@ class SimulatedCall:
     label: str = ""
     """Where the takes are, and which digits were asked for."""
 
+    takes: Sequence[KeptTake] = ()
+
     def __bool__(self) -> bool:
         return self.verdict.accepted
 
     def save(self, path: Path | str) -> None:
         """As a stereo WAV file that `replay` and `explain` can read, with the keys silenced."""
-        sides = self.sides.copy()
-        sides[:, 0] = without_keys(sides[:, 0])  # any of them may be part of a PIN or a code
-        write_audio(Path(path), sides, self.label)
+        caller, service = self.sides.T
+        caller = laid_out(self.takes, len(caller)) if self.label else without_keys(caller)
+        service = np.pad(service, (0, len(caller) - len(service)))
+        write_audio(Path(path), np.column_stack([caller, service]), self.label)
 
     def __str__(self) -> str:
         return "\n".join(f"{at:6.1f} s  {who:8}  {text}" for at, who, text in self.transcript)
@@ -125,8 +128,8 @@ class Simulator:
         backend = DialogueBackend(home, _Seeded(seed, requires_digits=not self._is_temporary))
         call = Call(Loopback(caller), backend, self._prompts, transcript.watch)
         verdict = self._thread.submit(self._runner.run, call.run()).result()
-        label = label_for(verdict, call.marks)
-        return SimulatedCall(verdict, transcript.remarks, caller.sides, label)
+        label = label_for(verdict, call.takes)
+        return SimulatedCall(verdict, transcript.remarks, caller.sides, label, call.takes)
 
     def caller(self, steps: Iterable[Step], line: LineModel = GOOD_LINE, seed: int = 0) -> Caller:
         """A caller who takes these steps, and can be put on any line."""

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from voiceline.dsp.audio import RATE
 from voiceline.ivr.calls.call import Call
 from voiceline.ivr.dialogue.machine import MASK
-from voiceline.ivr.dialogue.messages import Cue, Pressed, Record, Reply, Spoke
+from voiceline.ivr.dialogue.messages import Cue, KeyedInstead, Pressed, Record, Reply, Spoke
 from voiceline.store.calls import Verdict
 
 Party = Literal["service", "caller", "verifier"]
@@ -36,6 +36,8 @@ class Transcript:
                     return
             case Spoke(samples):
                 self._add("caller", f"(speaks: a take of {len(samples) / RATE:.1f} s)")
+            case KeyedInstead():
+                self._add("caller", "(keys the digits)")
             case Reply(Cue.RETRY, advice) if advice:
                 self._add("verifier", f"retry: {advice.meaning.lower()}")
             case Reply() if (finding := _finding(call.verdict)) != self._finding:

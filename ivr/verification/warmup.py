@@ -6,6 +6,7 @@ from voiceline.dsp.audio import FRAME, Samples
 from voiceline.dsp.engines import AnyEngine, engine_named, is_engine
 from voiceline.dsp.engines.base import Neighbour
 from voiceline.dsp.signalling.dtmf import decode_keys
+from voiceline.dsp.takes.answers import Expected
 from voiceline.dsp.takes.quality import flaw_of
 from voiceline.dsp.takes.recorder import Recorder
 from voiceline.dsp.takes.reuse import fingerprint, is_edited, is_reused
@@ -46,8 +47,10 @@ def _exercise_listening(speech: Samples) -> None:
     is_reused(fingerprint(speech), [fingerprint(speech)])
     is_edited(speech, [fingerprint(speech)])
     recorder = Recorder()
+    recorder.note_prompt(speech)  # and so it hears its own echo
+    recorder.expect(Expected())
     for start in range(0, len(speech), FRAME):
-        recorder.feed(speech[start : start + FRAME])
+        recorder.hear(speech[start : start + FRAME])
 
 
 def _exercise(engine: AnyEngine, said: list[tuple[str, Samples]]) -> None:

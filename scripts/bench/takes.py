@@ -14,12 +14,12 @@ from pathlib import Path
 
 import numpy as np
 
+from scripts.rigs.listening import record
 from voiceline.dsp.audio import FRAME, RATE, silence
 from voiceline.dsp.files import read_audio, write_audio
 from voiceline.dsp.signalling.tones import START_TONE, key_tones
 from voiceline.dsp.simulation.linemodel import SPEECH_RMS, LineModel
 from voiceline.dsp.takes.quality import flaw_of
-from voiceline.dsp.takes.recorder import Recorder
 from voiceline.dsp.takes.take import Take
 from voiceline.dsp.takes.utterances import find_sounds, utterances
 
@@ -56,15 +56,6 @@ def in_room(take, seed):
     return heard[: len(take) + length].astype(np.float32)
 
 
-def record(call):
-    """The take, and how many samples were fed for it."""
-    listening = Recorder()
-    for fed in range(FRAME, len(call), FRAME):
-        if (take := listening.feed(call[fed - FRAME : fed])) is not None:
-            return take, fed
-    raise ValueError("the call ended before the take did")
-
-
 def report(name, outcomes):
     counts = Counter(outcomes)
     shares = (f"{kind} {100 * n / counts.total():.2f}%" for kind, n in counts.most_common())
@@ -95,7 +86,8 @@ def recorder(takes):
         call = np.concatenate([lead, take * (SPEECH_RMS / take.std()), *after, silence(18)])
         call = LineModel.random(rng).carry(call, rng)
         call = with_babble(call, babble_db, takes) if babble_db else call
-        heard, fed = record(call)
+        cut, seconds = record(call)
+        heard, fed = cut.samples, seconds * RATE
         spoken = len(lead) + np.searchsorted(np.cumsum(take**2), 0.98 * np.sum(take**2))
         if fed < spoken or len(heard) < spoken - len(lead) - 0.3 * RATE:
             return "part lost"
@@ -123,7 +115,7 @@ def speed(takes):
 
     speech = min(takes, key=lambda take: abs(len(take) - 2.2 * RATE))
     call = LineModel().carry(np.r_[silence(0.4), speech, silence(3)], rng, normalise=True)
-    take, frames = call[: 3 * RATE], record(call)[1] / FRAME
+    take, frames = call[: 3 * RATE], record(call)[1] * RATE / FRAME
     minute = np.resize(call, 60 * RATE)
     with tempfile.TemporaryDirectory() as folder:
         write_audio(path := Path(folder, "take.wav"), take)

@@ -92,6 +92,13 @@ def test_a_press_that_is_turned_down_or_echoed_is_still_one_key():
     assert keys_in(press, silence(0.5), press / 6) == "33"
 
 
+@pytest.mark.parametrize("on", [0.08, 0.125, 0.2])
+def test_a_repeated_key_that_gain_control_has_softened_is_no_echo(on):
+    keys = key_tones("112", on=on)
+    falling = 4 ** np.exp(-np.arange(len(keys)) / (0.03 * RATE))
+    assert keys_in(silence(0.1), (keys * falling / 4).astype(np.float32)) == "112"
+
+
 def test_keys_with_no_pause_between_them_are_told_apart():
     assert keys_in(key_tones(KEYS + "147*", on=0.06, off=0)) == KEYS + "147*"
 

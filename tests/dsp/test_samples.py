@@ -30,7 +30,7 @@ ENTRIES = {
     "decode_keys": decode_keys,
     "KeyDecoder": lambda samples: KeyDecoder().feed(samples),
     "ProgressTones": lambda samples: ProgressTones().feed(samples),
-    "Recorder": lambda samples: Recorder(wait=1).feed(samples),
+    "Recorder": lambda samples: Recorder().hear(samples),
     "find_speech": find_speech,
     "flaw_of": lambda samples: flaw_of(Take(samples)),
     "utterances": utterances,

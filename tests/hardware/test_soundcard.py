@@ -9,13 +9,12 @@ import pytest
 from scripts.rigs import voices
 from tests.hardware.fake_card import INPUT_OVERFLOW, FakeCard, until
 from voiceline.dsp.audio import RATE, silence
-from voiceline.dsp.signalling.tones import START_TONE, key_tones, tone
+from voiceline.dsp.signalling.tones import key_tones, tone
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.dsp.speech.endpoints import frame_levels
 from voiceline.hardware.errors import LineError
 from voiceline.hardware.simulation.caller import Caller
 from voiceline.hardware.soundcard import card as card_module
-from voiceline.hardware.soundcard.echo import TAIL, echo_to_come
 from voiceline.hardware.soundcard.line import SoundcardLine
 from voiceline.hardware.soundcard.presence import Presence
 from voiceline.hardware.soundcard.settings import SoundcardSettings
@@ -23,7 +22,6 @@ from voiceline.ivr.calls.service import Service
 from voiceline.ivr.dialogue.messages import Spoke
 from voiceline.ivr.dialogue.table import State
 from voiceline.prompts.catalogue import shipped
-from voiceline.prompts.language import prompt_names
 
 pytestmark = pytest.mark.settings(challenge=False)
 
@@ -179,19 +177,14 @@ def test_the_tail_of_a_call_starts_no_other(rig):
 
 
 @pytest.mark.parametrize(("delay", "gain"), [(0, 1), (0.3, 0.1), (0.7, 1), (1.2, 0.5)])
-def test_no_prompt_or_tone_is_in_a_take_however_late_the_echo(rig, monkeypatch, delay, gain):
-    recorded = []
-    monkeypatch.setattr(
-        "voiceline.dsp.takes.recorder.Recorder.feed", lambda _, samples: recorded.append(samples)
-    )
-
+def test_no_prompt_or_tone_is_in_a_take_however_late_the_echo(rig, delay, gain):
     async def story(card):
         card.loop_back(delay, gain)
         await card.sound(key_tones("007#"))
-        await until(lambda: len(recorded) > 40)
+        await until(lambda: rig.takes)
 
     rig.run(story, FakeCard(rates=[48_000]))
-    assert np.abs(np.concatenate(recorded)).max() < 0.001
+    assert np.abs(rig.takes[0]).max() < 0.001
 
 
 def test_an_owner_is_accepted_over_a_late_echo(rig):
@@ -199,22 +192,6 @@ def test_an_owner_is_accepted_over_a_late_echo(rig):
     card.loop_back(0.6, gain=0.5)
     rig.run(rig.owner_calls, card)
     assert len(rig.takes) == 1
-
-
-@pytest.mark.parametrize("delay", [0, 1234, 9000])
-def test_an_echo_is_found_through_reverberation_and_noise(delay):
-    rng = np.random.default_rng(delay)
-    played = np.concatenate([shipped("ask_phrase"), shipped("phrase"), START_TONE])
-    room = rng.normal(0, 0.05, 1200) * np.exp(-np.arange(1200) / 300)
-    room[0] = 1
-    heard = 0.1 * np.convolve(np.pad(played, (delay, 0)), room)[: len(played)]
-    heard += rng.normal(0, 0.003, len(heard))
-    assert delay + TAIL <= echo_to_come(played, heard) <= delay + TAIL + len(room)
-
-
-def test_a_visitor_who_speaks_over_the_prompts_is_no_echo():
-    takes = [voices.synthetic("owner")[0], voices.synthetic("stranger")[0], silence(0)]
-    assert not any(echo_to_come(shipped(name), take) for name in prompt_names() for take in takes)
 
 
 @pytest.mark.parametrize(

@@ -186,7 +186,7 @@ def test_while_customers_have_different_phrases_all_are_asked_for_their_own(home
         Verifier(earlier).enrol("1", [audio(take) for take in owner()[:3]])
     assert Customers(home).show("1").phrase == "Open sesame"
     for keys in "1#", "2#":
-        assert "say your pass phrase" in asked(keys)
+        assert "Say your pass phrase" in asked(keys)
         assert "away" not in asked(keys)
     code = Customers(home).new_code("1").digits
     assert "We were away a year ago" in asked(f"*1#{code}#1", *owner()[:5])

@@ -75,6 +75,11 @@ def test_only_a_temporary_home_simulates_customers_without_digits(home):
             assert simulator.call("7#", speaker).verdict.reason == reason
 
 
+def test_codes_for_all_reach_those_who_have_no_digits(verifier, home, owner):
+    owner.enrol(verifier, "008")
+    assert [invitation.id for invitation in Customers(home).invite_all()] == ["007"]
+
+
 def test_a_service_says_who_cannot_get_in_as_it_starts(verifier, home, caplog):
     async def start():
         async with Service(home).running([]):

@@ -16,6 +16,7 @@ from voiceline.ivr.dialogue.messages import (
     AwaitKey,
     Cue,
     End,
+    KeyedInstead,
     Left,
     Pressed,
     Question,
@@ -97,6 +98,34 @@ def test_an_id_ends_with_hash_or_a_pause_and_stray_keys_are_passed_over(keys):
     assert (dialogue.state, dialogue.customer) == (State.PHRASE, "007")
 
 
+@pytest.mark.parametrize("late", ["07#", "#"])
+def test_keys_that_come_after_a_pause_still_belong_to_the_id(late):
+    dialogue = after("10", TimedOut(), late, "5#")
+    assert (dialogue.state, dialogue.customer) == (State.PHRASE, "10" + late[:-1])
+    assert not after("10", TimedOut(), TAKE, Reply(Cue.RETRY)).heeds(Pressed("7"))
+
+
+def test_a_caller_who_keys_the_digits_is_told_and_asked_for_the_same_ones():
+    dialogue = after(*CLAIM[:3], KeyedInstead())
+    assert (dialogue.step.say[0], dialogue.step.then) == ("keyed", Record("38160"))
+
+
+def test_the_listeners_doubt_is_said_once_and_then_the_take_is_judged():
+    doubted = Spoke(silence(1), Reason.TOO_FEW)
+    assert after(*CLAIM[:3], doubted).step.say[0] == "too_few"
+    assert after(*CLAIM[:3], doubted, doubted).state is State.JUDGING_DIGITS
+
+
+@pytest.mark.parametrize("slip", [["48*"], ["1" * 21], ["1111#", Reply(Cue.RETRY)]])
+def test_slips_at_the_new_pin_do_not_throw_an_enrolment_away(slip):
+    assert after(*ENROLMENT[:9], *slip * 6, "4821#").state is State.CHECKING_PIN
+
+
+def test_bad_takes_do_not_add_up_over_an_enrolment():
+    bad, good = (TAKE, Reply(Cue.RETRY)), (TAKE, Reply(Cue.ANOTHER))
+    assert after(*ENROLMENT[:5], *(bad * 3 + good) * 4).state is State.NEW_PHRASE
+
+
 def test_an_enrolment_needs_the_code_and_consent_before_any_take():
     asked, consent = after("*7#123#").step.then, ENROLMENT[:4]
     assert (asked.question, asked.keyed) == (Question.CHECK_CODE, "123")
@@ -110,7 +139,7 @@ def test_an_enrolment_needs_the_code_and_consent_before_any_take():
 @pytest.mark.parametrize("route", [CLAIM[:2], CLAIM[:4], ENROLMENT[:6], ENROLMENT[:8]])
 def test_each_bad_take_gets_its_own_advice_and_another_try(route, flaw):
     step = after(*route, Reply(Cue.RETRY, Reason(flaw))).step
-    assert (step.say[0], step.then) == (flaw, Record())
+    assert (step.say[0], type(step.then)) == (flaw, Record)
     assert flaw in prompt_names()
 
 
@@ -167,12 +196,17 @@ def test_the_documented_diagram_is_drawn_from_the_table():
 
 
 def test_every_reason_is_in_the_manual():
-    page = (ROOT / "docs" / "calls.md").read_text()
+    page = "".join((ROOT / "docs" / name).read_text() for name in ("calls.md", "listening.md"))
     assert [reason for reason in Reason if f"`{reason}`" not in page] == []
 
 
 KEYS = st.sampled_from("1112370#*A").map(Pressed)
-ANYTHING = st.one_of(KEYS, st.sampled_from([TAKE, TimedOut(), *REPLIES]))
+ANYTHING = st.one_of(
+    KEYS,
+    st.sampled_from(
+        [TAKE, Spoke(silence(1), Reason.TOO_FEW), KeyedInstead(), TimedOut(), *REPLIES]
+    ),
+)
 
 
 @settings(max_examples=300)

@@ -28,7 +28,7 @@ from voiceline.ivr.verification.circumstances import Circumstances
 from voiceline.store import recordings
 
 PIN = "83914"
-with_pins = pytest.mark.settings(pin=True)
+with_pins, without_pins = pytest.mark.settings(pin=True), pytest.mark.settings(pin=False)
 
 
 @pytest.fixture
@@ -59,6 +59,7 @@ def enrolment(home, id, digits):
     return f"*{id}#{Customers(home).new_code(id).digits}#1", *synthetic("owner")[:5], *[digits] * 6
 
 
+@without_pins
 def test_a_customer_enrols_digits_by_telephone_and_is_then_asked_for_them(home, digits):
     Customers(home).add("42")
     service = Service(home)
@@ -69,6 +70,7 @@ def test_a_customer_enrols_digits_by_telephone_and_is_then_asked_for_them(home, 
     assert Customers(home).show("42").failures == 0
 
 
+@without_pins
 def test_a_real_speaker_enrols_and_is_told_from_a_stranger_and_a_recording(home):
     service, code = Service(home), Customers(home).add("42").digits
     speaker, stranger = Person.real(CLEAR_SPEAKER), Person.real(2)
@@ -82,6 +84,7 @@ def test_a_real_speaker_enrols_and_is_told_from_a_stranger_and_a_recording(home)
     ]
 
 
+@without_pins
 def test_a_string_that_does_not_fit_an_enrolment_is_asked_for_again(home, digits):
     Customers(home).add("42")
     service, asked = Service(home), []
@@ -93,12 +96,10 @@ def test_a_string_that_does_not_fit_an_enrolment_is_asked_for_again(home, digits
     assert (len(strings), strings[-1]) == (7, strings[3])
 
 
-def test_a_customer_without_digits_gets_in_on_the_phrase_and_needs_a_code_to_add_them(
-    verifier, home, digits
-):
+@without_pins
+def test_a_customer_without_digits_needs_a_code_to_add_them(verifier, home, digits):
     service = Service(home)
-    verdict = phone(service, "007#", owner(5), digits)
-    assert (verdict.accepted, verdict.factors) == (True, ("phrase",))
+    assert phone(service, "007#", owner(5), digits, None).reason == "no_digits"
     assert not Customers(home).show("007").has_digits
     assert phone(service, *enrolment(home, "007", digits)).decision == "enrolled"
     assert Customers(home).show("007").has_digits

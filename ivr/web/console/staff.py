@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Request, Response, UploadFile
 
-from voiceline.ivr.admin.codes import MAX_DAYS, Invitation
+from voiceline.ivr.admin.codes import MAX_DAYS, Invitation, kept_out
 from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.admin.staff_list import Layout, StaffList
 from voiceline.ivr.errors import InputError
@@ -97,7 +97,7 @@ def codes_form(request: Request, site: TheSite, customers: TheCustomers) -> Resp
     terms: dict[str, Any] = {
         "hours": settings.code_hours,
         "most_days": MAX_DAYS,
-        "pin": settings.pin,
+        "kept_out": kept_out(site.home),
     }
     return page(request, "codes.html", waiting=waiting, **terms)
 
