@@ -61,7 +61,8 @@ class Home:
     def language(self, code: str) -> "Language":
         from voiceline.prompts.language import Language
 
-        return Language(code, self.settings.phrase_in(code), self.prompts_folder)
+        phrase, loose = self.settings.phrase_in(code), bool(self.settings.prompts)
+        return Language(code, phrase, self.prompts_folder, loose=loose)
 
     def prompts(self) -> "Prompts":
         """In every language that the settings name. One with a prompt missing is refused."""

@@ -46,25 +46,28 @@ class Recording(NamedTuple):
 
 class Language:
     def __init__(
-        self, code: str = ENGLISH, phrase: str = DEFAULT_PHRASE, root: Path = SHIPPED
+        self,
+        code: str = ENGLISH,
+        phrase: str = DEFAULT_PHRASE,
+        root: Path = SHIPPED,
+        *,
+        loose: bool = False,
     ) -> None:
-        """`root` has a folder for each language."""
+        """`root` has a folder for each language. With `loose`, files directly in it are English."""
         self.code, self.folder = code, root / code
         if not (self.folder.is_dir() or (SHIPPED / code).is_dir()):
             raise PromptError(
                 f"there is no language {code}, only {', '.join(codes_in(root))};"
                 f" `voiceline prompts new {code}` starts one"
             )
-        for path in root.glob("*.*"):  # or a shipped recording would be played in its place
-            if path.stem.lower() in prompt_names():
-                raise PromptError(f"move {path} into its language's folder, such as {self.folder}")
         texts = shipped_texts(code).under(own_texts(self.folder))
         self.texts = texts.prompts | {PHRASE: _as_sentence(phrase)}
         self.screen, self.spoken_as = texts.screen, texts.spoken_as
 
         found = self._shipped()
-        if self.folder != SHIPPED / code:
-            found += self._recordings_in(self.folder)
+        for folder in (root, self.folder) if loose and code == ENGLISH else (self.folder,):
+            if folder != SHIPPED / code:
+                found += self._recordings_in(folder)
         found.sort(key=lambda recording: list(Source).index(recording.source))
         self.recordings = {recording.path.stem.lower(): recording for recording in found}
 

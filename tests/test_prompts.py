@@ -86,12 +86,11 @@ def test_each_translation_is_whole_and_fits_the_font_of_the_linux_console(code):
     "".join([*texts.prompts.values(), *texts.screen.values()]).encode("cp437")
 
 
-def test_a_folder_that_replaces_some_english_prompts_keeps_them_under_en(configured, home_folder):
-    (home_folder / "ours" / "en" / "old takes").mkdir(parents=True)
-    write_audio(stray := home_folder / "ours" / "Welcome.WAV", shipped("goodbye"))
-    with pytest.raises(PromptError, match=r"move .*Welcome.WAV into .*ours/en"):
-        configured('prompts = "ours"').prompts()
-    stray.rename(stray.parent / "en" / stray.name)
+def test_a_folder_that_replaces_some_english_prompts_works_as_it_did_in_the_first_release(
+    configured, home_folder
+):
+    (home_folder / "ours" / "old takes").mkdir(parents=True)
+    write_audio(home_folder / "ours" / "Welcome.WAV", shipped("goodbye"))
     voice = configured('prompts = "ours"').prompts()
     assert np.allclose(voice.say(["welcome"]).samples, shipped("goodbye"), atol=1e-3)
     assert np.array_equal(voice.say(ASK).samples, Prompts().say(ASK).samples)
