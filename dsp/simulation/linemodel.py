@@ -2,7 +2,8 @@
 
 import io
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
@@ -11,11 +12,15 @@ import soundfile
 from numpy.typing import ArrayLike, NDArray
 
 from voiceline.dsp.audio import FRAME, RATE, Samples, checked
+from voiceline.dsp.files import AudioError, read_audio
+from voiceline.dsp.simulation.dynamics import GainControl, NoiseGate
 
 Codec = Literal["mu-law", "a-law", "gsm", "g721", "none"]
 
 SPEECH_RMS = 0.05
 """The level of normal speech on a line, about -20 dBm0."""
+
+LONGEST_BACKGROUND = 600  # seconds
 
 HANDSET_HZ = (400, 900, 1500, 2200, 3000, 4000)
 
@@ -55,9 +60,20 @@ class LineModel:
     echo_ms: float = 100
     """How far down and how late the service hears its own prompts, if it does."""
 
+    background: Path | None = None
+    background_db: float = 20
+    """A recording that plays over and over in the room, and how far it is below normal speech."""
+
+    gain_control_db: float = 0
+    """The most by which automatic gain turns quiet sound up. At 0 there is none."""
+
+    gate_ms: float | None = None
+    """How late a noise gate opens, if there is one."""
+
     def __post_init__(self) -> None:
         ranges = {"snr_db": (-20, 200), "noise_colour": (0, 0.999), "room_seconds": (0, 5)}
         ranges |= {"lost_packets": (0, 1), "echo_db": (0, 100), "echo_ms": (0, 2000)}
+        ranges |= {"background_db": (-20, 100), "gain_control_db": (0, 60), "gate_ms": (0, 2000)}
         for name, (least, most) in ranges.items():
             if (value := getattr(self, name)) is not None and not least <= value <= most:
                 raise ValueError(f"{name} is from {least} to {most}, not {value}")
@@ -83,20 +99,46 @@ class LineModel:
         )
 
     def carry(
-        self,
-        samples: Samples,
-        rng: np.random.Generator,
-        *,
-        normalise: bool = False,
-        spoken: bool = True,
+        self, samples: Samples, rng: np.random.Generator, *, normalise: bool = False
     ) -> Samples:
-        """What the far end hears. With `normalise`, speech arrives at `SPEECH_RMS`.
+        """What the far end hears of one take. With `normalise`, it arrives at `SPEECH_RMS`."""
+        samples = self.reverberate(checked(samples), rng)
+        samples = samples + self.background_sound(self.background_start(rng), len(samples))
+        carried = self.transmit(samples, rng, normalise=normalise)
+        for change in filter(None, self.dynamics()):
+            for start in range(0, len(carried), FRAME):
+                carried[start : start + FRAME] = change(carried[start : start + FRAME])
+        return carried
 
-        What is not `spoken`, such as a key, is made in the telephone and does not cross the room.
-        """
-        if spoken and self.room_seconds and len(samples):
-            room = room_response(self.room_seconds, rng)
-            samples = scipy.signal.fftconvolve(samples, room)[: len(samples)].astype(np.float32)
+    def reverberate(self, samples: Samples, rng: np.random.Generator) -> Samples:
+        if not (self.room_seconds and len(samples)):
+            return samples
+        room = room_response(self.room_seconds, rng)
+        return np.asarray(scipy.signal.fftconvolve(samples, room)[: len(samples)], np.float32)
+
+    def background_start(self, rng: np.random.Generator) -> int:
+        return int(rng.integers(LONGEST_BACKGROUND * RATE)) if self.background else 0
+
+    def background_sound(self, start: int, count: int) -> Samples:
+        if not self.background:
+            return np.zeros(count, np.float32)
+        path = Path(self.background).absolute()
+        sound = _at_speech_level(path, path.stat().st_mtime_ns if path.exists() else 0)
+        gain = np.float32(10 ** (-self.background_db / 20))
+        return gain * sound[np.arange(start, start + count) % len(sound)]
+
+    def dynamics(self) -> tuple[NoiseGate | None, GainControl | None]:
+        """Those of a new call. The gate is set 16 dB below speech, or else 6 dB above the noise."""
+        threshold = SPEECH_RMS * 10 ** (-min(16, self.snr_db - 6) / 20)
+        return (
+            None if self.gate_ms is None else NoiseGate(self.gate_ms, threshold),
+            GainControl(self.gain_control_db) if self.gain_control_db else None,
+        )
+
+    def transmit(
+        self, samples: Samples, rng: np.random.Generator, *, normalise: bool = False
+    ) -> Samples:
+        """Through the handset, the band, the noise, the codec and the loss of packets."""
         for_speech, for_noise = self._responses
         padded = np.pad(checked(samples), (_TAPS - 1 - _EARLY, _EARLY + 1))
         speech = np.convolve(padded, for_speech, "valid")[:-1]
@@ -149,6 +191,14 @@ def transcode(samples: Samples, codec: Codec) -> Samples:
     coded.seek(0)
     decoded: Samples = soundfile.read(coded, len(samples), dtype="float32")[0]
     return (decoded * headroom).clip(-1, 1)
+
+
+@lru_cache(4)
+def _at_speech_level(path: Path, _modified: int) -> Samples:
+    samples = read_audio(path, max_seconds=LONGEST_BACKGROUND).at()
+    if not (len(samples) and samples.std()):
+        raise AudioError(f"{path}: is silent")
+    return samples * np.float32(SPEECH_RMS / samples.std())
 
 
 def _active_rms(speech: Samples) -> float:

@@ -38,6 +38,9 @@ def simulate(
     keep: Annotated[
         bool, typer.Option("--keep", help="Use your own home, and keep the changes.")
     ] = False,
+    via: Annotated[
+        str | None, typer.Option(metavar="LINE", help="Use the languages of this line, such as sip.")
+    ] = None,
     audiosocket: Annotated[
         str | None, typer.Option(metavar="ADDR", help="Call a running service over AudioSocket.")
     ] = None,
@@ -61,6 +64,9 @@ def simulate(
         )
     if audiosocket and modem:
         raise InputError("give --audiosocket or --modem, not both")
+    if via and (audiosocket or modem):
+        raise InputError("--via is for calls that do not go to a running service")
+    via = "audiosocket" if audiosocket else "modem" if modem else via
     try:
         address = Address.parse(audiosocket) if audiosocket else None
     except ValueError as error:
@@ -87,7 +93,7 @@ def simulate(
                         with writing(file := save / f"{path.stem}-{number}.wav"):  # noqa: B023
                             call.save(file)
 
-                found = run_scenario(path, report, real, keep=keep, dialler=dialler)
+                found = run_scenario(path, report, real, keep=keep, dialler=dialler, via=via)
             for result in found:
                 _print_result(path, result, json)
             results += found

@@ -30,6 +30,19 @@ Line = dict[str, Any] | Literal["random"]
 Sweep = dict[str, Annotated[list[Any], Meta(min_length=1)]]
 
 
+class HabitsEntry(Section, frozen=True):
+    """The arguments of `Habits`, which has the defaults and the limits."""
+
+    filler: float | None = None
+    pause: float | None = None
+    pause_after: int | None = None
+    start_over: int | None = None
+    twice: bool | None = None
+    key_digits: bool | None = None
+    pin_ahead: str | None = None
+    gap: float | None = None
+
+
 class StepEntry(Section, frozen=True):
     press: Annotated[str, Meta(pattern=r"\A[0-9*#A-D]+\Z")] | None = None
     say: str | None = None
@@ -38,6 +51,9 @@ class StepEntry(Section, frozen=True):
     listen: Literal[True] | None = None
     hang_up: Literal[True] | None = None
     over: Seconds | None = None
+    early: Seconds | None = None
+    pause: Seconds | None = None
+    habits: HabitsEntry | None = None
 
     def __post_init__(self) -> None:
         actions = self.press, self.say, self.answer, self.wait, self.listen, self.hang_up
@@ -47,6 +63,12 @@ class StepEntry(Section, frozen=True):
             )
         if self.over is not None and (self.wait is not None or self.listen):
             raise ValueError("`over` can be used only with press, say, answer or hang_up")
+        if self.early is not None and (not self.answer or self.over is not None):
+            raise ValueError("`early` can be used only with answer, and not with over")
+        if self.habits and not self.answer:
+            raise ValueError("`habits` can be used only with answer")
+        if self.pause is not None and not self.press:
+            raise ValueError("`pause` can be used only with press; for digits it is in `habits`")
 
 
 class Expectation(Section, frozen=True):
@@ -131,13 +153,13 @@ def points(sweep: Sweep) -> list[dict[str, Any]]:
     return [dict(zip(sweep, values, strict=True)) for values in product(*sweep.values())]
 
 
-def line_of(*layers: dict[str, Any]) -> LineModel:
-    """From settings of which the later count."""
+def line_of(*layers: dict[str, Any], folder: Path = Path()) -> LineModel:
+    """From settings of which the later count. A path is relative to `folder`."""
     fields = {name: value for layer in layers for name, value in layer.items()}
     if unknown := fields.keys() - LineModel.__dataclass_fields__:
         known = ", ".join(LineModel.__dataclass_fields__)
         raise InputError(f"a line has no {min(unknown)}; it has {known}")
     try:
-        return msgspec.convert(fields, LineModel)
+        return msgspec.convert(fields, LineModel, dec_hook=lambda _, path: folder / path)
     except msgspec.ValidationError as error:
         raise InputError(f"in a line: {error}".replace("`$.", "`")) from None

@@ -6,10 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from voiceline.dsp.simulation.linemodel import LineModel
-from voiceline.hardware.simulation.caller import Listen, TalkOver, Wait
+from voiceline.hardware.simulation.caller import Listen, SlowKeys, TalkOver, Wait
 from voiceline.ivr.dialogue.table import ENROLMENT_TAKES
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.corpus import read_corpus
@@ -24,6 +25,8 @@ from voiceline.ivr.scenarios.file import (
     line_of,
     points,
 )
+from voiceline.ivr.simulation.early import Early
+from voiceline.ivr.simulation.habits import Habits
 from voiceline.ivr.simulation.simulator import HangUp, Step
 from voiceline.ivr.simulation.speaker import Speaker
 from voiceline.ivr.simulation.synthetic import ROLES
@@ -86,7 +89,7 @@ class PlannedCustomer:
 
 class ScenarioPlan:
     def __init__(
-        self, scenario: ScenarioFile, folder: Path, *, pins: bool, independent: bool
+        self, scenario: ScenarioFile, folder: Path, *, pins: bool, menu: bool, independent: bool
     ) -> None:
         """Paths are relative to `folder`. Calls that are `independent` may say the same takes."""
         self._folder, self._independent = folder, independent
@@ -97,11 +100,12 @@ class ScenarioPlan:
             check for n, entry in enumerate(scenario.call, 1) for check in self._calls(n, entry)
         ]
         if scenario.corpus:
-            self.checks += self._corpus(scenario.corpus, CORPUS_PIN if pins else None)
+            self.checks += self._corpus(scenario.corpus, CORPUS_PIN if pins else None, menu)
 
     def _customer(self, id: str, entry: str | CustomerEntry) -> PlannedCustomer:
         entry = CustomerEntry(speaker=entry) if isinstance(entry, str) else entry
-        return PlannedCustomer(id, self._speaker(entry.speaker), entry.pin, line_of(entry.line))
+        line = line_of(entry.line, folder=self._folder)
+        return PlannedCustomer(id, self._speaker(entry.speaker), entry.pin, line)
 
     def _calls(self, number: int, entry: CallEntry) -> Iterator[Check]:
         alone = bool(entry.sweep) or entry.repeat > 1
@@ -116,13 +120,13 @@ class ScenarioPlan:
             seeds = [(entry.seed or 0) + n for n in range(entry.repeat)] if alone else [entry.seed]
             calls = [
                 PlannedCall(
-                    partial(steps, n), _line(entry.line, point, seed or number), seed, alone
+                    partial(steps, n), self._line(entry.line, point, seed or number), seed, alone
                 )
                 for n, seed in enumerate(seeds)
             ]
             yield Check(entry.name or f"call {number}", point, calls, entry.expect)
 
-    def _corpus(self, entry: CorpusEntry, pin: str | None) -> Iterator[Check]:
+    def _corpus(self, entry: CorpusEntry, pin: str | None, menu: bool) -> Iterator[Check]:
         """Everyone is enrolled, and calls both under their own ID and under others'."""
         corpus = read_corpus(self._folder / entry.phrases)
         words = self._folder / entry.words if entry.words else None
@@ -135,14 +139,15 @@ class ScenarioPlan:
             raise InputError(f"a corpus needs two speakers with over {ENROLMENT_TAKES} takes each")
         ids = [str(FIRST_CORPUS_ID + n) for n in range(len(people))]
         for n, (id, person) in enumerate(zip(ids, people, strict=True)):
-            line = _line(entry.line, {}, entry.seed + n) if entry.line == "random" else LineModel()
+            line = self._line("random" if entry.line == "random" else {}, {}, entry.seed + n)
             self.customers.append(PlannedCustomer(id, person, pin, line, optional=True))
 
         def steps(n: int, own: bool) -> list[Step]:
             lap, caller = divmod(n, len(people))
             claimed = caller if own else (caller + 1 + lap % (len(people) - 1)) % len(people)
             speaker = self._as_now(people[caller], True, lap)
-            return [f"{ids[claimed]}#", *([speaker, f"{pin}#"] * 2 if pin else [speaker])]
+            answers: list[Step] = [speaker, f"{pin}#"] * 2 if pin else [speaker]
+            return [*["1"] * menu, f"{ids[claimed]}#", *answers]
 
         shares = {"owners": entry.owners_at_least, "strangers": 1 - entry.strangers_at_most}
         for name, share in shares.items():
@@ -150,7 +155,7 @@ class ScenarioPlan:
             for point in points(entry.sweep):
                 seeds = range(first := entry.seed + len(people), first + entry.calls)
                 calls = [
-                    PlannedCall(partial(steps, n, own), _line(entry.line, point, seed), seed, True)
+                    PlannedCall(partial(steps, n, own), self._line(entry.line, point, seed), seed, True)
                     for n, seed in enumerate(seeds)
                 ]
                 yield Check(name, point, calls, expect, negated=not own)
@@ -169,9 +174,15 @@ class ScenarioPlan:
             raise InputError(f"there is no file {step}")
         if entry.wait is not None or entry.listen:
             step = Listen() if entry.wait is None else Wait(entry.wait)
+        if entry.habits:
+            given = msgspec.structs.asdict(entry.habits).items()
+            step = Habits(step, **{name: value for name, value in given if value is not None})
+        if entry.early is not None:
+            step = Early(step, entry.early)
+        if entry.pause is not None:
+            step = SlowKeys(step, entry.pause)
         return step if entry.over is None else TalkOver(step, entry.over)
 
-
-def _line(line: Line, point: dict[str, Any], seed: int) -> LineModel:
-    drawn = asdict(LineModel.random(np.random.default_rng(seed))) if line == "random" else line
-    return line_of(drawn, point)
+    def _line(self, line: Line, point: dict[str, Any], seed: int) -> LineModel:
+        drawn = asdict(LineModel.random(np.random.default_rng(seed))) if line == "random" else line
+        return line_of(drawn, point, folder=self._folder)

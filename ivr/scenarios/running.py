@@ -45,15 +45,16 @@ def run_scenario(
     *,
     keep: bool = False,
     dialler: AbstractAsyncContextManager[Dial] | None = None,
+    via: str | None = None,
 ) -> list[CheckResult]:
     """With no `home` it runs in a throw-away one. A real one is changed only with `keep`.
 
     With a `dialler` the calls go to the service that runs on that home, which logs them.
     """
     scenario = read_scenario(path)
-    with Simulator(home or scenario.settings) as simulator:
+    with Simulator(home or scenario.settings, via) as simulator:
         plan = ScenarioPlan(
-            scenario, path.parent, pins=bool(simulator.home.settings.pin), independent=not dialler
+            scenario, path.parent, pins=bool(simulator.home.settings.pin), menu=len(simulator.languages) > 1, independent=not dialler
         )
         _enrol(simulator, plan, may_change=keep or not home)
         total = sum(len(check.calls) for check in plan.checks)

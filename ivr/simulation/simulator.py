@@ -13,10 +13,10 @@ from typing import Self, get_args
 import numpy as np
 
 from voiceline.dsp.audio import RATE, Audio, Samples
-from voiceline.dsp.files import write_audio
+from voiceline.dsp.files import AudioError, write_audio
 from voiceline.dsp.signalling.tones import KEYS
 from voiceline.dsp.simulation.linemodel import Codec, LineModel
-from voiceline.hardware.simulation.caller import AtEveryTone, Caller, Listen, Move, TalkOver, Wait
+from voiceline.hardware.simulation.caller import AtEveryTone, Caller, Listen, Move, SlowKeys, TalkOver, Wait
 from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.calls.call import Call
 from voiceline.ivr.calls.recording import KeptTake, label_for, laid_out, without_keys
@@ -25,6 +25,7 @@ from voiceline.ivr.errors import InputError
 from voiceline.ivr.home import Home
 from voiceline.ivr.settings import Settings
 from voiceline.ivr.simulation.digits import prompted_digits
+from voiceline.ivr.simulation.early import Early, Follower, stopped_asking
 from voiceline.ivr.simulation.speaker import Speaker
 from voiceline.ivr.simulation.transcript import Remark, Transcript
 from voiceline.ivr.verification.backend import DialogueBackend
@@ -37,8 +38,12 @@ from voiceline.store.calls import Verdict
 
 GOOD_LINE = LineModel()
 
+TELEPHONES = "modem", "soundcard", "sip", "audiosocket", "twilio"
+LINES = *TELEPHONES, "web", "kiosk"
+"""As their tables in the settings are named."""
+
 LONGEST_WAIT = 360  # seconds
-_AS_THEY_ARE = str, np.ndarray, Wait, Listen, AtEveryTone
+_AS_THEY_ARE = str, np.ndarray, Wait, Listen, SlowKeys, AtEveryTone
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class HangUp:
     """Hang up once the prompt has ended."""
 
 
-Step = str | Speaker | Path | Audio | Wait | Listen | TalkOver | HangUp | Move
+Step = str | Speaker | Early | Path | Audio | Wait | Listen | TalkOver | HangUp | Move
 """Keys, a speaker who answers every tone, one recording, or one of the classes named here."""
 
 
@@ -77,14 +82,21 @@ class SimulatedCall:
 
 
 class Simulator:
-    def __init__(self, home: Home | Settings | None = None) -> None:
-        """Given a `Home`, calls use it and change it. Otherwise they run in a temporary one."""
+    def __init__(self, home: Home | Settings | None = None, via: str | None = None) -> None:
+        """Given a `Home`, calls use it and change it. Otherwise they run in a temporary one.
+
+        They have the languages of the line `via`, or of the first telephone line that names any.
+        """
+        if via not in (None, *LINES):
+            raise InputError(f"there is no line {via!r}; there are {', '.join(LINES)}")
         self._stack = ExitStack()
         self._is_temporary = not isinstance(home, Home)
         if not isinstance(home, Home):
             folder = self._stack.enter_context(TemporaryDirectory())
             home = self._stack.enter_context(Home(folder, home or Settings()))
         self.home, self._prompts = home, home.prompts()
+        own = (getattr(home.settings, name).languages for name in ([via] if via else TELEPHONES))
+        self.languages: tuple[str, ...] = next(filter(None, own), home.settings.languages)
         self._calls = 0
         # Calls run on a thread of their own, since this one may have a running event loop.
         self._thread = self._stack.enter_context(ThreadPoolExecutor(1))
@@ -126,7 +138,9 @@ class Simulator:
         caller, transcript = self.caller(steps, line, seed), Transcript()
         home = self.home if keep else self.home.for_rehearsal()
         backend = DialogueBackend(home, _Seeded(seed, requires_digits=not self._is_temporary))
-        call = Call(Loopback(caller), backend, self._prompts, transcript.watch)
+        connection = Loopback(caller)
+        connection.languages = self.languages
+        call = Call(connection, backend, self._prompts, transcript.watch)
         verdict = self._thread.submit(self._runner.run, call.run()).result()
         label = label_for(verdict, call.takes)
         return SimulatedCall(verdict, transcript.remarks, caller.sides, label, call.takes)
@@ -146,14 +160,18 @@ class Simulator:
 
     def _move(self, step: Step) -> Move:
         match step:
-            case str() if not set(step) <= set(KEYS):
-                raise InputError(f"{step!r:.40} is not keys: give a recording as a Path")
+            case (str() as keys) | SlowKeys(keys) if not set(keys) <= set(KEYS):
+                raise InputError(f"{keys!r:.40} is not keys: give a recording as a Path")
             case Speaker():
-                return AtEveryTone(lambda heard: step.say(prompted_digits(heard, self._prompts)))
+                return self._answering(step)
             case Path() | Audio():
                 return samples_of(step)
-            case Wait(seconds) | TalkOver(_, seconds) if not 0 <= seconds <= LONGEST_WAIT:
-                raise InputError(f"a wait must be from 0 to {LONGEST_WAIT} seconds, not {seconds}")
+            case Wait() | TalkOver() | Early() | SlowKeys() if not 0 <= step.seconds <= LONGEST_WAIT:
+                raise InputError(f"a wait must be from 0 to {LONGEST_WAIT} seconds, not {step.seconds}")
+            case Early(Speaker() as speaker):
+                return replace(self._answering(speaker), ahead=Follower(step, self._prompts))
+            case Early() | TalkOver(Early()):
+                raise InputError("Early takes a Speaker, and is a step of its own")
             case TalkOver(Speaker() as speaker):
                 return replace(step, move=lambda _: speaker.say())
             case TalkOver():
@@ -166,6 +184,12 @@ class Simulator:
             raise InputError(f"{step!r:.40} is not a step, such as '007#', a Speaker or a Path")
         return step
 
+    def _answering(self, speaker: Speaker) -> AtEveryTone:
+        return AtEveryTone(
+            lambda heard: speaker.say(prompted_digits(heard, self._prompts)),
+            lambda heard: stopped_asking(heard, self._prompts),
+        )
+
 
 def _checked(line: LineModel) -> LineModel:
     """Check the line now, or a mistake in it would be logged as a fault of the service."""
@@ -175,6 +199,10 @@ def _checked(line: LineModel) -> LineModel:
         )
     if line.codec not in get_args(Codec):
         raise InputError(f"codec must be one of {', '.join(get_args(Codec))}, not {line.codec!r}")
+    try:
+        line.background_sound(0, 0)
+    except AudioError as error:
+        raise InputError(f"the background {error}") from None
     return line
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from pathlib import Path
 from string import digits as ALL_DIGITS  # noqa: N812
 from typing import Self
@@ -17,11 +18,18 @@ from voiceline.ivr.simulation import synthetic
 from voiceline.ivr.simulation.digits import DigitSpeaker
 from voiceline.ivr.verification.sources import Source, samples_of
 
-_WORD = re.compile(r"(?:(?P<speaker>.+)[-_ ])??(?P<digit>\d)(?:[-_ ]\d+)?")
+_DIGIT_AND_TAKE = r"(?P<digit>[0-9])(?:[-_ ][0-9]+)?"
 
 
 class Speaker:
-    """Says each take once, in order. When they run out it starts again, and so reuses them."""
+    """Says each take once, in order. When they run out it starts again, and so reuses them.
+
+    A subclass with its own `say` need not call `__init__`.
+    """
+
+    _phrases: Sequence[Samples] = ()
+    _said = 0
+    _digits: DigitSpeaker | None = None
 
     def __init__(
         self, phrases: Sequence[Samples], words: Mapping[str, Sequence[Samples]] | None = None
@@ -54,7 +62,9 @@ class Speaker:
 
     @property
     def has_digits(self) -> bool:
-        return self._digits is not None
+        if self._phrases:
+            return self._digits is not None
+        return all(speaker.has_digits for speaker in self._held().values())
 
     def say(self, digits: str = "") -> Samples:
         """These digits, or else the next take of the phrase."""
@@ -65,9 +75,17 @@ class Speaker:
 
     def afresh(self, skip: int = 0) -> Self:
         """The same person with only the takes that they have not said, starting `skip` takes in."""
-        words = self._digits.unused() if self._digits else {}
-        phrases = self._phrases[self._said :] or self._phrases
-        return type(self)(_from(phrases, skip), {d: _from(own, skip) for d, own in words.items()})
+        fresh = copy(self)
+        vars(fresh).update({name: held.afresh(skip) for name, held in self._held().items()})
+        if self._phrases:
+            words = self._digits.unused() if self._digits else {}
+            phrases = _from(self._phrases[self._said :] or self._phrases, skip)
+            Speaker.__init__(fresh, phrases, {d: _from(own, skip) for d, own in words.items()})
+        return fresh
+
+    def _held(self) -> dict[str, "Speaker"]:
+        """The speakers through whom a subclass speaks."""
+        return {name: held for name, held in vars(self).items() if isinstance(held, Speaker)}
 
 
 def _from(takes: Sequence[Samples], skip: int) -> list[Samples]:
@@ -77,14 +95,14 @@ def _from(takes: Sequence[Samples], skip: int) -> list[Samples]:
 
 def _words_in(folder: Path, name: str | None) -> dict[str, list[Samples]]:
     words: dict[str, list[Samples]] = {digit: [] for digit in ALL_DIGITS}
+    # A name may hold digits and dashes too. With none given, the shortest that fits is meant.
+    prefix = "(?:.+?[-_ ])??" if name is None else f"{re.escape(name)}[-_ ]"
     for path in _recordings(folder):
-        if (word := _WORD.fullmatch(path.stem)) and name in (None, word["speaker"]):
+        if word := re.fullmatch(prefix + _DIGIT_AND_TAKE, path.stem):
             words[word["digit"]].append(_levelled(path))
     if missing := [digit for digit, takes in words.items() if not takes]:
-        whose = f" by {name}" if name else ""
-        raise InputError(
-            f"{folder} has no recording of {missing[0]}{whose}, such as {missing[0]}.wav"
-        )
+        whose, example = (f" by {name}", f"{name}-{missing[0]}") if name else ("", missing[0])
+        raise InputError(f"{folder} has no recording of {missing[0]}{whose}, such as {example}.wav")
     return words
 
 

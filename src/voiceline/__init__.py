@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from voiceline.dsp.signalling.dtmf import decode_keys as decode_keys
     from voiceline.dsp.simulation.linemodel import LineModel as LineModel
     from voiceline.hardware.simulation.caller import Listen as Listen
+    from voiceline.hardware.simulation.caller import SlowKeys as SlowKeys
     from voiceline.hardware.simulation.caller import TalkOver as TalkOver
     from voiceline.hardware.simulation.caller import Wait as Wait
     from voiceline.ivr.admin.calls import Calls as Calls
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
     from voiceline.ivr.home import Home as Home
     from voiceline.ivr.replay.driver import replay as replay
     from voiceline.ivr.settings import Settings as Settings
+    from voiceline.ivr.simulation.early import Early as Early
+    from voiceline.ivr.simulation.habits import Habits as Habits
     from voiceline.ivr.simulation.simulator import HangUp as HangUp
     from voiceline.ivr.simulation.simulator import SimulatedCall as SimulatedCall
     from voiceline.ivr.simulation.simulator import Simulator as Simulator
@@ -52,9 +55,11 @@ _MODULES = {
     "Audio": "voiceline.dsp.audio",
     "Calls": "voiceline.ivr.admin.calls",
     "Customers": "voiceline.ivr.admin.customers",
+    "Early": "voiceline.ivr.simulation.early",
     "Engine": "voiceline.dsp.engines.base",
     "FaultError": "voiceline.ivr.errors",
     "Groups": "voiceline.ivr.admin.groups",
+    "Habits": "voiceline.ivr.simulation.habits",
     "HangUp": "voiceline.ivr.simulation.simulator",
     "Home": "voiceline.ivr.home",
     "InputError": "voiceline.ivr.errors",
@@ -66,6 +71,7 @@ _MODULES = {
     "Settings": "voiceline.ivr.settings",
     "SimulatedCall": "voiceline.ivr.simulation.simulator",
     "Simulator": "voiceline.ivr.simulation.simulator",
+    "SlowKeys": "voiceline.hardware.simulation.caller",
     "Speaker": "voiceline.ivr.simulation.speaker",
     "StoreError": "voiceline.store.errors",
     "Strictness": "voiceline.dsp.engines.base",
