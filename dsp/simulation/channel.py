@@ -68,7 +68,9 @@ class Channel:
 
     def _keying(self) -> bool:
         now = self._position
-        return any(s.keyed[(now - s.start) // FRAME] for s in self._sounds if s.start <= now < s.end)
+        return any(
+            s.keyed[(now - s.start) // FRAME] for s in self._sounds if s.start <= now < s.end
+        )
 
     def _carry(self) -> Samples:
         """From now until every sound is over, or further."""

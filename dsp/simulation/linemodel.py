@@ -105,7 +105,7 @@ class LineModel:
         samples = self.reverberate(checked(samples), rng)
         samples = samples + self.background_sound(self.background_start(rng), len(samples))
         carried = self.transmit(samples, rng, normalise=normalise)
-        for change in filter(None, self.dynamics()):
+        for change in (each for each in self.dynamics() if each):
             for start in range(0, len(carried), FRAME):
                 carried[start : start + FRAME] = change(carried[start : start + FRAME])
         return carried

@@ -39,7 +39,8 @@ def simulate(
         bool, typer.Option("--keep", help="Use your own home, and keep the changes.")
     ] = False,
     via: Annotated[
-        str | None, typer.Option(metavar="LINE", help="Use the languages of this line, such as sip.")
+        str | None,
+        typer.Option(metavar="LINE", help="Use the languages of this line, such as sip."),
     ] = None,
     audiosocket: Annotated[
         str | None, typer.Option(metavar="ADDR", help="Call a running service over AudioSocket.")

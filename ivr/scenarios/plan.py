@@ -155,7 +155,9 @@ class ScenarioPlan:
             for point in points(entry.sweep):
                 seeds = range(first := entry.seed + len(people), first + entry.calls)
                 calls = [
-                    PlannedCall(partial(steps, n, own), self._line(entry.line, point, seed), seed, True)
+                    PlannedCall(
+                        partial(steps, n, own), self._line(entry.line, point, seed), seed, True
+                    )
                     for n, seed in enumerate(seeds)
                 ]
                 yield Check(name, point, calls, expect, negated=not own)

@@ -54,7 +54,11 @@ def run_scenario(
     scenario = read_scenario(path)
     with Simulator(home or scenario.settings, via) as simulator:
         plan = ScenarioPlan(
-            scenario, path.parent, pins=bool(simulator.home.settings.pin), menu=len(simulator.languages) > 1, independent=not dialler
+            scenario,
+            path.parent,
+            pins=bool(simulator.home.settings.pin),
+            menu=len(simulator.languages) > 1,
+            independent=not dialler,
         )
         _enrol(simulator, plan, may_change=keep or not home)
         total = sum(len(check.calls) for check in plan.checks)

@@ -44,7 +44,9 @@ class Habits(Speaker):
     gap: float = 0.4
     """Seconds after a filler or a false start, and before a repeat or the PIN."""
 
-    _so_far: str = field(default="", init=False, repr=False)  # an early caller says a string in parts
+    _so_far: str = field(
+        default="", init=False, repr=False
+    )  # an early caller says a string in parts
     _has_keyed: bool = field(default=False, init=False, repr=False)
 
     def __post_init__(self) -> None:

@@ -16,7 +16,15 @@ from voiceline.dsp.audio import RATE, Audio, Samples
 from voiceline.dsp.files import AudioError, write_audio
 from voiceline.dsp.signalling.tones import KEYS
 from voiceline.dsp.simulation.linemodel import Codec, LineModel
-from voiceline.hardware.simulation.caller import AtEveryTone, Caller, Listen, Move, SlowKeys, TalkOver, Wait
+from voiceline.hardware.simulation.caller import (
+    AtEveryTone,
+    Caller,
+    Listen,
+    Move,
+    SlowKeys,
+    TalkOver,
+    Wait,
+)
 from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.calls.call import Call
 from voiceline.ivr.calls.recording import KeptTake, label_for, laid_out, without_keys
@@ -166,8 +174,12 @@ class Simulator:
                 return self._answering(step)
             case Path() | Audio():
                 return samples_of(step)
-            case Wait() | TalkOver() | Early() | SlowKeys() if not 0 <= step.seconds <= LONGEST_WAIT:
-                raise InputError(f"a wait must be from 0 to {LONGEST_WAIT} seconds, not {step.seconds}")
+            case Wait() | TalkOver() | Early() | SlowKeys() if (
+                not 0 <= step.seconds <= LONGEST_WAIT
+            ):
+                raise InputError(
+                    f"a wait must be from 0 to {LONGEST_WAIT} seconds, not {step.seconds}"
+                )
             case Early(Speaker() as speaker):
                 return replace(self._answering(speaker), ahead=Follower(step, self._prompts))
             case Early() | TalkOver(Early()):

@@ -12,7 +12,7 @@ from scripts.rigs.turns import Turn
 from voiceline.dsp.audio import from_pcm16, to_pcm16
 from voiceline.dsp.signalling.dtmf import KeyDecoder
 from voiceline.dsp.simulation.linemodel import LineModel
-from voiceline.hardware.simulation.caller import Caller
+from voiceline.hardware.simulation.caller import AUDIBLE, Caller
 
 PATIENCE = 240  # seconds for a whole call
 
@@ -86,4 +86,8 @@ class Asterisk:
         data = b"".join(message(0x03, press.key.encode()) for press in presses)
         if self._keys == "messages" and self._turn.is_for_keys:
             spoken = np.zeros_like(spoken)
-        return data if self._dtx and not spoken.any() else data + message(0x10, to_pcm16(spoken))
+        return (
+            data
+            if self._dtx and spoken.std() < AUDIBLE / 5
+            else data + message(0x10, to_pcm16(spoken))
+        )

@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 
 from tests.dsp.takes import joined, over_line, phrase
+from voiceline import decode_keys
 from voiceline.dsp.audio import RATE
-from voiceline.dsp.signalling.tones import tone
+from voiceline.dsp.files import write_audio
+from voiceline.dsp.signalling.tones import key_tones, tone
+from voiceline.dsp.simulation.channel import Channel
 from voiceline.dsp.simulation.linemodel import HANDSET_HZ, SPEECH_RMS, LineModel, transcode
 
 CODECS = ["mu-law", "a-law", "gsm", "g721", "none"]
@@ -61,6 +64,36 @@ def test_a_codec_changes_speech_a_little(codec):
 def test_an_overload_clips_rather_than_wraps(codec):
     sent = tone(300, 0.5, dbm0=15)
     assert np.corrcoef(transcode(sent, codec), sent.clip(-1, 1))[0, 1] > 0.9
+
+
+def in_a_call(sound, at=1, **line):
+    """Six seconds of a call, in which one sound is sent."""
+    channel = Channel(LineModel(**line), np.random.default_rng(0))
+    before = channel.take(RATE // 2)
+    channel.send(sound, round(at * RATE))
+    return np.concatenate([before, *(channel.take(RATE // 10) for _ in range(55))])
+
+
+def test_noise_and_a_background_last_the_whole_call(tmp_path):
+    write_audio(path := tmp_path / "room.wav", tone(700, 0.5))
+    for line, level in ({"snr_db": 25}, -25), ({"background": path, "background_db": 15}, -15):
+        quiet = in_a_call(tone(500, 0), **line), over_line(6, **line)[: 6 * RATE]
+        for part in np.concatenate(quiet).reshape(-1, RATE // 4):
+            assert db(part, SPEECH_RMS) == pytest.approx(level, abs=1)
+
+
+def test_a_late_gate_takes_the_noise_and_the_start_of_speech_but_no_key():
+    heard = in_a_call(np.concatenate([tone(500, 1), key_tones("112#")]), gate_ms=130)
+    assert np.flatnonzero(heard)[0] / RATE == pytest.approx(1.13, abs=0.02)
+    assert not heard[4 * RATE :].any()
+    assert decode_keys(in_a_call(key_tones("112#"), gate_ms=130, room_seconds=1)) == "112#"
+
+
+def test_gain_control_rises_slowly_in_silence_and_falls_quickly_on_a_key():
+    plain, heard = (in_a_call(key_tones("1", 0.5), 4, gain_control_db=most) for most in (0, 12))
+    for seconds, gain in (1, 6), (3, 12), (4.3, 20 * np.log10(0.1 / key_tones("1", 1, 0).std())):
+        part = slice(round(seconds * RATE), round((seconds + 0.02) * RATE))
+        assert db(heard[part], plain[part].std()) == pytest.approx(gain, abs=0.7)
 
 
 def test_random_lines_differ_but_repeat_with_their_seed():

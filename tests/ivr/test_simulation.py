@@ -12,15 +12,18 @@ from scripts.rigs.audiosocket import port_of
 from scripts.rigs.needs import need_digits, need_speech
 from scripts.rigs.server import COMMAND, PATIENCE, serving
 from scripts.rigs.voices import saved, synthetic
-from tests.helpers import dump, messages, voiceline
+from tests.helpers import dump, messages, record_language, voiceline
 from voiceline import (
     Customers,
+    Early,
+    Habits,
     HangUp,
     InputError,
     LineModel,
     Listen,
     Settings,
     Simulator,
+    SlowKeys,
     Speaker,
     TalkOver,
     Wait,
@@ -28,9 +31,12 @@ from voiceline import (
     read_audio,
     replay,
 )
-from voiceline.dsp.audio import RATE
+from voiceline.dsp.audio import FRAME, RATE, silence
 from voiceline.dsp.files import write_audio
+from voiceline.dsp.signalling.tones import END_TONE, START_TONE, tone
+from voiceline.dsp.simulation.linemodel import transcode
 from voiceline.ivr.scenarios.running import run_scenario
+from voiceline.ivr.settings import changed
 from voiceline.ivr.simulation.synthetic import words
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "simulation"
@@ -60,11 +66,14 @@ def test_a_mistake_in_a_script_is_named_before_any_call_is_placed(simulator):
         (HangUp, "is a class"),
         (Wait(-1), "a wait must be from 0"),
         (TalkOver("007#", 1e9), "a wait must be from 0"),
+        (Early(Recorded(), -1), "a wait must be from 0"),
+        (Early("007#", 1), "takes a Speaker"),
+        (SlowKeys("take.wav", 1), "not keys"),
     ]:
         with pytest.raises(InputError, match=cause):
             simulator.call(step)
-    for line in "random", LineModel(codec="mp3"):
-        with pytest.raises(InputError, match=r"LineModel|codec"):
+    for line in "random", LineModel(codec="mp3"), LineModel(background="none.wav"):
+        with pytest.raises(InputError, match=r"LineModel|codec|background .*none.wav"):
             simulator.call("007#", line=line)
     with pytest.raises(InputError, match="not a Speaker"):
         simulator.enrol("008", "recordings/me")
@@ -131,7 +140,8 @@ def test_a_line_has_a_room_an_echo_and_lost_packets(simulator):
         LineModel(lost_packets=0.2).carry(np.zeros(20 * RATE, np.float32), rng).reshape(-1, 160)
     )
     assert (~packets.any(1)).mean() == pytest.approx(0.2, abs=0.04)
-    caller, service = simulator.call(HangUp(), line=LineModel(echo_db=20, echo_ms=50)).sides.T
+    line = LineModel(echo_db=20, echo_ms=50, **clear)
+    caller, service = simulator.call(HangUp(), line=line).sides.T
     assert np.allclose(caller[400:], 0.1 * service[:-400], atol=1e-6)
 
 
@@ -151,6 +161,112 @@ def test_a_speaker_is_read_from_a_folder_and_a_missing_digit_is_named(tmp_path):
         path.unlink()
     with pytest.raises(InputError, match="no recording of 4"):
         Speaker.from_folder(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "name"),
+    [
+        ("{}", None),
+        ("{}-2", None),
+        ("name-{}", None),
+        ("name-{}-2", None),
+        ("name-{}-2", "name"),
+        ("caller_1_{}_12", None),
+        ("caller-1-{}", "caller-1"),
+        ("3-{}", "3"),
+        ("a+b (1) {} 2", "a+b (1)"),
+    ],
+)
+def test_a_files_digit_is_found_whatever_the_speakers_name(tmp_path, pattern, name):
+    for digit in range(10):
+        write_audio(tmp_path / f"{pattern.format(digit)}.wav", tone(500, (digit + 1) / 10))
+    speaker = Speaker.from_files([next(tmp_path.iterdir())], tmp_path, name)
+    assert [len(speaker.say(str(digit))) for digit in range(10)] == [*range(800, 8001, 800)]
+
+
+class Recorded(Speaker):
+    """Hums, for 1 s or for 0.3 s a digit, and notes what it was asked."""
+
+    def __init__(self):
+        self.asked = []
+
+    def say(self, digits=""):
+        self.asked.append(digits)
+        return tone(400, 0.3 * len(digits) or 1).astype(float)
+
+
+def played_to(simulator, steps, *sounds):
+    """What a caller sends, with no service: it hears these sounds through a mobile codec."""
+    heard = transcode(np.concatenate([*sounds, silence(3)]), "gsm")
+    caller = simulator.caller(steps, LineModel(snr_db=200))
+    return np.concatenate([caller.exchange(heard[n : n + 250]) for n in range(0, len(heard), 250)])
+
+
+def asking(simulator, digits="", first="ask_digits"):
+    names = [first, *(f"digit_{d}" for d in digits)] if digits else ["ask_phrase", "phrase"]
+    return np.concatenate([simulator.home.prompts().say(names).samples, START_TONE])
+
+
+def onset(sent):
+    return (abs(sent) > 0.02).argmax() / RATE
+
+
+@pytest.mark.parametrize("digits", ["", "38160", "97542"])
+@pytest.mark.parametrize("seconds", [0, 0.5])
+def test_an_early_caller_knows_by_ear_when_the_tone_will_end(simulator, digits, seconds):
+    speaker, prompt = Recorded(), asking(simulator, digits)
+    sent = played_to(simulator, [Early(speaker, seconds)], prompt)
+    assert onset(sent) == pytest.approx(len(prompt) / RATE - seconds, abs=0.1)
+    assert "".join(speaker.asked) == digits
+    assert digits or speaker.asked == [""]
+
+
+def test_a_very_early_caller_follows_the_digits_and_keeps_the_pin_until_it_is_asked(simulator):
+    speaker, say = Recorded(), simulator.home.prompts().say
+    stopped = [asking(simulator)[: RATE // 2], silence(1.5), END_TONE]
+    digits = [asking(simulator, "38160"), END_TONE]
+    sent = played_to(
+        simulator, [Early(speaker, 60), "83914#"], *stopped, *digits, say(["ask_pin"]).samples
+    )
+    assert speaker.asked == ["", *"38160"]
+    began, asked = sum(map(len, stopped)), sum(map(len, stopped + digits))
+    assert onset(sent[began:]) > len(say(["ask_digits"]).samples) / RATE
+    assert (decode_keys(sent[:asked]), decode_keys(sent[asked:])) == ("", "83914#")
+
+
+def test_a_caller_answers_a_prompt_that_something_else_has_stopped(simulator):
+    sent = played_to(simulator, [speaker := Recorded(), "83914#"], asking(simulator)[:RATE])
+    assert (speaker.asked, decode_keys(sent)) == ([""], "")
+
+
+def test_a_subclass_needs_only_its_own_say():
+    class Slow(Speaker):
+        def __init__(self, voice):
+            self.voice = voice
+
+        def say(self, digits=""):
+            return np.pad(self.voice.say(digits), (RATE // 4, 0))
+
+    with Simulator() as simulator:
+        simulator.enrol("1", slow := Slow(Speaker.synthetic("owner")))
+        first, again = (simulator.call("1#", slow.afresh(), seed=1, keep=False) for _ in "12")
+    assert (first.verdict.accepted, first.verdict.factors) == (True, ("phrase", "digits"))
+    assert np.array_equal(first.sides, again.sides)
+
+
+@pytest.mark.parametrize("parts", [["38160"], ["38", "1", "60"]])
+def test_habits_are_the_same_whether_the_digits_come_whole_or_in_parts(parts):
+    def said(**habits):
+        speaker = Habits(hum := Recorded(), **habits)
+        sounds = [np.concatenate([speaker.say(part) for part in parts]) for _ in "12"]
+        return "".join(hum.asked), len(sounds[1]) / RATE - 1.5, [*map(decode_keys, sounds)]
+
+    assert said(filler=0.9, gap=1.3) == ("38160" * 2, pytest.approx(2.2), ["", ""])
+    assert said(pause=1.2) == ("38160" * 2, pytest.approx(1.2), ["", ""])
+    assert said(start_over=2)[0] == "3838160" * 2
+    assert said(key_digits=True) == ("38160", 0, ["38160#", ""])
+    assert said(pin_ahead="83914")[2] == ["83914#"] * 2
+    assert len(Habits(Recorded(), twice=True, gap=0.5).say()) == 2.5 * RATE
 
 
 def test_three_million_keys_are_refused_before_the_call():
@@ -191,6 +307,30 @@ def test_a_sweeps_calls_do_not_affect_each_other_and_are_plotted(tmp_path):
 
 
 @pytest.mark.settings(challenge=False)
+def test_a_scenario_has_habits_and_a_room_beside_its_file(tmp_path):
+    write_audio(tmp_path / "hum.wav", tone(300, 1))
+    steps = '{press = "007#", pause = 1}, {answer = "owner", habits = {pause = 0.1}}'
+    line = '{background = "hum.wav", background_db = 30, gain_control_db = 1}'
+    early = '{press = "007#"}, {answer = "owner", early = 0.5}'
+    text = f'customers.007 = "owner"\n[[call]]\nsteps = [{steps}]\nline = {line}\n'
+    path, calls = scenario(tmp_path, f"{text}[[call]]\nsteps = [{early}]"), []
+    run_scenario(path, lambda _, call, __: calls.append(call))
+    assert calls[0].verdict.accepted
+    assert abs(np.fft.rfft(calls[0].sides[:RATE, 0])).argmax() == 300
+    at_once = [(abs(call.sides) > 0.05).all(axis=1).sum() for call in calls]
+    assert at_once[1] > at_once[0] + FRAME
+
+
+def test_calls_to_a_home_hear_the_menu_of_its_line(home, tmp_path):
+    record_language(home, "es")
+    home.settings = changed(home.settings, sip={"language": ["es", "en"]})
+    path = scenario(tmp_path, '[[call]]\nsteps = [{press = "2007#"}, {hang_up = true}]')
+    keyed = [run(path, home, via=via)[0].verdicts[0].customer for via in (None, "sip", "web")]
+    assert keyed == ["007", "007", "2007"]
+    with pytest.raises(InputError, match="no line 'fax'"):
+        run(path, home, via="fax")
+
+
 def test_the_real_home_is_changed_only_when_asked(verifier, home, tmp_path):
     saved(tmp_path / "take.wav", synthetic("owner")[5])
     path = scenario(tmp_path, '[[call]]\nsteps = [{press = "007#"}, {say = "take.wav"}]')
@@ -213,6 +353,10 @@ def test_the_real_home_is_changed_only_when_asked(verifier, home, tmp_path):
         ('[[call]]\nsteps = [{press = "1", say = "a.wav"}]', "must have exactly one of"),
         ('[[call]]\nsteps = [{say = "a.wav"}]', "no file .*a.wav"),
         ('[[call]]\nsteps = [{answer = "onwer"}]', "no speaker 'onwer'"),
+        ('[[call]]\nsteps = [{press = "1", early = 1}]', "only with answer"),
+        ('[[call]]\nsteps = [{answer = "owner", habits = {um = 1}}]', "unknown field `um`"),
+        ('[[call]]\nsteps = [{answer = "owner", habits = {pause = -1}}]', "pause is from 0"),
+        ("[[call]]\nline = {background = 3}", "background"),
         ("[[call]]\nline = {snr = 3}", "a line has no snr"),
         ("[[call]]\nsweep = {lost_packets = [0, 5]}", "lost_packets is from 0 to 1"),
         ('[[call]]\nexpect = {reason = "matched"}', "matched"),
