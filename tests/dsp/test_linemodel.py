@@ -86,7 +86,8 @@ def test_a_late_gate_takes_the_noise_and_the_start_of_speech_but_no_key():
     heard = in_a_call(np.concatenate([tone(500, 1), key_tones("112#")]), gate_ms=130)
     assert np.flatnonzero(heard)[0] / RATE == pytest.approx(1.13, abs=0.02)
     assert not heard[4 * RATE :].any()
-    assert decode_keys(in_a_call(key_tones("112#"), gate_ms=130, room_seconds=1)) == "112#"
+    presses = decode_keys(in_a_call(key_tones("112#"), gate_ms=130, room_seconds=1))
+    assert [press.key for press in presses] == [*"112#"]
 
 
 def test_gain_control_rises_slowly_in_silence_and_falls_quickly_on_a_key():

@@ -207,6 +207,10 @@ def asking(simulator, digits="", first="ask_digits"):
     return np.concatenate([simulator.home.prompts().say(names).samples, START_TONE])
 
 
+def keys_in(sent):
+    return "".join(press.key for press in decode_keys(sent))
+
+
 def onset(sent):
     return (abs(sent) > 0.02).argmax() / RATE
 
@@ -231,12 +235,12 @@ def test_a_very_early_caller_follows_the_digits_and_keeps_the_pin_until_it_is_as
     assert speaker.asked == ["", *"38160"]
     began, asked = sum(map(len, stopped)), sum(map(len, stopped + digits))
     assert onset(sent[began:]) > len(say(["ask_digits"]).samples) / RATE
-    assert (decode_keys(sent[:asked]), decode_keys(sent[asked:])) == ("", "83914#")
+    assert (keys_in(sent[:asked]), keys_in(sent[asked:])) == ("", "83914#")
 
 
 def test_a_caller_answers_a_prompt_that_something_else_has_stopped(simulator):
     sent = played_to(simulator, [speaker := Recorded(), "83914#"], asking(simulator)[:RATE])
-    assert (speaker.asked, decode_keys(sent)) == ([""], "")
+    assert (speaker.asked, keys_in(sent)) == ([""], "")
 
 
 def test_a_subclass_needs_only_its_own_say():
@@ -259,7 +263,7 @@ def test_habits_are_the_same_whether_the_digits_come_whole_or_in_parts(parts):
     def said(**habits):
         speaker = Habits(hum := Recorded(), **habits)
         sounds = [np.concatenate([speaker.say(part) for part in parts]) for _ in "12"]
-        return "".join(hum.asked), len(sounds[1]) / RATE - 1.5, [*map(decode_keys, sounds)]
+        return "".join(hum.asked), len(sounds[1]) / RATE - 1.5, [*map(keys_in, sounds)]
 
     assert said(filler=0.9, gap=1.3) == ("38160" * 2, pytest.approx(2.2), ["", ""])
     assert said(pause=1.2) == ("38160" * 2, pytest.approx(1.2), ["", ""])
