@@ -264,7 +264,7 @@ def standing(tx: Transaction, id: str) -> Standing | None:
     return Standing._make(row) if row else None
 
 
-def hold(tx: Transaction, id: str) -> Standing | None:
+def lock(tx: Transaction, id: str) -> Standing | None:
     """A customer's standing, keeping other writers off them until the transaction ends."""
     if tx.sql.dialect.name == "postgresql":
         # Apart from the query, which would else see the other tables as they were before its wait.

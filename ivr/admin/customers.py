@@ -47,7 +47,7 @@ class Customers:
         checked_id(id)
         with self._home.store.writing() as tx:
             columns = columns_for(groups.names(tx), name=name, note=note, **restrictions)
-            if customers.hold(tx, id):
+            if customers.lock(tx, id):
                 raise ConflictError(f"customer {id} already exists")
             customers.add_rows(tx, [{"id": id, **columns}], self._home.now())
             audit.note(tx, self._actor, "add", id)
@@ -213,7 +213,7 @@ class Customers:
     def _changing(self, id: str, action: str) -> Iterator[Transaction]:
         checked_id(id)
         with self._home.store.writing() as tx:
-            if not customers.hold(tx, id):
+            if not customers.lock(tx, id):
                 raise UnknownCustomerError(id)
             yield tx
             audit.note(tx, self._actor, action, id)

@@ -43,7 +43,7 @@ def close(home: Home, attempt: Attempt, reason: Reason, recording: bytes | None 
     """Log a call that is over, unless its verdict has been. `reason` is why it ended."""
     now = home.now()
     with home.store.writing() as tx:
-        standing = customers.hold(tx, attempt.customer)
+        standing = customers.lock(tx, attempt.customer)
         if not attempt.settled:
             if _walked_out(attempt, reason):
                 against = None if attempt.restricted else standing

@@ -30,7 +30,7 @@ def open_challenge(home: Home, customer: str, line: str) -> str:
     """
     digits, now = draw_digits(), home.now()
     with home.store.writing() as tx:
-        standing = customers.hold(tx, customer)
+        standing = customers.lock(tx, customer)
         if standing and (unanswered := challenges.find(tx, customer)):
             challenges.delete(tx, customer)
             attempt = Attempt.begin(home, line, customer=customer)

@@ -71,7 +71,7 @@ def enrol_from_files(
     )
     enrolment = prepare(home, customer, application)
     with home.store.writing(alone=True) as tx:
-        standing = customers.hold(tx, customer)
+        standing = customers.lock(tx, customer)
         if standing and standing.enrolled_at and not replace:
             raise ConflictError(
                 f"customer {customer} is already enrolled: reset them, or ask to replace"

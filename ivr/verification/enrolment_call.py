@@ -37,7 +37,7 @@ def check_code(home: Home, attempt: Attempt, ask: Ask, strings: tuple[str, ...])
     """
     customer, now = attempt.customer, home.now()
     with home.store.writing() as tx:
-        standing = customers.hold(tx, customer)
+        standing = customers.lock(tx, customer)
         code, barred = _open_code(tx, home, customer), _why_not(standing, now)
         if barred or not (code and secrets.compare_digest(code, ask.keyed)):
             against = standing if code and not barred else None
@@ -97,7 +97,7 @@ def _remembered_take(
     said = Take(ask.samples)
     customer, heard = attempt.customer, Heard(said).fingerprint
     with home.store.writing() as tx:
-        if customers.hold(tx, customer):
+        if customers.lock(tx, customer):
             remember(tx, customer, heard, Factor(engine.factor), "enrolment")
     return fresh_take(engine, said, heard, ask.digits, earlier)
 
@@ -111,7 +111,7 @@ def _finish(home: Home, attempt: Attempt) -> Answer:
     customer = attempt.customer
     enrolment = prepare(home, customer, attempt.application)
     with home.store.writing(alone=True) as tx:
-        standing = customers.hold(tx, customer)
+        standing = customers.lock(tx, customer)
         # While the caller spoke they may have been suspended, or the code used or withdrawn.
         if standing and (why := shut_out(standing, home.now())):
             outcome, cue = Outcome("reject", why), Cue.FAILED

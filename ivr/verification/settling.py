@@ -31,7 +31,7 @@ def settle(home: Home, circumstances: Circumstances, attempt: Attempt, *, last: 
     """
     customer, now = attempt.customer, home.now()
     with home.store.writing() as tx:
-        standing = customers.hold(tx, customer)
+        standing = customers.lock(tx, customer)
         takes = attempt.evidence.takes
         new = tuple(_checked_again(tx, customer, take) for take in takes[attempt.remembered :])
         challenge = attempt.challenge
