@@ -16,7 +16,7 @@ import soxr
 from voiceline.dsp.audio import RATE, Samples, from_pcm16
 from voiceline.dsp.files import write_audio
 from voiceline.dsp.signalling.tones import END_TONE
-from voiceline.hardware.events import HangUp, Played
+from voiceline.hardware.events import HungUp, Played
 from voiceline.hardware.line import Connection
 
 MIN_RATE, MAX_RATE = RATE, 384_000
@@ -48,7 +48,7 @@ class BrowserConnection(Connection):
             if len(samples := self._resampler.resample_chunk(from_pcm16(message))):
                 self.deliver(samples)
         else:
-            self.deliver(HangUp("garbled"))
+            self.deliver(HungUp("garbled"))
             return False
         return True
 

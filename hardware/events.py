@@ -16,5 +16,5 @@ class Played:
 
 
 @dataclass(frozen=True)
-class HangUp:
+class HungUp:
     reason: str = "hung_up"

@@ -7,10 +7,10 @@ from types import MappingProxyType
 from uuid import uuid4
 
 from voiceline.dsp.audio import Samples
-from voiceline.hardware.events import HangUp, Key, Played
+from voiceline.hardware.events import HungUp, Key, Played
 from voiceline.hardware.routes import Route, Transfer
 
-Event = Samples | Key | Played | HangUp
+Event = Samples | Key | Played | HungUp
 Receiver = Callable[[Event], bool]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from voiceline.dsp.audio import FRAME, RATE, Samples, to_pcm16
 from voiceline.dsp.signalling.tones import KEYS
-from voiceline.hardware.events import HangUp, Key, Played
+from voiceline.hardware.events import HungUp, Key, Played
 from voiceline.hardware.line import Connection, Event, Receiver
 from voiceline.hardware.playout import Playout
 
@@ -135,4 +135,4 @@ class PacedConnection(Connection):
     def disconnect(self, reason: str = "hung_up") -> None:
         if not self.gone:
             self.gone = True
-            self.deliver(HangUp(reason))
+            self.deliver(HungUp(reason))

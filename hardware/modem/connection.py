@@ -12,7 +12,7 @@ import numpy as np
 
 from voiceline.dsp.audio import FRAME, RATE, Samples
 from voiceline.dsp.signalling.progress import ProgressTones
-from voiceline.hardware.events import HangUp, Key, Played
+from voiceline.hardware.events import HungUp, Key, Played
 from voiceline.hardware.line import Connection, Event
 from voiceline.hardware.modem.handset import Handset
 from voiceline.hardware.modem.port import NO_CALL, Port, now
@@ -110,7 +110,7 @@ class ModemConnection(Connection):
 
     def release(self) -> None:
         """The modem is on hook again, or out of reach: a call still running has lost its line."""
-        self.deliver(HangUp("line_lost"))
+        self.deliver(HungUp("line_lost"))
         self._released.set()
         if self._transfer and not self._transfer[1].done():
             self._transfer[1].set_result(Transfer.FAILED)
@@ -193,4 +193,4 @@ class ModemConnection(Connection):
 
     def _notice_hang_up(self, sign: object) -> None:
         log.debug("%s: the caller has gone: %s", self.line, sign)
-        self.deliver(HangUp())
+        self.deliver(HungUp())

@@ -3,7 +3,7 @@
 from functools import partial
 
 from voiceline.dsp.audio import FRAME, Samples
-from voiceline.hardware.events import HangUp, Played
+from voiceline.hardware.events import HungUp, Played
 from voiceline.hardware.line import Connection, Event
 from voiceline.hardware.playout import Playout
 from voiceline.hardware.simulation.caller import Caller
@@ -25,7 +25,7 @@ class Loopback(Connection):
         if self.backlog:
             return await super().receive()
         if self._caller.gone:
-            return HangUp()
+            return HungUp()
         return self._caller.exchange(self._playout.take(CHUNK))
 
     def play(self, samples: Samples, caption: str) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from voiceline.dsp.audio import FRAME, RATE, Samples
-from voiceline.hardware.events import HangUp, Played
+from voiceline.hardware.events import HungUp, Played
 from voiceline.hardware.line import Connection
 from voiceline.hardware.playout import Playout
 from voiceline.hardware.soundcard.echo import Recent, echo_to_come
@@ -57,7 +57,7 @@ class CardConnection(Connection):
     def end(self, reason: str = "hung_up") -> None:
         if not self.over:
             self.over = True
-            self.deliver(HangUp(reason))
+            self.deliver(HungUp(reason))
 
     def speak(self, count: int) -> Samples:
         """The next samples for the speaker. Called in the output's thread."""

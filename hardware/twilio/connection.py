@@ -6,7 +6,7 @@ from itertools import count
 
 from voiceline.dsp.audio import RATE, Samples
 from voiceline.dsp.signalling.tones import KEYS
-from voiceline.hardware.events import HangUp, Key, Played
+from voiceline.hardware.events import HungUp, Key, Played
 from voiceline.hardware.line import Connection
 from voiceline.hardware.modem.codecs import codec_named
 from voiceline.hardware.routes import Route, Transfer
@@ -48,8 +48,8 @@ class TwilioConnection(Connection):
             message.stream_sid = self.stream_sid
             yield encode(message)
 
-    def deliver(self, event: Samples | Key | Played | HangUp) -> None:
-        self._said_goodbye &= not isinstance(event, HangUp)
+    def deliver(self, event: Samples | Key | Played | HungUp) -> None:
+        self._said_goodbye &= not isinstance(event, HungUp)
         super().deliver(event)
 
     def play(self, samples: Samples, caption: str) -> None:

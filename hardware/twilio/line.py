@@ -24,7 +24,7 @@ from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from voiceline.hardware.errors import LineError
-from voiceline.hardware.events import HangUp
+from voiceline.hardware.events import HungUp
 from voiceline.hardware.http import STALL, HttpServer, listen
 from voiceline.hardware.line import Line, Ring
 from voiceline.hardware.routes import Route, destinations
@@ -118,7 +118,7 @@ class TwilioLine(Line):
             self._calls[sid] = Route.HELP
         if isinstance(route, _AnsweredCall):
             connection, route = route.connection, route.connection.route
-            connection.deliver(HangUp())
+            connection.deliver(HungUp())
         twiml = VoiceResponse()
         destination = (self._routes.get(route, "") if route else "").replace("{call}", sid)
         if destination.startswith("https:"):
@@ -151,7 +151,7 @@ class TwilioLine(Line):
         except msgspec.MsgspecError:
             reason = "garbled"
         finally:
-            connection.deliver(HangUp(reason))
+            connection.deliver(HungUp(reason))
             if isinstance(self._calls.get(connection.call_id), _AnsweredCall):
                 self._calls[connection.call_id] = connection.route
             speaker.cancel()

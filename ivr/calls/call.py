@@ -8,7 +8,7 @@ import numpy as np
 
 from voiceline.dsp.audio import RATE, Samples
 from voiceline.dsp.signalling.tones import END_TONE, START_TONE
-from voiceline.hardware.events import HangUp, Key, Played
+from voiceline.hardware.events import HungUp, Key, Played
 from voiceline.hardware.line import Connection, Receiver
 from voiceline.hardware.line import Event as LineEvent
 from voiceline.hardware.routes import Route, Transfer
@@ -183,7 +183,7 @@ class Call(Driver):
                 if not self._playing:
                     self._deaf_for = 0
                     self._listener.note_quiet()
-            case HangUp(reason):
+            case HungUp(reason):
                 self._left = Left(Reason(reason))
 
     async def _guard(self) -> None:
@@ -195,7 +195,7 @@ class Call(Driver):
             received = self._received
             if starved >= STALL + self._deaf_for:
                 break
-        self.connection.deliver(HangUp(Reason.STALLED))
+        self.connection.deliver(HungUp(Reason.STALLED))
 
     async def _hang_up(self) -> None:
         try:

@@ -6,7 +6,7 @@ import logging
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
-from voiceline.hardware.events import HangUp
+from voiceline.hardware.events import HungUp
 from voiceline.hardware.line import Connection, Line
 from voiceline.ivr.admin.doctor import factor_warnings
 from voiceline.ivr.calls.call import Call, Watcher
@@ -114,6 +114,6 @@ class Service:
             return
         await asyncio.wait(self._tasks, timeout=GRACE)
         for call in self.calls:
-            call.connection.deliver(HangUp(Reason.SHUT_DOWN))
+            call.connection.deliver(HungUp(Reason.SHUT_DOWN))
         with suppress(TimeoutError):
             await asyncio.wait_for(asyncio.gather(*self._tasks, return_exceptions=True), PARTING)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.lists import listed_file, read_list
-from voiceline.ivr.lists.table import Row
+from voiceline.ivr.lists.table import ListRow
 from voiceline.ivr.replay.driver import recordings_in
 from voiceline.ivr.verification.digits import LENGTH
 
@@ -35,7 +35,7 @@ def read_strings(path: Path) -> dict[str, list[tuple[Path, str]]]:
     return {speaker: corpus[speaker] for speaker in sorted(corpus, key=_naturally)}
 
 
-def has_digits(rows: Sequence[Row]) -> bool:
+def has_digits(rows: Sequence[ListRow]) -> bool:
     """Whether any row names digits, in which case all must."""
     if not any(row.cells["digits"] for row in rows):
         return False

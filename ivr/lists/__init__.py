@@ -8,12 +8,12 @@ from types import SimpleNamespace
 from typing import TextIO
 
 from voiceline.ivr.errors import InputError
-from voiceline.ivr.lists.table import FORMULA, Row
+from voiceline.ivr.lists.table import FORMULA, ListRow
 from voiceline.ivr.lists.text import INNER_FORMULA, text_table
 from voiceline.ivr.lists.workbook import MAX_BYTES, is_workbook
 
 
-def read_list(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
+def read_list(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[ListRow]:
     """The named columns of every row of a text file. All values stay text."""
     if is_workbook(data := read_bytes(path)):
         raise InputError(f"{path} is a workbook: save it as CSV")

@@ -45,7 +45,7 @@ class CutOffError(InputError):
         )
 
 
-class Row(NamedTuple):
+class ListRow(NamedTuple):
     where: str
     """The list and the line, for a message."""
 
@@ -101,7 +101,7 @@ class Table:
 
     def rows(
         self, required: Sequence[str], optional: Sequence[str] = (), *, unfinished: bool = False
-    ) -> Iterator[Row]:
+    ) -> Iterator[ListRow]:
         """The named columns of each row, made one at a time so that memory follows the file.
 
         An `unfinished` file has no line break at its end, so its last row must not be the shortest.
@@ -125,7 +125,7 @@ class Table:
             }
             if missing := [name for name in required if not row[name]]:
                 raise InputError(f"{where}: the {missing[0]} is missing")
-            yield Row(where, row)
+            yield ListRow(where, row)
         if unfinished and cut_off:
             raise CutOffError(cut_off)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from scripts.rigs.needs import need, need_program
 from voiceline.dsp.audio import Samples, silence
-from voiceline.hardware.events import HangUp, Key, Played
+from voiceline.hardware.events import HungUp, Key, Played
 
 PATIENCE = 80  # seconds for a whole call
 OTHER_HOST = "192.0.2.1"
@@ -65,7 +65,7 @@ async def listen(connection, until=lambda delivered: False, *, route=None):
                 delivered.keys += key
             case Played():
                 delivered.played += 1
-            case HangUp(reason):
+            case HungUp(reason):
                 delivered.reason = reason
             case _:
                 delivered.audio = np.concatenate([delivered.audio, event])

@@ -15,7 +15,7 @@ from tests.helpers import PATIENCE
 from tests.web.website import converse
 from voiceline.dsp.audio import RATE, silence
 from voiceline.hardware.browser import MAX_BACKLOG, MAX_MESSAGE, BrowserConnection
-from voiceline.hardware.events import HangUp, Played
+from voiceline.hardware.events import HungUp, Played
 from voiceline.ivr.verification.circumstances import Circumstances
 from voiceline.ivr.web.console.telephone import CALLS_PER_SIGN_IN
 
@@ -45,7 +45,7 @@ def test_any_messages_give_audio_or_a_hang_up_and_no_more_played_than_was_sent(r
     understood, heard = asyncio.run(events())
     audio = [event for event in heard if isinstance(event, np.ndarray)]
     others = [event for event in heard if not isinstance(event, np.ndarray)]
-    assert others.count(HangUp("garbled")) == understood.count(False)
+    assert others.count(HungUp("garbled")) == understood.count(False)
     assert others.count(Played()) == min(1, messages.count("played"))
     assert all(len(a) and a.dtype == np.float32 and np.isfinite(a).all() for a in audio)
     sent = sum(len(message) for message in messages if isinstance(message, bytes)) / 2 / rate

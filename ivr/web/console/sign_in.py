@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from fastapi import APIRouter, Form, Request
 from fastapi.responses import RedirectResponse, Response
 
-from voiceline.hardware.events import HangUp
+from voiceline.hardware.events import HungUp
 from voiceline.hardware.line import Connection
 from voiceline.ivr.admin.access import Access
 from voiceline.ivr.outcome import Reason
@@ -81,7 +81,7 @@ async def end_with_sign_in(site: Site, token: Token, call: Connection) -> None:
         await asyncio.sleep(CHECK_EVERY)
         with suppress(StoreError):  # then nobody is accepted, and the call says that it is a fault
             if not await asyncio.to_thread(Access(site.home).is_valid, token):
-                return call.deliver(HangUp(Reason.SIGNED_OUT))
+                return call.deliver(HungUp(Reason.SIGNED_OUT))
 
 
 def _page(request: Request, site: Site, *, refused: bool = False) -> Response:

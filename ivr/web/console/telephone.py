@@ -10,7 +10,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response, WebSocket, WebSocketDisconnect
 
 from voiceline.hardware.browser import MAX_RATE, MIN_RATE, BrowserConnection
-from voiceline.hardware.events import HangUp
+from voiceline.hardware.events import HungUp
 from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.calls.call import Call, Watcher
 from voiceline.ivr.dialogue.table import Input, State
@@ -108,7 +108,7 @@ async def _carry(
             if not line.hear(message.get("bytes") or message.get("text") or ""):
                 break
     finally:
-        line.deliver(HangUp())
+        line.deliver(HungUp())
         speaker.cancel()
         guard.cancel()
         site.service.watchers.remove(watch)
