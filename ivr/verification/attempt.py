@@ -1,17 +1,21 @@
 """One caller's attempt to be verified or enrolled. Each step makes a new value of it."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from uuid import uuid4
 
-from voiceline.dsp.audio import Samples
 from voiceline.ivr.home import Home
 from voiceline.ivr.ids import CODE_DIGITS
 from voiceline.ivr.outcome import Factor, Outcome, Reason
 from voiceline.ivr.verification.evidence import Evidence
 from voiceline.store.calls import Verdict
 from voiceline.store.challenges import Challenge
+
+if TYPE_CHECKING:
+    from voiceline.dsp.audio import Samples
 
 _PASSED = Reason.MATCH, Reason.ENROLLED, Reason.ENTRY_REFUSED, Reason.COMMAND_FAILED
 

@@ -1,16 +1,20 @@
 """What judging has found out about a claim, and all that deciding may know of it."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines import AnyEngine
 from voiceline.dsp.engines.base import Match
-from voiceline.dsp.takes.take import Stretches, Take
 from voiceline.ivr.outcome import Factor, Reason
 from voiceline.ivr.verification.cohort import Cohort
 from voiceline.ivr.verification.thresholds import InForce
+
+if TYPE_CHECKING:  # commands that judge nothing must start without numpy and numba
+    from voiceline.dsp.audio import Samples
+    from voiceline.dsp.takes.take import Stretches
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +46,9 @@ class JudgedTake:
     factor: Factor
     samples: Samples = field(repr=False)
     stretches: Stretches
+    answer: Samples = field(repr=False)
+    """Those stretches of the samples, which are all that was scored."""
+
     """Those of the samples that hold the answer."""
 
     digits: str
@@ -59,11 +66,6 @@ class JudgedTake:
 
     spare: bool = False
     """Given but not needed, so it is only remembered."""
-
-    @property
-    def answer(self) -> Samples:
-        """All that was scored."""
-        return Take(self.samples).only(self.stretches).samples
 
 
 @dataclass(frozen=True)

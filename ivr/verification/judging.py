@@ -64,7 +64,7 @@ def judge_take(
         stored = fingerprints.of(tx, customer, factor.value)
         earlier = [old.data for old in circumstances.heard_before(tx, heard, stored)]
 
-    comparison, stretches = None, WHOLE
+    comparison, stretches, answer = None, WHOLE, take
     equalise_timing(home.settings, engine, take)
     if voiceprint and engine and (digits or factor is Factor.PHRASE):
         template, before = template_of(voiceprint, engine), evidence.usable(factor)
@@ -80,6 +80,7 @@ def judge_take(
         factor=factor,
         samples=samples,
         stretches=stretches,
+        answer=answer.samples,
         digits=digits,
         flaw=Reason(flaw) if flaw else None,
         fingerprint=heard.fingerprint,

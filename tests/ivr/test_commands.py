@@ -178,6 +178,8 @@ def test_the_quick_commands_import_nothing_slow(home):
         imported = {line.split("|")[-1].strip() for line in report.splitlines()}
         assert "typer" in imported
         assert not imported & {"numpy", "numba", "alembic", "fastapi", "cryptography"}
+    run = [sys.executable, "-X", "importtime", "-m", "voiceline", "challenge", "1"]
+    assert "numba" not in subprocess.run(run, capture_output=True, text=True, check=True).stderr
 
 
 def test_the_help_lists_each_command_once_under_a_heading():
