@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import struct
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from types import SimpleNamespace
@@ -33,7 +34,9 @@ _SIGNATURE = re.compile(
 _PIPED_RF64 = re.compile(rb"(?s)RF64....WAVEds64....\0{16}")  # with its sizes never filled in
 _INDEXED = "mov", "matroska"  # an index may follow their audio
 _BARE_FRAMES = "mp3", "aac", "amr", "flac"  # which may hold tags, or stop within a frame
+_COUNTED = "wav", "aiff", "au", "nistsphere"  # whose headers give the exact length of PCM
 _PAGE_HEADER = 300  # bytes of an Ogg page that are in no packet
+_CAF_CHUNK, _W64_CHUNK = struct.Struct(">4sq"), struct.Struct("<4s12xq")  # its name and size
 _MOST_CHUNKS = 1000
 _PADDING = 0.25  # seconds by which a codec's count may be out
 _DECODER_OPTIONS = {
@@ -52,8 +55,8 @@ def decode(file: BinaryIO, headerless: Headerless | None, found: wav.Wav | None)
     """A header counts for more than a description. `found` is the audio of a WAV file."""
     file.seek(0)
     head = file.read(12)
-    if head.startswith(b"caff\0\x01"):
-        _check_caf(file)
+    if head.startswith((b"caff\0\x01", b"riff.\x91")):
+        _check_chunks(file, is_caf=head.startswith(b"caff"))
     if head.startswith(b".snd") and head[8:] == bytes(4):
         # Neither decoder reads an AU whose length is 0, as Asterisk writes it, rather than unknown.
         file = io.BytesIO(head[:8] + b"\xff" * 4 + read_all(file))
@@ -72,18 +75,23 @@ def decode(file: BinaryIO, headerless: Headerless | None, found: wav.Wav | None)
         raise ValueError(DAMAGED) from error
 
 
-def _check_caf(file: BinaryIO) -> None:
-    """FFmpeg takes the length of plain audio in a CAF file from the file's size."""
+def _check_chunks(file: BinaryIO, *, is_caf: bool) -> None:
+    """FFmpeg takes the length of plain audio in a CAF or W64 file from the file's size."""
+    header, at, alignment = (_CAF_CHUNK, 8, 1) if is_caf else (_W64_CHUNK, 40, 8)
     end = file.seek(0, os.SEEK_END)
-    file.seek(8)
     for _ in range(_MOST_CHUNKS):
-        name, stated = file.read(4), int.from_bytes(file.read(8), signed=True)  # -1 for unknown
-        held = end - file.tell()
-        if name == b"data" and held < stated:
-            raise ValueError(f"is truncated: it holds {held} of its {stated} bytes of audio")
-        if name == b"data" or not 0 <= stated < held:
+        if (held := end - file.seek(at) - header.size) < 0:
             return
-        file.seek(stated, os.SEEK_CUR)
+        if _SIGNATURE.match(head := file.read(header.size)):
+            raise ValueError(JOINED)
+        name, stated = header.unpack(head)  # -1 for unknown
+        stated -= 0 if is_caf else header.size  # which W64 counts in
+        if name == b"data" and held + alignment <= stated < wav.UNKNOWN_SIZE:
+            raise ValueError(f"is truncated: it holds {held} of its {stated} bytes of audio")
+        is_empty = name == b"data" and stated <= 4  # as from SoX to a pipe, which then starts again
+        if is_empty or not 0 <= stated < held:
+            return
+        at += header.size + stated + -stated % alignment
 
 
 def _open(file: BinaryIO, formats: str, found: wav.Wav | None) -> InputContainer | None:
@@ -160,11 +168,14 @@ def _check_length(
     )
     if is_guess or stated_bytes >= wav.UNKNOWN_SIZE:
         return
+    slack = _PADDING
     if kind in _INDEXED:  # whose length takes in pauses and any video
         seconds = max(seconds, reached)
     elif kind == "flac":  # whose frames are numbered
-        stated = max(stated, reached)
-    if seconds + (0.001 if kind == "flac" else _PADDING) < stated:
+        stated, slack = max(stated, reached), 0.001
+    elif kind in _COUNTED and track.codec_context.name.startswith("pcm_"):
+        slack = 0.01  # by which writers miscount
+    if seconds + slack < stated:
         raise ValueError(f"is truncated: it holds {seconds:.2f} of its {stated:.2f} seconds")
 
 

@@ -166,7 +166,7 @@ def test_joined_recordings_are_read_whole(take, tmp_path, suffix):
     assert len(read(one + other)) == pytest.approx(len(read(one)) + len(read(other)), abs=2400)
 
 
-@pytest.mark.parametrize("suffix", ["wav", "m4a", "aiff"])
+@pytest.mark.parametrize("suffix", ["wav", "m4a", "aiff", "caf", "w64"])
 def test_joined_recordings_that_cannot_be_read_whole_are_refused(take, tmp_path, suffix):
     with pytest.raises(AudioError, match="several recordings joined"):
         read(2 * converted(take, tmp_path / f"take.{suffix}"))
@@ -233,6 +233,28 @@ def test_a_caf_file_that_was_cut_short_is_refused(take, tmp_path):
     data = converted(take, tmp_path / "a.caf")
     with pytest.raises(AudioError, match="truncated"):
         read(data[: len(data) * 2 // 3])
+
+
+@pytest.mark.parametrize("container", ["WAV", "W64", "CAF", "RF64", "AIFF", "AU", "NIST"])
+@pytest.mark.parametrize("subtype", ["PCM_16", "ULAW"])
+def test_a_file_that_lacks_even_a_moment_is_refused(take, container, subtype):
+    data = encoded(take[:8001], subtype=subtype, container=container)
+    assert len(read(data)) == pytest.approx(8001, abs=1)
+    for lost in 400, 4000:
+        with pytest.raises(AudioError, match="truncated"):
+            read(data[:-lost])
+
+
+@pytest.mark.parametrize("container", ["WAV", "W64", "CAF"])
+def test_short_recordings_joined_are_refused(take, container):
+    with pytest.raises(AudioError, match="several recordings joined"):
+        read(2 * encoded(take[:RATE], container=container))
+
+
+def test_a_caf_file_whose_header_sox_repeated_in_a_pipe_is_read(take):
+    command = [need_program("sox"), "-t", "wav", "-", "-t", "caf", "-"]
+    piped = subprocess.run(command, input=encoded(take), capture_output=True, check=True).stdout
+    assert len(read(piped)) >= len(take)
 
 
 def test_a_tag_that_is_not_unicode_does_no_harm(take, tmp_path):
