@@ -16,9 +16,9 @@ from voiceline.dsp.takes.utterances import runs
 # In frames of 10 ms.
 _EDGE = 12  # a word may reach this far beyond the path
 _LASTING = 3  # either side
-_BRIEFEST = 16  # a loud sound any briefer is more likely a piece of a word
+_BRIEFEST = 16  # a sound any briefer is more likely a piece of a word
 _LEAST = 8  # at full voice, or more that are fainter: less does no harm where it is
-_LONG_PAUSE, _KEPT_PAUSE = 50, 30
+_LONG_PAUSE, _KEPT_PAUSE = 70, 30
 
 # In dB.
 _LOUD, _AUDIBLE = 10, 30  # below the answer's peak
@@ -34,6 +34,17 @@ class Gap(NamedTuple):
 def peak_at(take: Take, frames: Indices | slice) -> float:
     """The level of the loudest sound that lasts, among these frames."""
     return float(take.once(_lasting)[frames].max())
+
+
+def as_other_sound(costs: Frames) -> Frames:
+    """The least that each frame costs against any of a template's, which prices it in a gap.
+
+    A sound like none of them, such as a cough, gets less. It fits all about as badly, and would
+    otherwise take the place of a word.
+    """
+    best: Frames = costs.min(1)
+    usual = np.sort(best)[len(best) // 2]
+    return np.minimum(best, (best + usual) / 2)
 
 
 def gaps_around(take: Take, said: Indices) -> list[Gap]:
@@ -61,13 +72,10 @@ def without(take: Take, gaps: list[Gap], peak: float) -> Stretches:
     levels, floor = take.levels, take.speech.floor
     faintest = max(peak - _AUDIBLE, floor + _QUIET)
     sound = np.clip((levels - faintest) / max(peak - faintest, _QUIET), 0, 1)
-    gaps = [
-        gap
-        for gap in gaps
-        if not is_loud(gap, peak) or np.count_nonzero(sound[gap.first : gap.stop]) >= _BRIEFEST
-    ]
+    lasting = [gap for gap in gaps if np.count_nonzero(sound[gap.first : gap.stop]) >= _BRIEFEST]
+    gaps = [gap for gap in gaps if gap in lasting or not is_loud(gap, peak)]
     paused = any(first > 0 and _LONG_PAUSE + first < stop < len(levels) for first, stop, _ in gaps)
-    if not paused and sum(sound[first:stop].sum() for first, stop, _ in gaps) < _LEAST:
+    if not paused and sum(sound[first:stop].sum() for first, stop, _ in lasting) < _LEAST:
         return WHOLE
     keep, around = np.ones(len(levels), np.bool_), highest(levels, 1)
     for first, stop, _ in gaps:

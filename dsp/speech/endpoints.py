@@ -22,6 +22,7 @@ SILENCE_DB = -90.0
 _PIECE = HOP // 4  # samples
 _SHORTEST = 6  # frames: a click lights three or four
 _STRAY_GAP, _STRAY_SHARE = 50, 0.12  # a sound half a second away, and this brief, is not the phrase
+_SHUT = 3  # frames of silence before a gate opens
 
 
 class Speech(NamedTuple):
@@ -45,6 +46,14 @@ class Speech(NamedTuple):
     def span(self) -> slice:
         """The samples from the start of the speech to its end."""
         return slice(self.first * HOP, self.stop and (self.stop - 1) * HOP + WIDTH)
+
+
+def gate_openings(speech: Speech) -> NDArray[np.int64]:
+    """The frames at which a noise gate opened late, in the middle of a word."""
+    shut, hops = speech.levels <= SILENCE_DB, WIDTH // HOP
+    (opened,) = (shut[:-hops] & ~shut[1 : 1 - hops]).nonzero()
+    abrupt = speech.levels[opened + hops] > max(speech.floor + 5, speech.peak - 35)
+    return opened[abrupt & shut[np.maximum(opened - _SHUT, 0)]] + hops
 
 
 def find_speech(samples: Samples) -> Speech:

@@ -13,7 +13,12 @@ from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines.account import Account, Words
 from voiceline.dsp.engines.aligned.account import TERM_NAMES, warp_of, words_in_any_voice
 from voiceline.dsp.engines.aligned.adaptation import MOST_TAKES, widened
-from voiceline.dsp.engines.aligned.comparison import Pairing, compare, stretches_of
+from voiceline.dsp.engines.aligned.comparison import (
+    Pairing,
+    compare,
+    compare_as_heard,
+    stretches_of,
+)
 from voiceline.dsp.engines.aligned.features import Features, features_of, times_of
 from voiceline.dsp.engines.aligned.locating import frames_of_phrase
 from voiceline.dsp.engines.aligned.model import (
@@ -138,7 +143,7 @@ class Aligned(Engine[Features, AlignedTemplate]):
         return Thresholds(accept - DEFERRAL if takes == 1 else accept, accept, ADAPT)
 
     def adapt(self, template: AlignedTemplate, take: Features, cohort: Cohort) -> AlignedTemplate:
-        path = self.compare(template, take)
+        path = compare(template.features, take, template.merged)
         if self.coverage and not self.coverage.is_certain(self._stretches(template, path)):
             return template
         if template.dated:
@@ -182,7 +187,7 @@ class Aligned(Engine[Features, AlignedTemplate]):
 
     def compare(self, template: AlignedTemplate, take: Features) -> Pairing:
         """All that is known of a take beside a template, before anything fitted is used."""
-        return compare(template.features, take, template.merged)
+        return compare_as_heard(template.features, take, template.merged)
 
     def stretches(self, template: AlignedTemplate, take: Features) -> Frames:
         """What `Coverage` weighs."""

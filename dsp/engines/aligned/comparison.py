@@ -18,7 +18,7 @@ from voiceline.dsp.engines.aligned.cepstra import (
     steps_of,
     with_slopes,
 )
-from voiceline.dsp.engines.aligned.features import LOUDNESS, SPREAD, UNIT, Features, Rows
+from voiceline.dsp.engines.aligned.features import LOUDNESS, SPREAD, SWALLOWED, UNIT, Features, Rows
 from voiceline.dsp.engines.aligned.melody import pitch_gaps
 from voiceline.dsp.engines.coverage import likeness, stretches, template_time
 from voiceline.dsp.engines.slots import Slots, as_matrix, width_of
@@ -59,6 +59,8 @@ _OF_NOISE = 0.4  # what subtraction leaves
 _FLOORS = (_OF_NOISE * POWER + _DEPTH).astype(np.float32)
 _BAND = 20  # frames either side of the diagonal
 _STALL = 0.4  # the cost of a step on which one side waits
+_SHUT, _SETTLED = 3, 2  # frames of silence before a gate opens, and after it till the path is right
+_LEAST_HEARD = 0.7  # of the phrase: a gate excuses no more than the rest
 _AS_STORED = 0.04  # puts the likeness on the scale of the agreement in templates from 0.1.0
 
 
@@ -96,6 +98,25 @@ def compare(template: Features, take: Features, takes: int = 1) -> Pairing:
     measure_spectrum(slots, a, b)
     _measure(slots, one, other, i, j, floor, takes)
     return Pairing(slots, i, j, a, b)
+
+
+def compare_as_heard(template: Features, take: Features, takes: int) -> Pairing:
+    """Without the starts of words that a noise gate swallowed, and the silence in their place."""
+    path = compare(template, take, takes)
+    if not take.openings:
+        return path
+    heard, spoken = np.ones(len(template.frames), np.bool_), np.ones(len(take.frames), np.bool_)
+    for row in take.openings:
+        silence = slice(max(row - _SHUT, 0), row)
+        steps = np.searchsorted(path.j, [silence.start, min(row + _SETTLED, path.j[-1])])
+        first, stop = path.i[steps] - [0, _SETTLED]
+        heard[max(first, stop - SWALLOWED) : max(stop, 0)] = spoken[silence] = False
+    if min(heard.mean(), spoken.mean()) < _LEAST_HEARD:
+        return path
+    (i,), (j,) = heard.nonzero(), spoken.nonzero()
+    template = Features(template.noise, template.frames[i])
+    path = compare(template, Features(take.noise, take.frames[j]), takes)
+    return path._replace(i=i[path.i], j=j[path.j])
 
 
 def side_by_side(template: Features, take: Features) -> tuple[Frames, Frames, Frames]:

@@ -13,7 +13,7 @@ from voiceline.dsp.audio import RATE, Samples
 from voiceline.dsp.errors import NoSpeechError
 from voiceline.dsp.jit import kernel
 from voiceline.dsp.speech.dtw import Indices
-from voiceline.dsp.speech.endpoints import SILENCE_DB, speech_in
+from voiceline.dsp.speech.endpoints import SILENCE_DB, gate_openings, speech_in
 from voiceline.dsp.speech.frames import HOP, WIDTH, Frames, highest, product
 from voiceline.dsp.speech.spectra import power_spectra
 from voiceline.dsp.takes.take import Take
@@ -40,6 +40,9 @@ UNIT = 64
 SHORTEST, LONGEST = 5, 750
 """Frames. Speech after the first 15 s is left out."""
 
+SWALLOWED = 15
+"""The most frames of a word that a gate may take: it waits for a loud sound, and then is late."""
+
 _WIDTH, _STRIDE = 320, 2  # 40 ms of samples, at every second frame of the endpoint detector
 _WINDOW = np.hamming(_WIDTH).astype(np.float32)
 _LOWEST_BIN, _BINS, _HARMONIC_BINS = 10, 128, 64  # from 250 Hz to 3450 Hz, and to 1850 Hz
@@ -56,6 +59,9 @@ class Features(NamedTuple):
     """The bands of the noise, on the scale of those of the frames."""
 
     frames: Rows
+
+    openings: tuple[int, ...] = ()
+    """The frames just before which a noise gate swallowed the start of a word."""
 
 
 def _smoother(hz: NDArray[np.floating], width: float) -> Frames:
@@ -110,7 +116,15 @@ def _features_at(take: Take, starts: Indices, spoken: int) -> Features:
         noise = np.sqrt(np.sqrt(noise) / colour)
     if not (np.isfinite(frames).all() and np.isfinite(noise).all()):
         raise NoSpeechError("the samples are not all numbers")
-    return Features(as_bytes(UNIT * noise), as_bytes(UNIT * frames))
+    return Features(
+        as_bytes(UNIT * noise), as_bytes(UNIT * frames), openings_among(starts[:spoken], take)
+    )
+
+
+def openings_among(starts: Indices, take: Take) -> tuple[int, ...]:
+    """Which of the rows that begin at these frames are the first after a gate opened."""
+    rows = np.searchsorted(starts, gate_openings(take.speech) - 1)
+    return tuple(np.unique(rows[rows < len(starts)]).tolist())
 
 
 def times_of(take: Take) -> NDArray[np.floating]:

@@ -5,6 +5,7 @@ import numpy as np
 from voiceline.dsp.engines.aligned.cepstra import CEPSTRA
 from voiceline.dsp.engines.aligned.comparison import side_by_side
 from voiceline.dsp.engines.aligned.features import LOUDNESS, Features, with_strays
+from voiceline.dsp.engines.gaps import as_other_sound
 from voiceline.dsp.speech.dtw import Indices, Metric, frame_costs
 from voiceline.dsp.speech.frames import lowest
 from voiceline.dsp.speech.viterbi import FAR, follow
@@ -23,7 +24,7 @@ def frames_of_phrase(template: Features, take: Take) -> Indices | None:
     gaps = chain < 0
     for _ in range(2):  # other sounds skew the mean that stands for the handset, until left out
         costs = frame_costs(heard, expected, Metric.EUCLIDEAN.value, len(expected))
-        other, costs = costs.min(1, keepdims=True) + _OTHER, costs.take(chain, 1)
+        other, costs = as_other_sound(costs)[:, None] + _OTHER, costs.take(chain, 1)
         costs[:, gaps] = other
         cost, path = follow(costs, gaps, _STAY, _SKIP, _BREAK)
         if not cost < FAR / 2:

@@ -142,7 +142,8 @@ class Digits(Engine[String, DigitsTemplate]):
     def adapt(self, template: DigitsTemplate, take: String, cohort: Cohort) -> DigitsTemplate:
         """The template after these digits have learnt from a confidently accepted take."""
         digits, features = take
-        path = align(template.script(digits), features) if template.knows(digits) else None
+        whole = template.knows(digits) and not features.openings
+        path = align(template.script(digits), features) if whole else None
         return adapted(template, digits, path) if path else template
 
     def digit_times(self, template: DigitsTemplate, take: String) -> list[tuple[str, float, float]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voiceline.dsp.engines.aligned.cepstra import CEPSTRA, cepstra, with_slopes
-from voiceline.dsp.engines.aligned.features import BANDS, Rows
+from voiceline.dsp.engines.aligned.features import BANDS, SWALLOWED, Rows
 from voiceline.dsp.engines.digits.features import (
     COLUMNS,
     DigitsFeatures,
@@ -25,6 +25,8 @@ _DEPTH = 0.015  # of the long-term spectrum: detail any deeper is seldom the sam
 _PAUSE = 0.2  # on top of a frame's distance from silence, or pauses would take the weak sounds
 _MOVING = np.float32(0.3)  # how much slopes count in that distance
 _LOUD, _STEEPER = 1.5, 0.7  # from here a pause's cost climbs faster, or it would hide a digit
+_UNHEARD = 8  # rows that stand in for what a gate swallowed
+_MOST_LOST = 0.6  # of a digit, to a gate
 _ENTRY = 1.0  # for each digit that is heard, or any murmur would be one
 
 
@@ -59,7 +61,10 @@ def align(script: Script, take: DigitsFeatures) -> Alignment | None:
     floor = floor_under(np.maximum(script.take.noise, take.noise))
     expected, heard = _expected(script.take.rows, script.pauses, floor), described(take.rows, floor)
     costs = _costs(heard, expected, script.pauses)
-    cost, path = follow(costs, script.pauses, STAY, SKIP, 0.0)
+    cost, path = follow(_with_unheard(costs, take, script.pauses), script.pauses, STAY, SKIP, 0.0)
+    if take.openings:
+        rows = np.arange(len(costs))
+        path = path[rows + _UNHEARD * np.searchsorted(take.openings, rows, "right")]
     (frames,) = (~script.pauses[path]).nonzero()
     if not cost < FAR / 2:
         return None
@@ -86,7 +91,8 @@ def misfit(template: DigitsTemplate, found: Alignment) -> float:
     costs = _costs(found.heard, _expected(every.take.rows, every.pauses, found.floor), every.pauses)
     asked = found.cost + _ENTRY * (np.count_nonzero(found.script.pauses) - 1)
     usual = float(np.sort(found.costs[found.frames, found.states])[len(found.frames) // 2])
-    return (asked - cheapest(costs, every.pauses, _ENTRY)) / (usual + 0.1)
+    free = cheapest(_with_unheard(costs, found.take, every.pauses), every.pauses, _ENTRY)
+    return (asked - free) / (usual + 0.1)
 
 
 def costs_beside(script: Script, take: DigitsFeatures) -> Frames:
@@ -123,6 +129,16 @@ def _spaced(rows: Rows, pauses: Mask) -> tuple[Rows, Indices]:
         for k in range(BANDS):
             spaced[length - 1, k] = rows[n, k]
     return spaced[:length], places
+
+
+def _with_unheard(costs: Frames, take: DigitsFeatures, pauses: Mask) -> Frames:
+    """With rows for what a gate swallowed, which fit a pause or the start of any digit."""
+    if not take.openings:
+        return costs
+    (edges,), unheard = pauses.nonzero(), np.full(len(pauses), FAR, np.float32)
+    for edge, length in zip(edges, np.diff(edges, append=edges[-1]), strict=True):
+        unheard[edge : edge + 1 + min(SWALLOWED, int(length * _MOST_LOST))] = 0
+    return np.insert(costs, np.repeat(take.openings, _UNHEARD), unheard, 0)
 
 
 def _costs(heard: Frames, expected: Frames, pauses: Mask) -> Frames:

@@ -13,6 +13,7 @@ from voiceline.dsp.engines.aligned.features import (
     Rows,
     as_bytes,
     bands_and_pitch,
+    openings_among,
     smoothed,
 )
 from voiceline.dsp.errors import NoSpeechError
@@ -49,6 +50,9 @@ class DigitsFeatures(NamedTuple):
     colour: Frames
     """The logarithm of the long-term spectrum that the rows were divided by: handset and voice."""
 
+    openings: tuple[int, ...] = ()
+    """The rows just before which a noise gate swallowed the start of a word."""
+
 
 def features_of(take: Take) -> DigitsFeatures:
     samples, speech = take.samples, take.speech
@@ -65,7 +69,9 @@ def features_of(take: Take) -> DigitsFeatures:
     sizes /= _swell(np.linalg.norm(sizes / smoothed(sizes.sum(0)), axis=1))[:, None]
     colour = smoothed(sizes.sum(0) / spoken)
     rows = np.concatenate([np.sqrt(sizes / colour), pitch, np.zeros_like(pitch[:, :1])], axis=1)
-    return DigitsFeatures(as_bytes(UNIT * rows), times, noise / colour**2, np.log(colour))
+    return DigitsFeatures(
+        as_bytes(UNIT * rows), times, noise / colour**2, np.log(colour), openings_among(times, take)
+    )
 
 
 def colouring(rows: Rows, chosen: Indices) -> Frames:
@@ -76,7 +82,7 @@ def colouring(rows: Rows, chosen: Indices) -> Frames:
 def recoloured(take: DigitsFeatures, gain: Frames) -> DigitsFeatures:
     """The take after a filter with this gain in each band."""
     rows = _filtered(take.rows, np.sqrt(gain))
-    return DigitsFeatures(rows, take.times, take.noise * gain**2, take.colour - np.log(gain))
+    return take._replace(rows=rows, noise=take.noise * gain**2, colour=take.colour - np.log(gain))
 
 
 @kernel

@@ -49,6 +49,8 @@ def marked(strings: Sequence[tuple[str, DigitsFeatures]]) -> list[Marked]:
     Until the last round each string is aligned with the others alone, so that it cannot confirm
     its own errors. Of several first guesses, the one that leads to the cheapest paths is kept.
     """
+    # A digit is learnt as it came, even if a gate swallowed its start.
+    strings = [(digits, take._replace(openings=())) for digits, take in strings]
     floor = floor_under(np.mean([take.noise for _, take in strings], 0))
     starts = []
     for evenness in _EVENNESS:

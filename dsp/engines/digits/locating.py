@@ -10,7 +10,7 @@ import numpy as np
 from voiceline.dsp.engines.digits.alignment import costs_beside
 from voiceline.dsp.engines.digits.features import colouring, features_of, recoloured
 from voiceline.dsp.engines.digits.template import DigitsTemplate
-from voiceline.dsp.engines.gaps import Gap, gaps_around, peak_at
+from voiceline.dsp.engines.gaps import Gap, as_other_sound, gaps_around, peak_at
 from voiceline.dsp.speech.endpoints import Mask
 from voiceline.dsp.speech.frames import Frames
 from voiceline.dsp.speech.viterbi import FAR, cheapest, follow
@@ -36,8 +36,9 @@ def gaps_in(template: DigitsTemplate, digits: str, take: Take) -> tuple[list[Gap
     for again in False, True:  # once to find the handset, and again without it
         free = costs_beside(every, features)
         pause, best, costs = free[:, 0], free.min(1), free.take(chain, 1)
-        costs[:, gaps] = np.minimum(pause, best + _LATER)[:, None]
-        costs[:, 0] = np.minimum(pause, best + _BEFORE)
+        unlike = as_other_sound(free)
+        costs[:, gaps] = np.minimum(pause, unlike + _LATER)[:, None]
+        costs[:, 0] = np.minimum(pause, unlike + _BEFORE)
         cost, path = follow(costs, gaps, _STAY, _SKIP, _BREAK)
         if not cost < FAR / 2:
             return [], 0
