@@ -42,7 +42,7 @@ def _beep(hz: float, seconds: float) -> Samples:
     return samples
 
 
-START_TONE = _beep(START_HZ, 0.25)
+START_TONE = _beep(START_HZ, 0.16)
 """Tells the caller to speak."""
 
 END_TONE = _beep(END_HZ, 0.2)

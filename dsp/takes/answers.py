@@ -18,8 +18,8 @@ Run = tuple[int, int]
 HESITATION = 240
 """Quiet for this long ends any answer."""
 
-_QUICK_DIGITS, _QUICK_PHRASE, _RUN_TOGETHER = 50, 75, 150
-_BEYOND_RHYTHM, _SLOWEST = 20, 120  # a caller who has paused for so long may do so again
+_QUICK_DIGITS, _QUICK_PHRASE, _RUN_TOGETHER = 50, 65, 150
+_BEYOND_RHYTHM, _SLOWEST = 18, 120  # a caller who has paused for so long may do so again
 
 _CLICK, _BRIEFEST_WORD, _BRIEFEST_DIGIT = 6, 13, 22
 _BETWEEN_WORDS, _WORD_TO_WORD = 11, 38  # a gap that comes any sooner is a consonant's

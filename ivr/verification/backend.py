@@ -13,6 +13,7 @@ from voiceline.ivr.verification import call_log, enrolment_call
 from voiceline.ivr.verification.attempt import Attempt
 from voiceline.ivr.verification.circumstances import Circumstances
 from voiceline.ivr.verification.judging import judge_pin, with_take
+from voiceline.ivr.verification.pin import keyed_once
 from voiceline.ivr.verification.settling import settle
 from voiceline.store import calls, pins
 from voiceline.store.templates import other_phrase_in_use
@@ -76,7 +77,7 @@ class DialogueBackend:
     def _judge(self, attempt: Attempt, ask: Ask) -> tuple[Attempt, Reply]:
         home, circumstances, began, flaw = self.home, self.circumstances, time.perf_counter(), None
         if ask.question is Question.JUDGE_PIN:
-            right = judge_pin(home, attempt.customer, ask.keyed)
+            right = judge_pin(home, attempt.customer, keyed_once(ask.keyed))
             attempt = replace(attempt, evidence=attempt.evidence.with_pin(right))
         else:
             factor = Factor.PHRASE if ask.question is Question.JUDGE_PHRASE else Factor.DIGITS

@@ -25,6 +25,12 @@ def is_weak(pin: str, customer: str) -> bool:
     )
 
 
+def keyed_once(keyed: str) -> str:
+    """A caller who keyed their PIN ahead may key it again. No PIN is a repeat, so that is plain."""
+    half = keyed[: len(keyed) // 2]
+    return half if keyed == 2 * half else keyed
+
+
 def checked_pin(pin: str) -> str:
     if not (isinstance(pin, str) and pin.isascii() and pin.isdigit()):
         raise InputError("a PIN is a string of digits")

@@ -290,9 +290,9 @@ def test_a_customer_of_format_1_gets_in_on_the_phrase_and_can_add_digits(home_fo
 
 def test_the_list_points_out_a_missing_pin_only_where_pins_are_used(home, speaker, monkeypatch):
     enrol_with_digits(home, "007", speaker)
-    assert "PIN" not in voiceline("customer", "list").stdout
-    monkeypatch.setenv("VOICELINE_PIN", "true")
     assert "phrase, digits, no PIN" in voiceline("customer", "list").stdout
+    monkeypatch.setenv("VOICELINE_PIN", "false")
+    assert "PIN" not in voiceline("customer", "list").stdout
 
 
 @pytest.mark.settings(pin=True)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from scripts.rigs.voices import Person
+from scripts.rigs.voices import Person, real
 from voiceline import (
     Audio,
     Customers,
@@ -17,6 +17,7 @@ from voiceline import (
     replay,
 )
 from voiceline.dsp.audio import RATE, silence
+from voiceline.dsp.files import write_audio
 from voiceline.dsp.signalling.tones import END_TONE, key_tones
 from voiceline.prompts.catalogue import Prompts
 
@@ -141,3 +142,9 @@ def test_our_own_echo_is_no_answer_and_raises_no_alert(simulator):
         call = simulator.call("1976#", line=LineModel(echo_db=6, echo_ms=900))
         assert call.verdict.reason == "silent"
     assert recent_alerts(simulator.home) == []
+
+
+def test_loud_talk_nearby_is_named(simulator, owner, tmp_path):
+    write_audio(talk := tmp_path / "talk.wav", np.concatenate(real(2)))
+    call = simulator.call("1976#", owner, PIN, line=LineModel(background=talk, background_db=5))
+    assert any("Someone else is talking" in text for text in prompts_in(call))

@@ -155,7 +155,7 @@ def test_everyone_who_may_still_enrol_is_invited_and_no_letter_is_spoilt(verifie
 
 
 def test_once_pins_are_on_those_who_have_none_are_invited(verifier, home, people):
-    home.settings = changed(home.settings, pin=True)
+    home.settings = changed(home.settings, pin=True, challenge=False)
     verifier.enrol("8", [audio(take) for take in synthetic("owner")[5:]], pin="83914")
     people.add("9")
     assert [each.id for each in people.invite_all()] == ["007", "9"]

@@ -64,7 +64,7 @@ def test_the_guide_keys_alone_shows_the_id_and_a_hang_up_is_explained(web, opera
     (trial,) = Customers(web.home).search()
     id_is(operator, trial.id)
     press(operator, "1")
-    hear(operator, "five times")
+    hear(operator, "Five times")
     passes_axe(operator)
     press(operator, "Hang up")
     result_is(operator, "Enrolment not finished")
