@@ -1,14 +1,19 @@
 """What the API takes and gives."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_type_hints
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, create_model, model_validator
 
+from voiceline.ivr.admin.calls import Report, Verified
+from voiceline.ivr.admin.codes import Invitation
 from voiceline.ivr.admin.details import NONE
 from voiceline.ivr.alerts import AlertKind
 from voiceline.ivr.outcome import Decision
-from voiceline.store import customers
+from voiceline.store.alerts import Alert
+from voiceline.store.customers import Code, Customer
+from voiceline.store.groups import Group
+from voiceline.store.traffic import Visits
 
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 PageSize = Annotated[int, Field(ge=1, le=1000)]
@@ -52,30 +57,6 @@ class Period(BaseModel, extra="forbid"):
     day: When | None = None
     week: bool = False
     zone: Zone = None
-
-
-class Visits(BaseModel):
-    customer: str | None
-    name: str
-    decision: Decision
-    reason: str
-    calls: int
-    first: datetime
-    last: datetime
-
-
-class Report(BaseModel):
-    start: datetime
-    end: datetime
-    decisions: dict[Decision, int]
-    accepted: list[Visits]
-    failed: list[Visits]
-    enrolled: list[Visits]
-
-
-class Verified(BaseModel):
-    customer: str
-    name: str
 
 
 class NewCustomer(BaseModel, extra="forbid"):
@@ -128,68 +109,47 @@ class GroupHours(BaseModel, extra="forbid"):
     zone: str | None = Field(default=None, description="The time zone, if `hours` has none.")
 
 
-class Group(BaseModel):
-    name: str
-    hours: str
-    members: int
-
-
-class Invited(BaseModel):
-    id: str
-    name: str
-    note: str
-    code: str
-    expires_at: datetime
-
-
-class Customer(BaseModel):
-    id: str
-    status: Literal["not enrolled", "enrolled", "expired", "locked", "held", "suspended", "ended"]
-    name: str
-    note: str
-    added_at: datetime
-    failures: int
-    locked_until: datetime | None
-    accepted_at: datetime | None
-    engine: str | None
-    enrolled_at: datetime | None
-    consent: str | None
-    code_expires_at: datetime | None
-    phrase: str | None
-    has_digits: bool
-    has_pin: bool
-    suspended_by: Literal["operator", "list"] | None
-    ends_at: datetime | None
-    hours: str | None
-    group: str | None
-    group_hours: str | None
-    former_name: str | None
-
-
 class EnrolmentCode(BaseModel):
     id: str
     code: str
     expires_at: datetime
 
     @classmethod
-    def of(cls, id: str, code: customers.Code) -> Self:
+    def of(cls, id: str, code: Code) -> Self:
         return cls(id=id, code=code.digits, expires_at=code.expires_at)
-
-
-class Challenge(BaseModel):
-    digits: str = Field(examples=["38160"])
-
-
-class Alert(BaseModel):
-    serial: int
-    at: str
-    alert: AlertKind
-    detail: str
-    line: str | None
-    call: str | None
-    customer: str | None
-    caller_id: str | None
 
 
 class Refusal(BaseModel):
     error: str = Field(description="The cause, in one line.")
+
+
+def _object(name: str, fields: dict[str, Any]) -> Any:
+    """Describes a JSON object. pydantic would describe a NamedTuple itself as an array."""
+    return create_model(name, **fields)
+
+
+def _like(record: type, **exactly: Any) -> Any:
+    """A record as an object, with the exact types of those fields that it types loosely."""
+    return _object(record.__name__, get_type_hints(record) | exactly)
+
+
+AlertJson = _like(Alert, at=str, alert=AlertKind)
+ChallengeJson = _object("Challenge", {"digits": Annotated[str, Field(examples=["38160"])]})
+GroupJson = _like(Group)
+InvitationJson = _object("Invited", get_type_hints(Invitation))
+VerifiedJson = _like(Verified)
+VisitsJson: Any = _like(Visits, decision=Decision)
+ReportJson = _like(
+    Report,
+    decisions=dict[Decision, int],
+    accepted=list[VisitsJson],
+    failed=list[VisitsJson],
+    enrolled=list[VisitsJson],
+)
+Status = Literal["not enrolled", "enrolled", "expired", "locked", "held", "suspended", "ended"]
+CustomerJson = _object(
+    "Customer",
+    {"id": str, "status": Status}
+    | get_type_hints(Customer)
+    | {"suspended_by": Literal["operator", "list"] | None},
+)

@@ -11,17 +11,9 @@ from starlette.concurrency import run_in_threadpool
 from voiceline.ivr.admin.calls import COLUMNS, Calls, call_id
 from voiceline.ivr.alerts import recent_alerts
 from voiceline.ivr.outcome import Reason
+from voiceline.ivr.web import shapes
 from voiceline.ivr.web.csv_files import csv_file
-from voiceline.ivr.web.shapes import (
-    Alert,
-    CallExport,
-    CallPage,
-    Count,
-    PageSize,
-    Period,
-    Report,
-    Verified,
-)
+from voiceline.ivr.web.shapes import CallExport, CallPage, Count, PageSize, Period
 from voiceline.ivr.web.site import Site, TheCalls, TheSite
 from voiceline.store.calls import Verdict
 from voiceline.store.traffic import Visits
@@ -44,7 +36,7 @@ def export_calls(wanted: Annotated[CallExport, Query()], calls: TheCalls) -> Res
     return csv_file("calls", COLUMNS, calls.export(**dict(wanted)))
 
 
-@router.get("/api/report", response_model=Report)
+@router.get("/api/report", response_model=shapes.ReportJson)
 def report(period: Annotated[Period, Query()], calls: TheCalls) -> Response:
     """Who was accepted, who failed and why, and who enrolled, in a day or a week."""
     body = msgspec.json.encode(calls.report(**dict(period)).as_json())  # it may be megabytes
@@ -56,7 +48,7 @@ def report_as_csv(period: Annotated[Period, Query()], calls: TheCalls) -> Respon
     return csv_file("report", Visits._fields, [calls.export_report(**dict(period)).rows()])
 
 
-@router.get("/api/alerts", response_model=list[Alert])
+@router.get("/api/alerts", response_model=list[shapes.AlertJson])
 def list_alerts(site: TheSite, limit: PageSize = 50, before: Count | None = None) -> Any:
     """Alerts, newest first. For the next page, give the last `serial` as `before`."""
     return [alert.as_json() for alert in recent_alerts(site.home, limit, before)]
@@ -77,7 +69,7 @@ async def show_decision(id: str, site: TheSite) -> str:
     return verdict.decision
 
 
-@router.get("/api/calls/{id}/who", response_model=Verified)
+@router.get("/api/calls/{id}/who", response_model=shapes.VerifiedJson)
 async def show_who(id: str, site: TheSite) -> Any:
     """Whom a call verified, if it began in the last 15 minutes."""
     return (await run_in_threadpool(Calls(site.home).who, await _latest(site, id)))._asdict()

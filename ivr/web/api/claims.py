@@ -13,7 +13,7 @@ from voiceline.ivr.verification.enrolment import MOST_TAKES
 from voiceline.ivr.verification.file_claim import claim_with_files
 from voiceline.ivr.verification.sources import samples_of
 from voiceline.ivr.web.api.customers import show_customer
-from voiceline.ivr.web.shapes import Challenge, Customer
+from voiceline.ivr.web.shapes import ChallengeJson, CustomerJson
 from voiceline.ivr.web.site import TheCustomers, TheSite, TheToken
 from voiceline.ivr.web.uploads import TheReader, name_of
 from voiceline.store.calls import Verdict
@@ -22,7 +22,7 @@ router = APIRouter()
 Pin = Annotated[str | None, Form(description="Sent in the body, so that no access log sees it.")]
 
 
-@router.post("/api/customers/{id}/enrol", response_model=Customer)
+@router.post("/api/customers/{id}/enrol", response_model=CustomerJson)
 async def enrol(
     id: str,
     takes: list[UploadFile],
@@ -61,13 +61,13 @@ async def enrol(
     return await site.upload_workers.run(token.id, work)
 
 
-@router.post("/api/customers/{id}/challenge")
-def challenge(id: str, site: TheSite) -> Challenge:
+@router.post("/api/customers/{id}/challenge", response_model=ChallengeJson)
+def challenge(id: str, site: TheSite) -> Any:
     """Five digits for the customer to say, good for one claim within two minutes.
 
     One that is never answered counts as a failure. An ID that is locked out gets the status 429.
     """
-    return Challenge(digits=site.service.verifier.challenge(id, line="http"))
+    return {"digits": site.service.verifier.challenge(id, line="http")}
 
 
 @router.post("/api/customers/{id}/verify", response_model=Verdict)

@@ -8,7 +8,7 @@ from voiceline.ivr.admin.customers import describe
 from voiceline.ivr.web.refusals import no_body
 from voiceline.ivr.web.shapes import (
     Count,
-    Customer,
+    CustomerJson,
     Days,
     Edit,
     EnrolmentCode,
@@ -27,7 +27,7 @@ def add_customer(new: Newcomer, customers: TheCustomers) -> EnrolmentCode:
     return EnrolmentCode.of(new.id, customers.add(**dict(new)))
 
 
-@router.get("/api/customers", response_model=list[Customer])
+@router.get("/api/customers", response_model=list[CustomerJson])
 def list_customers(
     site: TheSite,
     customers: TheCustomers,
@@ -39,31 +39,31 @@ def list_customers(
     return [describe(found, site.home) for found in customers.search(search, limit, offset)]
 
 
-@router.get("/api/customers/{id}", response_model=Customer)
+@router.get("/api/customers/{id}", response_model=CustomerJson)
 def show_customer(id: str, site: TheSite, customers: TheCustomers) -> Any:
     return describe(customers.show(id), site.home)
 
 
-@router.patch("/api/customers/{id}", response_model=Customer)
+@router.patch("/api/customers/{id}", response_model=CustomerJson)
 def edit_customer(id: str, edit: Edit, site: TheSite, customers: TheCustomers) -> Any:
     """Changes the fields that are given."""
     return describe(customers.edit(id, **edit.changes()), site.home)
 
 
-@router.post("/api/customers/{id}/suspend", response_model=Customer)
+@router.post("/api/customers/{id}/suspend", response_model=CustomerJson)
 def suspend(id: str, site: TheSite, customers: TheCustomers) -> Any:
     """Their claims and their code are refused until they are resumed."""
     customers.suspend(id)
     return show_customer(id, site, customers)
 
 
-@router.post("/api/customers/{id}/resume", response_model=Customer)
+@router.post("/api/customers/{id}/resume", response_model=CustomerJson)
 def resume(id: str, site: TheSite, customers: TheCustomers) -> Any:
     customers.resume(id)
     return show_customer(id, site, customers)
 
 
-@router.post("/api/customers/{id}/confirm", response_model=Customer)
+@router.post("/api/customers/{id}/confirm", response_model=CustomerJson)
 def confirm(id: str, site: TheSite, customers: TheCustomers) -> Any:
     """Says that the new name on a held ID is the same person. A reset says that it is not."""
     customers.confirm(id)
@@ -76,7 +76,7 @@ def delete_customer(id: str, customers: TheCustomers) -> None:
     customers.delete(id)
 
 
-@router.post("/api/customers/{id}/unlock", response_model=Customer)
+@router.post("/api/customers/{id}/unlock", response_model=CustomerJson)
 def unlock(id: str, site: TheSite, customers: TheCustomers) -> Any:
     customers.unlock(id)
     return show_customer(id, site, customers)

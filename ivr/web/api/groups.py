@@ -4,18 +4,18 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from voiceline.ivr.web.shapes import Group, GroupHours
+from voiceline.ivr.web.shapes import GroupHours, GroupJson
 from voiceline.ivr.web.site import TheGroups
 
 router = APIRouter()
 
 
-@router.get("/api/groups", response_model=list[Group])
+@router.get("/api/groups", response_model=list[GroupJson])
 def list_groups(groups: TheGroups) -> Any:
     return [group._asdict() for group in groups.all()]
 
 
-@router.put("/api/groups/{name:path}", response_model=Group)
+@router.put("/api/groups/{name:path}", response_model=GroupJson)
 def set_group(name: str, new: GroupHours, groups: TheGroups) -> Any:
     """Makes a group, or changes its hours."""
     return groups.set(name, new.hours, new.zone)._asdict()

@@ -10,7 +10,7 @@ from voiceline.ivr.admin.importing import Changes
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.web.csv_files import csv_file
 from voiceline.ivr.web.refusals import no_body
-from voiceline.ivr.web.shapes import Days, ImportOptions, Invited
+from voiceline.ivr.web.shapes import Days, ImportOptions, InvitationJson
 from voiceline.ivr.web.site import TheCustomers, TheSite, TheToken
 
 router = APIRouter()
@@ -33,7 +33,7 @@ async def import_list(
     return await site.upload_workers.run(token.id, work)
 
 
-@router.post("/api/codes", response_model=list[Invited], dependencies=[Depends(no_body)])
+@router.post("/api/codes", response_model=list[InvitationJson], dependencies=[Depends(no_body)])
 def invite_all(customers: TheCustomers, days: Days = None, renew: bool = False) -> Any:
     """A code for everyone who has yet to enrol. One that is still good stays, unless renewed."""
     return [invitation.as_json() for invitation in customers.invite_all(days, renew=renew)]
