@@ -140,6 +140,10 @@ class Customers:
         with self._home.store.reading() as tx:
             return _found(tx, id)
 
+    def describe(self, id: str) -> dict[str, Any]:
+        """The customer as JSON, with their status."""
+        return describe(self.show(id), self._home)
+
     def calls(self, id: str, limit: int | None = None) -> list[Verdict]:
         """Newest first. Whoever keyed the ID before the customer was added was somebody else."""
         with self._home.store.reading() as tx:

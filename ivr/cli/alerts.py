@@ -1,7 +1,8 @@
 """`voiceline alerts`."""
 
-from voiceline.ivr.cli.common import Json, open_home, print_json, print_table
-from voiceline.ivr.cli.log import Limit
+from voiceline.ivr.cli.common import open_home
+from voiceline.ivr.cli.options import Json, Limit
+from voiceline.ivr.cli.output import print_json, print_table
 
 
 def alerts(limit: Limit = 20, json: Json = False) -> None:

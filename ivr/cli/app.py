@@ -55,7 +55,6 @@ COMMANDS: dict[str, list[Callable[..., object]]] = {
         upkeep.expire,
     ],
 }
-NAMES = {customer.app: "customer", group.app: "group", prompts.app: "prompts", token.app: "token"}
 
 
 class _UnderHeadings(TyperGroup):
@@ -105,6 +104,6 @@ def _options(
 for heading, commands in COMMANDS.items():
     for command in commands:
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=NAMES[command], rich_help_panel=heading)
+            app.add_typer(command, no_args_is_help=True, rich_help_panel=heading)
         else:
             app.command(rich_help_panel=heading)(command)

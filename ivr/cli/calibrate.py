@@ -9,20 +9,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from voiceline.ivr.cli.common import (
+from voiceline.ivr.cli.common import actor, open_home
+from voiceline.ivr.cli.evaluate import with_interval
+from voiceline.ivr.cli.options import (
     Channel,
     EngineName,
+    FalseAccepts,
     Json,
     Raw,
-    actor,
-    open_home,
-    print_json,
-    print_table,
-    progress,
+    Seed,
+    as_fraction,
     reader,
-    shown,
 )
-from voiceline.ivr.cli.evaluate import FalseAccepts, Seed, as_fraction, with_interval
+from voiceline.ivr.cli.output import print_json, print_table, progress, shown
 
 if TYPE_CHECKING:
     from voiceline.ivr.evaluation.calibration import Change

@@ -1,6 +1,5 @@
 """The commands that work on recordings."""
 
-import re
 import sys
 from collections.abc import Sequence
 from getpass import getpass
@@ -11,7 +10,9 @@ from typing import Annotated
 import typer
 
 from voiceline.ivr.cli import FAULT, NOT_ACCEPTED, complain
-from voiceline.ivr.cli.common import (
+from voiceline.ivr.cli.common import actor, open_home
+from voiceline.ivr.cli.options import (
+    DIGITS_AND_FILE,
     Channel,
     EngineName,
     Id,
@@ -19,20 +20,15 @@ from voiceline.ivr.cli.common import (
     Raw,
     Strictness,
     Threshold,
-    actor,
-    open_home,
-    output_file,
-    print_json,
-    print_verdict,
-    progress,
+    string_and_file,
 )
+from voiceline.ivr.cli.output import output_file, print_json, print_verdict, progress
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.outcome import Reason
 
 File = Annotated[Path, typer.Argument(metavar="FILE", readable=False)]
 Pin = Annotated[bool, typer.Option("--pin", help="Ask for the PIN, or read it from stdin.")]
 
-_STRING = re.compile(r"\d+=.")
 _CHALLENGE = "Run `voiceline challenge {id}`, then give new takes, with those digits as --digits."
 _ADVICE = {
     Reason.DIGITS_REQUIRED: _CHALLENGE,
@@ -64,7 +60,9 @@ def enrol(
     from voiceline.ivr.verification.verifier import Verifier
 
     # All six strings may follow one --digits, and then the parser takes five of them for files.
-    loose = [file for file in files if digits and _STRING.match(str(file)) and not file.exists()]
+    loose = [
+        file for file in files if digits and DIGITS_AND_FILE.match(str(file)) and not file.exists()
+    ]
     files = [file for file in files if file not in loose]
     strings = [string_and_file(word) for word in (*(digits or ()), *map(str, loose))]
     with open_home(engine=engine) as home:
@@ -122,7 +120,7 @@ def verify(
     """Verify a recording of a customer. It counts as a real call, and is logged."""
     from voiceline.ivr.verification.verifier import Verifier
 
-    if digits and _STRING.match(str(digits)) and not digits.exists():
+    if digits and DIGITS_AND_FILE.match(str(digits)) and not digits.exists():
         raise InputError(
             f"verify takes just the file, as --digits {string_and_file(str(digits))[1]}: "
             "it knows the digits from `voiceline challenge`"
@@ -142,13 +140,6 @@ def verify(
     if advice := _ADVICE.get(Reason(verdict.reason)):
         print(advice.format(id=id), file=sys.stderr)
     raise typer.Exit(0 if verdict.accepted else NOT_ACCEPTED)
-
-
-def string_and_file(word: str) -> tuple[str, Path]:
-    if not _STRING.match(word):
-        raise InputError(f"--digits takes the digits and their file, as 38160=FILE, not {word!r}")
-    digits, _, file = word.partition("=")
-    return digits, Path(file).expanduser()
 
 
 def _read_pin(wanted: bool, files: Sequence[Path | None]) -> str | None:

@@ -1,56 +1,12 @@
-"""What the commands share: the home, who is acting, and the forms of output."""
+"""What the commands share: the home, and who is acting."""
 
 from __future__ import annotations
 
 import getpass
-import io
-import json
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from datetime import datetime
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO, TextIO
-
-import typer
-
-from voiceline.ivr.errors import InputError
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from voiceline.ivr.home import Home
-    from voiceline.ivr.verification.sources import Reader
-    from voiceline.store.calls import Verdict
-
-Id = Annotated[str, typer.Argument(metavar="ID", help="The customer's ID: a string of digits.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object on each line.")]
-EngineName = Annotated[
-    str | None, typer.Option(metavar="NAME", help="aligned, fused, furui, rosenberg or your own.")
-]
-Strictness = Annotated[str | None, typer.Option(help="lenient, standard or strict.")]
-Threshold = Annotated[
-    float | None, typer.Option(metavar="NUMBER", help="The score that is needed to be accepted.")
-]
-Zone = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="A time zone such as Europe/Madrid. Default: the local one."),
-]
-ListOut = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Write to this file. For a workbook, end it in .xlsx."),
-]
-ListWriter = Callable[[Sequence[str], Iterable[Iterable[object]]], object]
-Channel = Annotated[
-    int | None,
-    typer.Option(metavar="N", min=1, help="The caller's channel, if a recording has two sides."),
-]
-Raw = Annotated[
-    str | None,
-    typer.Option(
-        metavar="ENCODING",
-        help="How to read files that have no header, such as ulaw or s16le:16000.",
-    ),
-]
 
 
 def open_home(**options: object) -> Home:
@@ -63,115 +19,9 @@ def open_home(**options: object) -> Home:
     return home
 
 
-def reader(channel: int | None, raw: str | None) -> Reader:
-    from voiceline.ivr.verification.sources import samples_of
-
-    return partial(samples_of, channel=channel, raw=raw)
-
-
 def actor() -> str:
     """Who the audit log names for a command."""
     try:
         return f"command:{getpass.getuser()}"
     except (KeyError, OSError):  # a container's user may have no name
         return "command"
-
-
-def print_json(value: object) -> None:
-    print(json.dumps(value), flush=True)
-
-
-def print_verdict(verdict: Verdict, as_json: bool, **about: str) -> None:
-    if as_json:
-        print_json(about | verdict.as_json())
-        return
-    words = (
-        f"{verdict.customer or 'no ID'}: {verdict.decision} ({verdict.reason.replace('_', ' ')})"
-    )
-    if verdict.score is not None:
-        words += f", score {verdict.score:.2f}, threshold {verdict.threshold:.2f}"
-    print(*map(shown, about.values()), words, sep=": ", flush=True)
-
-
-def print_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """Plain columns: quick for any number of rows, and never cut to fit the terminal."""
-    table = [list(header), *([shown(value) for value in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table))
-
-
-def shown(value: object) -> str:
-    """A value for the terminal, in which users' text cannot act as control codes."""
-    match value:
-        case None:
-            return "-"
-        case datetime():
-            return value.astimezone().isoformat(" ", "seconds")[:19]
-        case float():
-            return f"{value:.2f}"
-    text = str(value)
-    return text if text.isprintable() else repr(text)[1:-1]
-
-
-@contextmanager
-def progress(description: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal's stderr, moved by calling with the work done and the total."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(description, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
-@contextmanager
-def output_file(path: Path) -> Iterator[TextIO]:
-    with _output_bytes(path) as file:
-        yield (text := io.StringIO())
-        file.write(text.getvalue().encode())
-
-
-@contextmanager
-def _output_bytes(path: Path) -> Iterator[BinaryIO]:
-    """A file that is replaced only once all of it is ready, so that an error loses nothing."""
-    from voiceline.store.files import replacing
-
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: it is a folder, or its folder does not exist")
-    if open_home().holds(path):
-        raise InputError(f"cannot write {path}: it is part of the home")
-    yield (data := io.BytesIO())
-    is_stream = path.exists() and not path.is_file()
-    with writing(path), nullcontext(path) if is_stream else replacing(path) as target:
-        target.write_bytes(data.getvalue())
-
-
-def output(path: Path | None) -> AbstractContextManager[TextIO]:
-    return output_file(path) if path else nullcontext(sys.stdout)
-
-
-@contextmanager
-def list_output(path: Path | None) -> Iterator[ListWriter]:
-    """Writes a header and rows: as a workbook if the path ends in .xlsx, and else as CSV."""
-    from voiceline.ivr.lists import write_list
-
-    suffix = path.suffix.lower() if path else ""
-    if suffix in (".ods", ".xls"):
-        raise InputError(f"cannot write {path}: name it .xlsx for a workbook, or .csv")
-    if path and suffix == ".xlsx":
-        from voiceline.ivr.lists.sheet import as_workbook
-
-        with _output_bytes(path) as book:
-            yield lambda header, rows: book.write(as_workbook(header, rows))
-    else:
-        with output(path) as file:
-            yield partial(write_list, file)
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None

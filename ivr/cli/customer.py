@@ -4,25 +4,15 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from voiceline.ivr.cli.common import (
-    Id,
-    Json,
-    ListOut,
-    Zone,
-    actor,
-    list_output,
-    open_home,
-    output,
-    print_json,
-    print_table,
-    shown,
-)
+from voiceline.ivr.cli.common import actor, open_home
+from voiceline.ivr.cli.options import Id, Json, ListOut, Zone
+from voiceline.ivr.cli.output import list_output, output, print_json, print_table, shown
 from voiceline.ivr.cli.staff import RELEASING, import_list
 from voiceline.ivr.errors import InputError
 
@@ -30,7 +20,7 @@ if TYPE_CHECKING:
     from voiceline.ivr.admin.customers import Customers
     from voiceline.store.customers import Code
 
-app = typer.Typer(help="Add, change, suspend and remove customers.", no_args_is_help=True)
+app = typer.Typer(name="customer", help="Add, change, suspend and remove customers.")
 
 AnyId = Annotated[str | None, typer.Argument(metavar="[ID]")]
 Group = Annotated[
@@ -66,25 +56,14 @@ def _customers() -> Iterator[Customers]:
         yield Customers(home, actor())
 
 
-def _print_code(id: str, issue: Callable[[Customers], Code]) -> None:
-    from voiceline.ivr.admin.customers import Customers, status_of
-
-    with open_home() as home:
-        customers = Customers(home, actor())
-        code = issue(customers)
-        obstacle = _OBSTACLES.get(status_of(customers.show(id), home), "")
+def _print_code(customers: Customers, id: str, code: Code) -> None:
+    until, obstacle = shown(code.expires_at), _OBSTACLES.get(customers.describe(id)["status"], "")
     print(code.digits)
-    until = shown(code.expires_at)
     print(f"Customer {id} can enrol with that code until {until}{obstacle}.", file=sys.stderr)
 
 
-def _lift(id: str, done: str, change: Callable[[Customers], None]) -> None:
-    from voiceline.ivr.admin.customers import Customers, status_of
-
-    with open_home() as home:
-        customers = Customers(home, actor())
-        change(customers)
-        print(f"{id}: {done}{_STILL.get(status_of(customers.show(id), home), '')}")
+def _print_lifted(customers: Customers, id: str, done: str) -> None:
+    print(f"{id}: {done}{_STILL.get(customers.describe(id)['status'], '')}")
 
 
 @app.command()
@@ -98,8 +77,9 @@ def add(
     zone: Zone = None,
 ) -> None:
     """Add a customer, and print their one-time enrolment code."""
-    restrictions = {"group": group, "ends": ends, "hours": hours, "zone": zone}
-    _print_code(id, lambda customers: customers.add(id, name, note, **restrictions))
+    with _customers() as customers:
+        code = customers.add(id, name, note, group=group, ends=ends, hours=hours, zone=zone)
+        _print_code(customers, id, code)
 
 
 @app.command()
@@ -130,13 +110,17 @@ def suspend(id: Id) -> None:
 @app.command()
 def resume(id: Id) -> None:
     """End a suspension."""
-    _lift(id, "resumed", lambda customers: customers.resume(id))
+    with _customers() as customers:
+        customers.resume(id)
+        _print_lifted(customers, id, "resumed")
 
 
 @app.command()
 def confirm(id: Id) -> None:
     """Say that the new name on a held ID is the same person. `reset` says that it is not."""
-    _lift(id, "confirmed", lambda customers: customers.confirm(id))
+    with _customers() as customers:
+        customers.confirm(id)
+        _print_lifted(customers, id, "confirmed")
 
 
 @app.command("list")
@@ -152,29 +136,27 @@ def list_(
     if as_json:
         for customer in found:
             print_json(describe(customer, home))
-    else:
-        rows = (
-            (
-                c.id,
-                status_of(c, home),
-                enrolled_with(c, home),
-                c.failures,
-                c.accepted_at,
-                c.group,
-                c.name,
-            )
-            for c in found
+        return
+    rows = (
+        (
+            c.id,
+            status_of(c, home),
+            enrolled_with(c, home),
+            c.failures,
+            c.accepted_at,
+            c.group,
+            c.name,
         )
-        print_table(("ID", "Status", "Factors", "Failures", "Last accepted", "Group", "Name"), rows)
+        for c in found
+    )
+    print_table(("ID", "Status", "Factors", "Failures", "Last accepted", "Group", "Name"), rows)
 
 
 @app.command()
 def show(id: Id, as_json: Json = False) -> None:
     """Show one customer."""
-    from voiceline.ivr.admin.customers import Customers, describe
-
-    with open_home() as home:
-        fields = describe(Customers(home).show(id), home)
+    with _customers() as customers:
+        fields = customers.describe(id)
     if as_json:
         print_json(fields)
         return
@@ -205,7 +187,8 @@ def code(
     if everyone == (id is not None) or (not everyone and (out or as_json)):
         raise InputError("give either an ID or --all; --out and --json go with --all")
     if id is not None:
-        _print_code(id, lambda customers: customers.new_code(id, days))
+        with _customers() as customers:
+            _print_code(customers, id, customers.new_code(id, days))
         return
 
     def invite() -> list[dict[str, str]]:
@@ -235,7 +218,8 @@ def unlock(id: Id) -> None:
 @app.command()
 def reset(id: Id) -> None:
     """Erase a voiceprint, digits and PIN, and print a new code. A held ID goes to its new name."""
-    _print_code(id, lambda customers: customers.reset(id))
+    with _customers() as customers:
+        _print_code(customers, id, customers.reset(id))
 
 
 @app.command()
@@ -256,10 +240,7 @@ app.command("import")(import_list)
 
 
 @app.command()
-def export(
-    id: AnyId = None,
-    out: ListOut = None,
-) -> None:
+def export(id: AnyId = None, out: ListOut = None) -> None:
     """Export the list as CSV, or one customer's data as JSON."""
     with _customers() as customers:
         if id is None:

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from voiceline.ivr.cli.common import EngineName, open_home, writing
+from voiceline.ivr.cli.common import open_home
+from voiceline.ivr.cli.options import EngineName
+from voiceline.ivr.cli.output import writing
 
 COLOURS = {"service": "cyan", "caller": "yellow", "verifier": "magenta"}
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import typer
 
 from voiceline.ivr.cli import FAULT
-from voiceline.ivr.cli.common import open_home, shown
+from voiceline.ivr.cli.common import open_home
+from voiceline.ivr.cli.output import shown
 
 if TYPE_CHECKING:
     from voiceline.ivr.admin.doctor import Finding

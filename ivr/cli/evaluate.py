@@ -9,33 +9,24 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from voiceline.ivr.cli.common import (
+from voiceline.ivr.cli.common import open_home
+from voiceline.ivr.cli.options import (
     Channel,
+    FalseAccepts,
     Raw,
+    Seed,
     Strictness,
     Threshold,
-    open_home,
-    output_file,
-    print_table,
-    progress,
+    as_fraction,
     reader,
-    shown,
-    writing,
 )
+from voiceline.ivr.cli.output import PICTURES, output_file, print_table, progress, shown, writing
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.evaluation.splits import Method
 
 if TYPE_CHECKING:
     from voiceline.ivr.evaluation.bootstrap import Estimate
     from voiceline.ivr.evaluation.study import Study
-
-PICTURES = ".png", ".svg", ".pdf"
-
-FalseAccepts = Annotated[
-    float,
-    typer.Option(metavar="PERCENT", help="The share of strangers that the threshold may let in."),
-]
-Seed = Annotated[int, typer.Option(min=0, max=2**32, help="The seed for every random choice.")]
 
 
 def evaluate(
@@ -141,12 +132,6 @@ def compare(
     mean = comparison.distances.mean()
     print(f"Cepstral distance {mean:.2f}, greatest from {here} of A and from {there} of B")
     print("Wrote", shown(out), file=sys.stderr)
-
-
-def as_fraction(false_accepts: float) -> float:
-    if not 0 < false_accepts < 100:
-        raise InputError(f"--false-accepts is a percentage between 0 and 100, not {false_accepts}")
-    return false_accepts / 100
 
 
 def with_interval(rate: Estimate) -> str:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from voiceline.ivr.cli.common import Channel, Raw, progress, reader, writing
+from voiceline.ivr.cli.options import Channel, Raw, reader
+from voiceline.ivr.cli.output import progress, writing
 
 
 def experiments(

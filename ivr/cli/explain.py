@@ -6,17 +6,9 @@ from typing import Annotated
 
 import typer
 
-from voiceline.ivr.cli.claims import string_and_file
-from voiceline.ivr.cli.common import (
-    Channel,
-    Json,
-    Raw,
-    Strictness,
-    open_home,
-    output_file,
-    print_json,
-    shown,
-)
+from voiceline.ivr.cli.common import open_home
+from voiceline.ivr.cli.options import Channel, Json, Raw, Strictness, string_and_file
+from voiceline.ivr.cli.output import output_file, print_json, shown
 from voiceline.ivr.errors import InputError
 
 

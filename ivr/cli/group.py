@@ -4,9 +4,11 @@ from typing import Annotated
 
 import typer
 
-from voiceline.ivr.cli.common import Json, actor, open_home, print_json, print_table, shown
+from voiceline.ivr.cli.common import actor, open_home
+from voiceline.ivr.cli.options import Json
+from voiceline.ivr.cli.output import print_json, print_table, shown
 
-app = typer.Typer(help="Give groups of customers weekly hours.", no_args_is_help=True)
+app = typer.Typer(name="group", help="Give groups of customers weekly hours.")
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
 

@@ -8,25 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from voiceline.ivr.cli.common import (
-    Json,
-    ListOut,
-    Zone,
-    actor,
-    list_output,
-    open_home,
-    print_json,
-    print_table,
-    shown,
-    writing,
-)
+from voiceline.ivr.cli.common import actor, open_home
+from voiceline.ivr.cli.options import Json, Limit, ListOut, Zone
+from voiceline.ivr.cli.output import list_output, print_json, print_table, shown, writing
 from voiceline.ivr.errors import InputError
 
 if TYPE_CHECKING:
     from voiceline.ivr.admin.calls import Report
 
 Customer = Annotated[str | None, typer.Option(metavar="ID", help="Only this customer's calls.")]
-Limit = Annotated[int, typer.Option(min=1, max=10**9, help="The most entries to show.")]
 Csv = Annotated[bool, typer.Option("--csv", help="Print CSV, for a program.")]
 When = Annotated[
     str | None,

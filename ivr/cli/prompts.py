@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from voiceline.ivr.cli.common import Json, open_home, print_json, print_table, progress, writing
+from voiceline.ivr.cli.common import open_home
+from voiceline.ivr.cli.options import Json
+from voiceline.ivr.cli.output import print_json, print_table, progress, writing
 from voiceline.ivr.errors import InputError
 
 if TYPE_CHECKING:
     from voiceline.ivr.home import Home
     from voiceline.prompts.language import Language
 
-app = typer.Typer(help="Show, translate and record what callers hear.", no_args_is_help=True)
+app = typer.Typer(name="prompts", help="Show, translate and record what callers hear.")
 
 _CODE = typer.Argument(metavar="LANGUAGE", help="Its code, such as es.")
 _DIGIT_SECONDS = 0.38  # so that a digit and its pause fit one beat

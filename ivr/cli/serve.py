@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from voiceline.ivr.cli.common import Json, open_home, print_verdict
+from voiceline.ivr.cli.common import open_home
+from voiceline.ivr.cli.options import Json
+from voiceline.ivr.cli.output import print_verdict
 
 
 def _line(metavar: str, help: str) -> object:

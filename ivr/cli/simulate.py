@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from voiceline.ivr.cli import NOT_ACCEPTED
-from voiceline.ivr.cli.common import Json, open_home, print_json, progress, shown, writing
-from voiceline.ivr.cli.evaluate import PICTURES
+from voiceline.ivr.cli.common import open_home
+from voiceline.ivr.cli.options import Json
+from voiceline.ivr.cli.output import PICTURES, print_json, progress, shown, writing
 from voiceline.ivr.errors import InputError
 
 if TYPE_CHECKING:

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from voiceline.ivr.cli.common import Json, Zone, actor, open_home, print_json, shown
+from voiceline.ivr.cli.common import actor, open_home
+from voiceline.ivr.cli.options import Json, Zone
+from voiceline.ivr.cli.output import print_json, shown
 
 if TYPE_CHECKING:
     from voiceline.ivr.admin.importing import Changes

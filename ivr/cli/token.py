@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from voiceline.ivr.cli.common import actor, open_home, print_table, shown
+from voiceline.ivr.cli.common import actor, open_home
+from voiceline.ivr.cli.output import print_table, shown
 
-app = typer.Typer(help="Make and revoke API tokens and sign-ins.", no_args_is_help=True)
+app = typer.Typer(name="token", help="Make and revoke API tokens and sign-ins.")
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="Whose it is, for the audit log.")]
 

@@ -12,7 +12,6 @@ from voiceline.ivr.verification.digits import check_enrolment
 from voiceline.ivr.verification.enrolment import MOST_TAKES
 from voiceline.ivr.verification.file_claim import claim_with_files
 from voiceline.ivr.verification.sources import samples_of
-from voiceline.ivr.web.api.customers import show_customer
 from voiceline.ivr.web.shapes import ChallengeJson, CustomerJson
 from voiceline.ivr.web.site import TheCustomers, TheSite, TheToken
 from voiceline.ivr.web.uploads import TheReader, name_of
@@ -56,7 +55,7 @@ async def enrol(
             names=[*map(name_of, takes + digits)],
             actor=actor_of(token),
         )
-        return show_customer(id, site, customers)
+        return customers.describe(id)
 
     return await site.upload_workers.run(token.id, work)
 

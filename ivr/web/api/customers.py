@@ -40,8 +40,8 @@ def list_customers(
 
 
 @router.get("/api/customers/{id}", response_model=CustomerJson)
-def show_customer(id: str, site: TheSite, customers: TheCustomers) -> Any:
-    return describe(customers.show(id), site.home)
+def show_customer(id: str, customers: TheCustomers) -> Any:
+    return customers.describe(id)
 
 
 @router.patch("/api/customers/{id}", response_model=CustomerJson)
@@ -51,23 +51,23 @@ def edit_customer(id: str, edit: Edit, site: TheSite, customers: TheCustomers) -
 
 
 @router.post("/api/customers/{id}/suspend", response_model=CustomerJson)
-def suspend(id: str, site: TheSite, customers: TheCustomers) -> Any:
+def suspend(id: str, customers: TheCustomers) -> Any:
     """Their claims and their code are refused until they are resumed."""
     customers.suspend(id)
-    return show_customer(id, site, customers)
+    return customers.describe(id)
 
 
 @router.post("/api/customers/{id}/resume", response_model=CustomerJson)
-def resume(id: str, site: TheSite, customers: TheCustomers) -> Any:
+def resume(id: str, customers: TheCustomers) -> Any:
     customers.resume(id)
-    return show_customer(id, site, customers)
+    return customers.describe(id)
 
 
 @router.post("/api/customers/{id}/confirm", response_model=CustomerJson)
-def confirm(id: str, site: TheSite, customers: TheCustomers) -> Any:
+def confirm(id: str, customers: TheCustomers) -> Any:
     """Says that the new name on a held ID is the same person. A reset says that it is not."""
     customers.confirm(id)
-    return show_customer(id, site, customers)
+    return customers.describe(id)
 
 
 @router.delete("/api/customers/{id}", status_code=204)
@@ -77,9 +77,9 @@ def delete_customer(id: str, customers: TheCustomers) -> None:
 
 
 @router.post("/api/customers/{id}/unlock", response_model=CustomerJson)
-def unlock(id: str, site: TheSite, customers: TheCustomers) -> Any:
+def unlock(id: str, customers: TheCustomers) -> Any:
     customers.unlock(id)
-    return show_customer(id, site, customers)
+    return customers.describe(id)
 
 
 @router.post("/api/customers/{id}/code", dependencies=[Depends(no_body)])
