@@ -166,7 +166,7 @@ def test_dtmf_prints_the_keys_of_either_channel(tmp_path):
 
 @pytest.mark.parametrize("group", [[], ["customer"], ["group"], ["prompts"], ["token"]])
 def test_no_summary_in_a_list_of_commands_is_cut_short(group):
-    _, summaries = voiceline(*group, "--help").stdout.split("Commands:")
+    _, summaries = voiceline(*group, "--help").stdout.split("Options:")
     assert "..." not in summaries
 
 
