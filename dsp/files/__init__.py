@@ -128,15 +128,18 @@ def _opened(source: File, name: str) -> Iterator[tuple[BinaryIO, str]]:
 
 def _pieces(file: BinaryIO, name: str, raw: str | None) -> Iterator[Piece]:
     """A decoder is loaded only once it is needed, so that commands start quickly."""
-    from voiceline.dsp.files import sndfile
-
     headerless = Headerless.parse(raw) if raw else None
     file.seek(0)
     if not (head := file.read(8)):
         raise ValueError("is empty")
+    if (found := wav.find_audio(file)) and found.is_pcm16:
+        return wav.pcm16_pieces(file, found)
+
+    from voiceline.dsp.files import sndfile
+
     if head == b"FORM\0\0\0\0":  # AIFF with no length
         return sndfile.pieces(file)
-    if (found := wav.find_audio(file)) and found.is_usual:
+    if found and found.is_usual:
         return sndfile.wav_pieces(file, found)
 
     from voiceline.dsp.files.decoding import decode

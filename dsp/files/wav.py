@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import BinaryIO, Literal, NamedTuple
 
-from voiceline.dsp.files.pieces import JOINED
+from voiceline.dsp.audio import from_pcm16
+from voiceline.dsp.files.pieces import JOINED, PIECE, Piece, check_shape
 
 UNKNOWN_SIZE = 0x7F00_0000
 """This and above is what a program that writes to a pipe puts in a header."""
@@ -37,10 +38,19 @@ class Wav(NamedTuple):
     coding: int
     channels: int
     rate: int
+    block: int
+    """Bytes for one sample of every channel."""
+
+    bits: int
 
     @property
     def is_usual(self) -> bool:
         return self.coding in _USUAL_CODINGS
+
+    @property
+    def is_pcm16(self) -> bool:
+        layout = self.order, self.coding, self.bits, self.block
+        return layout == ("little", 1, 16, 2 * self.channels)
 
 
 def find_audio(file: BinaryIO) -> Wav | None:
@@ -62,9 +72,19 @@ def find_audio(file: BinaryIO) -> Wav | None:
             later = () if overruns else islice(chunks, _MOST_CHUNKS)
             if any(name in (b"RIFF", b"RIFX", b"data") for name, _, _ in later):
                 raise ValueError(JOINED)
-            fields = struct.unpack(("<" if order == "little" else ">") + "HHI8x", form)
+            fields = struct.unpack(("<" if order == "little" else ">") + "HHI4xHH", form)
             return Wav(start, held if overruns else min(stated, held), overruns, order, *fields)
     return None
+
+
+def pcm16_pieces(file: BinaryIO, found: Wav) -> Iterator[Piece]:
+    """The commonest kind needs no decoder, which would take longer to open than this to read."""
+    check_shape(found.rate, found.channels)
+    size, step = found.size - found.size % found.block, PIECE // found.channels * found.block
+    file.seek(found.start)
+    for at in range(0, size or 1, step):
+        samples = from_pcm16(file.read(min(step, size - at)))
+        yield Piece(samples.reshape(-1, found.channels).T, found.rate)
 
 
 def is_metadata(file: BinaryIO, at: int) -> bool:
