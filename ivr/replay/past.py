@@ -10,7 +10,7 @@ from voiceline.ivr.verification.restrictions import RESTRICTIONS
 from voiceline.store import calls
 from voiceline.store.calls import Verdict
 from voiceline.store.customers import Standing
-from voiceline.store.database import Transaction
+from voiceline.store.database import Store, Transaction
 from voiceline.store.fingerprints import Fingerprint
 
 FILE_LINES = ("python", "command", "http")
@@ -39,10 +39,11 @@ class AsRecorded(Circumstances):
         return super().restriction(standing, now)
 
     def heard_before(
-        self, tx: Transaction, heard: Heard, stored: list[Fingerprint]
+        self, store: Store, heard: Heard, stored: list[Fingerprint]
     ) -> list[Fingerprint]:
         if self.original is None:
-            self.original = self.find_original(tx, heard, stored)
+            with store.reading() as tx:
+                self.original = self.find_original(tx, heard, stored)
         if self.original is None or not (serial := self.original.serial):
             return stored
         if self.original.reason == Reason.REUSED:  # even if what it copied has been forgotten since

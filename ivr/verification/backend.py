@@ -14,6 +14,7 @@ from voiceline.ivr.verification.attempt import Attempt
 from voiceline.ivr.verification.circumstances import Circumstances
 from voiceline.ivr.verification.judging import judge_pin, with_take
 from voiceline.ivr.verification.pin import keyed_once
+from voiceline.ivr.verification.references import references
 from voiceline.ivr.verification.settling import settle
 from voiceline.store import calls, pins
 from voiceline.store.templates import other_phrase_in_use
@@ -81,7 +82,9 @@ class DialogueBackend:
             attempt = replace(attempt, evidence=attempt.evidence.with_pin(right))
         else:
             factor = Factor.PHRASE if ask.question is Question.JUDGE_PHRASE else Factor.DIGITS
-            attempt = with_take(home, circumstances, attempt, factor, ask.samples, ask.digits)
+            with home.store.reading() as tx:
+                [reference] = references(tx, home.settings, attempt.customer, factor)
+            attempt = with_take(home, circumstances, attempt, reference, ask.samples, ask.digits)
             flaw = attempt.evidence.takes[-1].flaw
         if home.settings.challenge and circumstances.requires_digits:
             attempt = replace(attempt, required=frozenset({Factor.DIGITS}))

@@ -8,7 +8,7 @@ from voiceline.ivr.verification import lockout
 from voiceline.ivr.verification.digits import draw_digits, draw_enrolment
 from voiceline.ivr.verification.restrictions import restriction
 from voiceline.store.customers import Standing
-from voiceline.store.database import Transaction
+from voiceline.store.database import Store
 from voiceline.store.fingerprints import Fingerprint
 
 
@@ -29,7 +29,7 @@ class Circumstances:
         return restriction(standing, now)
 
     def heard_before(
-        self, tx: Transaction, heard: Heard, stored: list[Fingerprint]
+        self, store: Store, heard: Heard, stored: list[Fingerprint]
     ) -> list[Fingerprint]:
         """Which of the stored fingerprints this take is checked against."""
         return stored

@@ -16,6 +16,7 @@ from voiceline.ivr.verification.circumstances import Circumstances
 from voiceline.ivr.verification.decision import decide_alone
 from voiceline.ivr.verification.judging import judge_pin, with_take
 from voiceline.ivr.verification.pin import checked_pin
+from voiceline.ivr.verification.references import references
 from voiceline.ivr.verification.settling import settle
 from voiceline.store import challenges
 
@@ -38,15 +39,18 @@ def claim_with_files(
     try:
         with as_fault():
             began = time.perf_counter()
-            attempt = with_take(home, _NOW, unjudged, Factor.PHRASE, phrase)
+            spoken = [Factor.PHRASE] if digits is None else [Factor.PHRASE, Factor.DIGITS]
+            with home.store.reading() as tx:
+                of_phrase, *of_digits = references(tx, home.settings, customer, *spoken)
+                challenge = challenges.find(tx, customer) if of_digits else None
+            attempt = replace(unjudged, challenge=challenge)
+            attempt = with_take(home, _NOW, attempt, of_phrase, phrase)
             if spare is not None:
                 unused = not _wants_more(attempt)
-                attempt = with_take(home, _NOW, attempt, Factor.PHRASE, spare, spare=unused)
+                attempt = with_take(home, _NOW, attempt, of_phrase, spare, spare=unused)
             if digits is not None:
-                with home.store.reading() as tx:
-                    attempt = replace(attempt, challenge=challenges.find(tx, customer))
-                asked = digits_of(attempt.challenge, home.now())
-                attempt = with_take(home, _NOW, attempt, Factor.DIGITS, digits, asked)
+                asked = digits_of(challenge, home.now())
+                attempt = with_take(home, _NOW, attempt, of_digits[0], digits, asked)
             if pin is not None:  # the one PIN goes with either take of the phrase
                 pins = (judge_pin(home, customer, pin),) * attempt.evidence.tries(Factor.PHRASE)
                 attempt = replace(attempt, evidence=replace(attempt.evidence, pins=pins))

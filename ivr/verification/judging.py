@@ -1,4 +1,4 @@
-"""Judging one factor of a claim. It reads the store, holds no lock and changes nothing."""
+"""Judging one factor of a claim. It holds no lock and changes nothing."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,21 +16,21 @@ from voiceline.ivr.settings import Settings
 from voiceline.ivr.verification.attempt import Attempt
 from voiceline.ivr.verification.circumstances import Circumstances
 from voiceline.ivr.verification.cohort import Cohort
-from voiceline.ivr.verification.engines import engine_of, equalise_timing
+from voiceline.ivr.verification.engines import equalise_timing
 from voiceline.ivr.verification.evidence import Comparison, Evidence, JudgedTake
 from voiceline.ivr.verification.pin import pin_matches
+from voiceline.ivr.verification.references import Reference
 from voiceline.ivr.verification.scoring import located, match_of
-from voiceline.ivr.verification.templates import cohort_of, template_of
+from voiceline.ivr.verification.templates import template_of
 from voiceline.ivr.verification.thresholds import in_force
-from voiceline.store import customers, fingerprints, pins
-from voiceline.store.templates import digit_templates, voiceprints
+from voiceline.store import pins
 
 
 def with_take(
     home: Home,
     circumstances: Circumstances,
     attempt: Attempt,
-    factor: Factor,
+    reference: Reference,
     samples: Samples,
     digits: str = "",
     *,
@@ -38,31 +38,25 @@ def with_take(
 ) -> Attempt:
     """The attempt with one more take judged. `digits` are those that were asked for."""
     evidence = attempt.evidence
-    take = judge_take(home, circumstances, attempt.customer, evidence, factor, samples, digits)
+    take = judge_take(home, circumstances, reference, evidence, samples, digits)
     attempt = replace(attempt, evidence=evidence.with_take(replace(take, spare=spare)))
-    counts = factor is Factor.PHRASE and not spare
+    counts = take.factor is Factor.PHRASE and not spare
     return attempt.with_verdict(takes=attempt.verdict.takes + counts)
 
 
 def judge_take(
     home: Home,
     circumstances: Circumstances,
-    customer: str,
+    reference: Reference,
     evidence: Evidence,
-    factor: Factor,
     samples: Samples,
     digits: str = "",
 ) -> JudgedTake:
     """Even a flawed take is compared, since it may be the owner's and so one to remember."""
     take = Take(samples)
     flaw, heard = flaw_of(take), take.once(Heard)
-    table = voiceprints if factor is Factor.PHRASE else digit_templates
-    with home.store.reading() as tx:
-        standing, voiceprint = customers.standing(tx, customer), table.find(tx, customer)
-        engine = engine_of(voiceprint, home.settings) if voiceprint else None
-        cohort = cohort_of(tx, engine, customer) if engine else []
-        stored = fingerprints.of(tx, customer, factor.value)
-        earlier = [old.data for old in circumstances.heard_before(tx, heard, stored)]
+    factor, standing, voiceprint, engine, cohort, stored = reference
+    earlier = [old.data for old in circumstances.heard_before(home.store, heard, stored)]
 
     comparison, stretches, answer = None, WHOLE, take
     equalise_timing(home.settings, engine, take)

@@ -20,6 +20,7 @@ from voiceline.ivr.verification.decision import decide_claim, factors_of
 from voiceline.ivr.verification.digits import checked_digits
 from voiceline.ivr.verification.evidence import Evidence, JudgedTake
 from voiceline.ivr.verification.judging import judge_take
+from voiceline.ivr.verification.references import references
 from voiceline.ivr.verification.sources import Source, samples_of
 from voiceline.ivr.verification.thresholds import in_force
 from voiceline.store import customers
@@ -88,7 +89,9 @@ def explain(
         evidence = Evidence()
         for factor, asked, source in given:
             samples = samples_of(source, channel, raw)
-            judged = judge_take(home, past, customer, evidence, factor, samples, asked)
+            with home.store.reading() as tx:
+                [reference] = references(tx, home.settings, customer, factor)
+            judged = judge_take(home, past, reference, evidence, samples, asked)
             evidence = evidence.with_take(judged)
         settings, now = changed(home.settings, challenge=bool(digits), pin=False), home.now()
         locked, restricted = past.is_locked(standing, now), past.restriction(standing, now)
