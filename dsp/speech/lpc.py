@@ -60,16 +60,20 @@ def levinson_by_lag(lags: Frames) -> tuple[Frames, Frames, Frames]:
     for t in range(count):
         error[t] = lags[0, t] * (1 + _WHITE) + _SILENCE
     for i in range(order):
+        new, lag = reflection[i], lags[i + 1]
         for j in range(i):
+            coefficient, earlier = predictor[j], lags[i - j]
             for t in range(count):
-                before[j, t] = predictor[j, t]
-                reflection[i, t] -= predictor[j, t] * lags[i - j, t]
+                new[t] -= coefficient[t] * earlier[t]
+        before, predictor = predictor, before
+        last = predictor[i]
         for t in range(count):
-            reflection[i, t] = predictor[i, t] = (reflection[i, t] + lags[i + 1, t]) / error[t]
-            error[t] *= 1 - reflection[i, t] ** 2
+            last[t] = new[t] = (new[t] + lag[t]) / error[t]
+            error[t] *= 1 - new[t] ** 2
         for j in range(i):
+            coefficient, old, mirrored = predictor[j], before[j], before[i - 1 - j]
             for t in range(count):
-                predictor[j, t] -= reflection[i, t] * before[i - 1 - j, t]
+                coefficient[t] = old[t] - new[t] * mirrored[t]
     return predictor, reflection, error
 
 
