@@ -79,6 +79,8 @@ class Standing(NamedTuple):
     """Their own, or else their group's."""
 
     held: bool = False
+    last_fingerprint: int = 0
+    """The serial of their newest."""
 
 
 class Details(NamedTuple):
@@ -146,6 +148,9 @@ _STANDING = (
         customers.c.ends_at,
         func.coalesce(customers.c.hours, groups.c.hours),
         _HELD,
+        select(func.coalesce(func.max(fingerprints.c.serial), 0))
+        .where(fingerprints.c.customer == customers.c.id)
+        .scalar_subquery(),
     )
     .select_from(customers.outerjoin(voiceprints).outerjoin(groups))
     .where(_THIS)

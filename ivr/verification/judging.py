@@ -81,7 +81,7 @@ def judge_take(
         comparison=comparison,
         reused=suspect and is_recording(heard, earlier),
         enrolled_at=standing.enrolled_at if standing else None,
-        last_fingerprint=stored[-1].serial if stored else 0,
+        last_fingerprint=standing.last_fingerprint if standing else 0,
     )
 
 

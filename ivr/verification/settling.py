@@ -33,7 +33,9 @@ def settle(home: Home, circumstances: Circumstances, attempt: Attempt, *, last: 
     with home.store.writing() as tx:
         standing = customers.lock(tx, customer)
         takes = attempt.evidence.takes
-        new = tuple(_checked_again(tx, customer, take) for take in takes[attempt.remembered :])
+        new = takes[attempt.remembered :]
+        if standing and any(take.last_fingerprint != standing.last_fingerprint for take in new):
+            new = tuple(_checked_again(tx, customer, take) for take in new)
         challenge = attempt.challenge
         if challenge and challenge != challenges.find(tx, customer):  # another claim has used it
             new, challenge = tuple(replace(take, digits="") for take in new), None
