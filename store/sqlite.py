@@ -38,7 +38,8 @@ class SQLite(Backend):
     def begin(self, access: Access, seconds: float) -> Iterator[Connection]:
         reading = access == "read"
         with nullcontext() if reading else self._lock(seconds), self.engine.connect() as sql:
-            sql.exec_driver_sql("BEGIN" if reading else "BEGIN IMMEDIATE")
+            sql.begin()  # which SQLAlchemy leaves to the driver, and the driver to us
+            sql.connection.cursor().execute("BEGIN" if reading else "BEGIN IMMEDIATE")
             yield sql
 
     def scrub(self, *, names: bool) -> None:
