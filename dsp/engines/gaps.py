@@ -36,15 +36,15 @@ def peak_at(take: Take, frames: Indices | slice) -> float:
     return float(take.once(_lasting)[frames].max())
 
 
-def as_other_sound(costs: Frames) -> Frames:
-    """The least that each frame costs against any of a template's, which prices it in a gap.
+def as_other_sound(best: Frames) -> Frames:
+    """Each frame's price in a gap, from the least that it costs against any of a template's.
 
     A sound like none of them, such as a cough, gets less. It fits all about as badly, and would
     otherwise take the place of a word.
     """
-    best: Frames = costs.min(1)
     usual = np.sort(best)[len(best) // 2]
-    return np.minimum(best, (best + usual) / 2)
+    price: Frames = np.minimum(best, (best + usual) / 2)
+    return price
 
 
 def gaps_around(take: Take, said: Indices) -> list[Gap]:

@@ -9,7 +9,7 @@ from voiceline.dsp.speech.frames import Frames
 
 Places = NDArray[np.intp]
 
-_BATCH = 48  # frames, which stay in the processor's cache
+_BATCH = 64  # frames, which stay in the processor's cache
 
 
 def power_spectra(

@@ -42,7 +42,8 @@ def cepstra(rows: Rows, floor: Frames, order: int, gain: float) -> Frames:
     for k in range(BANDS):
         for t in range(count):
             power[k, t] = POWER[rows[t, k]] + floor[k]
-    predictor, _, error = levinson_by_lag(product(_TO_LAGS[: order + 1], power))
+    to_lags = _TO_LAGS[: order + 1].copy()  # a constant would need a `product` compiled for it
+    predictor, _, error = levinson_by_lag(product(to_lags, power))
     coefficients = cepstra_by_lag(predictor, CEPSTRA - 1)
     found = np.empty((count, CEPSTRA), np.float32)
     for t in range(count):
@@ -68,7 +69,6 @@ def noise_levels(floor: Frames) -> tuple[float, float]:
     return math.log(floor[: BANDS // 2].mean()), math.log(floor[BANDS // 2 :].mean())
 
 
-@kernel
 def measure_spectrum(slots: Slots, a: Frames, b: Frames) -> None:
     """Fill in `spectrum`: for each group, the log of the gap between two sides, and of their size.
 
@@ -76,11 +76,7 @@ def measure_spectrum(slots: Slots, a: Frames, b: Frames) -> None:
     along the path and not in time, so that a change of pace does not alter them.
     """
     sums = product(_mean_squares(a, b, len(slots)), _TO_GROUPS)
-    for n in range(len(slots)):
-        spectrum = slots[n]["spectrum"]
-        for group in range(GROUPS):
-            spectrum[group, 0] = math.log(sums[2 * n, group] + np.float32(0.003))
-            spectrum[group, 1] = math.log(sums[2 * n + 1, group] + np.float32(0.003))
+    slots["spectrum"] = np.log(sums + np.float32(0.003)).reshape(-1, 2, GROUPS).swapaxes(1, 2)
 
 
 @kernel

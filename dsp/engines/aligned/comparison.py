@@ -134,18 +134,22 @@ def stretches_of(template: Features, found: Pairing, slots: Frames) -> Frames:
     return np.concatenate([stretches(values, time), stretches(values, loudness)])
 
 
-@kernel
 def _described(frames: Rows, floor: Frames) -> Frames:
     """LPC cepstra less their mean, then their slopes."""
-    found = cepstra(frames, floor, _ORDER, _GAIN)
-    mean = np.zeros(found.shape[1], np.float32)
-    for t in range(len(found)):
+    return with_slopes(_centred(cepstra(frames, floor, _ORDER, _GAIN)), 2, 5.0)
+
+
+@kernel
+def _centred(frames: Frames) -> Frames:
+    """In place."""
+    mean = np.zeros(frames.shape[1], np.float32)
+    for t in range(len(frames)):
         for k in range(len(mean)):
-            mean[k] += found[t, k] / np.float32(len(found))
-    for t in range(len(found)):
+            mean[k] += frames[t, k] / np.float32(len(frames))
+    for t in range(len(frames)):
         for k in range(len(mean)):
-            found[t, k] -= mean[k]
-    return with_slopes(found, 2, 5.0)
+            frames[t, k] -= mean[k]
+    return frames
 
 
 @kernel

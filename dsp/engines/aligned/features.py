@@ -124,7 +124,7 @@ def _features_at(take: Take, starts: Indices, spoken: int) -> Features:
 def openings_among(starts: Indices, take: Take) -> tuple[int, ...]:
     """Which of the rows that begin at these frames are the first after a gate opened."""
     rows = np.searchsorted(starts, gate_openings(take.speech) - 1)
-    return tuple(np.unique(rows[rows < len(starts)]).tolist())
+    return tuple(sorted({row for row in rows.tolist() if row < len(starts)}))
 
 
 def times_of(take: Take) -> NDArray[np.floating]:

@@ -1,5 +1,7 @@
 """Finding the phrase in a take that may hold other sounds."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from voiceline.dsp.engines.aligned.cepstra import CEPSTRA
@@ -24,7 +26,7 @@ def frames_of_phrase(template: Features, take: Take) -> Indices | None:
     gaps = chain < 0
     for _ in range(2):  # other sounds skew the mean that stands for the handset, until left out
         costs = frame_costs(heard, expected, Metric.EUCLIDEAN.value, len(expected))
-        other, costs = as_other_sound(costs)[:, None] + _OTHER, costs.take(chain, 1)
+        other, costs = as_other_sound(costs.min(1))[:, None] + _OTHER, costs.take(chain, 1)
         costs[:, gaps] = other
         cost, path = follow(costs, gaps, _STAY, _SKIP, _BREAK)
         if not cost < FAR / 2:
@@ -38,5 +40,8 @@ def _with_gaps(template: Features) -> Indices:
     """The numbers of the template's frames, with -1 at either end and between its words."""
     loudness = template.frames[:, LOUDNESS].astype(np.float32)
     (dips,) = ((loudness == lowest(loudness, _WORD)) & (loudness < _FAINT)).nonzero()
-    dips = dips[(np.diff(dips, prepend=0) > _WORD) & (dips < len(loudness) - _WORD)]
-    return np.insert(np.arange(len(loudness)), [0, *dips, len(loudness)], -1)
+    chain = [-1, *range(len(loudness)), -1]
+    for before, dip in reversed([*pairwise([0, *dips.tolist()])]):
+        if before + _WORD < dip < len(loudness) - _WORD:
+            chain.insert(1 + dip, -1)
+    return np.array(chain)

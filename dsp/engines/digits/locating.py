@@ -36,7 +36,7 @@ def gaps_in(template: DigitsTemplate, digits: str, take: Take) -> tuple[list[Gap
     for again in False, True:  # once to find the handset, and again without it
         free = costs_beside(every, features)
         pause, best, costs = free[:, 0], free.min(1), free.take(chain, 1)
-        unlike = as_other_sound(free)
+        unlike = as_other_sound(best)
         costs[:, gaps] = np.minimum(pause, unlike + _LATER)[:, None]
         costs[:, 0] = np.minimum(pause, unlike + _BEFORE)
         cost, path = follow(costs, gaps, _STAY, _SKIP, _BREAK)
@@ -48,7 +48,7 @@ def gaps_in(template: DigitsTemplate, digits: str, take: Take) -> tuple[list[Gap
             features = recoloured(features, gain)
 
     times, places, paid = features.times, gaps.cumsum()[path[said]], costs[said, path[said]]
-    peaks = [peak_at(take, times[said[places == place]]) for place in np.unique(places)]
+    peaks = [peak_at(take, times[said[places == place]]) for place in range(1, len(digits) + 1)]
     other = np.minimum(pause, best + (paid - best[said]).mean() + _WORSE)
     found, left_out = [], 0
     for gap in gaps_around(take, times[said]):

@@ -58,8 +58,8 @@ def grain_of(take: Take, most: int = _MOST_HEARD) -> Grain:
     """The take as it would be stored at every pitch, and with a word for each 10 ms."""
     loud, quiet = _loud_and_quiet(take.speech, most)
     low, bins = _halved(take.samples), range(_LOWEST, _HIGHEST + 1)
-    noise = power_spectra(low, quiet * (HOP // 2), _WINDOW, _POINTS, bins)
-    power = power_spectra(low, loud * (HOP // 2), _WINDOW, _POINTS, bins).T.copy()
+    spectra = power_spectra(low, np.concatenate([quiet, loud]) * (HOP // 2), _WINDOW, _POINTS, bins)
+    noise, power = spectra[: len(quiet)], spectra[len(quiet) :].T.copy()
     floor = noise.sum(axis=0) / max(1, len(quiet))
     least = np.maximum(_CLEAR * floor, _RANGE * power.max(initial=0))
     bits, trusted = map(_packed, _changes(_sharpness(power, _FLOOR * floor), power, least))

@@ -110,8 +110,8 @@ def _at_every_speed(words: Words) -> Words:
 def _closest(speeds: Words, earlier: Words) -> float:
     closest = 0.0
     runs = _runs(speeds[len(speeds) // 2])
-    for other in earlier:
-        fewest = _BITS
+    for n in range(len(earlier)):
+        other, fewest = earlier[n], _BITS
         for row in range(len(speeds)):
             differing = 0
             for k in range(_GLANCE):
