@@ -52,7 +52,7 @@ def warp_of(
 def words_in_any_voice(template: AlignedTemplate, take: Features, weights: Frames) -> Words | None:
     """A far voice spoils the `wording` even of the right phrase. But it spoils that of the take
     in any order, and only the right phrase fits better in its own order than out of it."""
-    noise, rows = take
+    noise, rows = take.noise, take.frames
     shifts = (rows, 0), (rows, 2), (rows, 4), (rows[::-1], 0), (rows[::-1], 3)
     orders = (Features(noise, np.roll(each, len(rows) * sixths // 6, 0)) for each, sixths in shifts)
     own, *shuffled = (
