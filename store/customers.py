@@ -282,10 +282,10 @@ def update(tx: Transaction, id: str, **values: Any) -> None:
 
 
 def start_afresh(tx: Transaction, id: str, now: datetime) -> None:
-    """Make an ID a newcomer's, who has its details and nothing of the last person's voice."""
+    """Make an ID a newcomer's, who has its name and restrictions but nothing else."""
     for table in recordings, fingerprints, challenges:
         tx.sql.execute(table.delete().where(table.c.customer == id))
-    update(tx, id, added_at=now, accepted_at=None, former_name=None)
+    update(tx, id, added_at=now, accepted_at=None, former_name=None, note="")
 
 
 def delete(tx: Transaction, id: str) -> None:

@@ -56,7 +56,7 @@ class _Question:
     """When its prompt ended."""
 
 
-class _Heard(NamedTuple):
+class _Audio(NamedTuple):
     samples: Samples
     levels: Frames
     tone: Mask
@@ -159,7 +159,7 @@ class Recorder:
         answer, end = sure[0] if sure else max(begun, key=lambda pair: pair[0].peak)
         return self._cut(heard, answer, end, expected)
 
-    def _cut(self, heard: _Heard, answer: Answer, end: int, expected: Expected) -> Cut:
+    def _cut(self, heard: _Audio, answer: Answer, end: int, expected: Expected) -> Cut:
         first, stop = answer.first, min(answer.stop, end)
         start, until = (self._origin + frame * HOP for frame in (first, stop))
         self._answers.append((start - MARGIN * HOP, until + MARGIN * HOP))
@@ -170,7 +170,7 @@ class Recorder:
             doubt = "too_few"
         return Cut(_excerpt(heard, first, stop), max(0, start - MARGIN * HOP), until, doubt)
 
-    def _heard(self, now: int) -> _Heard:
+    def _heard(self, now: int) -> _Audio:
         self._chunks = [np.concatenate(self._chunks)]
         raw = self._chunks[0][: now - self._origin]
         take, samples = Take(raw), raw
@@ -189,7 +189,7 @@ class Recorder:
             audible, tone = audible_and_tone(take := Take(samples))
         presses = ((at - _BEFORE_KEY * HOP, at + _AFTER_KEY * HOP) for at in self._keys)
         tone = tone | self._mask(take.levels, list(presses))
-        return _Heard(samples, take.levels, tone, audible & (take.levels < ceiling))
+        return _Audio(samples, take.levels, tone, audible & (take.levels < ceiling))
 
     def _seek_echo(self, prompt: _Prompt, samples: Samples, start: int, sounds: Mask) -> None:
         """`start` is the first of the samples in which it could be."""
@@ -231,7 +231,7 @@ def _whole(sample: int) -> int:
     return sample // HOP * HOP
 
 
-def _excerpt(heard: _Heard, first: int, stop: int) -> Samples:
+def _excerpt(heard: _Audio, first: int, stop: int) -> Samples:
     """Tones are cut out rather than silenced, since a hole would pass for a very quiet line."""
     keep = ~(heard.tone | heard.echo)
     keep[first:stop] = ~heard.tone[first:stop]

@@ -87,7 +87,8 @@ def _voiceprints(home: Home) -> str:
                 damaged.add(customer)
     problems = []
     if damaged:
-        problems.append(f"{len(damaged)} damaged; reset these customers: {_some(damaged)}")
+        remedy = "restore a backup with --replace, or else reset these customers"
+        problems.append(f"{len(damaged)} damaged; {remedy}: {_some(damaged)}")
     if foreign:
         problems.append(
             f"some were made by an engine or release that is not installed ({_some(foreign)});"

@@ -178,9 +178,9 @@ class Import:
 
 
 def _check_last_row(person: Listed, differences: dict[str, tuple[Any, Any]]) -> None:
-    """What is left of a cell may be nothing, or the name of another group."""
+    """What is left of a cell may be nothing, another date, or the start of a name."""
     for old, new in filter(None, map(differences.get, person.unsure)):
-        if new is None or (isinstance(old, str) and old.startswith(new)):
+        if new is None or (old and (not isinstance(old, str) or old.startswith(new))):
             raise CutOffError(person.where)
 
 

@@ -58,7 +58,7 @@ class Listed(NamedTuple):
     """Whether their ID was a number in a workbook."""
 
     unsure: list[str]
-    """The restrictions among `columns` that a cut may have shortened, if this row is the last."""
+    """Those of the `columns` that a cut may have shortened, if this row is the last."""
 
 
 class StaffList:
@@ -109,7 +109,7 @@ class StaffList:
 
     def _unsure(self, cells: dict[str, str]) -> list[str]:
         titles = {"ends_at": self._layout.ends_column, "group": self._layout.group_column}
-        return [
+        return ["name"] * any(map(self._ends_file, self._names)) + [
             column
             for column, title in titles.items()
             if title and self._is_text

@@ -140,7 +140,8 @@ class Call(Driver):
         return None if self._left else await self.connection.transfer(route)
 
     def recording(self) -> bytes | None:
-        is_kept = self._backend.home.settings.record_calls
+        home = self._backend.home
+        is_kept = home.settings.record_calls and not home.is_rehearsal
         return as_wav(self.verdict, self.takes) if is_kept else None
 
     def _play(self, samples: Samples) -> None:

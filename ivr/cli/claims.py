@@ -33,7 +33,7 @@ _CHALLENGE = "Run `voiceline challenge {id}`, then give new takes, with those di
 _ADVICE = {
     Reason.DIGITS_REQUIRED: _CHALLENGE,
     Reason.NO_CHALLENGE: _CHALLENGE,
-    Reason.PIN_REQUIRED: "This customer has a PIN: give new takes, with --pin.",
+    Reason.PIN_REQUIRED: "They have a PIN. Try again with --pin, new takes and a new challenge.",
     Reason.NO_DIGITS: "This customer enrolled without digits, so those could not be checked.",
     Reason.NO_PIN: "This customer has no PIN to check. Enrol them again, with --replace --pin.",
 }

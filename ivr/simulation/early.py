@@ -47,7 +47,7 @@ class Follower:
 
     def __init__(self, step: Early, prompts: Prompts) -> None:
         self._speaker, self._lead = step.speaker, round(step.seconds * RATE)
-        self._prompts, self._ear = prompts, _Ear(prompts)
+        self._prompts, self._ear = prompts, _OpeningEar(prompts)
         self._asks = _ASKS
         self._due: int | None = None
         self._digits: list[_Heard] = []  # none, if it is the phrase that is due
@@ -89,7 +89,7 @@ class Follower:
 
 def stopped_asking(prompt: Samples, prompts: Prompts) -> bool:
     """Whether this prompt was asking for the phrase, and stopped before its tone."""
-    ear, until = _Ear(prompts), 0
+    ear, until = _OpeningEar(prompts), 0
     for frame in prompt.reshape(-1, FRAME):
         if (heard := ear.hear(frame)) and heard.name in _ASKS:
             until = _tone_end(prompts, heard, _ASKS[heard.name])
@@ -100,7 +100,7 @@ def _tone_end(prompts: Prompts, heard: _Heard, names: tuple[str, ...]) -> int:
     return heard.start + len(prompts.say(names, heard.language).samples) + len(START_TONE)
 
 
-class _Ear:
+class _OpeningEar:
     """A matched filter for the opening of each prompt that matters."""
 
     def __init__(self, prompts: Prompts) -> None:

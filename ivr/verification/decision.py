@@ -1,4 +1,4 @@
-"""Where every verdict is decided, in pure functions of the evidence, thresholds and standing.
+"""Where every claim is decided, in pure functions of the evidence, thresholds and standing.
 
 From the top: `decide_claim` applies the rules about the customer and the factors, `decide_voice`
 weighs the phrase with the digits, and `decide_alone` holds one score to its thresholds.

@@ -72,6 +72,11 @@ def enrol_from_files(
     enrolment = prepare(home, customer, application)
     with home.store.writing(alone=True) as tx:
         standing = customers.lock(tx, customer)
+        if standing and standing.held:
+            raise ConflictError(
+                f"customer {customer} is held, since a list changed their name:"
+                " first confirm that it is the same person, or reset the ID"
+            )
         if standing and standing.enrolled_at and not replace:
             raise ConflictError(
                 f"customer {customer} is already enrolled: reset them, or ask to replace"

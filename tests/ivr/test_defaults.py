@@ -136,3 +136,10 @@ def test_a_code_keyed_in_the_wrong_place_is_kept_nowhere(home, owner, slip):
 def test_a_long_id_is_logged_if_it_is_a_customers(home, owner):
     Customers(home).add("123456789")
     assert phone(Service(home), "123456789#", None).customer == "123456789"
+
+
+@pytest.mark.settings(record_calls=True)
+def test_a_call_that_leaves_no_trace_is_not_recorded(simulator, owner, caplog):
+    simulator.enrol("7", owner)
+    assert simulator.call("7#", owner, keep=False)
+    assert "could not be logged" not in caplog.text

@@ -151,3 +151,17 @@ def test_the_commands_say_that_an_id_is_held_and_what_to_do(home, tmp_path):
     assert "customer reset" in shown.stderr
     assert "held" in voiceline("customer", "list").stdout
     assert voiceline("customer", "confirm", "007").stdout == "007: confirmed\n"
+
+
+def test_nobody_is_enrolled_over_a_held_id(verifier, people):
+    people.edit("007", name=LEAVER)
+    rename(people)
+    with pytest.raises(InputError, match="is held"):
+        verifier.enrol("007", [owner(take) for take in range(5, 8)], replace=True)
+
+
+def test_a_newcomers_code_does_not_go_to_the_leavers_address(verifier, people):
+    people.edit("007", name=LEAVER, note="leaver@example.com")
+    rename(people)
+    people.reset("007")
+    assert [(each.name, each.note) for each in people.invite_all()] == [(NEWCOMER, "")]

@@ -98,6 +98,15 @@ def test_a_list_cut_off_anywhere_in_its_last_row_lifts_nothing(home, people, col
     assert update(f"{start}2,Joe Bell,,\r\n").changed["2"].keys() == {"ends_at", "group"}
 
 
+@pytest.mark.parametrize("row", ["2,2027-06-30 08:00,Joe Bell", "2,Joe Bell,2027-06-30 08:00"])
+def test_a_list_cut_off_in_its_last_cell_changes_nothing(people, row):
+    header = "id,name,ends\n" if row.endswith("00") else "id,ends,name\n"
+    people.import_list(f"{header}{row}".encode(), ends_column="ends")
+    for lost in 3, 6, 7:
+        with pytest.raises(InputError, match="line 2"):
+            people.import_list(f"{header}{row[:-lost]}".encode(), update=True, ends_column="ends")
+
+
 def test_a_list_that_has_lost_its_zeros_makes_no_second_customer(people):
     people.import_list(staff(["007", "042"]))
     with pytest.raises(InputError, match="line 2: 7 is new, but customer 007 is not listed"):
