@@ -97,8 +97,8 @@ class Recorder:
     def note_prompt(self, samples: Samples, *, is_over: bool = False) -> None:
         """It is about to be played, or with `is_over`, was played while nothing could be heard."""
         self._forget(self.now - _CONTEXT - LONGEST * bool(self._question))
-        at = self.now - _SLACK - is_over * len(samples)
-        self._prompts.append(_Prompt(samples, at, self.now if is_over else max(0, at)))
+        at = _whole(self.now - _SLACK - is_over * len(samples))
+        self._prompts.append(_Prompt(samples, at, _whole(self.now) if is_over else max(0, at)))
 
     def note_hush(self) -> None:
         for prompt in self._prompts:
@@ -177,7 +177,7 @@ class Recorder:
         audible, tone = audible_and_tone(take)
         ceiling = np.full(len(take.levels), -np.inf, np.float32)
         for prompt in self._prompts:
-            start = max(prompt.audible_from - self._origin, 0) // HOP * HOP
+            start = prompt.audible_from - self._origin
             if not prompt.is_settled:
                 self._seek_echo(prompt, samples, start, audible & ~tone)
             if echo := prompt.echo:
@@ -212,7 +212,7 @@ class Recorder:
     def _forget(self, before: int) -> None:
         """Never within the echo of a prompt, which is found and kept as a whole."""
         self._prompts = [p for p in self._prompts if p.at + len(p.samples) + LATEST > before]
-        before = min([before, *(prompt.audible_from for prompt in self._prompts)]) // HOP * HOP
+        before = min([_whole(before), *(prompt.audible_from for prompt in self._prompts)])
         if before > self._origin:
             self._chunks = [np.concatenate(self._chunks)[before - self._origin :]]
             self._origin = before

@@ -168,6 +168,29 @@ def test_the_size_of_the_chunks_makes_no_difference(size):
     assert np.array_equal(*cuts)
 
 
+SOUNDS = {"speech": phrase(), "keys": key_tones("12"), "silence": joined(9), "echo": ASK_PHRASE}
+ACTS = st.sampled_from(["prompt", "deaf", "hush", "over", "key", "phrase", "digits", *SOUNDS])
+
+
+@settings(max_examples=60)
+@given(st.lists(st.tuples(ACTS, st.integers(1, 5 * RATE)), max_size=14))
+def test_whatever_happens_at_whatever_sample_an_expected_take_comes(acts):
+    recorder = Recorder()
+    for act, length in [*acts, ("phrase", 0), ("over", 0)]:
+        match act:
+            case "prompt" | "deaf":
+                recorder.note_prompt(ASK_PHRASE[:length], is_over=act == "deaf")
+            case "phrase" | "digits":
+                recorder.expect(PHRASE if act == "phrase" else DIGITS)
+            case "key":
+                recorder.note_key(recorder.now)
+            case "hush" | "over":
+                recorder.note_hush() if act == "hush" else recorder.note_prompt_over()
+            case _:
+                recorder.hear(SOUNDS[act][:length])
+    assert recorder.hear(joined(7)) is not None
+
+
 def test_a_line_may_reuse_its_buffer():
     call, recorder, buffer = over_line(1, phrase(), 3), Recorder(), np.empty(FRAME, np.float32)
     recorder.expect(PHRASE)

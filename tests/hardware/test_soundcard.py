@@ -169,7 +169,7 @@ def test_noise_and_clicks_start_no_call(rig):
 def test_the_tail_of_a_call_starts_no_other(rig):
     async def story(card):
         card.loop_back(0.8, gain=0.5)
-        await card.sound(key_tones("1" * 60), shipped("welcome"), silence(3))
+        await card.sound(key_tones("1" * 90), shipped("welcome"), silence(3))
         assert [call.verdict.reason for call in rig.calls] == ["gave_up"]
         await rig.owner_calls(card)
 
