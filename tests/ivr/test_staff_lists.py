@@ -143,6 +143,7 @@ def test_the_operator_says_which_columns_hold_what(home, people):
 
 
 @on_both_databases
+@pytest.mark.settings(challenge=False)
 def test_everyone_who_may_still_enrol_is_invited_and_no_letter_is_spoilt(verifier, home, people):
     people.import_list(staff(range(1, 5)))
     people.suspend("3")
