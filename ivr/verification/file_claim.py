@@ -42,7 +42,7 @@ def claim_with_files(
             spoken = [Factor.PHRASE] if digits is None else [Factor.PHRASE, Factor.DIGITS]
             with home.store.reading() as tx:
                 of_phrase, *of_digits = references(tx, home.settings, customer, *spoken)
-                challenge = challenges.find(tx, customer) if of_digits else None
+                challenge = challenges.find(tx, customer)
             attempt = replace(unjudged, challenge=challenge)
             attempt = with_take(home, _NOW, attempt, of_phrase, phrase)
             if spare is not None:

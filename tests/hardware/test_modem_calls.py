@@ -253,7 +253,7 @@ def test_a_call_survives_a_lesser_fault(phone, owner, dialect, fault):
     assert verdict.accepted
 
 
-@pytest.mark.parametrize("at", [2, 7.5], ids=["playing", "recording"])
+@pytest.mark.parametrize("at", [2, 4.5], ids=["playing", "recording"])
 @pytest.mark.parametrize("fault", [Fault.REFUSE, Fault.STALL, Fault.RESET, Fault.UNPLUG])
 def test_a_grave_fault_ends_that_call_only(on_a_modem, owner, fault, at):
     async def steps(rig):

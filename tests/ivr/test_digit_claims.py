@@ -117,6 +117,13 @@ def test_waiting_for_the_digits_of_a_recording_gains_no_more_than_guessing(
     assert {alert.alert for alert in recent_alerts(home)} == {"lock_out"}
 
 
+def test_a_claim_that_forgets_the_digits_is_one_failure_and_not_two(verifier, home):
+    verifier.challenge("007")
+    assert verifier.verify("007", owner(5)).reason == "digits_required"
+    verifier.challenge("007")
+    assert Customers(home).show("007").failures == 1
+
+
 def test_a_locked_id_is_given_no_digits_that_could_not_succeed(verifier, speaker, clock):
     for _ in range(5):
         verifier.challenge("007")

@@ -40,7 +40,7 @@ def test_an_operator_adds_a_customer_who_enrols_by_a_call_and_is_told_from_a_str
         hear(page, "Key your I.D.")
         page.keyboard.type(keys)
         if "*" in keys:
-            hear(page, "To agree, press one")
+            hear(page, "Press one to agree")
             press(page, "1")
         result_is(page, title)
 
@@ -62,7 +62,7 @@ def test_the_guide_enrols_a_newcomer_verifies_them_and_refuses_their_recording(w
     sign_in(page, web.link())
     page.speaker = newcomer.say
     press(page, "Call and enrol")
-    hear(page, "To agree, press one")
+    hear(page, "Press one to agree")
     assert [action for _, action in web.audited() if action in ("add", "code")] == ["add"]
     press(page, "1")  # which waits until the guide has let go of the keys
     expect(page.get_by_role("meter")).to_have_attribute("aria-valuenow", re.compile("[1-9]"))

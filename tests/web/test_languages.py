@@ -30,5 +30,5 @@ def test_a_page_is_in_the_first_language_until_the_caller_chooses_another(home, 
 
         sign_in(page, web.link())
         press(page, "Call and enrol")  # the guide answers the menu too
-        hear(page, "Pour accepter, tapez un")
+        hear(page, "Tapez un pour accepter")
         press(page, "Raccrocher")

@@ -60,7 +60,7 @@ def test_the_guide_keys_alone_shows_the_id_and_a_hang_up_is_explained(web, opera
     operator.keyboard.type("55")
     expect(operator.locator(".digits")).not_to_be_empty()
     operator.keyboard.type("5#")
-    hear(operator, "To agree, press one")
+    hear(operator, "Press one to agree")
     (trial,) = Customers(web.home).search()
     id_is(operator, trial.id)
     press(operator, "1")
