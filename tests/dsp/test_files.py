@@ -89,6 +89,15 @@ def test_every_format_gives_the_same_speech_and_prints_nothing(
     assert capfd.readouterr().err == ""
 
 
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("cut", [0, 1, 2])
+def test_16_bit_pcm_is_read_exactly_as_libsndfile_reads_it(channels, cut):
+    data = encoded(np.random.default_rng(0).uniform(-0.1, 0.1, (20 * RATE, channels)))
+    data = data[: len(data) - cut]
+    expected, _ = soundfile.read(io.BytesIO(data), dtype="float32", always_2d=True)
+    assert np.array_equal(read_channels(io.BytesIO(data)), expected.T)
+
+
 @pytest.mark.parametrize(
     "options",
     [
