@@ -280,8 +280,10 @@ def _fill_window(state: _State, now: int) -> float:
 def _emphasised_power(state: _State, now: int) -> float:
     """That of the window's first difference, which holds little below 300 Hz."""
     samples = state.samples[(now + 1 - _WINDOW) * BLOCK : (now + 1) * BLOCK]
-    steps = samples[1:] - samples[:-1]
-    return float(_dot(steps, steps) / len(steps))
+    total = np.float32(0)
+    for n in range(1, len(samples)):
+        total += (samples[n] - samples[n - 1]) ** 2
+    return float(total / (len(samples) - 1))
 
 
 @kernel

@@ -111,20 +111,21 @@ def _distance(total: float, metric: int) -> float:
     return total * total if metric == _CITY_BLOCK else math.sqrt(total)
 
 
-@kernel
 def align_symmetric(
     guide: Frames, other: Frames, metric: int, band: int, stall: float
 ) -> tuple[float, Indices, Indices]:
     """`align` with `Steps.SYMMETRIC`, of frames that need no checks. A wait costs `stall` more."""
-    rows, columns, wait = len(guide), len(other), np.float32(stall)
-    band = max(band, columns // rows + 1)  # or the band would come apart
-    costs = frame_costs(guide, other, metric, band)
-    total = np.empty((rows + 1, columns + 1), np.float32)
-    total[0, :], total[0, 0], reached = _FAR, 0, columns
+    band = max(band, len(other) // len(guide) + 1)  # or the band would come apart
+    return _symmetric(frame_costs(guide, other, metric, band), band, stall)
+
+
+@kernel
+def _symmetric(costs: Frames, band: int, stall: float) -> tuple[float, Indices, Indices]:
+    (rows, columns), wait = costs.shape, np.float32(stall)
+    total = np.full((rows + 1, columns + 1), _FAR, np.float32)
+    total[0, 0] = 0
     for n in range(rows):
         low, high = _span(n, rows, columns, band)
-        total[n, reached + 1 : high + 1] = total[n + 1, low] = _FAR  # the walls of the band
-        reached = high
         cost, above, here, left = costs[n, low:high], total[n, low:], total[n + 1, low + 1 :], _FAR
         for m in range(len(cost)):
             waiting = cost[m] + wait

@@ -69,11 +69,16 @@ def votes(measures: Frames, hidden: Frames, output: Frames) -> Frames:
     return product(units, output)
 
 
-@kernel
 def weigh(measures: Frames, hidden: Frames, output: Frames) -> float:
     """The evidence for one speaker: the weighted mean of the `votes`."""
+    return _mean_vote(votes(measures, hidden, output))
+
+
+@kernel
+def _mean_vote(cast: Frames) -> float:
     evidence = total = 0.0
-    for vote, trust in votes(measures, hidden, output):
+    for slot in range(len(cast)):
+        vote, trust = cast[slot, 0], cast[slot, 1]
         evidence, total = evidence + math.exp(trust) * vote, total + math.exp(trust)
     return evidence / total
 
