@@ -24,11 +24,28 @@ _SILENT, _QUIET, _LOUD_NOISE = -70, -46, -34
 # In dB from the noise to the loudest lasting sound, which is some 6 dB above speech as a whole.
 _STEADY, _NOISY = 6, 11
 
+_COUGH, _COUGH_DB = 60, 10  # frames, and how much louder than all else
+
 _GLIMPSES, _LEAST_VARIETY = 20, 0.085
 
 
 def flaw_of(take: Take) -> Flaw | None:
     """The first thing that the caller should put right, or None if the take is usable."""
+    flaw = _flaw_of(take)
+    if flaw in ("clipped", "not_speech") and (rest := _without_cough(take)):
+        return flaw if _flaw_of(rest) else None
+    return flaw
+
+
+def _without_cough(take: Take) -> Take | None:
+    """The rest of a take, if one brief sound is far louder."""
+    (loud,) = (take.levels > take.speech.peak - _COUGH_DB).nonzero()
+    if not len(loud) or loud[-1] - loud[0] > _COUGH:
+        return None
+    return Take(np.delete(take.samples, np.s_[loud[0] * HOP : loud[-1] * HOP + WIDTH]))
+
+
+def _flaw_of(take: Take) -> Flaw | None:
     samples, speech = take.samples, take.speech
     if len(samples) < _SHORTEST * HOP:
         return "short"
