@@ -25,6 +25,7 @@ _DEPTH = 0.015  # of the long-term spectrum: detail any deeper is seldom the sam
 _PAUSE = 0.2  # on top of a frame's distance from silence, or pauses would take the weak sounds
 _MOVING = np.float32(0.3)  # how much slopes count in that distance
 _LOUD, _STEEPER = 1.5, 0.7  # from here a pause's cost climbs faster, or it would hide a digit
+_GATED = 0.12  # each digit that has lost its start leaves less to tell a wrong one by
 _UNHEARD = 8  # rows that stand in for what a gate swallowed
 _MOST_LOST = 0.6  # of a digit, to a gate
 _ENTRY = 1.0  # for each digit that is heard, or any murmur would be one
@@ -92,7 +93,7 @@ def misfit(template: DigitsTemplate, found: Alignment) -> float:
     asked = found.cost + _ENTRY * (np.count_nonzero(found.script.pauses) - 1)
     usual = float(np.sort(found.costs[found.frames, found.states])[len(found.frames) // 2])
     free = cheapest(_with_unheard(costs, found.take, every.pauses), every.pauses, _ENTRY)
-    return (asked - free) / (usual + 0.1)
+    return (asked - free) / (usual + 0.1) * (1 + _GATED * min(len(found.take.openings), 5))
 
 
 def costs_beside(script: Script, take: DigitsFeatures) -> Frames:
