@@ -62,6 +62,11 @@ def gaps_around(take: Take, said: Indices) -> list[Gap]:
     return gaps
 
 
+def is_alone(take: Take, said: Indices) -> bool:
+    """Whether the answer in these frames is all that the take holds."""
+    return without(take, gaps_around(take, said), peak_at(take, said)) == WHOLE
+
+
 def is_loud(gap: Gap, peak: float) -> bool:
     """Whether it holds a sound that could be a word of an answer with this peak."""
     return gap.peak > peak - _LOUD

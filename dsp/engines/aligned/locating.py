@@ -7,7 +7,7 @@ import numpy as np
 from voiceline.dsp.engines.aligned.cepstra import CEPSTRA
 from voiceline.dsp.engines.aligned.comparison import side_by_side
 from voiceline.dsp.engines.aligned.features import LOUDNESS, Features, with_strays
-from voiceline.dsp.engines.gaps import as_other_sound
+from voiceline.dsp.engines.gaps import as_other_sound, is_alone
 from voiceline.dsp.speech.dtw import Indices, Metric, frame_costs
 from voiceline.dsp.speech.frames import lowest
 from voiceline.dsp.speech.viterbi import FAR, follow
@@ -19,12 +19,12 @@ _FAINT, _WORD = 25, 4  # a gap may come at a frame this faint, if it is the fain
 
 
 def frames_of_phrase(template: Features, take: Take) -> Indices | None:
-    """The frames of 10 ms at which its rows begin, or None if the take is too short for it."""
+    """The frames of 10 ms at which its rows begin, or None if there is nothing else to find."""
     features, starts = with_strays(take)
     _, expected, heard = side_by_side(template, features)
     chain = _with_gaps(template)
     gaps = chain < 0
-    for _ in range(2):  # other sounds skew the mean that stands for the handset, until left out
+    for again in False, True:  # other sounds skew the mean that stands for the handset
         costs = frame_costs(heard, expected, Metric.EUCLIDEAN.value, len(expected))
         other, costs = as_other_sound(costs.min(1))[:, None] + _OTHER, costs.take(chain, 1)
         costs[:, gaps] = other
@@ -32,6 +32,8 @@ def frames_of_phrase(template: Features, take: Take) -> Indices | None:
         if not cost < FAR / 2:
             return None
         (said,) = (~gaps[path]).nonzero()
+        if not again and is_alone(take, starts[said]):
+            return None
         heard[:, :CEPSTRA] += (expected[chain[path[said]]] - heard[said])[:, :CEPSTRA].mean(0)
     return starts[said]
 

@@ -82,7 +82,7 @@ class Digits(Engine[String, DigitsTemplate]):
         if not template.knows(digits):
             return WHOLE
         gaps, peak = gaps_in(template, digits, take)
-        if (found := without(take, gaps, peak)) == WHOLE:
+        if not gaps or (found := without(take, gaps, peak)) == WHOLE:
             return WHOLE
         match = self.match_take(template, self.analyse_take(take.only(found), digits), ())
         least = _SURE_WORDS if any(is_loud(gap, peak) for gap in gaps) else ODD_WORDS

@@ -10,7 +10,7 @@ import numpy as np
 from voiceline.dsp.engines.digits.alignment import costs_beside
 from voiceline.dsp.engines.digits.features import colouring, features_of, recoloured
 from voiceline.dsp.engines.digits.template import DigitsTemplate
-from voiceline.dsp.engines.gaps import Gap, as_other_sound, gaps_around, peak_at
+from voiceline.dsp.engines.gaps import Gap, as_other_sound, gaps_around, is_alone, peak_at
 from voiceline.dsp.speech.endpoints import Mask
 from voiceline.dsp.speech.frames import Frames
 from voiceline.dsp.speech.viterbi import FAR, cheapest, follow
@@ -44,6 +44,8 @@ def gaps_in(template: DigitsTemplate, digits: str, take: Take) -> tuple[list[Gap
             return [], 0
         (said,) = (~gaps[path]).nonzero()
         if not again:
+            if is_alone(take, features.times[said]):
+                return [], 0
             gain = colouring(every.take.rows, chain[path[said]]) / colouring(features.rows, said)
             features = recoloured(features, gain)
 
