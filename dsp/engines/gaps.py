@@ -21,7 +21,7 @@ _LEAST = 8  # at full voice, or more that are fainter: less does no harm where i
 _LONG_PAUSE, _KEPT_PAUSE = 70, 30
 
 # In dB.
-_LOUD, _AUDIBLE = 10, 30  # below the answer's peak
+_LOUD, _AUDIBLE, _ANALYSED = 10, 30, 45  # below the answer's peak
 _QUIET = 6  # above the noise
 
 
@@ -80,7 +80,13 @@ def without(take: Take, gaps: list[Gap], peak: float) -> Stretches:
     lasting = [gap for gap in gaps if np.count_nonzero(sound[gap.first : gap.stop]) >= _BRIEFEST]
     gaps = [gap for gap in gaps if gap in lasting or not is_loud(gap, peak)]
     paused = any(first > 0 and _LONG_PAUSE + first < stop < len(levels) for first, stop, _ in gaps)
-    if not paused and sum(sound[first:stop].sum() for first, stop, _ in lasting) < _LEAST:
+    # Gain control lifts the noise of a wait, and the analysis would take it for weak speech.
+    lifted = levels > max(peak - _ANALYSED, floor + _QUIET)
+    waited = any(np.count_nonzero(lifted[first:stop]) > _LONG_PAUSE / 2 for first, stop, _ in gaps)
+    if (
+        not (paused or waited)
+        and sum(sound[first:stop].sum() for first, stop, _ in lasting) < _LEAST
+    ):
         return WHOLE
     keep, around = np.ones(len(levels), np.bool_), highest(levels, 1)
     for first, stop, _ in gaps:

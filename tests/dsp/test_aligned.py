@@ -21,7 +21,14 @@ from voiceline.dsp.signalling.tones import tone
 
 ENGINE = engine_named("aligned")
 frames = arrays(np.uint8, st.tuples(st.integers(1, 60), st.just(COLUMNS)))
-features = st.builds(Features, arrays(np.uint8, BANDS), frames)
+features = frames.flatmap(
+    lambda rows: st.builds(
+        Features,
+        arrays(np.uint8, BANDS),
+        st.just(rows),
+        st.sets(st.integers(0, len(rows) - 1), max_size=3).map(sorted).map(tuple),
+    )
+)
 
 
 @pytest.fixture(scope="module")

@@ -82,6 +82,12 @@ def test_a_late_gate_takes_neither_the_phrase_nor_the_right_digits(by_phrase, di
     assert words(digits, "38160", "38", 0.5, 0.5, "60", gate_ms=130) < 0
 
 
+def test_noise_that_gain_control_has_lifted_is_left_out():
+    voiceprint = template_from(ALIGNED, [("", take(phrase(n)).samples) for n in range(5)])
+    heard = Take(take(2.5, phrase(5), gain_control_db=12).samples)
+    assert len(heard.only(ALIGNED.locate(voiceprint, heard)).samples) < len(phrase(5)) + RATE
+
+
 def test_a_clean_take_stays_whole(digits):
     voiceprint = template_from(ALIGNED, [("", take(phrase(n)).samples) for n in range(5)])
     assert ALIGNED.locate(voiceprint, Take(take(phrase(5)).samples)) == WHOLE
