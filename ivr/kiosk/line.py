@@ -30,8 +30,9 @@ class KioskLine(SoundcardLine):
             if anew or not (self.connection and self._last_key.isdigit()):
                 return
             key = "*"
+        follows_number = self._last_key == "#" != key
         self._last_key = key
-        connection, first = self.connection, self.presence.note_key()
+        connection, first = self.connection, self.presence.note_key() or follows_number
         if first and self.status == "ready" and (anew or not connection):
             if connection:
                 connection.end()

@@ -17,7 +17,6 @@ from tests.hardware.pulse import DEVICE, pulse_room, wait_until
 from tests.helpers import COMMAND, PATIENCE, dump, voiceline
 from tests.needs import need_module, need_program
 from tests.web.test_webhook import SECRET, Receiver
-from voiceline.hardware.soundcard.presence import PAUSE
 from voiceline.ivr.admin.customers import Customers
 
 pytestmark = pytest.mark.realtime
@@ -96,7 +95,6 @@ def start(home, room):
 
 def test_a_real_speaker_enrols_and_only_their_accept_opens_the_door(home, room, start):
     def claim():
-        time.sleep(2 * PAUSE)  # or the ID runs on from the last visitor's PIN, as a stuck key does
         kiosk.type("007\r")
         kiosk.shows("Key your PIN")
         kiosk.type(f"{voices.PIN}\r")
