@@ -9,16 +9,13 @@ import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-import numpy as np
-
+from scripts.rigs.gateway import Gateway
 from scripts.rigs.needs import need
 from scripts.rigs.sipp import EVENTS, THEY_HANG_UP, Media, answered, invite, sipp
-from scripts.rigs.turns import Turn
 from voiceline.dsp.audio import FRAME
-from voiceline.dsp.signalling.dtmf import KeyDecoder
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.modem.codecs import codec_named
-from voiceline.hardware.simulation.caller import Caller
+from voiceline.hardware.simulation.caller import AUDIBLE, Caller
 
 UNPACKED = Path(sys.prefix) / "asterisk"
 ADDRESS = "127.0.0.1:5060"
@@ -98,11 +95,11 @@ class Telephone(asyncio.DatagramProtocol):
 
     _numbers = itertools.count()
 
-    def __init__(self, *moves):
+    def __init__(self, *moves, caller=None):
         self.spoken_to = asyncio.Event()
-        self._caller = Caller(moves, LineModel())
+        self._caller = caller or Caller(moves, LineModel())
         self._port = 6000 + next(self._numbers)
-        self._law, self._decoder, self._turn = codec_named("mu-law"), KeyDecoder(), Turn()
+        self._law, self._gateway = codec_named("mu-law"), Gateway()
         self._sequence = self._stamp = 0
 
     async def dial(self, folder, extension, address=ADDRESS):
@@ -118,15 +115,13 @@ class Telephone(asyncio.DatagramProtocol):
         if packet[1] & 0x7F != 0:  # not mu-law
             return
         heard = self._law.decode(packet[12:])
-        spoken = self._caller.exchange(heard)
-        if self._turn.hear(heard):
+        keys, spoken = self._gateway.split(self._caller.exchange(heard))
+        if heard.std() > AUDIBLE:
             self.spoken_to.set()
-        if self._turn.is_for_keys:
-            for press in self._decoder.feed(spoken):
-                for flags in 10, 0x8A, 0x8A, 0x8A:  # the start, and three times the end
-                    event = struct.pack(">BBH", EVENTS.index(press.key), flags, 4 * FRAME)
-                    self._send(Media.event_type, event, sender)
-            spoken = np.zeros_like(spoken)
+        for key in keys:
+            for flags in 10, 0x8A, 0x8A, 0x8A:  # the start, and three times the end
+                event = struct.pack(">BBH", EVENTS.index(key), flags, 4 * FRAME)
+                self._send(Media.event_type, event, sender)
         self._send(0, self._law.encode(spoken), sender)
         self._stamp += len(spoken)
 

@@ -6,11 +6,8 @@ import struct
 import uuid
 from contextlib import suppress
 
-import numpy as np
-
-from scripts.rigs.turns import Turn
+from scripts.rigs.gateway import Gateway
 from voiceline.dsp.audio import from_pcm16, to_pcm16
-from voiceline.dsp.signalling.dtmf import KeyDecoder
 from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.hardware.simulation.caller import AUDIBLE, Caller
 
@@ -31,12 +28,14 @@ def port_of(server):
 
 
 class Asterisk:
-    """One call by a `Caller` with these moves, who answers each frame that it hears with one.
+    """One call by a `Caller`, or one with these moves, who answers each frame with a frame.
 
     Keys go as "messages", as "tones" or as "both". With `dtx` nothing is sent in silence.
     """
 
-    def __init__(self, *moves, call_id=None, keys="messages", dtx=False, line=None, seed=0):
+    def __init__(
+        self, *moves, call_id=None, keys="messages", dtx=False, line=None, seed=0, caller=None
+    ):
         self.call_id = call_id or str(uuid.uuid4())
         self.frames = []
         """Each frame heard."""
@@ -45,10 +44,9 @@ class Asterisk:
         self.ended = False
         """Whether the service sent the message that lets the dialplan go on."""
 
-        self._caller = Caller(moves, line or LineModel(), seed)
+        self._caller = caller or Caller(moves, line or LineModel(), seed)
         self._keys, self._dtx = keys, dtx
-        self._decoder = KeyDecoder()
-        self._turn = Turn()
+        self._gateway = Gateway()
 
     def call(self, port):
         return asyncio.run(self.dial(port))
@@ -78,14 +76,13 @@ class Asterisk:
             frame = from_pcm16(await reader.readexactly(length))
             self.frames.append(frame)
             self.answered.set()
-            self._turn.hear(frame)
             writer.write(self._reply(self._caller.exchange(frame)))
 
     def _reply(self, spoken):
-        presses = self._decoder.feed(spoken) if self._keys != "tones" else []
-        data = b"".join(message(0x03, press.key.encode()) for press in presses)
-        if self._keys == "messages" and self._turn.is_for_keys:
-            spoken = np.zeros_like(spoken)
+        keys, rest = self._gateway.split(spoken)
+        data = b"".join(message(0x03, key.encode()) for key in keys if self._keys != "tones")
+        if self._keys == "messages":
+            spoken = rest
         return (
             data
             if self._dtx and spoken.std() < AUDIBLE / 5

@@ -1,24 +1,29 @@
-"""Tells a `Caller`'s keys from its speech, for a line that sends the two in different ways."""
+"""Takes a `Caller`'s keys out of its audio, for a line that sends the two in different ways."""
 
-from collections import deque
+import numpy as np
 
-from voiceline.dsp.audio import FRAME
-from voiceline.dsp.signalling.tones import START_HZ, is_pitch
-from voiceline.hardware.simulation.caller import AUDIBLE, TONE_FRAMES
+from voiceline.dsp.audio import FRAME, RATE, silence
+from voiceline.dsp.signalling.dtmf import KeyDecoder
+
+HELD = 3 * FRAME  # samples, so that a key is known before any of it has been passed on
+MUTED = round(0.14 * RATE)  # a little more than a `Caller`'s longest press
 
 
-class Turn:
-    """A caller speaks if the last thing that it heard was the start tone, and otherwise keys."""
+class Gateway:
+    """It goes by the sound alone, so keys and speech may come at any time."""
 
     def __init__(self):
-        self._was_tone = deque(maxlen=2 * TONE_FRAMES)  # of the last audible frames
+        self._decoder, self._held = KeyDecoder(), silence(HELD / RATE)
+        self._at = -HELD  # the first sample that is held
+        self._muted_until = 0
 
-    def hear(self, frame):
-        """Gives whether the frame is audible."""
-        if audible := frame @ frame > FRAME * AUDIBLE**2:
-            self._was_tone.append(is_pitch(frame, START_HZ))
-        return audible
-
-    @property
-    def is_for_keys(self):
-        return sum(self._was_tone) < TONE_FRAMES
+    def split(self, spoken):
+        """The keys that have just been pressed, and as much audio as was given."""
+        presses, audio = self._decoder.feed(spoken), np.concatenate([self._held, spoken])
+        audio[: max(0, self._muted_until - self._at)] = 0
+        for press in presses:
+            self._muted_until = press.at + MUTED
+            audio[max(0, press.at - FRAME // 2 - self._at) : self._muted_until - self._at] = 0
+        self._at += len(spoken)
+        audio, self._held = np.split(audio, [len(spoken)])
+        return [press.key for press in presses], audio

@@ -1,9 +1,16 @@
 """The example dialplan on a real Asterisk, called over SIP with real speech."""
 
+import asyncio
+from dataclasses import replace
+
 import pytest
 
+from scripts.rigs.asterisk import Telephone, asterisk
 from scripts.rigs.network import private_network
-from tests.hardware.switchboard import API_ERRORS, SILENCES, Switchboard
+from scripts.rigs.server import serving
+from scripts.rigs.sipp import SERVICE
+from tests import habits
+from tests.hardware.switchboard import API_ERRORS, ENDPOINTS, SILENCES, Switchboard
 from tests.needs import need_module, need_program, need_speech
 from voiceline import Home
 
@@ -92,3 +99,33 @@ def test_a_transfer_to_a_silent_destination_holds_and_is_not_logged_as_failed(bo
 
 def test_a_transfer_to_a_destination_that_answers_is_confirmed(board):
     assert board.cases["owner-verify-by-sip"].verdict["transfer"] == "done"
+
+
+STRAIGHT_THROUGH = """
+[callers]
+exten => sip,1,Answer()
+ same => n,Dial(PJSIP/voiceline)
+exten => audiosocket,1,Answer()
+ same => n,AudioSocket(${UUID()},127.0.0.1:9092)
+"""
+
+
+def test_owners_with_habits_get_in_at_the_first_try_by_sip_and_by_audiosocket(home, tmp_path):
+    need_module("baresip")
+    need_program("sipp")
+    ways = [(way, owner) for way in ("sip", "audiosocket") for owner in habits.OWNERS]
+    owners = [replace(owner, id=str(id)) for id, (_, owner) in enumerate(ways, 1001)]
+    callers = habits.callers(home, owners)
+
+    async def all_call():
+        calls = zip(ways, callers, strict=True)
+        await asyncio.gather(*(Telephone(caller=c).dial(tmp_path, way) for (way, _), c in calls))
+
+    with (
+        private_network(),
+        asterisk(tmp_path, STRAIGHT_THROUGH, ENDPOINTS),
+        serving("--sip", SERVICE, "--audiosocket", "127.0.0.1:9092"),
+    ):
+        asyncio.run(all_call())
+
+    habits.all_got_in(home, map(habits.tones_heard, callers), owners)

@@ -12,6 +12,7 @@ import pytest
 from scripts.rigs import modem, voices
 from scripts.rigs.audiosocket import Asterisk, message
 from scripts.rigs.network import listen
+from tests import habits
 from tests.helpers import logs_by_pin
 from voiceline.dsp.audio import FRAME, RATE, Audio, silence, to_pcm16
 from voiceline.dsp.signalling.tones import key_tones, tone
@@ -92,6 +93,19 @@ def test_a_caller_enrols_and_gets_in_with_the_default_settings(service):
 
     assert enrolment.decision == "enrolled"
     assert (claim.accepted, claim.factors) == (True, ("phrase", "digits", "pin"))
+
+
+@pytest.mark.settings(challenge=True)
+@pytest.mark.parametrize("keys", ["messages", "both"])
+def test_owners_with_habits_get_in_at_the_first_try(home, keys):
+    callers, service = habits.callers(home), Service(home)
+
+    async def all_call():
+        await asyncio.gather(*(phone(service, Asterisk(caller=c, keys=keys)) for c in callers))
+
+    run(all_call())
+
+    habits.all_got_in(home, map(habits.tones_heard, callers))
 
 
 @pytest.mark.settings(challenge=True)

@@ -1,12 +1,14 @@
 """Whole calls through the emulator."""
 
 import asyncio
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from scripts.rigs import voices
 from scripts.rigs.modem import HastyCaller, rigged, run
+from tests import habits
 from tests.helpers import logs_by_pin
 from voiceline.dsp.audio import FRAME, RATE, silence
 from voiceline.dsp.signalling.tones import START_HZ, is_pitch, key_tones
@@ -306,3 +308,21 @@ def test_stopping_the_service_in_mid_call_puts_the_modem_on_hook(service, tmp_pa
     verdict, commands = run(main())
     assert verdict.reason == "shut_down"
     assert "H" in commands
+
+
+@both_dialects
+@pytest.mark.settings(challenge=True)
+def test_owners_with_habits_get_in_at_the_first_try_if_they_wait_to_speak(
+    on_a_modem, home, dialect
+):
+    """The slow ID ends over the phrase's prompt, and the PIN over the end tone."""
+    owners = replace(habits.HASTY, early=0, tones=2), replace(habits.HESITANT, early=0)
+    owners += (habits.MUDDLED,)
+    callers = habits.callers(home, owners)
+
+    async def steps(rig):
+        for caller in callers:
+            await rig.phone(caller=caller)
+
+    on_a_modem(steps, dialect)
+    habits.all_got_in(home, map(habits.tones_heard, callers), owners)

@@ -9,6 +9,7 @@ from websockets import ConnectionClosed, InvalidStatus
 
 from scripts.rigs.needs import need_module
 from scripts.rigs.voices import Person, claiming, enrolling, synthetic
+from tests import habits
 from tests.helpers import PATIENCE, enrol_with_digits
 from voiceline import Customers, InputError
 from voiceline.dsp.simulation.linemodel import LineModel
@@ -242,3 +243,14 @@ def test_unsafe_or_mistaken_settings_are_named(setting, cause):
     assert TOKEN not in repr(SETTINGS)
     with pytest.raises(InputError, match=cause):
         changed(SETTINGS, **setting)
+
+
+def test_owners_with_habits_get_in_at_the_first_try(run, home):
+    async def story(rig):
+        for caller in callers:
+            await (await rig.streaming()).talk(caller, mark_delay=5)
+            await rig.verdicts.get()
+
+    callers = habits.callers(home)
+    run(story)
+    habits.all_got_in(home, map(habits.tones_heard, callers))

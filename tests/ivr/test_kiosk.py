@@ -7,6 +7,7 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -14,6 +15,8 @@ from hypothesis import strategies as st
 from rich.console import Console
 
 from scripts.rigs import voices
+from scripts.rigs.gateway import Gateway
+from tests import habits
 from tests.hardware.fake_card import FakeCard, until
 from tests.helpers import phone, record_language, voiceline
 from tests.needs import need_module, need_program
@@ -54,8 +57,9 @@ def test_enter_is_hash_and_escape_does_not_swallow_the_next_key():
     assert keyboard.feed(b"7", GAP) == ["7"]
 
 
-def visit(home, monkeypatch, story):
+def visit(home, monkeypatch, story, *watchers):
     card, line, service = FakeCard(), KioskLine(KioskSettings(device="usb")), Service(home)
+    service.watchers += watchers
     monkeypatch.setitem(sys.modules, "pyaudio", card)
     monkeypatch.setattr("voiceline.hardware.soundcard.card.IDLE_POLLS", 10_000)
 
@@ -88,6 +92,57 @@ def test_a_stuck_key_makes_one_call_only(home, monkeypatch):
         assert line.connection is None
 
     visit(home, monkeypatch, story)
+
+
+def test_the_next_visitor_may_key_straight_after_a_finished_number_but_not_within_one(
+    home, monkeypatch
+):
+    monkeypatch.setattr("voiceline.hardware.soundcard.presence.PAUSE", 10**6)
+    keyed = []
+
+    async def story(card, line):
+        line.press("8")
+        last = line.connection
+        for key in "3914###":
+            line.press(key, anew=True)
+        assert line.connection is last
+        for key in "42":
+            line.press(key, anew=line.connection is last)
+        await until(lambda: "42" in keyed)
+
+    visit(home, monkeypatch, story, lambda call: keyed.append(call.dialogue.keyed))
+
+
+def at_the_keyboard(caller, line):
+    gateway = Gateway()
+
+    def exchange(heard):
+        keys, speech = gateway.split(caller.exchange(heard))
+        for key in keys:
+            line.press(key)
+        return speech
+
+    return SimpleNamespace(exchange=exchange)
+
+
+def test_owners_with_habits_get_in_at_the_first_try_and_no_pin_is_shown(home, monkeypatch):
+    callers, scenes = habits.callers(home), []
+
+    def watch(call):
+        scenes.append(scene_of(call.dialogue, call.caption, call.words))
+
+    async def story(card, line):
+        for caller in callers:
+            card.caller = at_the_keyboard(caller, line)
+            await card.run_for(2)
+            line.press("#")  # since a `Caller` waits to be greeted
+            await until(lambda: line.connection is None)
+
+    visit(home, monkeypatch, story, watch)
+    habits.all_got_in(home, map(habits.tones_heard, callers))
+    shown = {scene.digits for scene in scenes}
+    assert MASK * len(voices.PIN) in shown
+    assert voices.PIN[:4] not in shown
 
 
 def scene_after(*events):
