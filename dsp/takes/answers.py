@@ -19,6 +19,7 @@ HESITATION = 240
 """Quiet for this long ends any answer."""
 
 _QUICK_DIGITS, _QUICK_PHRASE, _RUN_TOGETHER = 50, 65, 150
+_AFTER_REMARK = 45
 _BEYOND_RHYTHM, _SLOWEST = 18, 120  # a caller who has paused for so long may do so again
 
 _CLICK, _BRIEFEST_WORD, _BRIEFEST_DIGIT = 6, 13, 22
@@ -136,11 +137,12 @@ class Answer:
 
 
 def answers_in(
-    levels: Frames, ours: Mask, earlier: Mask, since: int, expected: Expected
+    levels: Frames, ours: Mask, earlier: Mask, since: int, told: int, expected: Expected
 ) -> list[Answer]:
     """The stretches of the loudest voice that began at frame `since` or later.
 
     `ours` are the frames of keys, tones and echo, and `earlier` those of answers already taken.
+    By frame `told` the caller has heard what to say.
     """
     sound = np.where(ours, np.float32(SILENCE_DB), levels)
     lasting = lowest(sound, _CLICK // 2)
@@ -166,7 +168,10 @@ def answers_in(
 
     found: list[Answer] = []
     for run in sounds:
-        goes_on = found and run[0] - found[-1].stop < found[-1].pause(expected)
+        # Digits cannot be over before they have been heard, so an earlier remark stands apart.
+        is_remark = found and expected.digits and found[-1].stop < told
+        pause = _AFTER_REMARK if is_remark else found[-1].pause(expected) if found else 0
+        goes_on = found and run[0] - found[-1].stop < pause
         group = [*found.pop().sounds, run] if goes_on else [run]
         found.append(
             Answer(group, syllables, float(lasting[group[0][0] : run[1]].max()), lasting_room)

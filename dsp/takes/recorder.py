@@ -121,20 +121,16 @@ class Recorder:
 
     def _look(self, question: _Question, now: int) -> Cut | None:
         heard, expected, frame = self._heard(now), question.expected, self._frame
-        answers = answers_in(
-            heard.levels,
-            heard.tone | heard.echo,
-            self._mask(heard.levels, self._answers),
-            frame(question.since),
-            expected,
-        )
         last = len(heard.levels)
         ready = last if question.ready is None else frame(question.ready)
+        told, earlier = ready - _OVER_THE_TONE, self._mask(heard.levels, self._answers)
+        ours, since = heard.tone | heard.echo, frame(question.since)
+        answers = answers_in(heard.levels, ours, earlier, since, told, expected)
         # Digits cannot be said before they are heard, and only a whole phrase can come early.
         answers = [
             answer
             for answer in answers
-            if answer.stop > ready - _OVER_THE_TONE
+            if answer.stop >= told
             or (not expected.digits and answer.is_loud and answer.seems_whole(expected))
         ]
         longest = LONGEST // HOP - 2 * MARGIN
@@ -142,7 +138,7 @@ class Recorder:
         sure = [
             (answer, end)
             for answer, end in timed
-            if (answer.is_loud if answer.first < ready - _OVER_THE_TONE else answer.stands_out)
+            if (answer.is_loud if answer.first < told else answer.stands_out)
             and answer.is_more_than_a_filler()
         ]
         self.is_answering = bool(sure)

@@ -162,7 +162,7 @@ def assert_no_keys_in(folder):
 
 
 def test_our_own_beeps_and_prompts_are_no_key():
-    assert keys_in(START_TONE, END_TONE, START_TONE[: len(END_TONE)] + END_TONE) == ""
+    assert keys_in(START_TONE, END_TONE, START_TONE + END_TONE[: len(START_TONE)]) == ""
     assert_no_keys_in(Path(__file__).parents[2] / "prompts" / "en")
 
 

@@ -211,7 +211,7 @@ def keys_from(*reports):
         else:
             for start in range(0, len(report), FRAME):
                 keypad.hear(report[start : start + FRAME])
-    return "".join(keypad.keys)
+    return keypad.waiting
 
 
 def test_a_press_that_comes_as_both_tone_and_event_is_one_key():
