@@ -14,12 +14,17 @@ ALLOWED_MICROPHONE = FAKE_MICROPHONE, "--use-fake-ui-for-media-stream"
 
 def give_voice(page):
     """Each take that the page asks for is then `page.speaker(digits)`."""
-
-    def answer(digits):
-        return base64.b64encode(audio(page.speaker(digits)).at(48000)).decode()
-
     page.add_init_script(path=Path(__file__).with_name("microphone.js"))
-    page.expose_function("answer", answer)
+    page.expose_function("answer", lambda digits: _encoded(page.speaker(digits)))
+
+
+def speak(page, take):
+    """At once, whatever the page is asking for."""
+    page.evaluate("take => speak(take)", _encoded(take))
+
+
+def _encoded(take):
+    return base64.b64encode(audio(take).at(48000)).decode()
 
 
 def hear(page, words):

@@ -7,14 +7,17 @@ AudioContext.prototype.createMediaStreamSource = function () {
   return (microphone = new GainNode(this));
 };
 
-new MutationObserver(async (changes) => {
-  const telephone = changes.at(-1).target;
-  if (telephone.dataset.phase !== "listening") return;
-  const encoded = await answer(telephone.querySelector(".digits").innerText);
+window.speak = (encoded) => {
   const take = new Float32Array(Uint8Array.from(atob(encoded), (c) => c.charCodeAt()).buffer);
   const buffer = new AudioBuffer({ length: take.length, sampleRate: 48000 });
   buffer.copyToChannel(take, 0);
   const voice = new AudioBufferSourceNode(microphone.context, { buffer });
   voice.connect(microphone);
   voice.start();
+};
+
+new MutationObserver(async (changes) => {
+  const telephone = changes.at(-1).target;
+  if (telephone.dataset.phase !== "listening") return;
+  speak(await answer(telephone.querySelector(".digits").innerText));
 }).observe(document, { subtree: true, attributeFilter: ["data-phase"] });

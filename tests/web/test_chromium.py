@@ -7,10 +7,19 @@ import pytest
 from scripts.rigs.voices import CLEAR_SPEAKER, PIN, Person
 from tests.helpers import PATIENCE
 from tests.needs import need_module
-from tests.web.calling import ALLOWED_MICROPHONE, FAKE_MICROPHONE, give_voice, hear, result_is
+from tests.web.calling import (
+    ALLOWED_MICROPHONE,
+    FAKE_MICROPHONE,
+    give_voice,
+    hear,
+    result_is,
+    speak,
+)
 from tests.web.chromium import chromium
 from tests.web.operating import expect, press, sign_in
 from tests.web.website import logged
+from voiceline import Calls, Habits
+from voiceline.dsp.audio import silence
 from voiceline.ivr.admin.customers import Customers
 
 pytestmark = pytest.mark.realtime
@@ -53,6 +62,26 @@ def test_an_operator_adds_a_customer_who_enrols_by_a_call_and_is_told_from_a_str
     expect(page.locator(".plot circle")).to_have_count(2)
 
 
+def test_an_owner_with_habits_gets_in_at_the_kiosk_at_the_first_try(web, page):
+    (owner := Person.synthetic("owner")).enrol(web.service.verifier, "1001", pin=PIN)
+    hesitant = Habits(owner, filler=0.5, start_over=2, pause=1.2)
+    page.speaker = lambda digits: hesitant.say(digits) if digits else silence(0.1)
+    sign_in(page, web.link("kiosk"))
+    press(page, "Touch to begin")
+    hear(page, "Key your I.D.")
+    page.keyboard.type("10")
+    hear(page, "Say:")
+    page.keyboard.type("01#")
+    expect(page.locator(".telephone")).to_contain_text("1001")
+    page.wait_for_timeout(500)  # for the last key to sound
+    speak(page, owner.say())
+    hear(page, "Repeat:")
+    page.keyboard.type(f"{PIN}#")
+    result_is(page, "Verified")
+    (verdict,) = Calls(web.home).search()
+    assert (verdict.customer, verdict.takes, verdict.factors[-1]) == ("1001", 1, "pin")
+
+
 def test_the_guide_enrols_a_newcomer_verifies_them_and_refuses_their_recording(web, page):
     def key_pin(prompt):
         expect(page.locator(".caption")).to_contain_text(prompt, timeout=PATIENCE * 1000)
@@ -67,7 +96,7 @@ def test_the_guide_enrols_a_newcomer_verifies_them_and_refuses_their_recording(w
     press(page, "1")  # which waits until the guide has let go of the keys
     expect(page.get_by_role("meter")).to_have_attribute("aria-valuenow", re.compile("[1-9]"))
     key_pin("Key a new PIN")
-    key_pin("the same PIN again")
+    key_pin("Key it again")
     result_is(page, "Enrolled")
     press(page, "Call and be verified")
     hear(page, "Say:")
