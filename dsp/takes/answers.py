@@ -18,7 +18,7 @@ Run = tuple[int, int]
 HESITATION = 240
 """Quiet for this long ends any answer."""
 
-_QUICK_DIGITS, _QUICK_PHRASE, _RUN_TOGETHER = 50, 65, 150
+_QUICK_DIGITS, _QUICK_PHRASE, _UNCOUNTED = 50, 65, 170
 _AFTER_REMARK = 45
 _BEYOND_RHYTHM, _SLOWEST = 18, 120  # a caller who has paused for so long may do so again
 
@@ -118,12 +118,14 @@ class Answer:
 
     def pause(self, expected: Expected) -> int:
         """The quiet after which it is over."""
-        if self.seems_whole(expected):
-            rhythm = min(max(self._gaps(), default=0) + _BEYOND_RHYTHM, _SLOWEST)
-            return max(_QUICK_DIGITS if expected.digits else _QUICK_PHRASE, rhythm)
-        syllables = self._syllables_in(self.first, self.stop)
-        run_together = syllables >= expected.digits > 0 and len(self.words) <= syllables / 3
-        return _RUN_TOGETHER if run_together else HESITATION
+        words, syllables = len(self.words), self._syllables_in(self.first, self.stop)
+        # Digits cannot be counted if they are run together, or come after a false start.
+        if expected.digits and (words > expected.digits or syllables >= max(5, 3 * words)):
+            return _UNCOUNTED
+        if not self.seems_whole(expected):
+            return HESITATION
+        rhythm = min(max(self._gaps(), default=0) + _BEYOND_RHYTHM, _SLOWEST)
+        return max(_QUICK_DIGITS if expected.digits else _QUICK_PHRASE, rhythm)
 
     def _gaps(self) -> list[int]:
         return [first - stop for (_, stop), (first, _) in pairwise(self.sounds)]

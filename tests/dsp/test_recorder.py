@@ -59,7 +59,7 @@ def test_five_digits_end_a_take_quickly_and_fewer_are_waited_for():
 
 
 def test_digits_that_are_started_over_stay_in_one_take():
-    speech = joined(say("381"), 0.8, say("38160"))
+    speech = joined(say("381"), 0.8, say("381"), 1.2, say("60"))
     assert_holds_only(record(over_line(1, speech, 4), DIGITS)[0], speech)
 
 

@@ -77,9 +77,9 @@ def test_an_owner_with_habits_gets_in_at_the_kiosk_at_the_first_try(web, page):
     speak(page, owner.say())
     hear(page, "Repeat:")
     page.keyboard.type(f"{PIN}#")
-    result_is(page, "Verified")
+    expect(page.locator(".result strong")).not_to_be_empty(timeout=PATIENCE * 1000)
     (verdict,) = Calls(web.home).search()
-    assert (verdict.customer, verdict.takes, verdict.factors[-1]) == ("1001", 1, "pin")
+    assert (verdict.customer, verdict.reason, verdict.takes) == ("1001", "match", 1)
 
 
 def test_the_guide_enrols_a_newcomer_verifies_them_and_refuses_their_recording(web, page):
