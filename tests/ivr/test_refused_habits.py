@@ -8,6 +8,7 @@ import pytest
 
 from scripts.rigs.voices import PIN, Person, audio, synthetic
 from tests import habits
+from tests.helpers import Clock
 from voiceline import Customers, Home, Simulator, Verifier
 from voiceline.hardware.simulation.loopback import Loopback
 from voiceline.ivr.calls.service import Service
@@ -33,7 +34,7 @@ class SameDigits(Circumstances):
 
 @pytest.fixture(scope="module")
 def simulator(tmp_path_factory):
-    with Home(tmp_path_factory.mktemp("home")) as home, Simulator(home) as simulator:
+    with Home(tmp_path_factory.mktemp("home"), clock=Clock()) as home, Simulator(home) as simulator:
         verifier, people = Verifier(home), Customers(home)
         for id in "1002", "1003", "1004", WITHOUT_A_PIN, ENROLLED:
             people.add(id, "Sample Name")
