@@ -153,7 +153,7 @@ def test_no_key_stops_or_freezes_it_and_sigterm_restores_the_terminal(home, star
     time.sleep(1)
     assert WELCOME in kiosk.screen()
     kiosk.type(f"99\x7f4{controls}{sequences}2\r")
-    kiosk.has_shown("Wait for the tone")
+    kiosk.has_shown("Listen and repeat")
     kiosk.process.send_signal(signal.SIGTERM)
     assert kiosk.process.wait(PATIENCE) == 0
     assert termios.tcgetattr(kiosk.terminal) == kiosk.mode
