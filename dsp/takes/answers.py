@@ -181,6 +181,16 @@ def answers_in(
     return found
 
 
+def still_to_say(answers: list[Answer], expected: Expected) -> int:
+    """The least time in which the latest answer could become whole."""
+    if expected.digits:
+        words = len(answers[-1].words) if answers else 0
+        return max(0, expected.digits - words - 1) * _WORD_TO_WORD
+    return max(
+        0, round(75 * expected.seconds) - (answers[-1].stop - answers[-1].first if answers else 0)
+    )
+
+
 def _room(levels: Frames, noise: float) -> Room:
     if len(levels) < _ENOUGH_ROOM:
         return Room(noise + _ABOVE_NOISE / 2)

@@ -8,12 +8,12 @@ import numpy as np
 from voiceline.dsp.audio import RATE, Samples, checked, silence
 from voiceline.dsp.speech.endpoints import Mask
 from voiceline.dsp.speech.frames import HOP, WIDTH, Frames
-from voiceline.dsp.takes.answers import Answer, Expected, answers_in
+from voiceline.dsp.takes.answers import Answer, Expected, answers_in, still_to_say
 from voiceline.dsp.takes.echo import LATEST, TAIL, Echo, echo_in, find_delay
 from voiceline.dsp.takes.take import Take
 from voiceline.dsp.takes.utterances import MARGIN, audible_and_tone
 
-Doubt = Literal["too_few", "others_talking"]
+Doubt = Literal["too_few", "others_talking", "cut_off"]
 
 WAIT, LONGEST = 6 * RATE, 12 * RATE
 """Samples: for the caller to begin once the prompt is over, and for the answer."""
@@ -21,6 +21,7 @@ WAIT, LONGEST = 6 * RATE, 12 * RATE
 _CONTEXT = 5 * RATE  # kept from before an answer, to tell the caller from the room
 _GLANCE = 50 * HOP  # the shortest pause that ends an answer
 _BEFORE_KEY, _AFTER_KEY = 4, 20  # frames around the start of a press; a longer one shows as a tone
+_MURMUR = 0.03  # of full scale: nothing fainter can interrupt a prompt
 _SLACK = RATE // 10  # by which a line may deliver its audio early
 _OVER_THE_TONE = 50  # frames before a prompt's end by which the last digit has been heard
 
@@ -80,6 +81,7 @@ class Recorder:
         self._answers: list[tuple[int, int]] = []
         self._question: _Question | None = None
         self._due: float = np.inf
+        self._deaf_until: float = np.inf
 
     def hear(self, samples: Samples) -> Cut | None:
         """The answer that is expected, once it is over."""
@@ -98,6 +100,9 @@ class Recorder:
         """It is about to be played, or with `is_over`, was played while nothing could be heard."""
         self._forget(self.now - _CONTEXT - LONGEST * bool(self._question))
         at = _whole(self.now - _SLACK - is_over * len(samples))
+        self._deaf_until = self.now if is_over else np.inf
+        if is_over:  # and so is any key that was sounding as it began
+            self._keys = [min(at, self.now - _AFTER_KEY * HOP) for at in self._keys]
         self._prompts.append(_Prompt(samples, at, _whole(self.now) if is_over else max(0, at)))
 
     def note_hush(self) -> None:
@@ -120,18 +125,22 @@ class Recorder:
         self._question, self._due = None, np.inf
 
     def _look(self, question: _Question, now: int) -> Cut | None:
+        self._chunks = [np.concatenate(self._chunks)]
+        said = self._chunks[0][max(0, question.since - self._origin) : now - self._origin]
+        if question.ready is None and not (abs(said[_AFTER_KEY * HOP :]) > _MURMUR).any():
+            self._due = now + _GLANCE
+            return None
         heard, expected, frame = self._heard(now), question.expected, self._frame
         last = len(heard.levels)
         ready = last if question.ready is None else frame(question.ready)
         told, earlier = ready - _OVER_THE_TONE, self._mask(heard.levels, self._answers)
         ours, since = heard.tone | heard.echo, frame(question.since)
         answers = answers_in(heard.levels, ours, earlier, since, told, expected)
-        # Digits cannot be said before they are heard, and only a whole phrase can come early.
+        # Only a whole answer can come early, as when the digits are read from a screen.
         answers = [
             answer
             for answer in answers
-            if answer.stop >= told
-            or (not expected.digits and answer.is_loud and answer.seems_whole(expected))
+            if answer.stop >= told or (answer.is_loud and answer.seems_whole(expected))
         ]
         longest = LONGEST // HOP - 2 * MARGIN
         timed = [(a, min(a.stop + a.pause(expected), a.first + longest)) for a in answers]
@@ -147,8 +156,8 @@ class Recorder:
         # Anything less may be a cough or a passer-by, so it counts only if nothing better comes.
         end = sure[0][1] if sure else max([patience, *(end for _, end in begun)])
         if last < end:
-            soonest = _GLANCE * (1 if answers or question.ready is None else 3)
-            self._due = now + min((end - last) * HOP, soonest)
+            to_say = 0 if question.ready is None else still_to_say(answers, expected)
+            self._due = now + min((end - last) * HOP, _GLANCE + to_say * HOP)
             return None
         if not (sure or begun):
             return Cut(_excerpt(heard, last - WAIT // HOP // 2, last), now - WAIT // 2, None)
@@ -160,14 +169,15 @@ class Recorder:
         start, until = (self._origin + frame * HOP for frame in (first, stop))
         self._answers.append((start - MARGIN * HOP, until + MARGIN * HOP))
         doubt: Doubt | None = None
-        if answer.is_talked_over:
+        if abs(start - self._deaf_until) < _SLACK:
+            doubt = "cut_off"
+        elif answer.is_talked_over:
             doubt = "others_talking"
         elif answer.stands_out and answer.most_digits() < expected.digits:
             doubt = "too_few"
         return Cut(_excerpt(heard, first, stop), max(0, start - MARGIN * HOP), until, doubt)
 
     def _heard(self, now: int) -> _Audio:
-        self._chunks = [np.concatenate(self._chunks)]
         raw = self._chunks[0][: now - self._origin]
         take, samples = Take(raw), raw
         audible, tone = audible_and_tone(take)

@@ -81,7 +81,7 @@ def rehearse(folder, count):
 def report_agreement(rehearsals, verdicts):
     """`verdicts` are in the rehearsals' order, with None for a call that was lost."""
     pairs = [(r.verdict, crowded) for r, crowded in zip(rehearsals, verdicts, strict=False)]
-    keyed = [(a, b) for a, b in pairs if b and a.customer == b.customer]
+    keyed = [(a, b) for a, b in pairs if b is not None and a.customer == b.customer]
     same = [(a, b) for a, b in keyed if (a.decision, a.reason) == (b.decision, b.reason)]
     shift = np.max([abs(a.score - b.score) for a, b in same if a.score and b.score], initial=0)
     print(
@@ -89,7 +89,11 @@ def report_agreement(rehearsals, verdicts):
         f"that they had alone; scores differ by at most {shift:.3f}"
     )
     for pair in [pair for pair in pairs if pair not in same][:5]:
-        print("  alone, then crowded:", *(v and (v.customer, v.reason, v.score) for v in pair))
+        print("  alone, then crowded:", *map(_briefly, pair))
+
+
+def _briefly(verdict):
+    return None if verdict is None else (verdict.customer, verdict.reason, verdict.score)
 
 
 class Measured:

@@ -115,6 +115,11 @@ def test_a_phrase_that_begins_over_the_prompt_is_kept_whole(early):
     assert_holds_only(record(call, PHRASE, ASK_PHRASE)[0], phrase())
 
 
+def test_digits_read_from_a_screen_may_be_over_before_their_prompt():
+    call, prompt = over_line(0.5, say("38160"), 9), joined(ASK_DIGITS, ASK_DIGITS)
+    assert_holds_only(record(call, DIGITS, prompt)[0], say("38160"))
+
+
 @pytest.mark.parametrize("gap", [0.7, 3])
 def test_what_is_said_before_the_digits_have_been_heard_is_no_answer(gap):
     call = over_line(0.2, phrase(), gap, say("38160"), 3)

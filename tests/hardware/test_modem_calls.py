@@ -10,6 +10,7 @@ from scripts.rigs import voices
 from scripts.rigs.modem import HastyCaller, rigged, run
 from tests import habits
 from tests.helpers import logs_by_pin
+from voiceline import Simulator, TalkOver
 from voiceline.dsp.audio import FRAME, RATE, silence
 from voiceline.dsp.signalling.tones import START_HZ, is_pitch, key_tones
 from voiceline.hardware.modem.codecs import codec_named
@@ -326,3 +327,17 @@ def test_owners_with_habits_get_in_at_the_first_try_if_they_wait_to_speak(
 
     on_a_modem(steps, dialect)
     habits.all_got_in(home, map(habits.tones_heard, callers), owners)
+
+
+@pytest.mark.settings(challenge=True)
+def test_one_who_speaks_before_the_modem_can_hear_is_told_and_loses_no_try(on_a_modem, home):
+    voice = habits.enrolled(home, [habits.HASTY])[habits.HASTY.id]
+    early = TalkOver(voices.audio(voice.say()), 1)
+    with Simulator(home) as simulator:
+        caller = simulator.caller([f"{habits.HASTY.id}#", early, voice, f"{voices.PIN}#"])
+
+    async def steps(rig):
+        return await rig.phone(caller=caller)
+
+    verdict = on_a_modem(steps)
+    assert (verdict.reason, verdict.takes, habits.tones_heard(caller)) == ("match", 1, 3)
