@@ -5,6 +5,7 @@ Times are in frames of 10 ms, and levels in dB of full scale.
 
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -28,10 +29,8 @@ _FIVE_WORDS = 180
 
 _FAINTEST = -60
 _LOUD, _AUDIBLE = -30, -38  # normal speech peaks at about -19
-_NEAR_PEAK, _FAR_FROM_PEAK = (
-    9,
-    26,
-)  # a sound this near the caller's loudest is theirs; this far, not
+# A sound this near the caller's loudest is theirs; this far, not.
+_NEAR_PEAK, _FAR_FROM_PEAK = 9, 26
 _ABOVE_NOISE = 4
 _UNSTEADY = 5  # from the room's usual level to its louder moments
 _CROWDED = 12  # talk that comes this near the caller's loudest spoils their answer
@@ -124,7 +123,11 @@ class Answer:
             return _UNCOUNTED
         if not self.seems_whole(expected):
             return HESITATION
-        rhythm = min(max(self._gaps(), default=0) + _BEYOND_RHYTHM, _SLOWEST)
+        gaps = self._gaps() or [0]
+        # What came before a break in their rhythm may have been a filler or a false start.
+        if expected.digits and max(gaps) > median(gaps) + _BEYOND_RHYTHM:
+            return _UNCOUNTED
+        rhythm = min(max(gaps) + _BEYOND_RHYTHM, _SLOWEST)
         return max(_QUICK_DIGITS if expected.digits else _QUICK_PHRASE, rhythm)
 
     def _gaps(self) -> list[int]:
