@@ -26,6 +26,7 @@ _ROUNDS = 3
 
 _DECAY = 0.7  # dB a frame, as in a room that rings for 0.85 s
 _STRONG, _SPREAD = 15, 13  # dB below the loudest echo, and above what is usually left of it
+_ROOM = 8  # dB: the most by which a room's ringing exceeds the part that can be subtracted
 
 
 class Echo(NamedTuple):
@@ -71,7 +72,9 @@ def echo_in(heard: Samples, played: Samples) -> Echo:
     slope = _DECAY * np.arange(len(levels), dtype=np.float32)
     ringing = highest(np.maximum.accumulate(levels + slope) - slope, 2)
     usual = np.percentile((highest(rest, 4) - ringing)[levels > levels.max() - _STRONG], 30)
-    return Echo(echo, ringing + np.float32(usual + _SPREAD))
+    # A caller who talks over the whole prompt must not pass for the rest of its echo.
+    gain = 10 * np.log10((echo @ echo + 1e-12) / (played @ played))
+    return Echo(echo, ringing + np.float32(min(usual + _SPREAD, gain + _ROOM)))
 
 
 def _spectra(samples: Samples) -> NDArray[np.complex64]:
