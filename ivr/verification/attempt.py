@@ -104,8 +104,12 @@ class Attempt:
         return replace(self, verdict=replace(self.verdict, **changes))
 
     def with_keyed_id(self, keyed: str) -> Self:
-        """A number that could hold an enrolment code is logged only once it proves to be an ID."""
-        logged = keyed if 0 < len(keyed) < CODE_DIGITS else None
+        """A number that could hold a secret is logged only once it proves to be an ID.
+
+        A long one may hold an enrolment code, and keys that came late may be a PIN.
+        """
+        is_continued = self.customer and keyed.startswith(self.customer)
+        logged = keyed if 0 < len(keyed) < CODE_DIGITS and not is_continued else None
         return replace(self.with_verdict(customer=logged), customer=keyed)
 
     def in_language(self, language: str) -> Self:
