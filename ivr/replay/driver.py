@@ -77,7 +77,10 @@ def replayed(
     if keys:
         actions = keys + [action for action in actions if isinstance(action.event, Spoke)]
 
-    rehearsal = home.for_rehearsal(challenge=bool(digits), pin=False)
+    # A caller who left before the digits was not accepted on the phrase, and is not now.
+    left_early = original is not None and original.decision == "incomplete"
+    challenge = bool(digits) or (left_early and home.settings.challenge)
+    rehearsal = home.for_rehearsal(challenge=challenge, pin=False)
     attempt = Attempt.begin(home, "replay", label.call if label else None)
     past = AsRecorded(original, digits)
     call = RecordedCall(DialogueBackend(rehearsal, past), attempt, actions)
