@@ -115,7 +115,10 @@ class ScenarioPlan:
             speakers = {name: self._as_now(self._speaker(name), alone, skip) for name in names}
             return [self._step(step, speakers) for step in entry.steps]
 
-        steps(0)  # so that a missing speaker or file is named before any call
+        try:
+            steps(0)  # so that a missing speaker or file is named before any call
+        except InputError as error:
+            raise InputError(f"call {number}: {error}") from None
         for point in points(entry.sweep):
             seeds = [(entry.seed or 0) + n for n in range(entry.repeat)] if alone else [entry.seed]
             calls = [

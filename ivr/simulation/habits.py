@@ -44,18 +44,18 @@ class Habits(Speaker):
     gap: float = 0.4
     """Seconds after a filler or a false start, and before a repeat or the PIN."""
 
-    _so_far: str = field(
-        default="", init=False, repr=False
-    )  # an early caller says a string in parts
+    # An early caller says a string in parts.
+    _so_far: str = field(default="", init=False, repr=False)
     _has_keyed: bool = field(default=False, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.speaker, Speaker):
             raise InputError(f"{self.speaker!r:.40} is not a Speaker")
-        limits = dict.fromkeys(("filler", "pause", "gap"), LONGEST)
-        for name, most in (limits | {"pause_after": LENGTH - 1, "start_over": LENGTH - 1}).items():
+        limits = dict.fromkeys(("filler", "pause", "gap"), (LONGEST, "seconds"))
+        limits |= dict.fromkeys(("pause_after", "start_over"), (LENGTH - 1, "digits"))
+        for name, (most, unit) in limits.items():
             if not 0 <= (value := getattr(self, name)) <= most:
-                raise InputError(f"{name} is from 0 to {most}, not {value}")
+                raise InputError(f"{name} is from 0 to {most} {unit}, not {value}")
         if not (isinstance(self.pin_ahead, str) and set(self.pin_ahead) <= set("0123456789")):
             raise InputError('pin_ahead is the digits of a PIN, such as "83914"')
 

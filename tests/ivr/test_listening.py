@@ -7,6 +7,9 @@ from scripts.rigs.voices import Person, real
 from voiceline import (
     Audio,
     Customers,
+    Early,
+    Habits,
+    HangUp,
     LineModel,
     Simulator,
     Speaker,
@@ -128,6 +131,33 @@ def test_one_who_stops_short_is_told_and_loses_no_try(simulator, owner):
 def test_a_pause_in_the_id_splits_nothing(simulator, owner, pause):
     slowly = TalkOver(Audio(joined(key_tones("19"), pause, key_tones("76#")), RATE))
     assert simulator.call(slowly, owner, PIN).verdict.customer == "1976"
+
+
+def test_a_pin_that_follows_an_unfinished_id_is_not_logged_as_part_of_it(simulator, owner):
+    verdict = simulator.call("19", "8091#", owner).verdict
+    assert (verdict.customer, verdict.reason) == (None, "unknown_customer")
+
+
+@pytest.mark.parametrize("habit", [{"start_over": 2}, {"filler": 0.5, "pause_after": 4}])
+def test_a_filler_or_false_start_does_not_make_a_pause_the_end(simulator, owner, habit):
+    call = simulator.call("1976#", Habits(owner, pause=1.2, **habit), PIN, seed=1)
+    assert (bool(call), call.verdict.takes) == (True, 1)
+
+
+@pytest.mark.parametrize("lead", [1, 2])
+def test_the_phrase_said_over_its_prompt_is_not_taken_for_echo(simulator, owner, lead):
+    line = LineModel(echo_db=20, echo_ms=300)
+    call = simulator.call("1976#", Early(owner, lead), PIN, line=line, seed=1)
+    assert call
+    assert len(call.takes) == 2
+
+
+def test_a_caller_who_hangs_up_before_the_digits_is_not_accepted_in_a_replay(
+    simulator, owner, tmp_path
+):
+    call = simulator.call("1976#", Audio(owner.say(), RATE), HangUp())
+    call.save(tmp_path / "call.wav")
+    assert replay(simulator.home, tmp_path / "call.wav").decision == "incomplete"
 
 
 def test_a_pause_in_the_pin_splits_nothing(simulator, owner):
