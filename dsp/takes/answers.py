@@ -20,7 +20,7 @@ HESITATION = 240
 """Quiet for this long ends any answer."""
 
 _QUICK_DIGITS, _QUICK_PHRASE, _UNCOUNTED = 50, 65, 170
-_AFTER_REMARK = 45
+_AFTER_REMARK, _UNEVEN = 45, 15
 _BEYOND_RHYTHM, _SLOWEST = 18, 120  # a caller who has paused for so long may do so again
 
 _CLICK, _BRIEFEST_WORD, _BRIEFEST_DIGIT = 6, 13, 22
@@ -123,19 +123,15 @@ class Answer:
             return _UNCOUNTED
         if not self.seems_whole(expected):
             return HESITATION
-        gaps = self._gaps() or [0]
         # What came before a break in their rhythm may have been a filler or a false start.
-        if expected.digits and max(gaps) > median(gaps) + _BEYOND_RHYTHM:
+        if expected.digits and max(gaps := _gaps(self.words)) > median(gaps) + _UNEVEN:
             return _UNCOUNTED
-        rhythm = min(max(gaps) + _BEYOND_RHYTHM, _SLOWEST)
+        rhythm = min(max(_gaps(self.sounds), default=0) + _BEYOND_RHYTHM, _SLOWEST)
         return max(_QUICK_DIGITS if expected.digits else _QUICK_PHRASE, rhythm)
-
-    def _gaps(self) -> list[int]:
-        return [first - stop for (_, stop), (first, _) in pairwise(self.sounds)]
 
     def _length(self) -> int:
         """Without its hesitations."""
-        return self.stop - self.first - sum(max(0, gap - MARGIN) for gap in self._gaps())
+        return self.stop - self.first - sum(max(0, gap - MARGIN) for gap in _gaps(self.sounds))
 
     def _syllables_in(self, first: int, stop: int) -> int:
         return int(np.count_nonzero(self.syllables[first:stop]))
@@ -192,6 +188,10 @@ def still_to_say(answers: list[Answer], expected: Expected) -> int:
     return max(
         0, round(75 * expected.seconds) - (answers[-1].stop - answers[-1].first if answers else 0)
     )
+
+
+def _gaps(sounds: list[Run]) -> list[int]:
+    return [first - stop for (_, stop), (first, _) in pairwise(sounds)]
 
 
 def _room(levels: Frames, noise: float) -> Room:

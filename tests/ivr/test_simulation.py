@@ -335,6 +335,7 @@ def test_calls_to_a_home_hear_the_menu_of_its_line(home, tmp_path):
         run(path, home, via="fax")
 
 
+@pytest.mark.settings(challenge=False)
 def test_the_real_home_is_changed_only_when_asked(verifier, home, tmp_path):
     saved(tmp_path / "take.wav", synthetic("owner")[5])
     path = scenario(tmp_path, '[[call]]\nsteps = [{press = "007#"}, {say = "take.wav"}]')
