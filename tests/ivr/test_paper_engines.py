@@ -11,7 +11,7 @@ from voiceline.ivr.home import Home
 @pytest.mark.parametrize("engine", ["furui", "rosenberg"])
 def test_a_caller_enrols_and_is_verified_by_telephone(engine, home_folder, monkeypatch):
     monkeypatch.setenv("VOICELINE_ENGINE", engine)
-    owner, stranger = voices.real(10, "fudan/mandarin"), voices.real(4, "fudan/mandarin")
+    owner, stranger = voices.real(12, "fudan/mandarin"), voices.real(4, "fudan/mandarin")
     with Home(home_folder) as home:
         service = Service(home)
         code = Customers(home).add("42").digits
