@@ -20,7 +20,7 @@ HESITATION = 240
 """Quiet for this long ends any answer."""
 
 _QUICK_DIGITS, _QUICK_PHRASE, _UNCOUNTED = 50, 65, 170
-_AFTER_REMARK, _UNEVEN = 45, 15
+_AFTER_REMARK, _UNEVEN = 45, 20
 _BEYOND_RHYTHM, _SLOWEST = 18, 120  # a caller who has paused for so long may do so again
 
 _CLICK, _BRIEFEST_WORD, _BRIEFEST_DIGIT = 6, 13, 22
@@ -153,9 +153,8 @@ def answers_in(
     live = levels[~ours & (levels > SILENCE_DB)]
     noise = float(np.partition(live, len(live) // 8)[len(live) // 8])
     before = levels[: max(0, start - MARGIN)][~(ours | earlier)[: max(0, start - MARGIN)]]
-    room = _room(before, noise)
-    # Other talk goes on, but a caller's own remark does not, and must not count against them.
-    lasting_room = min(_room(half, noise) for half in np.array_split(before, 2))
+    # Other talk goes on. A caller's own remark or soft start does not, and is no part of the room.
+    room = min(_room(half, noise) for half in np.array_split(before, 2))
 
     least = min(max(room.level + _ABOVE_NOISE, peak - _FAR_FROM_PEAK), peak - _NEAR_PEAK - 3)
     voice = sound > max(least, noise + _ABOVE_NOISE, _FAINTEST)
@@ -174,9 +173,7 @@ def answers_in(
         pause = _AFTER_REMARK if is_remark else found[-1].pause(expected) if found else 0
         goes_on = found and run[0] - found[-1].stop < pause
         group = [*found.pop().sounds, run] if goes_on else [run]
-        found.append(
-            Answer(group, syllables, float(lasting[group[0][0] : run[1]].max()), lasting_room)
-        )
+        found.append(Answer(group, syllables, float(lasting[group[0][0] : run[1]].max()), room))
     return found
 
 

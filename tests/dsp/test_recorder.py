@@ -51,6 +51,11 @@ def test_a_take_ends_soon_after_the_whole_phrase(lead, snr_db):
     assert when == pytest.approx(lead + seconds(phrase()) + 0.7, abs=0.25)
 
 
+def test_a_phrase_that_begins_softly_is_not_taken_for_talk_in_the_room():
+    speech = joined(phrase() / 4, phrase(1))
+    assert_holds_only(record(over_line(4, speech, 4))[0], speech)
+
+
 def test_five_digits_end_a_take_quickly_and_fewer_are_waited_for():
     assert record(over_line(1, say("38160"), 4), DIGITS)[1] < 1 + seconds(say("38160")) + 0.7
     for said in "3", "38", "381", "3816":
