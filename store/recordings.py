@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import select
 
 from voiceline.store.database import Transaction
-from voiceline.store.schema import calls, customers, recordings
+from voiceline.store.schema import SINCE_ADDED, calls, customers, recordings
 
 
 def add(tx: Transaction, call: int, customer: str, wav: bytes, now: datetime) -> None:
@@ -16,8 +16,7 @@ def add(tx: Transaction, call: int, customer: str, wav: bytes, now: datetime) ->
 
 def each(tx: Transaction, customer: str | None = None) -> Iterator[tuple[int, bytes]]:
     """Each recording with its call's serial, oldest first and one in memory at a time."""
-    # A call may have begun before its ID was given to the customer who has it now.
-    theirs = (customers.c.id == recordings.c.customer) & (customers.c.added_at <= calls.c.at)
+    theirs = (customers.c.id == recordings.c.customer) & SINCE_ADDED
     query = select(recordings).order_by(recordings.c.call).execution_options(yield_per=1)
     if customer is not None:
         query = query.join(calls).join(customers, theirs).where(customers.c.id == customer)

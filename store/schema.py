@@ -268,6 +268,9 @@ audit = Table(
 
 SEALED = [table for table in metadata.sorted_tables if "sealed" in table.c]
 
+SINCE_ADDED = customers.c.added_at <= calls.c.at
+"""A call that began before the customer had its ID was somebody else's."""
+
 ENROLMENT = {
     voiceprints: voiceprints.c.enrolled_at,
     digit_templates: digit_templates.c.enrolled_at,

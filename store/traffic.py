@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Double, case, func, select, type_coerce
 
 from voiceline.store.database import Transaction
-from voiceline.store.schema import calls, customers
+from voiceline.store.schema import SINCE_ADDED, calls, customers
 
 
 class Tally(NamedTuple):
@@ -71,8 +71,7 @@ class Visits(NamedTuple):
 def visits(tx: Transaction, start: datetime, end: datetime, zone: tzinfo | None) -> list[Visits]:
     """Of the calls from `start` to just before `end`, in the order of the first of each."""
     at = type_coerce(calls.c.at, Double)
-    # A call made before a customer had the ID was somebody else's, and gets no name.
-    theirs = (customers.c.id == calls.c.customer) & (customers.c.added_at <= calls.c.at)
+    theirs = (customers.c.id == calls.c.customer) & SINCE_ADDED
     name = func.coalesce(customers.c.former_name, customers.c.name)
     alike = calls.c.customer, calls.c.decision, calls.c.reason, name
     query = (
