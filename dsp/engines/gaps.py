@@ -11,7 +11,7 @@ import numpy as np
 from voiceline.dsp.speech.dtw import Indices
 from voiceline.dsp.speech.frames import HOP, Frames, highest, lowest
 from voiceline.dsp.takes.take import WHOLE, Stretches, Take
-from voiceline.dsp.takes.utterances import runs
+from voiceline.dsp.takes.utterances import hops_of, runs
 
 # In frames of 10 ms.
 _EDGE = 12  # a word may reach this far beyond the path
@@ -93,9 +93,7 @@ def without(take: Take, gaps: list[Gap], peak: float) -> Stretches:
         quietest = first + around[first:stop].argsort(kind="stable")[:_KEPT_PAUSE]
         keep[first:stop] = False
         keep[quietest] = around[quietest] < floor + _QUIET
-    # A frame stands for the middle one of its three hops.
-    hops = np.concatenate([keep[:1], keep, keep[-1:]])
-    return [slice(first * HOP, stop * HOP) for first, stop in runs(hops)]
+    return [slice(first * HOP, stop * HOP) for first, stop in runs(hops_of(keep))]
 
 
 def _lasting(take: Take) -> Frames:

@@ -44,6 +44,11 @@ class Expected(NamedTuple):
     seconds: float = 1.5
     """If it is the phrase, how long that takes."""
 
+    @property
+    def briefest(self) -> float:
+        """The frames in which a quick speaker gets through the phrase."""
+        return 75 * self.seconds
+
 
 class Room(NamedTuple):
     """What was to be heard before the answer."""
@@ -113,7 +118,7 @@ class Answer:
     def seems_whole(self, expected: Expected) -> bool:
         if expected.digits:
             return len(self.words) >= expected.digits and self._length() >= _FIVE_WORDS
-        return self.is_more_than_a_filler() and self._length() >= 75 * expected.seconds
+        return self.is_more_than_a_filler() and self._length() >= expected.briefest
 
     def pause(self, expected: Expected) -> int:
         """The quiet after which it is over."""
@@ -182,9 +187,8 @@ def still_to_say(answers: list[Answer], expected: Expected) -> int:
     if expected.digits:
         words = len(answers[-1].words) if answers else 0
         return max(0, expected.digits - words - 1) * _WORD_TO_WORD
-    return max(
-        0, round(75 * expected.seconds) - (answers[-1].stop - answers[-1].first if answers else 0)
-    )
+    said = answers[-1].stop - answers[-1].first if answers else 0
+    return max(0, round(expected.briefest) - said)
 
 
 def _gaps(sounds: list[Run]) -> list[int]:

@@ -11,7 +11,7 @@ from voiceline.dsp.speech.frames import HOP, WIDTH, Frames
 from voiceline.dsp.takes.answers import Answer, Expected, answers_in, still_to_say
 from voiceline.dsp.takes.echo import LATEST, TAIL, Echo, echo_in, find_delay
 from voiceline.dsp.takes.take import Take
-from voiceline.dsp.takes.utterances import MARGIN, audible_and_tone
+from voiceline.dsp.takes.utterances import MARGIN, audible_and_tone, hops_of
 
 Doubt = Literal["too_few", "others_talking", "cut_off"]
 
@@ -242,5 +242,4 @@ def _excerpt(heard: _Audio, first: int, stop: int) -> Samples:
     keep = ~(heard.tone | heard.echo)
     keep[first:stop] = ~heard.tone[first:stop]
     keep[: max(0, first - MARGIN)] = keep[stop + MARGIN :] = False
-    # A frame stands for the middle one of its three hops.
-    return heard.samples.reshape(-1, HOP)[np.concatenate([keep[:1], keep, keep[-1:]])].ravel()
+    return heard.samples.reshape(-1, HOP)[hops_of(keep)].ravel()

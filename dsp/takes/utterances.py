@@ -79,6 +79,11 @@ def phrases(voice: Mask) -> list[tuple[int, int]]:
     return found
 
 
+def hops_of(frames: Mask) -> Mask:
+    """A frame stands for the middle one of its three hops, and the end frames for the ends too."""
+    return np.concatenate([frames[:1], frames, frames[-1:]])
+
+
 def runs(mask: Mask) -> list[tuple[int, int]]:
     """Where each run of true values starts and stops."""
     padded = np.zeros(len(mask) + 2, np.bool_)
