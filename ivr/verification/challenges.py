@@ -4,7 +4,6 @@ One that is left unanswered counts as a failure, or someone with a recording cou
 again until its digits came up.
 """
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 from math import ceil
 
@@ -34,8 +33,8 @@ def open_challenge(home: Home, customer: str, line: str) -> str:
         if standing and (unanswered := challenges.find(tx, customer)):
             challenges.delete(tx, customer)
             attempt = Attempt.begin(home, line, customer=customer)
+            attempt = attempt.with_verdict(at=unanswered.issued_at)
             attempt = lockout.count_failure(tx, attempt, standing, now)
-            attempt = replace(attempt, verdict=replace(attempt.verdict, at=unanswered.issued_at))
             outcome = Outcome("incomplete", Reason.UNANSWERED)
             log_outcome(tx, home, attempt, standing, outcome, last=True)
             standing = customers.standing(tx, customer)

@@ -49,8 +49,6 @@ class JudgedTake:
     answer: Samples = field(repr=False)
     """Those stretches of the samples, which are all that was scored."""
 
-    """Those of the samples that hold the answer."""
-
     digits: str
     """Those that were asked for, if any."""
 
