@@ -36,7 +36,8 @@ class Cached(Aligned):
         self.made = made
 
     def compare(self, template, take):
-        key = template.current, template.merged, take.tobytes()
+        heard = take.noise.tobytes(), take.frames.tobytes(), take.openings
+        key = template.current, template.merged, heard
         if key not in self.made:
             self.made[key] = super().compare(template, take)
         return self.made[key]
