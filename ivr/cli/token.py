@@ -17,7 +17,7 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="Whose it is, for the 
 def add(
     name: Name,
     scope: Annotated[
-        str, typer.Option(help="verdicts, names, verify, metrics or admin.")
+        str, typer.Option(help="verdicts, names, verify, enrol, metrics or admin.")
     ] = "verdicts",
     days: Annotated[
         int | None,

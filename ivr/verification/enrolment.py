@@ -59,6 +59,7 @@ def enrol_from_files(
     pin: str,
     *,
     replace: bool,
+    only_new: bool,
     actor: str,
 ) -> bool:
     """Give whether the customer is new. Digits or a PIN that they have stay, unless given anew."""
@@ -72,6 +73,8 @@ def enrol_from_files(
     enrolment = prepare(home, customer, application)
     with home.store.writing(alone=True) as tx:
         standing = customers.lock(tx, customer)
+        if standing and only_new:
+            raise ConflictError(f"customer {customer} already exists, and this may only add one")
         if standing and standing.held:
             raise ConflictError(
                 f"customer {customer} is held, since a list changed their name:"

@@ -36,13 +36,15 @@ class Verifier:
         channel: int | None = None,
         raw: str | None = None,
         replace: bool = False,
+        only_new: bool = False,
         names: Sequence[str] = (),
         actor: str = "python",
     ) -> bool:
         """Enrol from three or more takes of the phrase, and give whether the customer is new.
 
         `digits` pairs each of six strings with its take. `names` are what an error calls the takes
-        and then the strings, and `actor` is who the audit log names.
+        and then the strings, and `actor` is who the audit log names. `only_new` refuses any ID that
+        exists, even one that is waiting to enrol.
         """
         checked_id(customer)
         if not FEWEST_TAKES <= len(takes) <= MOST_TAKES:
@@ -61,7 +63,9 @@ class Verifier:
             for name, (said, take) in zip(names, given, strict=True)
         ]
         parts = named[: len(takes)], named[len(takes) :]
-        return enrol_from_files(self.home, customer, *parts, pin, replace=replace, actor=actor)
+        return enrol_from_files(
+            self.home, customer, *parts, pin, replace=replace, only_new=only_new, actor=actor
+        )
 
     def challenge(self, customer: str, *, line: str = "python") -> str:
         """Five digits for the customer to say, good for one claim within two minutes.

@@ -25,6 +25,7 @@ REACH = {
     "verdicts": r"GET /api/calls/[^/]+(/decision)?",
     "names": r"GET /api/calls/[^/]+/(name|who)",
     "verify": r"POST /api/customers/[^/]+/(challenge|verify)",
+    "enrol": r"POST /api/customers/[^/]+/enrol",
     "metrics": r"GET /metrics",
     "admin": r".+",
     "kiosk": r"GET /kiosk|SOCKET /kiosk/line",

@@ -37,6 +37,7 @@ async def enrol(
     """Enrol a customer from three or more recordings of the phrase, adding them if new.
 
     To enrol digits too, give six recordings as `digits`, and what each one holds as `said`.
+    A token with the scope `enrol` gets the status 409 for any ID that exists.
     """
     if len(takes) > MOST_TAKES:
         raise InputError(f"an enrolment may have at most {MOST_TAKES} takes, not {len(takes)}")
@@ -52,6 +53,7 @@ async def enrol(
             digits=list(zip(said, map(read, digits), strict=True)),
             pin=pin,
             replace=replace,
+            only_new=token.scope == "enrol",
             names=[*map(name_of, takes + digits)],
             actor=actor_of(token),
         )
