@@ -201,6 +201,7 @@ calls = Table(
     Column("factors", Words, nullable=False),
     Column("transfer", Text),
     Index("calls_by_customer", "customer", "at", "serial"),
+    Index("calls_by_caller", "caller_id", "at", "serial"),
     Index("calls_by_time", "at", "serial"),
     Index("calls_by_outcome", "decision", "reason", "line", "at", "serial"),
 )
@@ -232,6 +233,12 @@ alerts = Table(
     Column("line", Text),
     Column("call", Text),  # with its start, and not its serial, which a restore may change
     Column("call_at", Moment),
+    Column("over_at", Moment),  # when a line that was down came back
+    Column("closed_at", Moment),
+    Column("closed_by", Text),
+    Column("note", Text),
+    Index("alerts_by_closing", "closed_at", "serial"),
+    Index("alerts_by_call", "call"),
 )
 
 alert_outbox = Table(
@@ -240,6 +247,20 @@ alert_outbox = Table(
     Column("alert", BigInteger, _belongs_to("alerts.serial"), primary_key=True),
     Column("due_at", Moment, nullable=False, index=True),
     Column("attempts", Integer, nullable=False),
+)
+
+operators = Table(
+    "operators",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("added_at", Moment, nullable=False),
+    Column("invited_by", Text),  # as the audit log names them
+    Column("password", Text),  # its hash
+    Column("identity", Text),  # the issuer and subject of their single sign-on
+    Column("signed_in_at", Moment),
+    Column("failures", Integer, nullable=False),
+    Column("locked_until", Moment),
 )
 
 tokens = Table(
@@ -251,7 +272,7 @@ tokens = Table(
     Column("scope", Text, nullable=False),
     Column("issued_at", Moment, nullable=False),
     Column("expires_at", Moment),
-    Column("parent", Text, _belongs_to("tokens.id")),  # the token that a sign-in was made with
+    Column("operator", Text, _belongs_to("operators.name"), nullable=False),
     Column("made_by", Text),  # as the audit log names them
 )
 

@@ -16,9 +16,11 @@ class Token(NamedTuple):
     scope: str
     issued_at: datetime
     expires_at: datetime | None
-    parent: str | None = None
+    operator: str
+    """Whose it is. It ends when they are removed."""
+
     made_by: str | None = None
-    """Who issued it or, for a sign-in, the link or token that it came from."""
+    """Who issued it or, for a sign-in, the link that it came from."""
 
 
 _FIELDS = tokens.c[Token._fields]

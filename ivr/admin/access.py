@@ -6,15 +6,17 @@ from datetime import UTC, datetime, timedelta
 
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.home import Home
-from voiceline.store import audit, tokens
+from voiceline.store import audit, operators, tokens
+from voiceline.store.operators import Operator
 from voiceline.store.tokens import Token
 
 API_SCOPES = {
     "verdicts": "read a verdict by its call's ID",
     "names": "see who was verified in a recent call, by its ID",
     "verify": "verify by upload",
+    "enrol": "add and enrol a new customer by upload",
     "metrics": "read the metrics",
-    "admin": "use all the API, and sign in to the console",
+    "admin": "use all the API",
 }
 BROWSER_SCOPES = {"console": "use the console", "kiosk": "place calls from the kiosk screen"}
 LINK = " link"
@@ -46,21 +48,17 @@ class Access:
         return self._add(name, scope + LINK, timedelta(minutes=LINK_MINUTES))
 
     def sign_in(self, key: str) -> tuple[Token, str] | None:
-        """Exchange a link or an admin token for a sign-in and its secret."""
-        given, now, secret = self.find(key), self._home.now(), _new_secret()
-        if not given or not (given.scope == "admin" or given.scope.endswith(LINK)):
+        """Exchange a link for a sign-in and its secret."""
+        given, now, secret = self.find_link(key), self._home.now(), _new_secret()
+        if not given:
             return None
-        scope = "console" if given.scope == "admin" else given.scope.removesuffix(LINK)
+        scope = given.scope.removesuffix(LINK)
         hours = timedelta(hours=self._home.settings.web.sign_in_hours)
         end = now + (KIOSK_LIFE if scope == "kiosk" else hours)
         token = given._replace(scope=scope, issued_at=now, expires_at=end)
         with self._home.store.writing() as tx:
-            if given.scope == "admin":
-                end = min(end, given.expires_at or end)
-                token = token._replace(id=_new_id(), parent=given.id, expires_at=end)
-                tokens.add(tx, token, secret)
             # It keeps the link's ID, so that revoking the link ends it too.
-            elif not tokens.exchange(tx, key, token, secret):
+            if not tokens.exchange(tx, key, token, secret):
                 return None
             audit.note(tx, actor_of(token), "sign in", _label(token))
         return token, secret
@@ -104,7 +102,7 @@ class Access:
                 ends = {"admin": _NEVER, "console" + LINK: issue.at + link_life}
                 actor, end = f"console:{label['name']}", ends.get(label["scope"], _LONG_AGO)
                 may_be_them[actor] = max(end, may_be_them.get(actor, end))
-        return [t for t in self.valid() if {t.id, t.parent} & ids and t.name != name]
+        return [t for t in self.valid() if t.id in ids and t.name != name]
 
     def revoke(self, id_or_name: str) -> list[Token]:
         """End the token with this ID, or all with this name, and the sign-ins made with them."""
@@ -122,8 +120,11 @@ class Access:
             )
         now, secret = self._home.now(), _new_secret()
         end = now + life if life else None
-        token = Token(_new_id(), name.strip(), scope, now, end, made_by=self._actor)
-        with self._home.store.writing() as tx:
+        owner = name.strip() if scope == "console" + LINK else "operator"
+        token = Token(_new_id(), name.strip(), scope, now, end, owner, self._actor)
+        with self._home.store.writing(alone=True) as tx:
+            if not operators.find(tx, owner):
+                operators.add(tx, Operator(owner, "admin", now, self._actor))
             tokens.add(tx, token, secret)
             audit.note(tx, self._actor, "issue", _label(token))
         return secret

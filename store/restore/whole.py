@@ -13,11 +13,12 @@ from voiceline.store.schema import (
     calls,
     erasures,
     groups,
+    operators,
     outbox,
     tokens,
 )
 
-_KEPT = groups, tokens, audit, calls, outbox, alerts, alert_outbox
+_KEPT = groups, operators, tokens, audit, calls, outbox, alerts, alert_outbox
 """What a store may have without customers, each after any table that it refers to."""
 
 
@@ -31,7 +32,7 @@ def take_everything(backup: Transaction, store: Transaction) -> list[SealError]:
 
     for table, old in own.items():
         rows, (key,) = [dict(row) for row in old], table.primary_key
-        if table in (groups, tokens):
+        if table in (groups, operators, tokens):
             taken = set(store.sql.scalars(select(key)))
             rows = [row for row in rows if row[key.name] not in taken]
         else:

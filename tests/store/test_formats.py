@@ -1,6 +1,7 @@
 """What users stored with an earlier release opens whole."""
 
 import shutil
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -103,6 +104,29 @@ def test_a_challenge_that_was_answered_in_format_2_is_not_left_open(home, digits
         assert bool(challenges.find(tx, "005")) == bool(digits)
 
 
+def test_the_tokens_of_format_2_get_operators_and_keep_their_rights(home):
+    install(FIXTURES[1], home)
+    old = [  # the secret, which is also the ID, and then the name, scope, maker and parent
+        ("a", "sam", "console", "console:pat", None),
+        ("b", "spare", "admin", "console:sam", None),
+        ("c", "spare", "console", "console:sam", "b"),
+        ("d", "lobby", "kiosk", "console:left: long ago", None),
+    ]
+    with engine_of(home).begin() as sql:
+        (stored := MetaData()).reflect(sql)
+        for id, name, scope, made_by, parent in old:
+            row = {"id": id, "name": name, "scope": scope, "made_by": made_by, "parent": parent}
+            row |= {"digest": sha256(id.encode()).hexdigest(), "issued_at": 0}
+            sql.execute(stored.tables["tokens"].insert(), row)
+    assert {(token.name, token.scope, token.operator) for token in Access(home).valid()} == {
+        ("pbx", "verdicts", "operator"),
+        ("sam", "console", "sam"),
+        ("spare", "admin", "sam"),
+        ("lobby", "kiosk", "left: long ago"),
+    }
+    assert Access(home).find("b").scope == "admin"
+
+
 def test_the_migration_from_format_1_keeps_every_value_and_fills_in_the_new(home):
     install(FIXTURES[0], home)
     with engine_of(home).begin() as sql:
@@ -118,6 +142,7 @@ def test_the_migration_from_format_1_keeps_every_value_and_fills_in_the_new(home
     new = contents(engine_of(home))
 
     old["installation"][0]["expired_until"] = old["installation"][0].pop("aged_to")
+    assert old["tokens"][0].pop("parent") is None
     for table, rows in old.items():
         assert all(row.items() <= now.items() for row, now in zip(rows, new[table], strict=True))
     assert [row["phrase"] for row in new["voiceprints"]] == ["Open sesame"] * 3

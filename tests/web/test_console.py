@@ -89,13 +89,10 @@ def test_a_sign_in_ends_by_signing_out_by_being_revoked_and_by_age(web, clock):
     assert done == ["sign in"] * 3 + ["sign out", "revoke"]
 
 
-@on_both_databases
-def test_an_admin_token_signs_in_for_as_long_as_it_stands_and_no_other_does(web):
+@pytest.mark.parametrize("scope", ["verdicts", "admin"])
+def test_no_api_token_opens_the_console(web, scope):
     browser = web.client(headers={"Origin": web.url})
-    assert browser.post("/sign-in", data={"key": web.access.add_token("a", "verdicts")}).is_error
-    browser.post("/sign-in", data={"key": web.access.add_token("b", "admin")})
-    assert browser.get("/calls").status_code == 200
-    web.access.revoke(next(token.id for token in web.access.valid() if token.scope == "admin"))
+    assert browser.post("/sign-in", data={"key": web.access.add_token("a", scope)}).is_error
     assert browser.get("/calls").status_code == 303
 
 

@@ -1,4 +1,4 @@
-"""Held IDs, and what a restore needs to know: what was erased, and which backups were made."""
+"""Held IDs, operators, closed alerts, and what a restore needs: erasures and backups made."""
 
 import time
 
@@ -13,6 +13,16 @@ def upgrade() -> None:
     op.add_column("customers", sa.Column("former_name", sa.Text()))
     if op.get_context().dialect.name == "postgresql":  # statistics would outlive a deleted name
         op.execute("ALTER TABLE customers ALTER former_name SET STATISTICS 0")
+
+    _give_tokens_to_operators()
+
+    op.create_index("calls_by_caller", "calls", ["caller_id", "at", "serial"])
+    op.add_column("alerts", sa.Column("over_at", sa.Double()))
+    op.add_column("alerts", sa.Column("closed_at", sa.Double()))
+    op.add_column("alerts", sa.Column("closed_by", sa.Text()))
+    op.add_column("alerts", sa.Column("note", sa.Text()))
+    op.create_index("alerts_by_closing", "alerts", ["closed_at", "serial"])
+    op.create_index("alerts_by_call", "alerts", ["call"])
 
     op.drop_column("groups", "restricted_at")
 
@@ -40,3 +50,51 @@ def upgrade() -> None:
         " UNION SELECT at FROM audit WHERE action = 'backup'"
     )
     op.execute(marks.bindparams(now=time.time()))
+
+
+def _give_tokens_to_operators() -> None:
+    """Everyone who could use the console becomes an admin, and owns what they made there."""
+    # A sign-in that has a parent was made with an API token, which no longer opens the console.
+    kept = sa.text(
+        "SELECT id, digest, name, scope, issued_at, expires_at, made_by FROM tokens"
+        " WHERE parent IS NULL ORDER BY issued_at"
+    )
+    rows = [dict(row) for row in op.get_bind().execute(kept).mappings()]
+    people: dict[str, dict[str, object]] = {}
+    for row in rows:
+        place, _, maker = (row["made_by"] or "").partition(":")
+        is_sign_in = row["scope"].startswith("console")
+        name = row["name"] if is_sign_in else maker if place == "console" else "operator"
+        row["operator"] = name
+        new = {"name": name, "role": "admin", "added_at": row["issued_at"], "failures": 0}
+        person = people.setdefault(name, new | {"invited_by": None})
+        if is_sign_in:
+            person["invited_by"] = row["made_by"]
+
+    op.drop_table("tokens")
+    operators = op.create_table(
+        "operators",
+        sa.Column("name", sa.Text(), primary_key=True),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("added_at", sa.Double(), nullable=False),
+        sa.Column("invited_by", sa.Text()),
+        sa.Column("password", sa.Text()),
+        sa.Column("identity", sa.Text()),
+        sa.Column("signed_in_at", sa.Double()),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("locked_until", sa.Double()),
+    )
+    owner = sa.ForeignKey("operators.name", ondelete="CASCADE")
+    tokens = op.create_table(
+        "tokens",
+        sa.Column("id", sa.Text(), primary_key=True),
+        sa.Column("digest", sa.Text(), nullable=False, unique=True),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("issued_at", sa.Double(), nullable=False),
+        sa.Column("expires_at", sa.Double()),
+        sa.Column("operator", sa.Text(), owner, nullable=False),
+        sa.Column("made_by", sa.Text()),
+    )
+    op.bulk_insert(operators, list(people.values()))
+    op.bulk_insert(tokens, rows)

@@ -1,0 +1,54 @@
+"""The people who use the console. Every token belongs to one, and is deleted with them."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from voiceline.store.database import Transaction
+from voiceline.store.schema import operators
+
+
+class Operator(NamedTuple):
+    name: str
+    role: str
+    added_at: datetime
+    invited_by: str | None = None
+    """Who made the last link that they used, and so might have used it in their place."""
+
+    password: str | None = None
+    """Its hash."""
+
+    identity: str | None = None
+    """The issuer and subject of their single sign-on."""
+
+    signed_in_at: datetime | None = None
+    failures: int = 0
+    locked_until: datetime | None = None
+
+    @property
+    def signs_in_by(self) -> str:
+        return "password" if self.password else "single sign-on" if self.identity else "link"
+
+
+def add(tx: Transaction, operator: Operator) -> None:
+    tx.sql.execute(operators.insert().values(operator._asdict()))
+
+
+def everyone(tx: Transaction) -> list[Operator]:
+    rows = tx.sql.execute(select(*operators.c[Operator._fields]))
+    return sorted((Operator(*row) for row in rows), key=lambda each: each.name.casefold())
+
+
+def find(tx: Transaction, name: str) -> Operator | None:
+    """Whatever the case, unless an earlier release left two names that differ only in that."""
+    alike = [each for each in everyone(tx) if each.name.casefold() == name.casefold()]
+    return min(alike, key=lambda each: each.name != name, default=None)
+
+
+def update(tx: Transaction, name: str, **columns: object) -> None:
+    tx.sql.execute(operators.update().where(operators.c.name == name).values(columns))
+
+
+def remove(tx: Transaction, name: str) -> None:
+    tx.sql.execute(operators.delete().where(operators.c.name == name))
