@@ -248,7 +248,7 @@ def search(
 ) -> list[Customer]:
     """In order of ID, except that the one whose ID was searched for comes first."""
     query = _EVERYONE.where(*_matching(words, only)).limit(limit).offset(offset)
-    if (id := folded(words).strip()).isdigit():
+    if id := words.strip():
         query = query.order_by(None).order_by(customers.c.id != id, customers.c.id)
     return [Customer._make(row) for row in tx.sql.execute(query)]
 
@@ -259,7 +259,7 @@ def count(tx: Transaction, words: str = "", only: Only | None = None) -> int:
 
 
 def _matching(words: str, only: Only | None) -> list[ColumnElement[bool]]:
-    texts = customers.c["id", "folded_name", "folded_note"]
+    texts = func.lower(customers.c.id), customers.c.folded_name, customers.c.folded_note
     each = [or_(*(t.contains(w, autoescape=True) for t in texts)) for w in folded(words).split()]
     return [*each, _ONLY[only]] if only else each
 

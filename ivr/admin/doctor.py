@@ -11,6 +11,7 @@ from voiceline.dsp.engines.base import OtherModelError, TemplateError
 from voiceline.hardware.line import Line
 from voiceline.ivr.errors import FaultError, InputError
 from voiceline.ivr.home import Home
+from voiceline.ivr.ids import MAX_DIGITS, can_be_keyed
 from voiceline.ivr.verification.engines import engine_of, is_known, speaker_model
 from voiceline.ivr.verification.templates import template_of
 from voiceline.ivr.verification.warmup import warm_up
@@ -36,7 +37,7 @@ class _Warning(str):
     """The words of a check that passes with a warning."""
 
 
-def examine(home: Home) -> Iterator[Finding]:
+def examine(home: Home, *, has_lines: bool = False) -> Iterator[Finding]:
     """Check everything except the lines, which a running service may have open."""
     checks: dict[str, Callable[[Home], str]] = {
         "store": _store,
@@ -45,6 +46,8 @@ def examine(home: Home) -> Iterator[Finding]:
         "kernels": _kernels,
         "prompts": _prompts,
     }
+    if has_lines:
+        checks["IDs"] = _ids
     if home.settings.model:
         checks["model"] = _model
     for subject, check in checks.items():
@@ -133,6 +136,17 @@ def _factors(home: Home) -> str:
     if warnings:
         return _Warning(warnings)
     return "every enrolled customer has digits" + (" and a PIN" if home.settings.uses_pins else "")
+
+
+def _ids(home: Home) -> str:
+    with home.store.reading(long=True) as tx:
+        ids = [customer.id for customer in customers.search(tx) if not can_be_keyed(customer.id)]
+    if not ids:
+        return "all can be keyed"
+    return _Warning(
+        f"{len(ids)} cannot be keyed on a line or at a kiosk, which take only up to {MAX_DIGITS}"
+        f" digits: {_some(ids)}"
+    )
 
 
 def _some(names: Collection[str]) -> str:

@@ -137,4 +137,4 @@ class StaffList:
                 f"the ID {id} is a number, which the workbook may show with leading zeros: say how"
                 " many digits an ID has with --id-digits (1 adds no zeros), or save the list as CSV"
             )
-        return id.zfill(digits or 0)
+        return id.zfill(digits or 0) if id.isdigit() else id

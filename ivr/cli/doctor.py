@@ -37,12 +37,12 @@ def _findings(home: Home) -> Iterator[Finding]:
     from voiceline.ivr.settings.kiosk import KioskSettings
 
     settings, can_serve = home.settings, True
-    for finding in examine(home):
-        can_serve &= finding.ok or finding.subject in ("voiceprints", "factors")
-        yield finding
     lines = list(telephone_lines(settings))
     if settings.kiosk != KioskSettings():
         lines.append(KioskLine(settings.kiosk))
+    for finding in examine(home, has_lines=bool(lines)):
+        can_serve &= finding.ok or finding.subject in ("voiceprints", "factors")
+        yield finding
     if settings.web.listen and can_serve:
         from voiceline.ivr.web.line import WebLine
 

@@ -14,7 +14,9 @@ from voiceline.ivr.errors import InputError
 if TYPE_CHECKING:
     from voiceline.ivr.verification.sources import Reader
 
-Id = Annotated[str, typer.Argument(metavar="ID", help="The customer's ID: a string of digits.")]
+Id = Annotated[
+    str, typer.Argument(metavar="ID", help="The customer's ID, such as 007 or ann@example.com.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object on each line.")]
 EngineName = Annotated[
     str | None, typer.Option(metavar="NAME", help="aligned, fused, furui, rosenberg or your own.")

@@ -15,7 +15,7 @@ from voiceline.ivr.dialogue.messages import AwaitKey, Event, Left, Pressed, Reco
 from voiceline.ivr.dialogue.table import State
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.home import Home
-from voiceline.ivr.ids import checked_id
+from voiceline.ivr.ids import can_be_keyed, checked_id
 from voiceline.ivr.lists import listed_file, read_list
 from voiceline.ivr.replay.actions import CallerAction, heard_actions, labelled_actions
 from voiceline.ivr.replay.past import AsRecorded
@@ -56,11 +56,10 @@ def replayed(
     menu: bool = False,
 ) -> tuple[Attempt, Verdict | None]:
     """The attempt with all its evidence, and the log's entry for the call if it has one."""
-    keys = (
-        []
-        if customer is None
-        else [CallerAction(0, Pressed(key)) for key in checked_id(customer) + "#"]
-    )
+    keys = []
+    if customer is not None:
+        keyed = customer if can_be_keyed(checked_id(customer)) else "1"  # only to pass the prompt
+        keys = [CallerAction(0, Pressed(key)) for key in keyed + "#"]
     channels, presses = read_call(path, channel, raw)
     original, digits = None, []
     if label := label_of(path):
@@ -83,7 +82,7 @@ def replayed(
     rehearsal = home.for_rehearsal(challenge=challenge, pin=False)
     attempt = Attempt.begin(home, "replay", label.call if label else None)
     past = AsRecorded(original, digits)
-    call = RecordedCall(DialogueBackend(rehearsal, past), attempt, actions)
+    call = RecordedCall(DialogueBackend(rehearsal, past), attempt, actions, customer)
     with ThreadPoolExecutor(1) as thread:  # this one may already be running an event loop
         thread.submit(asyncio.run, call.converse()).result()
     return call.attempt, past.original
@@ -113,15 +112,23 @@ def recordings_in(paths: Iterable[Path]) -> Iterator[Path]:
 
 class RecordedCall(Driver):
     def __init__(
-        self, backend: DialogueBackend, attempt: Attempt, actions: Sequence[CallerAction]
+        self,
+        backend: DialogueBackend,
+        attempt: Attempt,
+        actions: Sequence[CallerAction],
+        customer: str | None = None,
     ) -> None:
+        """`customer` stands for whatever ID is keyed."""
         super().__init__(backend, attempt)
+        self._customer = customer
         self._events = self._as_events(actions)
 
     def say(self) -> None:
         """A recording cannot hear."""
 
     async def listen(self, request: AwaitKey | Record) -> Event:
+        if self._customer and self.dialogue.customer:
+            self.dialogue.customer = self._customer
         return next(self._events, Left())
 
     def _as_events(self, actions: Sequence[CallerAction]) -> Iterator[Event]:

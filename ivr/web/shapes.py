@@ -60,7 +60,7 @@ class Period(BaseModel, extra="forbid"):
 
 
 class NewCustomer(BaseModel, extra="forbid"):
-    id: str = Field(description="Digits, as a string so that leading zeros stay.", examples=["007"])
+    id: str = Field(description="Only digits can be keyed.", examples=["007", "ann@example.com"])
     name: str = ""
     note: str = ""
 

@@ -67,7 +67,7 @@ def test_bad_input_gets_one_line_and_changes_nothing(verifier, home, owner, tmp_
         ("empty", "verify", "007", tmp_path / "empty.wav"),
         ("words.wav", "enrol", "8", *owner[:2], tmp_path / "words.wav"),
         ("words.wav", "replay", tmp_path / "words.wav"),
-        ("an ID is", "customer", "add", "12a"),
+        ("an ID is", "customer", "add", "12/a"),
         ("already exists", "customer", "add", "007"),
         ("no customer 9", "customer", "delete", "9"),
         ("engine must be", "demo", "--engine", "steam"),

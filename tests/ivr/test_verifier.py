@@ -57,7 +57,7 @@ def test_an_id_keeps_its_leading_zeros(verifier):
     assert (verdict.customer, *said(verdict)) == ("7", "reject", "unknown_customer")
 
 
-@pytest.mark.parametrize("bad", ["", "12a", "-1", " 7", "\u0667", "1" * 21, 7])
+@pytest.mark.parametrize("bad", ["", "12/a", "-1", " 7", "\u0667", "1" * 129, 7])
 def test_a_bad_id_is_refused(home, bad):
     with pytest.raises(InputError, match="an ID is"):
         Verifier(home).verify(bad, owner(5))

@@ -148,7 +148,7 @@ def test_a_refused_request_neither_spends_the_challenge_nor_counts(web, owner, m
         (web.api("verdicts").post(f"{CUSTOMER}/challenge"), 403, "scope"),
         (api.post(f"{CUSTOMER}/challenge", content=bytes(MAX_FORM + 1)), 413, "limit"),
         (api.get(f"{CUSTOMER}/challenge"), 405, ""),
-        (api.post("/api/customers/x/challenge"), 422, "an ID is"),
+        (api.post("/api/customers/-x/challenge"), 422, "an ID is"),
     ]:
         assert (answer.status_code, list(answer.json())) == (status, ["error"]), answer.text
         assert cause in answer.json()["error"]

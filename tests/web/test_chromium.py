@@ -38,7 +38,7 @@ def test_an_operator_adds_a_customer_who_enrols_by_a_call_and_is_told_from_a_str
     sign_in(page, web.link())
     page.get_by_role("link", name="Customers").click()
     press(page, "Add a customer")
-    page.get_by_label("ID, in digits").fill("042")
+    page.get_by_label("ID (digits").fill("042")
     press(page, "Add")
     code = page.locator(".secret").inner_text()
     page.get_by_role("link", name="Telephone").click()

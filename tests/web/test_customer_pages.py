@@ -87,7 +87,7 @@ def test_what_has_expired_says_so_before_it_is_erased(web, verifier, tab, people
 def test_a_double_click_or_a_second_enter_acts_once(web, operator):
     go(operator, "Customers")
     press(operator, "Add a customer")
-    operator.get_by_label("ID, in digits").fill("042")
+    operator.get_by_label("ID (digits").fill("042")
     button(operator, "Add").dblclick()
     shows(operator, "Enrolment code")
     with operator.expect_navigation():

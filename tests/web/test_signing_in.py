@@ -98,7 +98,7 @@ def test_a_kiosk_that_opens_its_spent_link_again_gets_its_own_screen(web, tab):
 def test_an_ended_sign_in_says_so_and_keeps_the_form_and_the_page(web, operator, clock):
     operator.goto(f"{web.url}/customers")
     press(operator, "Add a customer")
-    operator.get_by_label("ID, in digits").fill("042")
+    operator.get_by_label("ID (digits").fill("042")
     clock.advance(hours=13)
     press(operator, "Add")
     shows(operator, "Your sign-in has ended, so this was not sent")

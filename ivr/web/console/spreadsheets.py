@@ -9,7 +9,11 @@ from fastapi import Response
 from voiceline.ivr.lists import protected
 from voiceline.ivr.web.csv_files import Rows, csv_file
 
-_NUMBER_LIKE = re.compile(r"(?!(0|[1-9]\d{0,10})\Z)[+(]?\d[\d ()+./:,%eE-]{0,200}", re.ASCII)
+_NUMBER_LIKE = re.compile(
+    r"(?!(0|[1-9]\d{0,10})\Z)"  # these come through as they are
+    r"([+(]?\d[\d ()+./:,%eE-]{0,200}|(?=.*\d)\w[\w.-]{1,18})",  # the second takes in MAR1 and 1AM
+    re.ASCII,
+)
 """Text that a spreadsheet would read as a number or a date. It has no quote to hide a formula."""
 
 
