@@ -28,14 +28,22 @@ def raise_alert(
     detail: str,
     about: Verdict | str | None = None,
     tx: Transaction | None = None,
+    **customers: str,
 ) -> None:
-    """Log and store it, in `tx` if given. `about` is a call, or the name of a line."""
+    """Log and store it, in `tx` if given. `about` is a call, or the name of a line.
+
+    `customers` are the `customer` and `other_customer` of an alert about voices.
+    """
     if home.is_rehearsal:
         return
     place = {"call": about.call} if isinstance(about, Verdict) else {"line": about}
     log.warning("alert: %s", detail, extra={"fields": {"alert": kind.value} | place})
+    # This number is no customer's, so it must not go when one whom it tried is deleted.
+    number = about.caller_id if kind is AlertKind.MANY_IDS and isinstance(about, Verdict) else None
     with nullcontext(tx) if tx else home.store.writing() as writing:
-        serial = alerts.add(writing, kind.value, detail, home.now(), about)
+        serial = alerts.add(
+            writing, kind.value, detail, home.now(), about, caller_id=number, **customers
+        )
         if home.settings.webhook and home.settings.webhook.alerts_url:
             alert_outbox.add(writing, serial, home.now())
 

@@ -21,6 +21,8 @@ class Alert(NamedTuple):
     call: str | None
     customer: str | None
     caller_id: str | None
+    other_customer: str | None
+    """Who has the same voice."""
 
     def as_json(self) -> dict[str, Any]:
         return self._asdict() | {"at": self.at.isoformat(timespec="milliseconds")}
@@ -28,13 +30,18 @@ class Alert(NamedTuple):
 
 _ITS_CALL = and_(calls.c.call == alerts.c.call, calls.c.at == alerts.c.call_at)
 _ALL = select(
-    *alerts.c["serial", "at", "kind", "detail", "line", "call"], *calls.c["customer", "caller_id"]
+    *alerts.c["serial", "at", "kind", "detail", "line", "call"],
+    func.coalesce(alerts.c.customer, calls.c.customer),
+    func.coalesce(alerts.c.caller_id, calls.c.caller_id),
+    alerts.c.other_customer,
 ).outerjoin_from(alerts, calls, _ITS_CALL)
 
 
-def add(tx: Transaction, kind: str, detail: str, now: datetime, about: Verdict | str | None) -> int:
-    """Give its serial. `about` is a call, or the name of a line."""
-    row: dict[str, Any] = {"at": now, "kind": kind, "detail": detail, "line": about}
+def add(
+    tx: Transaction, kind: str, detail: str, now: datetime, about: Verdict | str | None, **own: Any
+) -> int:
+    """Give its serial. `about` is a call, or the name of a line. `own` has its own columns."""
+    row: dict[str, Any] = {"at": now, "kind": kind, "detail": detail, "line": about, **own}
     if isinstance(about, Verdict):
         row |= {"line": about.line, "call": about.call, "call_at": about.at}
     serial: int = tx.sql.execute(alerts.insert().returning(alerts.c.serial), row).scalar_one()
@@ -43,7 +50,7 @@ def add(tx: Transaction, kind: str, detail: str, now: datetime, about: Verdict |
 
 def at_serial(tx: Transaction, serial: int) -> Alert | None:
     row = tx.sql.execute(_ALL.where(alerts.c.serial == serial)).first()
-    return Alert(*row) if row else None
+    return Alert._make(row) if row else None
 
 
 def call_of(tx: Transaction, serial: int) -> int | None:
@@ -58,7 +65,7 @@ def recent(tx: Transaction, limit: int, before: int | None = None) -> list[Alert
     query = _ALL.order_by(alerts.c.serial.desc()).limit(limit)
     if before is not None:
         query = query.where(alerts.c.serial < before)
-    return [Alert(*row) for row in tx.sql.execute(query)]
+    return [Alert._make(row) for row in tx.sql.execute(query)]
 
 
 def counts(tx: Transaction) -> dict[str, int]:

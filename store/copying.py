@@ -38,7 +38,8 @@ def copy(source: Transaction, target: Transaction, vault: Vault | None = None) -
                     damage.append(error)
             target.sql.execute(table.insert(), rows)
         advance_serial(target, table)
-    state: Row = {"expired_until": source.sql.scalar(select(installation.c.expired_until))}
+    kept = select(*installation.c["expired_until", "import_options"])
+    state: Row = source.sql.execute(kept).one()._asdict()
     if vault:
         state |= {"key_id": vault.key_id, "next_key_id": None, "next_key": None}
     target.sql.execute(installation.update().values(state))

@@ -19,6 +19,11 @@ def folded(text: str) -> str:
     return text.lower() if text.isascii() else text.translate(_PLAIN)
 
 
+def search_words(text: str) -> list[str]:
+    """Punctuation between words is dropped, so that `Strauß, Margaret` finds Margaret Strauß."""
+    return re.findall(r"[^\s,;]+", folded(text))
+
+
 def same_name(one: str, other: str) -> bool:
     """Spacing does not matter either."""
     return "".join(folded(one).split()) == "".join(folded(other).split())

@@ -77,6 +77,7 @@ installation = Table(
     Column("expired_until", Moment),  # how far expiry has got; see ivr/admin/expiry.py
     Column("next_key_id", Text),  # these two are set while the key changes; see rotation.py
     Column("next_key", LargeBinary),
+    Column("import_options", Text),  # those of the last staff list, as JSON
 )
 
 lineage = Table("lineage", metadata, Column("at", Double, primary_key=True))  # see lineage.py
@@ -106,6 +107,10 @@ customers = Table(
     Column("folded_name", Text, nullable=False),  # for searches; see folding.py
     Column("folded_note", Text, nullable=False),
     Column("former_name", Text),  # set while the ID is held, because a list changed its name
+    Column("email", Text, nullable=False, server_default=""),
+    Column("exempt", Text),  # why they do not use their voice: "declined" or "unable"
+    Column("listed_end", Moment),  # the end date in the last list; any other is an operator's
+    Column("invited_at", Moment),  # when a file of codes first had them
 )
 
 erasures = Table(
@@ -237,6 +242,9 @@ alerts = Table(
     Column("closed_at", Moment),
     Column("closed_by", Text),
     Column("note", Text),
+    Column("customer", Text),  # of an alert about voices, which may have no call
+    Column("other_customer", Text),
+    Column("caller_id", Text),  # of an alert about a number, which outlives whoever it tried
     Index("alerts_by_closing", "closed_at", "serial"),
     Index("alerts_by_call", "call"),
 )
@@ -284,6 +292,7 @@ audit = Table(
     Column("actor", Text, nullable=False),
     Column("action", Text, nullable=False),
     Column("subject", Text, nullable=False),
+    Column("folded", Text, nullable=False, server_default=""),  # those three, for searches
     Index("audit_by_subject", "subject", "serial"),
 )
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, get_args
 from voiceline.ivr.errors import InputError, NotFoundError
 from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Decision
-from voiceline.ivr.times.moments import When, day_of, end_of, start_of, zone_named
+from voiceline.ivr.times.moments import When, day_of, end_of, period, start_of, zone_named
 from voiceline.store import audit, calls, customers, traffic
 from voiceline.store.calls import Verdict
 from voiceline.store.traffic import Visits
@@ -46,9 +46,9 @@ class Report:
 
     def as_json(self) -> dict[str, Any]:
         parts = {"accepted": self.accepted, "failed": self.failed, "enrolled": self.enrolled}
-        period = {"start": self.start.isoformat(), "end": self.end.isoformat()}
+        span = {"start": self.start.isoformat(), "end": self.end.isoformat()}
         lists = {name: [visits.as_json() for visits in part] for name, part in parts.items()}
-        return period | {"decisions": self.decisions} | lists
+        return span | {"decisions": self.decisions} | lists
 
     def rows(self) -> Iterator[list[object]]:
         """The rows for CSV, under the header `Visits._fields`."""
@@ -78,7 +78,7 @@ class Calls:
         if decision not in (None, *get_args(Decision)):
             choices = ", ".join(get_args(Decision))
             raise InputError(f"the decision must be one of {choices}, not {decision!r:.40}")
-        where = zone_named(zone)
+        start, end = period(since, until, zone_named(zone))
         with self._home.store.reading(long=True) as tx:
             return calls.search(
                 tx,
@@ -86,8 +86,8 @@ class Calls:
                 decision=decision,
                 reason=reason,
                 line=line,
-                since=None if since is None else start_of(since, where),
-                until=None if until is None else end_of(until, where),
+                since=start,
+                until=end,
                 before=before,
                 limit=limit,
             )
@@ -125,9 +125,9 @@ class Calls:
             start.astimezone(where), end.astimezone(where), {**decisions}, *parts.values()
         )
 
-    def export_report(self, day: When | None = None, **period: Any) -> Report:
+    def export_report(self, day: When | None = None, **options: Any) -> Report:
         """The same report, noted in the audit log because it will be saved as a file."""
-        report = self.report(day, **period)
+        report = self.report(day, **options)
         with self._home.store.writing() as tx:
             audit.note(tx, self._actor, "export report")
         return report

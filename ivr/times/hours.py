@@ -17,12 +17,12 @@ MAX_LENGTH = 500
 
 _DAYS = "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"
 _DAY, _WEEK = 24 * 60, 7 * 24 * 60  # in minutes
-_SPAN = re.compile(r"(\d\d?):([0-5]\d)-(\d\d?):([0-5]\d)", re.ASCII)
+_SPAN = re.compile(r"(\d\d?)(?::([0-5]\d))?-(\d\d?)(?::([0-5]\d))?(\+1)?", re.ASCII)
 _FORM = "write hours as in 'mon-fri 08:00-18:00, sat 09:00-13:00 Europe/Madrid'"
 
 
 def checked_hours(text: str, zone: str | None = None) -> str:
-    """The hours as they are stored: ending in their time zone, which `zone` may supply."""
+    """The hours as they are stored: ending in their time zone, or `zone`, or the machine's."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"hours may have at most {MAX_LENGTH} characters")
     text = re.sub(r" ?[-\N{EN DASH}] ?", "-", " ".join(text.split()))
@@ -30,11 +30,29 @@ def checked_hours(text: str, zone: str | None = None) -> str:
         return ALWAYS
     if not text or _SPAN.fullmatch(re.split("[ ,;]", text)[-1]):
         _spans(text)
-        if zone is None:
-            raise InputError(f"hours need a time zone, as in '{text} Europe/Madrid'")
-        text += f" {zone}"
-    _parsed(text)
-    return text
+        text += f" {zone or _machines_zone()}"
+    spans, _, zone = text.rpartition(" ")
+    for times in _SPAN.finditer(spans):
+        _check_night(times)
+    return f"{spans} {_parsed(text)[1]}"
+
+
+def _machines_zone() -> str:
+    from tzlocal import get_localzone_name
+
+    if not (name := get_localzone_name()):
+        raise InputError(f"this machine's time zone has no name: {_FORM}")
+    return name
+
+
+def _check_night(times: re.Match[str]) -> None:
+    """09:00-05:00 is far more often an office day than a night of twenty hours."""
+    start, length = _span(times)
+    if start < 13 * 60 and start + length > _DAY and not times[5]:
+        raise InputError(
+            f"{times[0]} would run past midnight: use the 24-hour clock, as in 17:00,"
+            f" or write {times[0]}+1 if it does end on the next day"
+        )
 
 
 def is_open(hours: str, now: datetime) -> bool:
@@ -80,10 +98,7 @@ def _days(word: str) -> list[int]:
 
 
 def _span(times: re.Match[str]) -> tuple[int, int]:
-    start, end = (int(times[n]) * 60 + int(times[n + 1]) for n in (1, 3))
-    if start >= _DAY or end > _DAY or start == end:
+    start, end = (int(times[n]) * 60 + int(times[n + 1] or 0) for n in (1, 3))
+    if start >= _DAY or end > _DAY or start == end or (times[5] and start < end):
         raise InputError(f"{times[0]} is not a valid span of time; a whole day is 00:00-24:00")
-    # 9:00-5:00 is far more often an office day than a night of twenty hours.
-    if end < start <= 12 * 60 + 59 and len(times[3]) == 1:
-        raise InputError(f"{times[0]} would run past midnight: use the 24-hour clock, as in 17:00")
     return start, end - start if end > start else end + _DAY - start

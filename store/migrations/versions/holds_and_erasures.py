@@ -5,14 +5,16 @@ import time
 import sqlalchemy as sa
 from alembic import op
 
+from voiceline.store.folding import folded
+
 revision = "3"
 down_revision = "2"
 
 
 def upgrade() -> None:
-    op.add_column("customers", sa.Column("former_name", sa.Text()))
-    if op.get_context().dialect.name == "postgresql":  # statistics would outlive a deleted name
-        op.execute("ALTER TABLE customers ALTER former_name SET STATISTICS 0")
+    _add_to_customers()
+    _make_audit_searchable()
+    op.add_column("installation", sa.Column("import_options", sa.Text()))
 
     _give_tokens_to_operators()
 
@@ -21,6 +23,12 @@ def upgrade() -> None:
     op.add_column("alerts", sa.Column("closed_at", sa.Double()))
     op.add_column("alerts", sa.Column("closed_by", sa.Text()))
     op.add_column("alerts", sa.Column("note", sa.Text()))
+    for name in "customer", "other_customer", "caller_id":
+        op.add_column("alerts", sa.Column(name, sa.Text()))
+    op.execute(
+        "UPDATE alerts SET caller_id = (SELECT max(caller_id) FROM calls"
+        " WHERE calls.call = alerts.call AND calls.at = alerts.call_at) WHERE kind = 'many_ids'"
+    )
     op.create_index("alerts_by_closing", "alerts", ["closed_at", "serial"])
     op.create_index("alerts_by_call", "alerts", ["call"])
 
@@ -50,6 +58,29 @@ def upgrade() -> None:
         " UNION SELECT at FROM audit WHERE action = 'backup'"
     )
     op.execute(marks.bindparams(now=time.time()))
+
+
+def _add_to_customers() -> None:
+    op.add_column("customers", sa.Column("former_name", sa.Text()))
+    op.add_column("customers", sa.Column("email", sa.Text(), nullable=False, server_default=""))
+    op.add_column("customers", sa.Column("exempt", sa.Text()))
+    op.add_column("customers", sa.Column("listed_end", sa.Double()))
+    op.add_column("customers", sa.Column("invited_at", sa.Double()))
+    op.execute(
+        "UPDATE customers SET invited_at = (SELECT min(at) FROM audit"
+        " WHERE subject = customers.id AND action = 'code' AND at >= customers.added_at)"
+    )
+    if op.get_context().dialect.name == "postgresql":  # statistics would outlive a deleted name
+        for column in "former_name", "email":
+            op.execute(f"ALTER TABLE customers ALTER {column} SET STATISTICS 0")
+
+
+def _make_audit_searchable() -> None:
+    op.add_column("audit", sa.Column("folded", sa.Text(), nullable=False, server_default=""))
+    sql = op.get_bind()
+    entries = sql.execute(sa.text("SELECT serial, actor, action, subject FROM audit"))
+    if rows := [{"serial": serial, "text": folded(" ".join(rest))} for serial, *rest in entries]:
+        sql.execute(sa.text("UPDATE audit SET folded = :text WHERE serial = :serial"), rows)
 
 
 def _give_tokens_to_operators() -> None:
