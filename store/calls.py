@@ -26,6 +26,9 @@ class Verdict:
     factors: tuple[str, ...] = ()
     """What was checked: `phrase`, `digits` and `pin`."""
 
+    unusable: str | None = None
+    """Of a claim with files that is to be retried: which to replace, `phrase` or `digits`."""
+
     kind: Literal["verify", "enrol"] = "verify"
     takes: int = 0
     call: str

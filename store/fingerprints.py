@@ -7,8 +7,8 @@ from sqlalchemy import bindparam, select
 from voiceline.store.database import Transaction
 from voiceline.store.schema import fingerprints
 
-Kind = Literal["enrolment", "owner", "other"]
-"""Whether a take was of an enrolment, sounded like the customer, or neither."""
+Kind = Literal["enrolment", "owner", "retry", "other"]
+"""Of an enrolment; like the customer; the same, in a claim too flawed to count; or unlike them."""
 
 
 class Fingerprint(NamedTuple):

@@ -205,6 +205,7 @@ calls = Table(
     Column("latency", Double),
     Column("factors", Words, nullable=False),
     Column("transfer", Text),
+    Column("unusable", Text),
     Index("calls_by_customer", "customer", "at", "serial"),
     Index("calls_by_caller", "caller_id", "at", "serial"),
     Index("calls_by_time", "at", "serial"),

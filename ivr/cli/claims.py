@@ -22,9 +22,9 @@ from voiceline.ivr.cli.options import (
     Threshold,
     string_and_file,
 )
-from voiceline.ivr.cli.output import output_file, print_json, print_verdict, progress
+from voiceline.ivr.cli.output import output_file, print_json, print_verdict, progress, shown
 from voiceline.ivr.errors import InputError
-from voiceline.ivr.outcome import Reason
+from voiceline.ivr.outcome import Factor, Reason
 
 File = Annotated[Path, typer.Argument(metavar="FILE", readable=False)]
 Pin = Annotated[bool, typer.Option("--pin", help="Ask for the PIN, or read it from stdin.")]
@@ -137,7 +137,11 @@ def verify(
             line="command",
         )
     print_verdict(verdict, json)
-    if advice := _ADVICE.get(Reason(verdict.reason)):
+    if verdict.unusable:
+        name = shown(digits if verdict.unusable == Factor.DIGITS else second or file)
+        rest = " The other file and the challenge can stay." if digits else ""
+        print(f"{name} is unusable: record it again.{rest}", file=sys.stderr)
+    elif advice := _ADVICE.get(Reason(verdict.reason)):
         print(advice.format(id=id), file=sys.stderr)
     raise typer.Exit(0 if verdict.accepted else NOT_ACCEPTED)
 

@@ -4,6 +4,7 @@ import logging
 import time
 from dataclasses import replace
 
+from voiceline.dsp.takes.take import Take
 from voiceline.ivr.dialogue.messages import Ask, Cue, Question, Reply
 from voiceline.ivr.dialogue.table import Plan
 from voiceline.ivr.errors import FaultError, as_fault
@@ -84,7 +85,8 @@ class DialogueBackend:
             factor = Factor.PHRASE if ask.question is Question.JUDGE_PHRASE else Factor.DIGITS
             with home.store.reading() as tx:
                 [reference] = references(tx, home.settings, attempt.customer, factor)
-            attempt = with_take(home, circumstances, attempt, reference, ask.samples, ask.digits)
+            take = Take(ask.samples)
+            attempt = with_take(home, circumstances, attempt, reference, take, ask.digits)
             flaw = attempt.evidence.takes[-1].flaw
         if home.settings.challenge and circumstances.requires_digits:
             attempt = replace(attempt, required=frozenset({Factor.DIGITS}))

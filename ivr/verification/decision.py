@@ -70,8 +70,8 @@ def decide_claim(
     tries = min(evidence.tries(factor) for factor in factors)
     if tries:
         outcome = _decide_try(evidence, tries, factors)
-    elif flaw := evidence.takes[-1].flaw:
-        outcome = Outcome("retry", flaw)
+    elif (last := evidence.takes[-1]).flaw and not last.spare:
+        outcome = Outcome("retry", last.flaw)
     else:
         outcome = Outcome("incomplete", next(_MISSING[f] for f in factors if f not in given))
     if any(take.reused for factor in factors for take in evidence.usable(factor)):

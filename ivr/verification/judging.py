@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines import AnyEngine
 from voiceline.dsp.engines.base import NoSpeechError
 from voiceline.dsp.takes.quality import flaw_of
@@ -31,16 +30,16 @@ def with_take(
     circumstances: Circumstances,
     attempt: Attempt,
     reference: Reference,
-    samples: Samples,
+    take: Take,
     digits: str = "",
     *,
     spare: bool = False,
 ) -> Attempt:
     """The attempt with one more take judged. `digits` are those that were asked for."""
     evidence = attempt.evidence
-    take = judge_take(home, circumstances, reference, evidence, samples, digits)
-    attempt = replace(attempt, evidence=evidence.with_take(replace(take, spare=spare)))
-    counts = take.factor is Factor.PHRASE and not spare
+    judged = judge_take(home, circumstances, reference, evidence, take, digits)
+    attempt = replace(attempt, evidence=evidence.with_take(replace(judged, spare=spare)))
+    counts = judged.factor is Factor.PHRASE and not spare
     return attempt.with_verdict(takes=attempt.verdict.takes + counts)
 
 
@@ -49,12 +48,11 @@ def judge_take(
     circumstances: Circumstances,
     reference: Reference,
     evidence: Evidence,
-    samples: Samples,
+    take: Take,
     digits: str = "",
 ) -> JudgedTake:
     """Even a flawed take is compared, since it may be the owner's and so one to remember."""
-    take = Take(samples)
-    flaw, heard = flaw_of(take), take.once(Heard)
+    flaw, heard = take.once(flaw_of), take.once(Heard)
     factor, standing, voiceprint, engine, cohort, stored = reference
     earlier = [old.data for old in circumstances.heard_before(home.store, heard, stored)]
 
@@ -72,7 +70,7 @@ def judge_take(
     suspect = bool(comparison and (comparison.like_owner or restricted) and not flaw)
     return JudgedTake(
         factor=factor,
-        samples=samples,
+        samples=take.samples,
         stretches=stretches,
         answer=answer.samples,
         digits=digits,

@@ -19,7 +19,7 @@ from voiceline.store import challenges, customers, fingerprints
 from voiceline.store.database import Transaction
 from voiceline.store.fingerprints import Kind
 
-REMEMBERED: dict[Kind, int] = {"enrolment": 40, "owner": 100, "other": 20}
+REMEMBERED: dict[Kind, int] = {"enrolment": 40, "owner": 100, "retry": 40, "other": 20}
 """Of each factor, for each customer. They are kept apart so that junk cannot push the rest out."""
 
 
@@ -64,7 +64,7 @@ def settle(home: Home, circumstances: Circumstances, attempt: Attempt, *, last: 
                 _adapt(tx, customer, evidence, outcome)
         elif outcome.decision != "retry" and not attempt.counted:
             attempt = lockout.count_failure(tx, attempt, None if restricted else standing, now)
-        if challenge and outcome.decision != "retry":
+        if challenge:
             challenges.delete(tx, customer)
 
         attempt = replace(

@@ -1,7 +1,6 @@
 """The Python API for enrolling and verifying people from recordings."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.home import Home
@@ -16,7 +15,7 @@ from voiceline.ivr.verification.enrolment import (
 )
 from voiceline.ivr.verification.file_claim import claim_with_files
 from voiceline.ivr.verification.pin import checked_new_pin
-from voiceline.ivr.verification.sources import Source, samples_of
+from voiceline.ivr.verification.sources import Source, name_of, samples_of
 from voiceline.store.calls import Verdict
 
 
@@ -55,11 +54,11 @@ class Verifier:
         pin = "" if pin is None else checked_new_pin(pin, customer)
         given = [*(("", take) for take in takes), *strings]
         names = names or [
-            str(take) if isinstance(take, Path | str) else f"take {said or number}"
+            name_of(take) or f"take {said or number}"
             for number, (said, take) in enumerate(given, 1)
         ]
         named = [
-            NamedTake(name, samples_of(take, channel, raw), said)
+            NamedTake(name, samples_of(take, channel, raw, name), said)
             for name, (said, take) in zip(names, given, strict=True)
         ]
         parts = named[: len(takes)], named[len(takes) :]
@@ -89,10 +88,11 @@ class Verifier:
         """Make one real claim. `digits` is the take that answers the open challenge.
 
         A second take of the phrase is used if the first is unusable or, where no digits are
-        checked, doubtful.
+        checked, doubtful. After a `retry`, replace only the take that `unusable` names.
         """
-        phrase = samples_of(take, channel, raw)
+        phrase = samples_of(take, channel, raw, "the take")
         spare, answer = (
-            None if each is None else samples_of(each, channel, raw) for each in (second, digits)
+            None if each is None else samples_of(each, channel, raw, name)
+            for each, name in ((second, "the second take"), (digits, "the take of the digits"))
         )
         return claim_with_files(self.home, line, customer, phrase, spare, answer, pin).verdict

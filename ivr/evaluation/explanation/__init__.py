@@ -6,6 +6,7 @@ from pathlib import Path
 
 from voiceline.dsp.audio import RATE
 from voiceline.dsp.engines import AnyEngine, engine_named
+from voiceline.dsp.takes.take import Take
 from voiceline.ivr.errors import FaultError, InputError, UnknownCustomerError
 from voiceline.ivr.evaluation.explanation.findings import Cause, TakeFinding, cause_of, sentence_of
 from voiceline.ivr.evaluation.explanation.page import as_html
@@ -88,10 +89,10 @@ def explain(
             given.append((Factor.DIGITS, checked_digits(digits[0]), digits[1]))
         evidence = Evidence()
         for factor, asked, source in given:
-            samples = samples_of(source, channel, raw)
+            said = Take(samples_of(source, channel, raw))
             with home.store.reading() as tx:
                 [reference] = references(tx, home.settings, customer, factor)
-            judged = judge_take(home, past, reference, evidence, samples, asked)
+            judged = judge_take(home, past, reference, evidence, said, asked)
             evidence = evidence.with_take(judged)
         settings, now = changed(home.settings, challenge=bool(digits), pin=False), home.now()
         locked, restricted = past.is_locked(standing, now), past.restriction(standing, now)

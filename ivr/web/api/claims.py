@@ -84,7 +84,8 @@ async def verify(
 ) -> Response:
     """Verify a customer. `digits` answers the challenge; `second` is a spare take of the phrase.
 
-    A rejection also has the status 200, so act only on `decision`.
+    A rejection also has the status 200, so act only on `decision`. After a `retry`, send the claim
+    again with a new recording of what `unusable` names, and ask for no new challenge.
     """
 
     def work() -> Attempt:

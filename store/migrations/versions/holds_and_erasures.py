@@ -18,6 +18,7 @@ def upgrade() -> None:
 
     _give_tokens_to_operators()
 
+    op.add_column("calls", sa.Column("unusable", sa.Text()))
     op.create_index("calls_by_caller", "calls", ["caller_id", "at", "serial"])
     op.add_column("alerts", sa.Column("over_at", sa.Double()))
     op.add_column("alerts", sa.Column("closed_at", sa.Double()))
