@@ -7,6 +7,7 @@ from voiceline.dsp.audio import RATE, Samples
 from voiceline.hardware.errors import LineError
 from voiceline.hardware.modem.codecs import Codec
 from voiceline.hardware.modem.port import REPLY_TIMEOUT, Port, now
+from voiceline.hardware.modem.settings import ModemSettings
 from voiceline.hardware.modem.wire import CAN, ETX, shield, signals
 
 OK_WAIT = 0.25  # seconds to wait for the OK after a recording, which some modems leave out
@@ -14,10 +15,9 @@ FLASH_PAUSE = 1.5  # seconds for a PBX to give its dial tone
 
 
 class Handset:
-    def __init__(self, port: Port, codec: Codec, lead: float) -> None:
-        """Playback runs `lead` seconds ahead of the clock, since flow control cannot be trusted."""
+    def __init__(self, port: Port, codec: Codec, settings: ModemSettings) -> None:
         self.codec = codec
-        self._port, self._lead = port, lead
+        self._port, self._settings = port, settings
         self._off_hook = False
         self._transfer: Literal["play", "record"] | None = None
         self._playback_ends = 0.0  # when the modem will have played all that it has been sent
@@ -41,7 +41,8 @@ class Handset:
             await self._port.require("AT+VTX", "CONNECT")
             self._transfer, self._playback_ends = "play", now()
         self._playback_ends = max(self._playback_ends, now()) + len(samples) / RATE
-        await asyncio.sleep(self._playback_ends - self._lead - now())
+        # Only a little ahead of the clock, since flow control cannot be trusted.
+        await asyncio.sleep(self._playback_ends - self._settings.lead_seconds - now())
         if self.playing:  # in any other state, the modem would read audio as commands
             await self._port.write(shield(self.codec.encode(samples)))
 
@@ -70,7 +71,12 @@ class Handset:
     async def flash(self) -> bool:
         """Have the PBX put the caller on hold, or give them back. False if the modem cannot."""
         await self.stop()
-        if flashed := await self._port.try_commands("AT+VTS=!"):
+        # Never with no length: the default may be a second, which an exchange takes for a hang-up.
+        attempt, length = self._port.try_commands, round(100 * self._settings.flash_seconds)
+        flashed = await attempt(f"AT+VTS={{!,{length}}}") or (
+            await attempt(f"AT+VTD={length}") and await attempt("AT+VTS=!")
+        )
+        if flashed:
             await asyncio.sleep(FLASH_PAUSE)
         return flashed
 

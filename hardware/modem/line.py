@@ -103,7 +103,7 @@ class ModemLine(Line):
         port, settings = self._port, self._settings
         while not await port.wait_for(lambda: self._ringing.rings >= settings.rings, HEARTBEAT):
             await port.query("AT")
-        handset = Handset(port, self._codec, settings.lead_seconds)
+        handset = Handset(port, self._codec, settings)
         connection = ModemConnection(self.name, self._ringing.number, port, handset)
         connection.routes = destinations(settings.transfer_to, settings.help_to)
         connection.languages = settings.languages

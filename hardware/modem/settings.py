@@ -21,6 +21,7 @@ class ModemSettings(LineSettings, frozen=True):
     record_gain: Byte = 128
     lead_seconds: Annotated[float, Meta(ge=0.05, le=60)] = 0.2
     commands: tuple[Annotated[str, Meta(pattern=r"\A[Aa][Tt][ -~]*\Z")], ...] = ()
+    flash_seconds: Annotated[float, Meta(ge=0.05, le=2)] = 0.5
     transfer_to: Number | None = None
     help_to: Number | None = None
 

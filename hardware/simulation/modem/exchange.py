@@ -45,6 +45,9 @@ class Scenario:
     busy: tuple[str, ...] = ()
     """The extensions to which a transfer would fail."""
 
+    flash: tuple[float, float] = (0.3, 0.9)
+    """Seconds. The exchange passes over a shorter flash, and takes a longer one for a hang-up."""
+
     transferred_to: str | None = field(default=None, init=False)
     heard: list[Samples] = field(default_factory=list, init=False, repr=False)
     """Each frame that reached the caller."""
@@ -85,12 +88,15 @@ class Exchange:
         return _QUIET if self._held and self.scenario.keys is Keys.EVENTS else spoken
 
     def _take_dialling(self) -> None:
-        dialled, self._modem.dialled = self._modem.dialled, ""
-        for key in dialled:
-            if key == "!":
+        dialled, self._modem.dialled = self._modem.dialled, []
+        shortest, longest = self.scenario.flash
+        for key, seconds in dialled:
+            if key != "!":
+                self._extension = None if self._extension is None else self._extension + key
+            elif seconds > longest:
+                self.scenario.caller.gone, self._extension = True, None
+            elif seconds >= shortest:
                 self._extension = "" if self._extension is None else None
-            elif self._extension is not None:
-                self._extension += key
 
     def _ring(self) -> bool:
         """Say whether the caller has given up."""

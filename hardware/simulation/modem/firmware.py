@@ -24,7 +24,8 @@ BUFFER = 4096
 _COMMAND = re.compile(r"[+#][A-Z]+[^;]*|&?[A-Z]\d*(?:=\d+|\?)?")
 _SELECT = re.compile(r"\+VSM=(\d+)(?:,8000(?:,0,0)?)?")
 _BEEP = re.compile(r"\+VTS=\[(\d{1,4}),\d*,(\d{1,3})\]")
-_DIAL = re.compile(r"\+VTS=([0-9*#!])")
+_DIAL = re.compile(r"\+VTS=([0-9*#!])|\+VTS=\{([0-9*#!]),(\d{1,3})\}")
+_LENGTH = re.compile(r"\+VTD=(\d{1,3})")
 _NO_EFFECT = re.compile(r"[LMQVX]\d?|&[CDK]\d|S\d+=\d+|\+(IFC|FLO|GCI)=.+")
 _NO_EFFECT_IN_VOICE = re.compile(r"\+V(SD|IT|GT|GR|RA|RN|NH|DR)=.+")
 
@@ -42,8 +43,8 @@ class Firmware:
         self.commands: deque[str] = deque(maxlen=1000)
         """The latest that it was given, without their AT."""
 
-        self.dialled = ""
-        """Keys, and `!` for a hook flash, that the exchange has yet to take."""
+        self.dialled: list[tuple[str, float]] = []
+        """Keys, or `!` for a hook flash, and their seconds, that the exchange has yet to take."""
 
         self.refuses = dialect.refuses
         self._unshielder = Unshielder()
@@ -56,6 +57,7 @@ class Firmware:
         self.voice = self.off_hook = self.caller_id = False
         self._echo = self._underrun = True
         self._offer = self.dialect.default_offer
+        self._length = 100  # of a key or a flash that names none, in hundredths of a second
         self._buffer.clear()
 
     @property
@@ -183,7 +185,9 @@ class Firmware:
         elif command in ("+VTX", "+VRX") and self.off_hook:
             self.mode = "play" if command == "+VTX" else "record"
         elif (dialled := _DIAL.fullmatch(command)) and self.off_hook:
-            self.dialled += dialled[1]
+            self.dialled.append((dialled[1] or dialled[2], int(dialled[3] or self._length) / 100))
+        elif length := _LENGTH.fullmatch(command):
+            self._length = int(length[1])
         elif (beep := _BEEP.fullmatch(command)) and int(beep[1]) < RATE / 2:
             self._buffer += self.codec.encode(tone(int(beep[1]), int(beep[2]) / 100))
             self.mode = "drain"
