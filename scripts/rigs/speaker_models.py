@@ -21,7 +21,7 @@ EXPORTED = Path(os.environ.get("CAMPP", Path(sys.prefix, "campp/campp.onnx")))
 KEPT = Path(tempfile.gettempdir(), "voiceline-embeddings")
 
 
-def toy_model(path, seed=0, *, feed="x", bands=BANDS, frames="frames", gain=1):
+def toy_model(path, seed=0, *, feed="x", output="embedding", bands=BANDS, frames="frames", gain=1):
     """A real ONNX network that knows a little of voices: how far mixtures of the bands swing."""
     mixing = gain * np.random.default_rng(seed).normal(size=(bands, 48))
     nodes = [
@@ -29,13 +29,13 @@ def toy_model(path, seed=0, *, feed="x", bands=BANDS, frames="frames", gain=1):
         helper.make_node("ReduceL2", ["mixed"], ["swing"], axes=[1], keepdims=0),
         helper.make_node("Log", ["swing"], ["level"]),
         helper.make_node("ReduceMean", ["level"], ["mean"], axes=[1]),
-        helper.make_node("Sub", ["level", "mean"], ["embedding"]),
+        helper.make_node("Sub", ["level", "mean"], [output]),
     ]
     graph = helper.make_graph(
         nodes,
         "toy",
         [helper.make_tensor_value_info(feed, TensorProto.FLOAT, [1, frames, bands])],
-        [helper.make_tensor_value_info("embedding", TensorProto.FLOAT, [1, 48])],
+        [helper.make_tensor_value_info(output, TensorProto.FLOAT, [1, 48])],
         [numpy_helper.from_array(mixing.astype(np.float32), "mixing")],
     )
     opsets = [helper.make_opsetid("", 13)]

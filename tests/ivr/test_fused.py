@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+import onnx
 import pytest
 
 import voiceline as api
@@ -19,8 +20,15 @@ from tests.helpers import enrol_with_digits, phone, voiceline
 from voiceline.dsp.engines import engine_named
 from voiceline.dsp.engines.base import TemplateError
 from voiceline.dsp.engines.fused import Fused
-from voiceline.dsp.engines.fused.model import Fusion, Model, blank, fusion_file, open_model
-from voiceline.dsp.engines.fused.network import Network, bands_of
+from voiceline.dsp.engines.fused.model import (
+    Fusion,
+    Model,
+    blank,
+    fusion_file,
+    model_at,
+    open_model,
+)
+from voiceline.dsp.engines.fused.network import ModelError, Network, bands_of
 from voiceline.dsp.engines.fused.weights import Weights
 from voiceline.dsp.takes.take import Take
 from voiceline.ivr.admin.backup import back_up, restore
@@ -96,6 +104,35 @@ def test_another_export_of_the_same_network_is_the_same_model(fused, model, tmp_
     other = toy_model(tmp_path / "export.onnx", feed="feats", gain=2)
     fusion_file(other).write_bytes(fusion_file(model).read_bytes())
     assert claim(fused, model=str(other)).accepted
+
+
+def test_an_export_in_two_files_needs_both(fused, model, tmp_path):
+    for name in "whole", "half":
+        path = tmp_path / f"{name}.onnx"
+        onnx.save(onnx.load(model), path, save_as_external_data=True, location=f"{path.name}.data")
+        fusion_file(path).write_bytes(fusion_file(model).read_bytes())
+    assert claim(fused, model=str(tmp_path / "whole.onnx")).accepted
+    (tmp_path / "half.onnx.data").unlink()
+    with pytest.raises(ModelError, match=r"half\.onnx\.data"):
+        open_model(tmp_path / "half.onnx")
+
+
+def test_wespeakers_models_hear_through_a_hamming_window(model, tmp_path):
+    take = Take(synthetic("owner")[0])
+    network = model_at(toy_model(tmp_path / "we.onnx", feed="feats", output="embs")).network
+    assert (network.window, model_at(model).network.window) == ("hamming", "povey")
+    assert np.array_equal(network.embed(take), network.run(bands_of(take, "hamming")))
+    assert not np.allclose(network.embed(take), network.run(bands_of(take)), atol=1e-3)
+
+
+def test_a_calibration_and_a_voiceprint_keep_the_window_that_made_them(fused, tmp_path):
+    as_before = calibrated(tmp_path / "before.onnx", output="embs")
+    assert claim(fused, model=str(as_before)).accepted
+    network, fusion = model_at(afresh := toy_model(tmp_path / "afresh.onnx", output="embs"))
+    keep_fusion(Model(network, Fusion(fusion.signature, MILD, MILD)))
+    assert open_model(afresh).network.window == "hamming"
+    with pytest.raises(api.FaultError, match="needs the speaker model that made it"):
+        claim(fused, take=6, model=str(afresh))
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,17 @@
 
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import msgspec
 
-from voiceline.dsp.engines.fused.network import ModelError, Network, is_same_model
+from voiceline.dsp.engines.fused.network import (
+    ModelError,
+    Network,
+    Window,
+    is_same_model,
+    trained_window,
+)
 from voiceline.dsp.engines.fused.weights import Weights
 
 FITTED = Path(__file__).with_name("fitted.json")
@@ -43,11 +49,12 @@ def open_model(path: Path) -> Model:
 
 def model_at(path: Path) -> Model:
     """With the calibration that ships for this network, or the one beside it, or a blank one."""
-    network = Network(path)
-    signature = network.signature()
-    for fusion in *shipped(), *_own(fusion_file(path)):
-        if is_same_model(fusion.signature, signature):
-            return Model(network, fusion)
+    for window in get_args(Window):  # a calibration holds to the window that it was made with
+        signature = (network := Network(path, window)).signature()
+        for fusion in *shipped(), *_own(fusion_file(path)):
+            if is_same_model(fusion.signature, signature):
+                return Model(network, fusion)
+    network = Network(path, trained_window(path))
     return Model(network, blank(network))
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,6 +16,7 @@ from voiceline.dsp.speech.frames import Frames
 from voiceline.dsp.takes.take import Take
 
 Embedding = NDArray[np.float32]
+Window = Literal["povey", "hamming"]
 
 BANDS, MODEL_RATE = 80, 16000
 
@@ -36,15 +37,19 @@ class ModelError(EngineError):
 @dataclass(frozen=True)
 class Network:
     path: Path
+    window: Window = "povey"
+    """Of the frames of speech that it was trained on."""
 
     def embed(self, take: Take) -> Embedding:
-        return self.run(bands_of(take))
+        return self.run(bands_of(take, self.window))
 
     def signature(self) -> Embedding:
         """The embedding of a fixed pattern. It tells networks apart, but not exports of one."""
         frame, band = np.ogrid[:230, :BANDS]
         pattern = 3 * np.sin(frame / 7 + band / 9) + np.sin(band * (1 + np.sin(frame / 13) / 5))
-        return self.run(pattern.astype(np.float32))
+        embedding = self.run(pattern.astype(np.float32))
+        # Another window makes another model, whose voiceprints and calibration do not carry over.
+        return embedding if self.window == "povey" else -embedding
 
     def run(self, bands: Frames) -> Embedding:
         """Of length 1. A model with several outputs gives its embedding last."""
@@ -60,12 +65,17 @@ class Network:
         return embedding / length
 
 
+def trained_window(path: Path) -> Window:
+    """WeSpeaker trains on Hamming's, and its exports are known by the name of their output."""
+    return "hamming" if _session(path).get_outputs()[-1].name == "embs" else "povey"
+
+
 def is_same_model(one: ArrayLike, other: ArrayLike) -> bool:
     """By their signatures."""
     return np.shape(one) == np.shape(other) and bool(np.dot(one, other) >= SAME_MODEL)
 
 
-def bands_of(take: Take) -> Frames:
+def bands_of(take: Take, window: Window = "povey") -> Frames:
     """Kaldi's log mel bands of the speech, less their mean, as speaker models are trained on."""
     import kaldi_native_fbank as kaldi
 
@@ -79,6 +89,7 @@ def bands_of(take: Take) -> Frames:
     levelled = samples[span] * np.float32(10 ** ((_PEAK_DB - speech.peak) / 20))
     options = kaldi.FbankOptions()
     options.frame_opts.dither, options.mel_opts.num_bins = 0, BANDS
+    options.frame_opts.window_type = window
     bank = kaldi.OnlineFbank(options)
     bank.accept_waveform(MODEL_RATE, Audio(levelled, RATE).at(MODEL_RATE).tolist())
     bands = np.array([bank.get_frame(frame) for frame in heard], np.float32)
