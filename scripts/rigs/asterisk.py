@@ -20,6 +20,7 @@ from voiceline.hardware.simulation.caller import AUDIBLE, Caller
 UNPACKED = Path(sys.prefix) / "asterisk"
 ADDRESS = "127.0.0.1:5060"
 PATIENCE = 240  # seconds for a start or a whole call
+COMFORT_NOISE = 13  # the payload type of RFC 3389
 
 MODULES = """
     res_timing_timerfd res_pjproject res_sorcery_config res_sorcery_memory res_sorcery_astdb
@@ -95,7 +96,8 @@ class Telephone(asyncio.DatagramProtocol):
 
     _numbers = itertools.count()
 
-    def __init__(self, *moves, caller=None):
+    def __init__(self, *moves, caller=None, comfort_noise=False):
+        self._comfort_noise = comfort_noise
         self.spoken_to = asyncio.Event()
         self._caller = caller or Caller(moves, LineModel())
         self._port = 6000 + next(self._numbers)
@@ -122,7 +124,10 @@ class Telephone(asyncio.DatagramProtocol):
             for flags in 10, 0x8A, 0x8A, 0x8A:  # the start, and three times the end
                 event = struct.pack(">BBH", EVENTS.index(key), flags, 4 * FRAME)
                 self._send(Media.event_type, event, sender)
-        self._send(0, self._law.encode(spoken), sender)
+        if self._comfort_noise and spoken.std() < AUDIBLE:
+            self._send(COMFORT_NOISE, bytes([70]), sender)  # its level, in -dBov
+        else:
+            self._send(0, self._law.encode(spoken), sender)
         self._stamp += len(spoken)
 
     def _send(self, kind, payload, to):
