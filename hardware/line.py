@@ -7,6 +7,7 @@ from types import MappingProxyType
 from uuid import uuid4
 
 from voiceline.dsp.audio import Samples
+from voiceline.hardware.caller_id import unless_withheld
 from voiceline.hardware.events import HungUp, Key, Played
 from voiceline.hardware.routes import Route, Transfer
 
@@ -32,7 +33,7 @@ class Connection(ABC):
     def __init__(self, line: str, call_id: str | None = None, caller_id: str | None = None) -> None:
         self.line = line
         self.call_id = call_id or str(uuid4())
-        self.caller_id = caller_id
+        self.caller_id = unless_withheld(caller_id)
         self._inbox: asyncio.Queue[Event] = asyncio.Queue()
 
     def deliver(self, event: Event) -> None:

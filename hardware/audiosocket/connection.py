@@ -17,7 +17,8 @@ from voiceline.hardware.audiosocket.protocol import (
     MessageParser,
     pack,
 )
-from voiceline.hardware.paced import PERIOD, PacedConnection, Ticker
+from voiceline.hardware.network import PERIOD, Ticker
+from voiceline.hardware.paced import PacedConnection
 
 log = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ from voiceline.hardware.audiosocket.protocol import (
 from voiceline.hardware.audiosocket.settings import AudioSocketSettings
 from voiceline.hardware.errors import LineError
 from voiceline.hardware.line import Line, Ring
-from voiceline.hardware.paced import Ticker
+from voiceline.hardware.network import Ticker
 from voiceline.hardware.settings import Address
 
 log = logging.getLogger(__name__)

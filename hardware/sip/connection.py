@@ -17,7 +17,8 @@ from baresip import (
 )
 
 from voiceline.dsp.audio import FRAME, from_pcm16, silence, to_pcm16
-from voiceline.hardware.paced import CATCH_UP, PERIOD, PacedConnection, Ticker
+from voiceline.hardware.network import CATCH_UP, PERIOD, Ticker
+from voiceline.hardware.paced import PacedConnection
 from voiceline.hardware.routes import Route, Transfer
 from voiceline.hardware.sip.info import KeyQueue, UnsureKeyError
 
@@ -101,7 +102,7 @@ class SipConnection(PacedConnection):
             for key in self.keys.tick():
                 self.deliver_key(key)
         except UnsureKeyError:
-            log.warning("dropped call %s: a key sent by INFO could not be read", self.call_id)
+            log.warning("dropped call %s: its keys by INFO and by RTP disagree", self.call_id)
             self.disconnect("garbled")
         if self._closed and not self.keys:
             self.disconnect()

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, suppress
 
 from voiceline.hardware.errors import LineError
 from voiceline.hardware.line import Line, Ring
-from voiceline.hardware.paced import Ticker
+from voiceline.hardware.network import Ticker
 from voiceline.hardware.routes import destinations
 from voiceline.hardware.settings import Address
 from voiceline.hardware.sip.info import Info, reading_infos

@@ -1,16 +1,10 @@
-"""Twilio as a line. It asks what to do with a call, opens a stream, and asks again when that ends.
-
-Each request is signed, but a signature holds no time and can be repeated. So a call is taken once,
-its stream needs a ticket that works once, and its route is given once.
-"""
+"""Twilio as a line. It asks what to do with a call, and asks again as each stream or dial ends."""
 
 import asyncio
 import logging
-import secrets
 import time
 from collections import OrderedDict
 from contextlib import suppress
-from dataclasses import dataclass, field
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -24,36 +18,29 @@ from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from voiceline.hardware.errors import LineError
-from voiceline.hardware.events import HungUp
 from voiceline.hardware.http import STALL, HttpServer, listen
 from voiceline.hardware.line import Line, Ring
-from voiceline.hardware.routes import Route, destinations
+from voiceline.hardware.network import Ticker
+from voiceline.hardware.routes import destinations
 from voiceline.hardware.settings import Address
+from voiceline.hardware.twilio import twiml
+from voiceline.hardware.twilio.calls import CallState
 from voiceline.hardware.twilio.connection import TwilioConnection
 from voiceline.hardware.twilio.messages import Message, decode
 from voiceline.hardware.twilio.settings import TwilioSettings
+from voiceline.hardware.twilio.stream import Stream
 
 log = logging.getLogger(__name__)
 
 MAX_BYTES = 64 << 10
 """In a request's body, or in one message."""
 
-TICKET_LIFE, START_WAIT = 30, 10  # seconds
+START_WAIT = 10  # seconds
 REMEMBERED_CALLS = 100_000
+SIGNATURE = "x-twilio-signature"
 
 LINGER = 3
 """Seconds for which a line that is closing waits to be asked where its last callers go."""
-
-
-@dataclass
-class _AnsweredCall:
-    connection: TwilioConnection
-    ticket: str = field(default_factory=secrets.token_urlsafe)
-    began: float = field(default_factory=time.monotonic)
-
-    def admits(self, ticket: str) -> bool:
-        fresh = bool(self.ticket) and time.monotonic() - self.began < TICKET_LIFE
-        return fresh and secrets.compare_digest(self.ticket.encode(), ticket.encode())
 
 
 class TwilioLine(Line):
@@ -62,9 +49,8 @@ class TwilioLine(Line):
     def __init__(self, settings: TwilioSettings) -> None:
         self._settings, self._url = settings, settings.url.rstrip("/")
         self._routes = destinations(settings.transfer_to, settings.help_to)
-        self._calls: OrderedDict[str, _AnsweredCall | Route | None] = OrderedDict()
-        """Once a stream has ended only its route is kept, since Twilio may never ask for it."""
-
+        self._calls: OrderedDict[str, CallState] = OrderedDict()
+        self._ticker = Ticker()
         self._last_stream = -float(LINGER)
 
     async def open(self, ring: Ring) -> None:
@@ -83,6 +69,8 @@ class TwilioLine(Line):
             Path("/voice", self._answer, methods=["POST"]),
             WebSocketRoute("/stream", self._carry),
             Path("/ended", self._route, methods=["POST"]),
+            Path("/answered", self._note_answer, methods=["POST"]),
+            Path("/dialled", self._after_dial, methods=["POST"]),
         ]
         self._server = HttpServer(Starlette(routes=paths), listener, ws_max_size=MAX_BYTES)
         self.name, self.status = f"twilio {self.address}", "ready"
@@ -93,56 +81,60 @@ class TwilioLine(Line):
         self.status = "closed"
 
     async def _answer(self, request: Request) -> Response:
-        from twilio.twiml.voice_response import VoiceResponse
-
-        fields = await self._signed_fields(request)
-        if (sid := fields["CallSid"]) in self._calls:
-            raise _refusal(409, f"call {sid} has been taken before")
-        call = self._calls[sid] = _AnsweredCall(
-            TwilioConnection(sid, fields.get("From"), self._routes)
-        )
+        """A retry and a `<Redirect>` both come with the `CallSid` that the call had before."""
+        fields, signature = await self._signed_fields(request), request.headers[SIGNATURE]
+        state = self._calls.setdefault(sid := fields["CallSid"], CallState(fields.get("From")))
         if len(self._calls) > REMEMBERED_CALLS:
             self._calls.popitem(last=False)
-        twiml = VoiceResponse()
-        stream = twiml.connect(action=f"{self._url}/ended").stream(url=self._stream_url)
-        stream.parameter(name="ticket", value=call.ticket)
-        return Response(str(twiml), media_type="text/xml")
+        if signature in state.spent or self._live(sid):
+            raise _refusal(409, f"call {sid} has been taken before")
+        return _xml(twiml.connect(self._url, state.ticket_for(signature)))
 
     async def _route(self, request: Request) -> Response:
         """A stream may end for any reason, so without word of another route it leads to help."""
-        from twilio.twiml.voice_response import VoiceResponse
+        fields = await self._signed_fields(request)
+        route = self._calls.get(sid := fields["CallSid"], CallState()).take_route()
+        has_left = fields.get("CallStatus") == "completed"
+        if connection := self._live(sid):
+            connection.note_stream_over()
+            if has_left:
+                connection.disconnect()
+        if route and route in self._routes and not has_left:
+            return _xml(twiml.send_on(self._url, self._routes[route], fields))
+        return _xml(twiml.hang_up())
 
-        sid = (await self._signed_fields(request))["CallSid"]
-        route = self._calls.get(sid, Route.HELP)
-        if sid in self._calls:
-            self._calls[sid] = Route.HELP
-        if isinstance(route, _AnsweredCall):
-            connection, route = route.connection, route.connection.route
-            connection.deliver(HungUp())
-        twiml = VoiceResponse()
-        destination = (self._routes.get(route, "") if route else "").replace("{call}", sid)
-        if destination.startswith("https:"):
-            twiml.redirect(destination)
-        elif destination.startswith("sip"):
-            twiml.dial().sip(destination)
-        elif destination:
-            twiml.dial(destination)
-        else:
-            twiml.hangup()
-        return Response(str(twiml), media_type="text/xml")
+    async def _note_answer(self, request: Request) -> Response:
+        await self._signed_fields(request)  # which are those of the call to the destination
+        if connection := self._away(request.query_params.get("call", "")):
+            connection.note_dialled(answered=True)
+        return Response(status_code=204)
+
+    async def _after_dial(self, request: Request) -> Response:
+        """If nobody answered, bring the caller back to their dialogue, to divert or apologise."""
+        fields = await self._signed_fields(request)
+        sid, status = fields["CallSid"], fields.get("DialCallStatus")
+        answered = status in ("answered", "completed")
+        if not answered:
+            log.warning("call %s was not passed on: %s", sid, status)
+        if connection := self._away(sid):
+            connection.note_dialled(answered=answered)
+            if not answered and fields.get("CallStatus") != "completed" and sid in self._calls:
+                ticket = self._calls[sid].ticket_for(request.headers[SIGNATURE])
+                return _xml(twiml.connect(self._url, ticket))
+            connection.disconnect()
+        return _xml(twiml.hang_up(apologise=not answered))
 
     async def _carry(self, socket: WebSocket) -> None:
-        signature = socket.headers.get("x-twilio-signature", "")
-        urls = self._stream_url, f"{self._stream_url}/"  # Twilio may sign either
-        if not any(self._validator.validate(url, {}, signature) for url in urls):
+        signature, url = socket.headers.get(SIGNATURE, ""), twiml.stream_url(self._url)
+        # Twilio may sign either.
+        if not any(self._validator.validate(url + end, {}, signature) for end in ("", "/")):
             log.warning("refused a stream: its signature is wrong; check url and auth_token")
             return await socket.close()
         await socket.accept()
-        if not (connection := await self._started(socket)):
+        if not (started := await self._started(socket)):
             return await _close(socket)
-        connection.languages = self._settings.languages
-        self._ring(connection)
-        speaker, reason = asyncio.create_task(_speak(socket, connection)), "hung_up"
+        connection, stream = started
+        speaker, reason = asyncio.create_task(_speak(socket, stream)), "hung_up"
         try:
             while connection.hear(await _next_message(socket)):
                 pass
@@ -151,15 +143,14 @@ class TwilioLine(Line):
         except msgspec.MsgspecError:
             reason = "garbled"
         finally:
-            connection.deliver(HungUp(reason))
-            if isinstance(self._calls.get(connection.call_id), _AnsweredCall):
-                self._calls[connection.call_id] = connection.route
+            if connection.stream is stream:
+                connection.disconnect(reason)
             speaker.cancel()
             self._last_stream = time.monotonic()
             await _close(socket)
 
-    async def _started(self, socket: WebSocket) -> TwilioConnection | None:
-        """The call whose ticket the stream brings, if that is unused and still good."""
+    async def _started(self, socket: WebSocket) -> tuple[TwilioConnection, Stream] | None:
+        """If the stream brings a good ticket, join it to its call, which rings unless it has."""
         try:
             async with asyncio.timeout(START_WAIT):
                 while not (start := (message := await _next_message(socket)).start):
@@ -167,12 +158,24 @@ class TwilioLine(Line):
         except (TimeoutError, WebSocketDisconnect, msgspec.MsgspecError) as error:
             log.warning("refused a stream that did not start: %r", error)
             return None
-        call, given = self._calls.get(start.call_sid), start.custom_parameters.get("ticket", "")
-        if not (isinstance(call, _AnsweredCall) and call.admits(given)):
+        state = self._calls.get(sid := start.call_sid)
+        if not (state and state.admit(start.custom_parameters.get("ticket", ""))):
             log.warning("refused a stream: its ticket is wrong, used or too old")
             return None
-        call.ticket, call.connection.stream_sid = "", message.stream_sid
-        return call.connection
+        if not (connection := self._away(sid)):
+            connection = TwilioConnection(self._ticker, sid, state, self._routes)
+            connection.languages = self._settings.languages
+            self._ring(connection)
+        connection.attach(stream := Stream(message.stream_sid))
+        return connection, stream
+
+    def _live(self, sid: str) -> TwilioConnection | None:
+        found = self._ticker.connections.get(sid)
+        return found if isinstance(found, TwilioConnection) and not found.gone else None
+
+    def _away(self, sid: str) -> TwilioConnection | None:
+        connection = self._live(sid)
+        return connection if connection and not connection.stream else None
 
     async def _signed_fields(self, request: Request) -> ImmutableMultiDict[str, str]:
         length = request.headers.get("content-length", "")
@@ -187,15 +190,15 @@ class TwilioLine(Line):
         # From the settings, since a proxy changes the address and anyone can send a Host.
         query = request.scope["query_string"].decode(errors="replace")
         url = self._url + request.scope["path"] + (f"?{query}" if query else "")
-        if not self._validator.validate(url, fields, request.headers.get("x-twilio-signature", "")):
+        if not self._validator.validate(url, fields, request.headers.get(SIGNATURE, "")):
             raise _refusal(403, "its signature is wrong; check url and auth_token")
         if not fields.get("CallSid"):
             raise _refusal(400, "it names no call")
         return fields
 
-    @property
-    def _stream_url(self) -> str:
-        return f"wss{self._url.removeprefix('https')}/stream"
+
+def _xml(document: str) -> Response:
+    return Response(document, media_type="text/xml")
 
 
 def _refusal(status: int, cause: str) -> HTTPException:
@@ -210,9 +213,9 @@ async def _next_message(socket: WebSocket) -> Message:
     return decode(received.get("text") or "")
 
 
-async def _speak(socket: WebSocket, connection: TwilioConnection) -> None:
+async def _speak(socket: WebSocket, stream: Stream) -> None:
     with suppress(WebSocketDisconnect, RuntimeError):  # the stream has gone
-        async for message in connection.messages():
+        async for message in stream.messages():
             await socket.send_text(message)
     await _close(socket)
 

@@ -15,14 +15,16 @@ class MediaFormat(_Body):
     channels: Literal[1]
 
 
-class Stream(_Body):
+class Start(_Body):
     call_sid: str
     media_format: MediaFormat
     custom_parameters: dict[str, str] = {}
 
 
-class Payload(_Body):
+class Media(_Body, omit_defaults=True):
     payload: bytes
+    timestamp: int = 0
+    """From Twilio only: milliseconds since the stream began."""
 
 
 class Digit(_Body):
@@ -38,13 +40,13 @@ class Message(msgspec.Struct, rename="camel", omit_defaults=True):
 
     event: str
     stream_sid: str = ""
-    start: Stream | None = None
-    media: Payload | None = None
+    start: Start | None = None
+    media: Media | None = None
     dtmf: Digit | None = None
     mark: Name | None = None
 
 
-decode = msgspec.json.Decoder(Message).decode
+decode = msgspec.json.Decoder(Message, strict=False).decode  # its numbers come as strings
 
 
 def encode(message: Message) -> str:

@@ -23,7 +23,7 @@ from voiceline.dsp.audio import FRAME, RATE, to_pcm16
 from voiceline.hardware.audiosocket.line import AudioSocketLine
 from voiceline.hardware.audiosocket.protocol import AUDIO, CALL_ID, pack
 from voiceline.hardware.audiosocket.settings import AudioSocketSettings
-from voiceline.hardware.paced import PERIOD
+from voiceline.hardware.network import PERIOD
 
 RAMP = 28
 """Seconds over which the first calls are placed: about the length of one."""

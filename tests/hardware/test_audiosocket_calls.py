@@ -17,7 +17,7 @@ from tests.helpers import logs_by_pin
 from voiceline.dsp.audio import FRAME, RATE, Audio, silence, to_pcm16
 from voiceline.dsp.signalling.tones import key_tones, tone
 from voiceline.hardware.audiosocket.connection import AudioSocketConnection
-from voiceline.hardware.paced import PERIOD, Ticker
+from voiceline.hardware.network import PERIOD, Ticker
 from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.calls.service import GRACE, Service
 from voiceline.ivr.settings import changed

@@ -104,6 +104,13 @@ def test_each_key_event_is_one_key(tmp_path, media, keys):
     assert delivered.keys == keys.replace("!", "")
 
 
+def test_a_withheld_number_is_none(tmp_path):
+    steps = invite(Media()) + answered() + WE_HANG_UP
+    withheld = steps.replace("sip:[call_number]@[local_ip]", "sip:anonymous@anonymous.invalid")
+
+    assert call(tmp_path, withheld)[0].caller_id is None
+
+
 def test_keys_come_by_info(tmp_path):
     signals = map(info, ["1", "1", "0", "*", "#", "d"])
 

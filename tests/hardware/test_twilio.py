@@ -4,27 +4,36 @@ import asyncio
 import gc
 import weakref
 
+import numpy as np
 import pytest
 from websockets import ConnectionClosed, InvalidStatus
 
+from scripts.rigs import modem
 from scripts.rigs.needs import need_module
+from scripts.rigs.network import listen, opened
 from scripts.rigs.voices import Person, claiming, enrolling, synthetic
 from tests import habits
-from tests.helpers import PATIENCE, enrol_with_digits
-from voiceline import Customers, InputError
+from tests.helpers import enrol_with_digits
+from voiceline import Customers, InputError, recent_alerts
+from voiceline.dsp.audio import FRAME
+from voiceline.dsp.signalling.tones import tone
 from voiceline.dsp.simulation.linemodel import LineModel
-from voiceline.hardware.simulation.caller import Caller
+from voiceline.hardware.simulation.caller import AUDIBLE, Caller, Wait
 from voiceline.hardware.twilio.line import TwilioLine
 from voiceline.hardware.twilio.settings import TwilioSettings
+from voiceline.hardware.twilio.twiml import APOLOGY
+from voiceline.ivr.calls.monitor import MANY_IDS
 from voiceline.ivr.calls.service import Service
-from voiceline.ivr.dialogue.messages import Ask
 from voiceline.ivr.settings import changed
 from voiceline.ivr.simulation.synthetic import digit_speaker
+from voiceline.store import calls
 
 need_module("twilio")
 from scripts.rigs.twilio import TOKEN, URL, TwilioCall  # noqa: E402
 
-AGENT, HELP = [("Dial", "+15550111")], [("Dial", None), ("Sip", "sip:help@pbx.example")]
+TO_AGENT, TO_HELP = ("+15550111", "+15550123"), ("sip:help@pbx.example", "+15550123")
+AGENT, HELP = [("Dial", None), ("Number", TO_AGENT[0])], [("Dial", None), ("Sip", TO_HELP[0])]
+HANG_UP = [("Hangup", None)]
 SETTINGS = TwilioSettings(
     listen="127.0.0.1:0",
     url=URL,
@@ -34,26 +43,15 @@ SETTINGS = TwilioSettings(
 )
 
 
-def is_busy(call):
-    return isinstance(call.dialogue.step.then, Ask) or not (call.caption or call.event)
-
-
 class Rig:
     def __init__(self, service, line):
         self.service, self.line, self.verdicts = service, line, asyncio.Queue()
         service.watchers.append(lambda call: call.ended and self.verdicts.put_nowait(call.verdict))
+        self.said = []
+        service.watchers.append(lambda call: self.said.append(call.caption))
 
     def call(self, **options):
-        call = TwilioCall(self.line.address, **options)
-        call.keep_pace = self.keep_pace
-        return call
-
-    async def keep_pace(self):
-        """Time stands still while the service is busy, so a slow machine changes nothing."""
-        for _ in range(4):
-            await asyncio.sleep(0)
-        while any(map(is_busy, self.service.calls)):  # noqa: ASYNC110
-            await asyncio.sleep(0.002)
+        return TwilioCall(self.line.address, **options)
 
     async def streaming(self, **options):
         call = self.call()
@@ -61,9 +59,13 @@ class Rig:
         await call.open_stream(**options)
         return call
 
-    async def phone(self, *moves, **options):
-        call = await self.streaming()
-        await call.talk(Caller(moves, LineModel()), **options)
+    async def phone(self, *moves, dials=(), number="+15550123", **options):
+        call, self.said = self.call(), []
+        call.fields["From"] = number
+        await call.ring()
+        await call.open_stream()
+        call.caller = Caller(moves, LineModel())
+        call.ending = await call.follow(call.caller, *dials, **options)
         return call, await self.verdicts.get()
 
 
@@ -75,16 +77,15 @@ def digits():
 @pytest.fixture
 def run(home, digits, monkeypatch):
     monkeypatch.setattr("voiceline.hardware.twilio.line.LINGER", 0)
-    monkeypatch.setattr("voiceline.ivr.calls.call.STALL", PATIENCE)
     enrol_with_digits(home, "007", digits)
 
     def run(story, **settings):
         async def main():
             service, line = Service(home), TwilioLine(changed(SETTINGS, **settings))
-            async with service.running([line]), asyncio.timeout(PATIENCE):
+            async with service.running([line]):
                 await story(Rig(service, line))
 
-        asyncio.run(main())
+        modem.run(main())
 
     return run
 
@@ -105,7 +106,8 @@ def test_an_accepted_caller_is_put_through_once_even_if_marks_are_late(run, digi
         call, verdict = await rig.phone("007#", owner(), digits, mark_delay=mark_delay)
         assert (verdict.accepted, verdict.factors) == (True, ("phrase", "digits"))
         assert (verdict.call, verdict.caller_id, verdict.line) == (call.sid, "+15550123", "twilio")
-        assert [await call.what_next(), await call.what_next()] == [AGENT, HELP]
+        assert (call.dialled, call.ending, verdict.transfer) == ([TO_AGENT], HANG_UP, "done")
+        assert await call.what_next() == HELP
 
     run(story)
 
@@ -114,26 +116,141 @@ def test_a_recording_and_a_caller_who_presses_0_go_to_a_person(run, digits):
     async def story(rig):
         taped = digits.say("11225")
         call, verdict = await rig.phone("007#", owner(), taped, owner(6), digits.say("33446"))
-        assert (verdict.reason, await call.what_next()) == ("wrong_digits", HELP)
+        assert (verdict.reason, call.dialled) == ("wrong_digits", [TO_HELP])
         call, verdict = await rig.phone("0#")
-        assert (verdict.reason, await call.what_next()) == ("asked_for_help", HELP)
+        assert (verdict.reason, call.dialled) == ("asked_for_help", [TO_HELP])
 
     run(story)
 
 
 def test_a_destination_may_be_twiml_of_ones_own_and_a_goodbye_hangs_up(run, digits):
     async def story(rig):
-        call, _ = await rig.phone("007#", owner(), digits)
-        assert await call.what_next() == [
-            ("Redirect", f"https://crm.example/in?a=1&call={call.sid}")
-        ]
+        call, verdict = await rig.phone("007#", owner(), digits)
+        assert call.ending == [("Redirect", f"https://crm.example/in?a=1&call={call.sid}")]
+        assert verdict.transfer == "handed_over"
         code, newcomer = Customers(rig.service.home).add("42").digits, Person.synthetic("owner")
         call, verdict = await rig.phone(f"*42#{code}#1", *enrolling(newcomer.say))
-        assert (verdict.decision, await call.what_next()) == ("enrolled", [("Hangup", None)])
+        assert (verdict.decision, call.ending) == ("enrolled", HANG_UP)
         _, verdict = await rig.phone("42#", *claiming(newcomer.say))
         assert (verdict.accepted, verdict.factors) == (True, ("phrase", "digits", "pin"))
 
     run(story, transfer_to="https://crm.example/in?a=1&call={call}")
+
+
+def test_an_owner_gets_in_though_twilio_sends_nothing_while_they_are_silent(run, digits):
+    def is_silent(audio):
+        quiet.append(audio.std() < AUDIBLE / 2)
+        return all(quiet[-10:])
+
+    async def story(rig):
+        _, verdict = await rig.phone(Wait(4), "007#", owner(), digits, leaves_out=is_silent)
+        assert (verdict.decision, verdict.reason) == ("accept", "match")
+        assert all(quiet[: 6 * 50]), "it began with a gap that would count as a stall"
+
+    quiet = []
+    run(story)
+
+
+@pytest.mark.parametrize("gap", [1, 10, 150])
+def test_a_gap_in_the_timestamps_is_filled_once_with_as_much_silence(gap, monkeypatch):
+    async def story():
+        async with opened(line := TwilioLine(SETTINGS)) as rings:
+            await (call := TwilioCall(line.address)).ring()
+            await call.open_stream()
+            for frame, jitter in enumerate([5, 9, 3, *[None] * gap, 5, 0]):
+                if jitter is not None:
+                    await call.send_audio(tone(440, 0.02), 20 * frame + jitter)
+                await asyncio.sleep(0.02)
+            await call.send("stop")
+            return await listen(await rings.get())
+
+    monkeypatch.setattr("voiceline.hardware.twilio.line.LINGER", 0)
+    sounding = modem.run(story()).audio.reshape(-1, FRAME).any(axis=1)
+    assert np.array_equal(sounding, [1, 1, 1, *[0] * gap, 1, 1])
+
+
+@pytest.mark.parametrize(
+    ("dials", "dialled", "transfer"),
+    [
+        (["busy"], [TO_AGENT, TO_HELP], "diverted"),
+        (["no-answer", "failed"], [TO_AGENT, TO_HELP], "failed"),
+        (["canceled"], [TO_AGENT], "failed"),
+    ],
+)
+def test_a_failed_transfer_is_diverted_or_explained_and_logged(
+    run, home, digits, dials, dialled, transfer
+):
+    async def story(rig):
+        call, verdict = await rig.phone("007#", owner(), digits, dials=dials)
+        with home.store.reading() as tx:
+            assert (call.dialled, calls.find(tx, call.sid).transfer) == (dialled, transfer)
+        assert verdict.accepted
+        if dials[-1] == "failed":
+            assert rig.said[-1].startswith("Sorry, I could not put you through")
+            apology = rig.service.prompts.say(["transfer_failed", "goodbye"]).samples
+            heard = call.caller.sides[-len(apology) :, 1]
+            assert (heard.std(), call.ending) == (pytest.approx(apology.std(), 0.1), HANG_UP)
+
+    run(story)
+
+
+def test_a_transfer_of_which_twilio_says_no_more_is_unconfirmed(run, digits):
+    async def story(rig):
+        await (call := await rig.streaming()).talk(Caller(["007#", owner(), digits], LineModel()))
+        assert await call.what_next() == AGENT
+        assert (await rig.verdicts.get()).transfer == "unconfirmed"
+
+    run(story)
+
+
+def test_a_caller_with_no_dialogue_to_come_back_to_gets_twilios_apology(run, caplog):
+    async def story(rig):
+        await (call := rig.call()).ring()
+        (dial,) = await call.fetch(call.action)
+        said, hang_up = await call.dial(dial, "busy")
+        assert (said.tag, said.text, hang_up.tag) == ("Say", APOLOGY, "Hangup")
+        assert f"call {call.sid} was not passed on: busy" in caplog.text
+
+    run(story)
+
+
+@pytest.mark.parametrize("number", ["anonymous", "+266696687", "1234", ""])
+def test_a_caller_with_no_valid_number_is_put_through_under_ours(run, number):
+    async def story(rig):
+        call, verdict = await rig.phone("0#", number=number)
+        assert (call.dialled, verdict.transfer) == ([("+15550199", "+15550100")], "done")
+
+    run(story, help_to="+15550199")
+
+
+@pytest.mark.settings(challenge=False)
+def test_withheld_callers_are_not_counted_as_one_number(run, home):
+    async def story(rig):
+        for id in range(100, 100 + MANY_IDS):
+            stranger = synthetic("stranger")[0]
+            _, verdict = await rig.phone(f"{id}#", stranger, "0#", number="+266696687")
+            assert (verdict.reason, verdict.caller_id) == ("unknown_customer", None)
+
+    run(story)
+    assert not recent_alerts(home)
+
+
+def test_a_retry_or_a_redirect_is_answered_but_no_request_gets_two_streams(run):
+    async def story(rig):
+        await (call := rig.call()).ring()
+        first = call.parameters
+        await call.ring()
+        assert call.parameters == first  # Twilio may act on either answer
+        for query in "", "?again":
+            await call.open_stream()
+            await call.socket.recv()
+            assert (await call.post(f"{URL}/voice?meanwhile")).status_code == 409
+            assert await call.follow(Caller(["0#"], LineModel())) == [("Redirect", menu)]
+            assert (await rig.verdicts.get()).call == call.sid
+            assert (await call.post(f"{URL}/voice", {"CallStatus": "ringing"})).status_code == 409
+            await call.ring(query)
+
+    run(story, help_to=(menu := "https://crm.example/menu"))
 
 
 @pytest.mark.parametrize("state", ["phrase", "judging_digits", "transferring"])
@@ -161,7 +278,7 @@ def test_a_call_is_let_go_even_if_twilio_never_asks_for_its_route(run):
         while held():
             await asyncio.sleep(0.05)
             gc.collect()
-        assert (await call.post(f"{URL}/voice")).status_code == 409
+        assert (await call.post(f"{URL}/voice", {"CallStatus": "ringing"})).status_code == 409
 
     run(story)
 
@@ -178,15 +295,14 @@ def test_a_call_with_no_stream_or_unknown_to_this_node_is_no_accept(run):
     run(story)
 
 
-def test_forged_and_repeated_requests_are_refused(run):
+def test_forged_requests_are_refused(run):
     async def story(rig):
         call, forger = rig.call(), rig.call(token="0" * 32)
-        for path in "voice", "ended":
+        for path in "voice", "ended", "answered", "dialled":
             assert (await forger.post(f"{URL}/{path}")).status_code == 403
             assert (await call.post(f"{URL}/{path}", From="+15550999")).status_code == 403
             assert (await call.post(f"{URL}/{path}", To="9" * 70_000)).status_code == 413
         await call.ring()
-        assert (await call.post(f"{URL}/voice")).status_code == 409
         forger.stream_url, forger.parameters = call.stream_url, call.parameters
         with pytest.raises(InvalidStatus, match="403"):
             await forger.open_stream()
@@ -207,7 +323,8 @@ def test_a_ticket_opens_one_stream_for_its_own_call_while_it_is_fresh(run, monke
         other.parameters = late.parameters
         await other.open_stream()
         assert await is_dropped(other)
-        monkeypatch.setattr("voiceline.hardware.twilio.line.TICKET_LIFE", 0)
+        monkeypatch.setattr("voiceline.hardware.twilio.calls.TICKET_LIFE", 0)
+        await late.ring()
         await late.open_stream()
         assert await is_dropped(late)
         assert len(rig.service.calls) == 1
@@ -248,7 +365,7 @@ def test_unsafe_or_mistaken_settings_are_named(setting, cause):
 def test_owners_with_habits_get_in_at_the_first_try(run, home):
     async def story(rig):
         for caller in callers:
-            await (await rig.streaming()).talk(caller, mark_delay=5)
+            await (await rig.streaming()).follow(caller, mark_delay=5)
             await rig.verdicts.get()
 
     callers = habits.callers(home)
