@@ -7,9 +7,19 @@ from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
 from pathlib import Path
 
+from voiceline.ivr.admin import home_files
 from voiceline.ivr.errors import ConflictError, InputError
 from voiceline.ivr.home import Home
-from voiceline.store import audit, calls, copying, customers, lineage, rotation, sqlite
+from voiceline.store import (
+    audit,
+    backup_files,
+    calls,
+    copying,
+    customers,
+    lineage,
+    rotation,
+    sqlite,
+)
 from voiceline.store.database import Store, Transaction
 from voiceline.store.errors import NoKeyError, SealError, StoreError
 from voiceline.store.files import replacing
@@ -21,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 def back_up(home: Home, file: Path, actor: str = "python") -> None:
-    """Write the store as one SQLite file, whose voiceprints are useless without the key."""
+    """Write the home as one SQLite file, whose voiceprints and files open only with the key."""
     if file.exists() or not file.parent.is_dir():
         raise InputError(f"cannot write {file}: it exists already, or its folder does not")
     with home.store.writing() as tx:
@@ -29,6 +39,8 @@ def back_up(home: Home, file: Path, actor: str = "python") -> None:
         lineage.mark(tx)
     with sqlite.scratch(file.parent) as scratch, closing(Store(scratch, home.key_file)) as backup:
         _copy(home.store, backup)
+        with backup.writing() as tx:
+            backup_files.add(tx, home_files.gather(home))
         with replacing(file) as draft, draft.open("wb") as written:
             shutil.copyfileobj(scratch.file, written)
 
@@ -43,7 +55,7 @@ def restore(
     revert_all: bool = False,
     actor: str = "python",
 ) -> Restored:
-    """Put a backup in the store. `key_file` has its key, if this home does not.
+    """Put a backup in the home. `key_file` has its key, if this home does not.
 
     A new home gets everything. From a backup of its own, a home gets only what is missing or
     damaged, and each person who is reverted. It keeps its key, so that no rotation is undone.
@@ -75,7 +87,8 @@ def restore(
             raise InputError(
                 f"in the backup, {error}; it can be restored only into a new home"
             ) from None
-    home.store.scrub(names=True)
+        home.store.scrub(names=True)
+        home_files.put_back(home, backup_files.read(backup), done)
     return done
 
 

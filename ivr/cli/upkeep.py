@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def backup(file: Annotated[Path, typer.Argument(readable=False)]) -> None:
-    """Write the store to one file, even while calls are running."""
+    """Write the store, settings, prompts and model to one file, even while calls are running."""
     from voiceline.ivr.admin.backup import back_up
 
     with open_home() as home:
@@ -38,14 +38,14 @@ def restore(
         bool, typer.Option("--revert-all", help="Revert everybody, and remove those added since.")
     ] = False,
 ) -> None:
-    """Restore the store from a backup."""
+    """Restore the store, and any missing files, from a backup."""
     from voiceline.ivr.admin.backup import restore
 
     with open_home() as home:
         how = {"replace": replace, "revert_all": revert_all}
         done = restore(home, file, key, revert=revert or (), actor=actor(), **how)
     print(f"restored {file}")
-    for line in _changes(done):
+    for line in *_changes(done), *_file_changes(done):
         print(f"  {line}")
 
 
@@ -67,10 +67,23 @@ def _changes(done: "Restored") -> Iterator[str]:
     yield from (f"{what}: {len(ids)} ({' '.join(ids)})" for what, ids in lists.items() if ids)
     if done.calls:
         yield f"entries added to the call log: {done.calls}"
-    elif not any(lists.values()):
+    elif not (any(lists.values()) or done.files):
         yield "nothing was missing or damaged"
     if done.left:
         yield "to make a customer as the backup has them, add --revert ID, or --revert-all"
+
+
+def _file_changes(done: "Restored") -> Iterator[str]:
+    from voiceline.ivr.admin.home_files import BESIDE
+
+    def some(names: list[str]) -> str:
+        return names[0] + (f", and {len(names) - 1} more" if names[1:] else "")
+
+    if done.files:
+        yield f"files: {some(done.files)}; restart the service if it is running"
+    if done.differing_files:
+        beside = f"; the backup's are beside them, as NAME{BESIDE}" if done.whole else ""
+        yield f"files that differ from the backup's, and stay: {some(done.differing_files)}{beside}"
 
 
 def copy_to(url: Annotated[str, typer.Argument(help="postgresql://USER@HOST/DATABASE")]) -> None:

@@ -28,3 +28,9 @@ class Restored:
     still_damaged: list[str] = field(default_factory=list)
     calls: int = 0
     """How many entries were added to the call log."""
+
+    files: list[str] = field(default_factory=list)
+    """Those that the home lacked and now has, by their paths within it."""
+
+    differing_files: list[str] = field(default_factory=list)
+    """The home has other versions of these, which it keeps."""
