@@ -160,11 +160,13 @@ def _print_summary(study: Study) -> None:
             f.owner_trials + f.stranger_trials,
             with_interval(f.equal_error_rate),
             f"{f.min_dcf.value:.3f}",
+            f"{f.in_force.threshold:.2f} ({f.strictness or 'yours'})",
             f"{percent(f.in_force.false_accepts.value)}%",
             f"{percent(f.in_force.false_rejects.value)}%",
         )
         for label, f, _, _ in study.results
     )
-    print_table(("Engine", "Trials", "Equal errors", "minDCF", "Strangers in", "Owners out"), rows)
+    at_threshold = "Threshold", "Strangers in", "Owners out"
+    print_table(("Engine", "Trials", "Equal errors", "minDCF", *at_threshold), rows)
     for caution in study.cautions:
         print("Caution:", shown(caution), file=sys.stderr)

@@ -135,7 +135,7 @@ def trial_take(engine: AnyEngine, take: Take, digits: str = "", name: str = "") 
     try:
         return TrialTake(name, usable_take(engine, take, digits), digits=digits, sound=take)
     except UnusableError as error:
-        return TrialTake(name, flaw=error.reason, digits=digits)
+        return TrialTake(name, flaw=error.reason, digits=digits, sound=take)
 
 
 def enrolled(engine: AnyEngine, takes: Sequence[Any]) -> Any:

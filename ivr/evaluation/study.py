@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from voiceline.dsp.engines import AnyEngine
+from voiceline.dsp.engines.base import Strictness
 from voiceline.ivr.dialogue.table import ENROLMENT_TAKES
 from voiceline.ivr.evaluation.bootstrap import Bootstrap
 from voiceline.ivr.evaluation.both_factors import both_factors
@@ -46,6 +47,10 @@ class Study:
     target: float
     results: list[EngineResult]
     cautions: list[str]
+
+    strictness: Strictness
+    thresholds: dict[str, float]
+    """Those that were numbered. With the strictness, they let `explain` judge a trial again."""
 
 
 def no_progress(done: int, total: int) -> None:
@@ -106,7 +111,8 @@ def study(
         for run in runs
     ]
     cautions = [*material.cautions, *_cautions(material, protocols, results)]
-    return Study(material.source, protocols[0], target, results, cautions)
+    in_force = settings.strictness, settings.thresholds
+    return Study(material.source, protocols[0], target, results, cautions, *in_force)
 
 
 def _cautions(

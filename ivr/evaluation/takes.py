@@ -28,6 +28,9 @@ Recording = TypeVar("Recording")
 MOST_STORED = 1000
 """The newest customers of each engine, which bounds the memory that their templates take."""
 
+KEPT_CALLS, STORED = "kept calls", "stored customers"
+"""What a report gives as its source, in place of a corpus."""
+
 _TEMPLATES = (
     "These are the takes that templates keep, from enrolment or confidently accepted since. They "
     "are the owners' best, and often from one call, so real callers will be rejected more often. "
@@ -96,7 +99,7 @@ def from_calls(home: Home, engines: Sequence[str], progress: Progress) -> Materi
         phrases = (said for said in takes if not said.digits)
         return [(f"call {serial} take {n}", said) for n, said in enumerate(phrases, 1)]
 
-    material = Material("kept calls", engines_for(home.settings, engines), {}, [_CALLS])
+    material = Material(KEPT_CALLS, engines_for(home.settings, engines), {}, [_CALLS])
     _hear(material, "phrase", kept, read, progress)
     return material
 
@@ -132,7 +135,7 @@ def from_templates(home: Home, names: Sequence[str]) -> Material:
             customer: [TrialTake(f"{customer} take {n}", take) for n, take in enumerate(takes, 1)]
             for customer, takes in sorted(kept.items())
         }
-    return Material("stored customers", [*engines.values()], by_engine, [_TEMPLATES])
+    return Material(STORED, [*engines.values()], by_engine, [_TEMPLATES])
 
 
 def _hear(

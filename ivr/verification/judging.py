@@ -11,7 +11,6 @@ from voiceline.dsp.takes.reuse import Heard, heard_within, is_reused
 from voiceline.dsp.takes.take import WHOLE, Take
 from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Factor, Reason
-from voiceline.ivr.settings import Settings
 from voiceline.ivr.verification.attempt import Attempt
 from voiceline.ivr.verification.circumstances import Circumstances
 from voiceline.ivr.verification.cohort import Cohort
@@ -21,7 +20,7 @@ from voiceline.ivr.verification.pin import pin_matches
 from voiceline.ivr.verification.references import Reference
 from voiceline.ivr.verification.scoring import located, match_of
 from voiceline.ivr.verification.templates import template_of
-from voiceline.ivr.verification.thresholds import in_force
+from voiceline.ivr.verification.thresholds import InForce, in_force
 from voiceline.store import pins
 
 
@@ -62,7 +61,8 @@ def judge_take(
         template, before = template_of(voiceprint, engine), evidence.usable(factor)
         stretches = located(engine, template, take, digits)
         answer, heard = take.only(stretches), heard_within(take, stretches)
-        comparison = _compare(engine, template, cohort, answer, digits, before, home.settings)
+        thresholds = in_force(engine, home.settings)
+        comparison = compare(engine, template, cohort, answer, digits, before, thresholds)
     earlier += [each.fingerprint for each in evidence.takes if each.factor is factor]
     # Only what might be accepted is worth the check. But a try under a restriction is not counted,
     # so there the time taken must not tell whether the voice was near.
@@ -93,14 +93,14 @@ def is_recording(heard: Heard, earlier: Sequence[bytes]) -> bool:
     return bool(earlier) and (is_reused(heard.fingerprint, earlier) or heard.is_edited(earlier))
 
 
-def _compare(
+def compare(
     engine: AnyEngine,
     template: Any,
     cohort: Cohort,
     take: Take,
     digits: str,
     before: Sequence[JudgedTake],
-    settings: Settings,
+    thresholds: InForce,
 ) -> Comparison | None:
     try:
         analysis = engine.analyse_take(take, digits)
@@ -109,5 +109,4 @@ def _compare(
     match, together = match_of(engine, template, [analysis], cohort), None
     if engine.factor == "phrase" and before and (first := before[0].comparison):
         together = match_of(engine, template, [first.analysis, analysis], cohort).score
-    thresholds = in_force(engine, settings)
     return Comparison(match, thresholds, engine, analysis, template, cohort, together)

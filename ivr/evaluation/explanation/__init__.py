@@ -102,7 +102,7 @@ def explain(
         original = past.original
 
     engine = standing.engine or ""
-    takes = [_finding(engine_named(engine), home.settings, judged) for judged in evidence.takes]
+    takes = [finding_of(engine_named(engine), home.settings, judged) for judged in evidence.takes]
     notes = list(_notes(home, standing, evidence, original))
     cause, sentence = cause_of(outcome, takes), sentence_of(outcome, takes)
     return Explanation(customer, engine, outcome, cause, sentence, takes, notes)
@@ -118,7 +118,7 @@ def _enrolled(home: Home, customer: str) -> Standing:
     return standing
 
 
-def _finding(engine: AnyEngine, settings: Settings, take: JudgedTake) -> TakeFinding:
+def finding_of(engine: AnyEngine, settings: Settings, take: JudgedTake) -> TakeFinding:
     if take.factor is Factor.DIGITS:
         judge = take.comparison.engine if take.comparison else engine_named("digits")
         return TakeFinding(take, in_force(judge, settings).alone[0], None)
