@@ -7,7 +7,8 @@ import typer
 
 from voiceline.ivr.cli.common import open_home
 from voiceline.ivr.cli.options import EngineName
-from voiceline.ivr.cli.output import writing
+from voiceline.ivr.cli.output import shown, writing
+from voiceline.ivr.errors import InputError
 
 COLOURS = {"service": "cyan", "caller": "yellow", "verifier": "magenta"}
 
@@ -17,8 +18,30 @@ def demo(
         Path | None, typer.Option(metavar="FOLDER", help="Save each call's audio here.")
     ] = None,
     engine: EngineName = None,
+    recordings: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Only write recordings to try enrol with."),
+    ] = None,
+    say: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DIGITS", help="With --recordings: write a claim that answers this challenge."
+        ),
+    ] = None,
 ) -> None:
     """Watch simulated callers enrol and be verified."""
+    if recordings and not save:
+        from voiceline.ivr.demo.recordings import write_recordings
+
+        with writing(recordings):
+            print("Wrote", ", ".join(map(shown, write_recordings(recordings, say))))
+    elif recordings or say is not None:
+        raise InputError("--say needs --recordings, and that makes no calls for --save to keep")
+    else:
+        _show_calls(save, engine)
+
+
+def _show_calls(save: Path | None, engine: str | None) -> None:
     from rich.console import Console
     from rich.table import Table
 

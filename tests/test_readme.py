@@ -1,0 +1,36 @@
+"""The README's commands, run as printed on the demo's recordings."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import shell
+from voiceline import InputError, Verifier
+from voiceline.ivr.demo.recordings import STRINGS, write_recordings
+
+README = (Path(__file__).parents[1] / "README.md").read_text()
+
+
+def test_the_commands_verify_the_demos_speaker(tmp_path):
+    [commands] = (b for b in re.findall(r"```sh\n(.*?)```", README, re.S) if "line enrol" in b)
+    verdict = json.loads(shell(commands, tmp_path).splitlines()[-1])
+    assert (verdict["decision"], verdict["factors"]) == ("accept", ["phrase", "digits"])
+
+
+def test_the_demo_has_new_takes_for_five_claims(home, tmp_path):
+    verifier, takes = Verifier(home), write_recordings(tmp_path)
+    verifier.enrol("007", takes[:3], digits=dict(zip(STRINGS.values(), takes[3:], strict=True)))
+    reasons = []
+    for _ in range(6):
+        phrase, answer = write_recordings(tmp_path, verifier.challenge("007"))
+        reasons.append(verifier.verify("007", phrase, digits=answer).reason)
+    assert reasons == ["match"] * 5 + ["reused"]
+
+
+def test_the_demo_writes_over_no_recording_of_the_users(tmp_path):
+    (own := tmp_path / "two.wav").write_bytes(b"mine")
+    with pytest.raises(InputError, match=r"two\.wav is not the demo's"):
+        write_recordings(tmp_path)
+    assert (list(tmp_path.glob("*.wav")), own.read_bytes()) == ([own], b"mine")
