@@ -48,6 +48,11 @@ def raise_alert(
             alert_outbox.add(writing, serial, home.now())
 
 
+def note_line_up(home: Home, line: str) -> None:
+    with home.store.writing() as tx:
+        alerts.set_over(tx, AlertKind.LINE_DOWN.value, line, home.now())
+
+
 def recent_alerts(home: Home, limit: int = 20, before: int | None = None) -> list[Alert]:
     """Newest first. For the next page, give the last `serial` as `before`."""
     with home.store.reading() as tx:

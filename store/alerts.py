@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import and_, func, select
+from sqlalchemy import and_, false, func, or_, select
 
 from voiceline.store.calls import Verdict
 from voiceline.store.database import Transaction
@@ -24,16 +24,29 @@ class Alert(NamedTuple):
     other_customer: str | None
     """Who has the same voice."""
 
+    over_at: datetime | None
+    """When a line that was down came back."""
+
+    closed_at: datetime | None
+    closed_by: str | None
+    note: str | None
+
     def as_json(self) -> dict[str, Any]:
-        return self._asdict() | {"at": self.at.isoformat(timespec="milliseconds")}
+        return {
+            name: value.isoformat(timespec="milliseconds") if isinstance(value, datetime) else value
+            for name, value in self._asdict().items()
+        }
 
 
 _ITS_CALL = and_(calls.c.call == alerts.c.call, calls.c.at == alerts.c.call_at)
+_OPEN = alerts.c.closed_at.is_(None)
+_CUSTOMER = func.coalesce(alerts.c.customer, calls.c.customer)
+_CALLER = func.coalesce(alerts.c.caller_id, calls.c.caller_id)
 _ALL = select(
     *alerts.c["serial", "at", "kind", "detail", "line", "call"],
-    func.coalesce(alerts.c.customer, calls.c.customer),
-    func.coalesce(alerts.c.caller_id, calls.c.caller_id),
-    alerts.c.other_customer,
+    _CUSTOMER,
+    _CALLER,
+    *alerts.c["other_customer", "over_at", "closed_at", "closed_by", "note"],
 ).outerjoin_from(alerts, calls, _ITS_CALL)
 
 
@@ -60,12 +73,41 @@ def call_of(tx: Transaction, serial: int) -> int | None:
     return call
 
 
-def recent(tx: Transaction, limit: int, before: int | None = None) -> list[Alert]:
+def recent(
+    tx: Transaction, limit: int, before: int | None = None, *, only_open: bool = False
+) -> list[Alert]:
     """Newest first, from the one before the given serial."""
     query = _ALL.order_by(alerts.c.serial.desc()).limit(limit)
+    if only_open:
+        query = query.where(_OPEN)
     if before is not None:
         query = query.where(alerts.c.serial < before)
     return [Alert._make(row) for row in tx.sql.execute(query)]
+
+
+def about(tx: Transaction, verdict: Verdict, since: datetime, limit: int) -> list[Alert]:
+    """The newest about a call's ID or number, of those that are open or were raised since then."""
+    claimed = [(column, verdict.customer) for column in (_CUSTOMER, alerts.c.other_customer)]
+    alike = [column == value for column, value in (*claimed, (_CALLER, verdict.caller_id)) if value]
+    query = _ALL.where(or_(false(), *alike), or_(_OPEN, alerts.c.at >= since))
+    rows = tx.sql.execute(query.order_by(alerts.c.serial.desc()).limit(limit))
+    return [*map(Alert._make, rows)]
+
+
+def count_open(tx: Transaction) -> int:
+    return tx.sql.execute(select(func.count()).where(_OPEN)).scalar_one()
+
+
+def close(tx: Transaction, first: int, last: int, by: str, note: str, now: datetime) -> list[int]:
+    """Give the serials, from `first` to `last`, of those that were open."""
+    change = alerts.update().where(_OPEN, alerts.c.serial.between(first, last))
+    change = change.values(closed_at=now, closed_by=by, note=note)
+    return sorted(tx.sql.scalars(change.returning(alerts.c.serial)))
+
+
+def set_over(tx: Transaction, kind: str, line: str, now: datetime) -> None:
+    lasting = alerts.c.kind == kind, alerts.c.line == line, alerts.c.over_at.is_(None)
+    tx.sql.execute(alerts.update().where(*lasting).values(over_at=now))
 
 
 def counts(tx: Transaction) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """The call log."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -107,6 +108,7 @@ def search(
     tx: Transaction,
     *,
     customer: str | None = None,
+    caller: str | None = None,
     decision: str | None = None,
     reason: str | None = None,
     line: str | None = None,
@@ -119,8 +121,13 @@ def search(
     given = [(n, value) for n, value in enumerate((decision, reason, line)) if value is not None]
     wanted: list[ColumnElement[bool]] = []
     if customer is not None:
-        # Adding nothing to a column keeps SQLite off its index, and on the customer's.
-        wanted = [calls.c.customer == customer, *(_OUTCOME[n] + "" == v for n, v in given)]
+        wanted.append(calls.c.customer == customer)
+    if caller is not None:
+        bare = bare_number(caller)
+        wanted.append(calls.c.caller_id.in_({caller, bare, f"+{bare}"}))
+    if wanted:
+        # Adding nothing to a column keeps SQLite off its index, and on one of those above.
+        wanted += (_OUTCOME[n] + "" == v for n, v in given)
     elif given:
         # With all three named, the index finds even the rarest without a scan of the log.
         found = [known for known in outcomes(tx) if all(known[n] == v for n, v in given)]
@@ -140,6 +147,11 @@ def search(
     names = calls.c.keys()
     rows = tx.sql.execute(query.limit(limit))
     return [Verdict(**dict(zip(names, row, strict=True))) for row in rows]
+
+
+def bare_number(number: str) -> str:
+    """Without the plus, spaces and signs with which people write one."""
+    return re.sub(r"[\s+().-]", "", number)
 
 
 def outcomes(tx: Transaction, *known: str) -> Iterator[tuple[str, ...]]:

@@ -1,5 +1,6 @@
 """The people who use the console. Every token belongs to one, and is deleted with them."""
 
+import unicodedata
 from datetime import datetime
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ class Operator(NamedTuple):
     role: str
     added_at: datetime
     invited_by: str | None = None
-    """Who made the last link that they used, and so might have used it in their place."""
+    """Who made the link that let them in, and so might have used it in their place."""
 
     password: str | None = None
     """Its hash."""
@@ -42,8 +43,14 @@ def everyone(tx: Transaction) -> list[Operator]:
 
 def find(tx: Transaction, name: str) -> Operator | None:
     """Whatever the case, unless an earlier release left two names that differ only in that."""
-    alike = [each for each in everyone(tx) if each.name.casefold() == name.casefold()]
-    return min(alike, key=lambda each: each.name != name, default=None)
+    typed, name = name, tidied(name)
+    alike = [each for each in everyone(tx) if tidied(each.name).casefold() == name.casefold()]
+    return min(alike, key=lambda each: each.name != typed, default=None)
+
+
+def tidied(name: str) -> str:
+    """With one spelling of each accent and space, however it was typed or pasted."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def update(tx: Transaction, name: str, **columns: object) -> None:

@@ -74,7 +74,8 @@ def test_the_help_desk_verifies_in_spanish_and_sends_the_rest_to_a_person(home_f
 
     def answer(person, calls, *headers):
         """Their telephone must ring so often, with these patterns among its headers."""
-        options = {"calls": calls, "port": PEOPLE[person], "options": ("-timeout", "900s")}
+        flags = "-timeout", "900s", "-trace_msg", "-message_file", tmp_path / f"{person}.log"
+        options = {"calls": calls, "port": PEOPLE[person], "options": flags}
         return sipp(tmp_path, answers_a_call(*headers), **options)
 
     async def member_of_staff():
@@ -104,6 +105,10 @@ def test_the_help_desk_verifies_in_spanish_and_sends_the_rest_to_a_person(home_f
     assert verdicts.keys() == {"enrolled", "match", "asked_for_help", "not_enrolled"}
     assert verdicts["match"]["factors"] == ["phrase", "digits", "pin"]
     assert {verdicts[reason]["transfer"] for reason in verdicts if reason != "enrolled"} == {"done"}
+    told = re.findall(
+        r"X-Voiceline-Call: ([0-9a-f-]{36})", (tmp_path / "reception.log").read_text()
+    )
+    assert set(told) == {verdicts[reason]["call"] for reason in ("asked_for_help", "not_enrolled")}
     assert name == "Ejemplo Número Uno"
     assert "Ejemplo Número Uno" in run("help-desk", afterwards)
 

@@ -1,12 +1,20 @@
-"""Who may use the API and the console. Each change goes into the audit log."""
+"""Links and tokens, each of which belongs to an operator. Each change goes into the audit log."""
 
-import re
 import secrets
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
-from voiceline.ivr.errors import InputError
+from voiceline.ivr.admin.operators import (
+    CONSOLE,
+    change_role,
+    check_actor,
+    checked_role,
+    found,
+    label_of,
+)
+from voiceline.ivr.errors import ConflictError, InputError, NotFoundError
 from voiceline.ivr.home import Home
 from voiceline.store import audit, operators, tokens
+from voiceline.store.database import Transaction
 from voiceline.store.operators import Operator
 from voiceline.store.tokens import Token
 
@@ -22,13 +30,11 @@ BROWSER_SCOPES = {"console": "use the console", "kiosk": "place calls from the k
 LINK = " link"
 """The suffix on the scope of a link, which is a token that can only be exchanged for a sign-in."""
 
-LINK_MINUTES = 30
-KIOSK_LIFE = timedelta(days=365)
-MAX_NAME = 60
+AT_THE_TERMINAL = "operator"
+"""The admin who owns what is made outside the console, unless another is named."""
 
-_LONG_AGO, _NEVER = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
-_LABEL = re.compile(r"(?P<name>.*) \((?P<scope>[a-z ]+), (?P<id>\w+)\)")
-"""Reads what `_label` wrote."""
+LINK_MINUTES = 30
+MAX_NAME = 60
 
 
 class Access:
@@ -37,36 +43,59 @@ class Access:
         self._home = home
         self._actor = actor
 
-    def add_token(self, name: str, scope: str, days: int | None = None) -> str:
+    def add_token(
+        self, name: str, scope: str, days: int | None = None, operator: str | None = None
+    ) -> str:
         """Give the secret of a new API token, which cannot be had again."""
         if scope not in API_SCOPES:
             raise InputError(f"the scope must be one of {', '.join(API_SCOPES)}, not {scope!r:.40}")
-        return self._add(name, scope, timedelta(days) if days else None)
+        with self._home.store.writing(alone=True) as tx:
+            life = timedelta(days) if days else None
+            return self._issue(tx, _checked(name), scope, life, self._owner(tx, operator))
 
-    def add_link(self, name: str, scope: str = "console") -> str:
-        """Give the secret of a link that signs one browser in, with one of `BROWSER_SCOPES`."""
-        return self._add(name, scope + LINK, timedelta(minutes=LINK_MINUTES))
+    def add_kiosk_link(self, name: str, operator: str | None = None) -> str:
+        """Give the secret of a link that turns one browser into a kiosk."""
+        with self._home.store.writing(alone=True) as tx:
+            return self._link(tx, _checked(name), "kiosk", self._owner(tx, operator))
 
-    def sign_in(self, key: str) -> tuple[Token, str] | None:
-        """Exchange a link for a sign-in and its secret."""
-        given, now, secret = self.find_link(key), self._home.now(), _new_secret()
-        if not given:
-            return None
-        scope = given.scope.removesuffix(LINK)
-        hours = timedelta(hours=self._home.settings.web.sign_in_hours)
-        end = now + (KIOSK_LIFE if scope == "kiosk" else hours)
-        token = given._replace(scope=scope, issued_at=now, expires_at=end)
+    def invite(self, name: str, role: str | None = None, *, only_new: bool = False) -> str:
+        """Give the secret of a link that signs an operator in, and add them if they are new.
+
+        With no `role`, a new one is an admin, and any other keeps the role that they have.
+        """
+        name = _checked(name)
+        with self._home.store.writing(alone=True) as tx:
+            check_actor(tx, self._actor)
+            operator = operators.find(tx, name)
+            if operator and only_new:
+                raise ConflictError(f"{operator.name} is an operator already")
+            if operator and role:
+                change_role(tx, self._actor, operator, role, self._home.now())
+            operator = operator or self._add_operator(tx, name, role or "admin")
+            return self._link(tx, operator.name, "console", operator)
+
+    def hand_over(self, id: str, operator: str | None = None) -> tuple[Token, str]:
+        """Give a program's token to an admin, with a new secret. A kiosk gets a new link."""
+        now = self._home.now()
+        with self._home.store.writing(alone=True) as tx:
+            owner = self._owner(tx, operator)
+            old = next((each for each in tokens.valid(tx, now) if each.id == id), None)
+            if not old or old.is_personal:
+                raise NotFoundError(f"no API token or kiosk has the ID {id!r:.70}")
+            tokens.remove(tx, id)
+            audit.note(tx, self._actor, "hand over", f"{label_of(old)} to {owner.name}")
+            if old.scope not in API_SCOPES:
+                return old, self._link(tx, old.name, "kiosk", owner)
+            life = old.expires_at - now if old.expires_at else None
+            return old, self._issue(tx, old.name, old.scope, life, owner)
+
+    def revoke(self, id_or_name: str) -> list[Token]:
+        """End the token, link or sign-in with this ID, or all with this name."""
         with self._home.store.writing() as tx:
-            # It keeps the link's ID, so that revoking the link ends it too.
-            if not tokens.exchange(tx, key, token, secret):
-                return None
-            audit.note(tx, actor_of(token), "sign in", _label(token))
-        return token, secret
-
-    def sign_out(self, token: Token) -> None:
-        with self._home.store.writing() as tx:
-            if tokens.remove(tx, token.id):
-                audit.note(tx, actor_of(token), "sign out", _label(token))
+            if not (revoked := tokens.remove(tx, id_or_name)):
+                raise NotFoundError(f"no token or sign-in has the ID or name {id_or_name!r:.70}")
+            audit.note_each(tx, self._actor, "revoke", map(label_of, revoked))
+            return revoked
 
     def find_link(self, secret: str) -> Token | None:
         """Look a link up without using it."""
@@ -82,51 +111,36 @@ class Access:
             return tokens.valid(tx, self._home.now())
 
     def is_valid(self, token: Token) -> bool:
+        """Whether it still gives the rights that it did."""
         with self._home.store.reading() as tx:
-            return tokens.is_valid(tx, token.id, self._home.now())
+            return tokens.role_of(tx, token.id, self._home.now()) == token.role
 
-    def made_by(self, name: str) -> list[Token]:
-        """The tokens under other names that this operator may have a copy of.
+    def _owner(self, tx: Transaction, name: str | None) -> Operator:
+        check_actor(tx, self._actor)
+        if name is None and self._actor.startswith(CONSOLE):
+            name = self._actor.removeprefix(CONSOLE)
+        if name is None and not operators.find(tx, AT_THE_TERMINAL):
+            return self._add_operator(tx, AT_THE_TERMINAL, "admin")
+        if (owner := found(tx, AT_THE_TERMINAL if name is None else name)).role != "admin":
+            raise InputError(f"{owner.name} is an agent, and only an admin can own a token")
+        return owner
 
-        These are the ones that they made, and any made by signing in with one of those. The audit
-        log supplies the steps of that chain which have since expired.
-        """
-        with self._home.store.reading(long=True) as tx:
-            issues = audit.of_kind(tx, "issue")
-        link_life = timedelta(minutes=LINK_MINUTES, hours=self._home.settings.web.sign_in_hours)
-        may_be_them, ids = {f"console:{name}": _NEVER}, set()  # each actor, and until when
-        for issue in issues:
-            label = _LABEL.fullmatch(issue.subject)
-            if label and issue.at <= may_be_them.get(issue.actor, _LONG_AGO):
-                ids.add(label["id"])
-                ends = {"admin": _NEVER, "console" + LINK: issue.at + link_life}
-                actor, end = f"console:{label['name']}", ends.get(label["scope"], _LONG_AGO)
-                may_be_them[actor] = max(end, may_be_them.get(actor, end))
-        return [t for t in self.valid() if t.id in ids and t.name != name]
+    def _add_operator(self, tx: Transaction, name: str, role: str) -> Operator:
+        operator = Operator(name, checked_role(role), self._home.now(), self._actor)
+        operators.add(tx, operator)
+        return operator
 
-    def revoke(self, id_or_name: str) -> list[Token]:
-        """End the token with this ID, or all with this name, and the sign-ins made with them."""
-        with self._home.store.writing() as tx:
-            if not (revoked := tokens.remove(tx, id_or_name)):
-                raise InputError(f"no token or sign-in has the ID or name {id_or_name!r:.70}")
-            for token in revoked:
-                audit.note(tx, self._actor, "revoke", _label(token))
-            return revoked
+    def _link(self, tx: Transaction, name: str, scope: str, owner: Operator) -> str:
+        return self._issue(tx, name, scope + LINK, timedelta(minutes=LINK_MINUTES), owner)
 
-    def _add(self, name: str, scope: str, life: timedelta | None) -> str:
-        if not (name.strip() and name.isprintable() and len(name) <= MAX_NAME):
-            raise InputError(
-                f"a name must have 1 to {MAX_NAME} printable characters, not {name!r:.70}"
-            )
-        now, secret = self._home.now(), _new_secret()
+    def _issue(
+        self, tx: Transaction, name: str, scope: str, life: timedelta | None, owner: Operator
+    ) -> str:
+        now, secret = self._home.now(), new_secret()
         end = now + life if life else None
-        owner = name.strip() if scope == "console" + LINK else "operator"
-        token = Token(_new_id(), name.strip(), scope, now, end, owner, self._actor)
-        with self._home.store.writing(alone=True) as tx:
-            if not operators.find(tx, owner):
-                operators.add(tx, Operator(owner, "admin", now, self._actor))
-            tokens.add(tx, token, secret)
-            audit.note(tx, self._actor, "issue", _label(token))
+        token = Token(new_id(), name, scope, now, end, owner.name, owner.role, self._actor)
+        tokens.add(tx, token, secret)
+        audit.note(tx, self._actor, "issue", f"{label_of(token)} for {owner.role} {owner.name}")
         return secret
 
 
@@ -135,13 +149,16 @@ def actor_of(token: Token) -> str:
     return f"{'api' if token.scope in API_SCOPES else token.scope}:{token.name}"
 
 
-def _new_id() -> str:
+def new_id() -> str:
     return secrets.token_hex(5)
 
 
-def _new_secret() -> str:
+def new_secret() -> str:
     return f"vl_{secrets.token_hex(24)}"
 
 
-def _label(token: Token) -> str:
-    return f"{token.name} ({token.scope}, {token.id})"
+def _checked(name: str) -> str:
+    name = operators.tidied(name)
+    if not (name and name.isprintable() and len(name) <= MAX_NAME):
+        raise InputError(f"a name must have 1 to {MAX_NAME} characters, all of them visible")
+    return name

@@ -4,11 +4,12 @@ import asyncio
 import logging
 from collections import Counter, deque
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from voiceline.hardware.line import Line
-from voiceline.ivr.alerts import AlertKind, raise_alert
+from voiceline.ivr.alerts import AlertKind, note_line_up, raise_alert
 from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Reason
 from voiceline.ivr.verification.attempt import Attempt
@@ -77,13 +78,19 @@ class Monitor:
             await self._raise(AlertKind.FAILURE_SURGE, detail)
 
     async def watch_lines(self, lines: Sequence[Line]) -> None:
-        """Run as a task. It raises one alert for each time that a line goes down."""
+        """Run as a task. It raises one alert for each outage of a line, and notes its end."""
         down: Counter[Line] = Counter()
+        alerted = set(lines)  # any may have been down when the service last stopped
         while True:
             await asyncio.sleep(LINE_CHECK)
             for line in lines:
                 down[line] = 0 if line.is_up else down[line] + 1
+                if line.is_up and line in alerted:
+                    with suppress(StoreError):  # then it is tried again
+                        await asyncio.to_thread(note_line_up, self._home, line.name)
+                        alerted.remove(line)
                 if down[line] == DOWN_CHECKS:
+                    alerted.add(line)
                     await self._raise(AlertKind.LINE_DOWN, f"{line.name}: {line.status}", line.name)
 
     def _excess(self, number: str | None) -> int:

@@ -15,5 +15,9 @@ def alerts(limit: Limit = 20, json: Json = False) -> None:
         for alert in found:
             print_json(alert.as_json())
     else:
-        rows = ((a.at, a.alert, a.line, a.customer, a.caller_id, a.detail) for a in found)
-        print_table(("Time", "Alert", "Line", "Customer", "Caller", "Detail"), rows)
+        rows = (
+            (a.at, a.alert, a.line, a.customer, a.caller_id, a.detail, a.over_at, a.note)
+            for a in found
+        )
+        header = "Time", "Alert", "Line", "Customer", "Caller", "Detail", "Back up", "Closed with"
+        print_table(header, rows)

@@ -20,6 +20,7 @@ from voiceline.ivr.cli import (
     group,
     kiosk,
     log,
+    operator,
     prompts,
     serve,
     simulate,
@@ -30,7 +31,7 @@ from voiceline.ivr.cli import (
 COMMANDS: dict[str, list[Callable[..., object]]] = {
     "Try it": [demo.demo, simulate.simulate, emulator.emulator],
     "Run the service": [serve.serve, kiosk.kiosk, doctor.doctor, prompts.app],
-    "Customers and access": [token.sign_in, customer.app, group.app, token.app],
+    "Customers and access": [operator.sign_in, customer.app, group.app, operator.app, token.app],
     "Work with recordings": [
         claims.enrol,
         claims.challenge,

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 
-from voiceline.ivr.admin.access import Access
+from voiceline.ivr.admin.access import AT_THE_TERMINAL, Access
 from voiceline.ivr.calls.call import Call
 from voiceline.ivr.calls.chores import chores, stop_signal
 from voiceline.ivr.calls.lines import telephone_lines
@@ -34,7 +34,7 @@ async def serve_until_stopped(
     stop = stop_signal()
     async with chores(home), service.running(lines):
         if web and invite:
-            link = web.settings.link(Access(home, "serve").add_link("operator"))
+            link = web.settings.link(Access(home, "serve").invite(AT_THE_TERMINAL))
             print(f"Open the console with this one-time link:\n\n    {link}\n", flush=True)
         elif web:
             log.info("for a link to the console: voiceline sign-in")

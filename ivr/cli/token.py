@@ -1,4 +1,4 @@
-"""`voiceline token` and `voiceline sign-in`."""
+"""`voiceline token`."""
 
 import sys
 from typing import Annotated
@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from voiceline.ivr.cli.common import actor, open_home
+from voiceline.ivr.cli.operator import Owner, link_to
 from voiceline.ivr.cli.output import print_table, shown
 
 app = typer.Typer(name="token", help="Make and revoke API tokens and sign-ins.")
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="Whose it is, for the audit log.")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="What uses it, for the audit log.")]
 
 
 @app.command()
@@ -23,12 +24,13 @@ def add(
         int | None,
         typer.Option(min=1, max=36500, help="How long it lasts. Default: until it is revoked."),
     ] = None,
+    operator: Owner = None,
 ) -> None:
     """Make an API token and print it. It cannot be shown again."""
     from voiceline.ivr.admin.access import API_SCOPES, Access
 
     with open_home() as home:
-        print(Access(home, actor()).add_token(name, scope, days))
+        print(Access(home, actor()).add_token(name, scope, days, operator))
     print(f"That token can {API_SCOPES[scope]}. It cannot be shown again.", file=sys.stderr)
 
 
@@ -39,8 +41,10 @@ def list_() -> None:
 
     with open_home() as home:
         valid = Access(home).valid()
-    rows = [(t.id, t.name, t.scope, t.issued_at, t.expires_at, t.made_by) for t in valid]
-    print_table(("ID", "Name", "Scope", "Issued", "Expires", "Made by"), rows)
+    rows = [
+        (t.id, t.name, t.scope, t.issued_at, t.expires_at, t.made_by, t.operator) for t in valid
+    ]
+    print_table(("ID", "Name", "Scope", "Issued", "Expires", "Made by", "Operator"), rows)
 
 
 @app.command()
@@ -49,31 +53,22 @@ def revoke(which: Annotated[str, typer.Argument(metavar="ID_OR_NAME")]) -> None:
     from voiceline.ivr.admin.access import Access
 
     with open_home() as home:
-        access = Access(home, actor())
-        revoked = access.revoke(which)
-        for token in revoked:
-            print(f"{shown(token.name)} ({token.scope}): revoked")
-        for token in access.made_by(revoked[0].name):
-            what = f"{shown(token.name)} ({token.scope}, {token.id})"
-            print(f"They made {what}, which is still valid.", file=sys.stderr)
+        revoked = Access(home, actor()).revoke(which)
+    for token in revoked:
+        print(f"{shown(token.name)} ({token.scope}): revoked")
+    if any(token.is_personal for token in revoked):
+        print("They are still an operator. For a leaver, use `operator remove`.", file=sys.stderr)
 
 
-def sign_in(
-    name: Name = "operator",
-    kiosk: Annotated[bool, typer.Option("--kiosk", help="Make a link for a kiosk screen.")] = False,
-    web: Annotated[
-        str | None,
-        typer.Option(
-            metavar="ADDR", help="The console's address. Default: that of the running service."
-        ),
-    ] = None,
+@app.command()
+def hand(
+    id: Annotated[str, typer.Argument(metavar="ID")],
+    operator: Annotated[str, typer.Argument(metavar="OPERATOR")],
 ) -> None:
-    """Print a one-time link that signs you in to the console."""
-    from voiceline.ivr.admin.access import Access
-    from voiceline.ivr.settings import changed
+    """Give a token to another admin, and print its new secret."""
+    from voiceline.ivr.admin.access import API_SCOPES, Access
 
     with open_home() as home:
-        site = changed(home.settings.web, listen=web)
-        running = home.address_file.read_text() if not web and home.address_file.exists() else None
-        secret = Access(home, actor()).add_link(name, "kiosk" if kiosk else "console")
-        print(site.link(secret, running))
+        token, secret = Access(home, actor()).hand_over(id, operator)
+        print(secret if token.scope in API_SCOPES else link_to(home, secret))
+    print(f"Give that to {shown(token.name)} now: its old secret has ended.", file=sys.stderr)

@@ -13,6 +13,23 @@ DEFAULT_ADDRESS = "127.0.0.1:8427"
 SHORTEST_SECRET = 16
 
 
+class OidcSettings(Section, frozen=True, kw_only=True):
+    """Described in docs/console.md."""
+
+    issuer: str
+    client_id: str
+    client_secret: str
+    scopes: tuple[str, ...] = ()
+    role_claim: str = "roles"
+    admin: str = "admin"
+    agent: str = "agent"
+
+    def __post_init__(self) -> None:
+        _checked_url(self.issuer)
+        if "" in (self.admin, self.agent) or self.admin == self.agent:
+            raise ValueError("admin and agent need different values of the claim, neither empty")
+
+
 class WebSettings(LineSettings, frozen=True):
     """Described in docs/console.md."""
 
@@ -23,6 +40,7 @@ class WebSettings(LineSettings, frozen=True):
     proxies: tuple[str, ...] = ()
     sign_in_hours: Annotated[int, Meta(gt=0, le=24 * 365)] = 12
     requests_per_minute: Annotated[int, Meta(gt=0)] = 30_000
+    oidc: OidcSettings | None = None
 
     def __post_init__(self) -> None:
         host = self.address.host

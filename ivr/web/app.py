@@ -2,11 +2,12 @@
 
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 
 from voiceline.ivr.web import api, console
+from voiceline.ivr.web.console.alerts import load_banner
 from voiceline.ivr.web.gate import Gate
 from voiceline.ivr.web.refusals import STATUSES, refusal
 from voiceline.ivr.web.site import Site
@@ -31,6 +32,6 @@ def build(site: Site) -> FastAPI:
     app.include_router(api.api)
     app.include_router(api.probes)
     for router in console.ROUTERS:
-        app.include_router(router, include_in_schema=False)
+        app.include_router(router, include_in_schema=False, dependencies=[Depends(load_banner)])
     app.mount("/static", StaticFiles(packages=[("voiceline.ivr.web", "static")]))
     return app

@@ -20,7 +20,7 @@ from voiceline.store.tokens import Token
 
 log = logging.getLogger(__name__)
 
-OPEN = r"(GET|HEAD) /(static/.+|openapi\.json)|(GET|POST) /sign-in"
+OPEN = r"(GET|HEAD) /(static/.+|openapi\.json)|(GET|POST) /sign-in|GET /sign-in/oidc(/back)?"
 REACH = {
     "verdicts": r"GET /api/calls/[^/]+(/decision)?",
     "names": r"GET /api/calls/[^/]+/(name|who)",
@@ -29,9 +29,15 @@ REACH = {
     "metrics": r"GET /metrics",
     "admin": r".+",
     "kiosk": r"GET /kiosk|SOCKET /kiosk/line",
-    "console": r".+",
+    "agent": (
+        r"GET /(desk|customers(/[^/]+)?|calls(/\d+)?|alerts(/open|/\d+(/call)?)?|signed-in)"
+        r"|POST /(customers/[^/]+/unlock|sign-out)|(GET|POST) /account"
+    ),
 }
-"""The requests that each scope allows. Tokens work only on the API, and cookies only elsewhere."""
+"""The requests that each scope or, in the console, each role allows.
+
+Tokens work only on the API, and cookies only elsewhere.
+"""
 
 UPLOADS = r"POST /api/customers/[^/]+/(enrol|verify)|POST (/api)?/import"
 HEADERS = {
@@ -105,7 +111,10 @@ class Gate:
             if not token:
                 wanted = "this needs a valid token, as `Authorization: Bearer TOKEN`"
                 raise HTTPException(401, wanted, {"WWW-Authenticate": "Bearer"})
-            if not may(token.scope, _asked(request)):
+            if token.scope == "console":
+                if not may(token.role, _asked(request)):
+                    raise HTTPException(403, "only an admin can do that, and you are an agent")
+            elif not may(token.scope, _asked(request)):
                 can = (API_SCOPES | BROWSER_SCOPES)[token.scope]
                 raise HTTPException(403, f"the scope {token.scope} can only {can}")
         if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:

@@ -9,7 +9,8 @@ from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse
 
 from voiceline.ivr.admin.customers import enrolled_with, status_of
-from voiceline.ivr.web import wording
+from voiceline.ivr.web import advice, wording
+from voiceline.store.tokens import Token
 
 PAGE_SIZE = 50
 
@@ -26,12 +27,19 @@ def page(
         query=request.query_params,
         with_query=with_query,
         token=request.state.token,
+        is_admin=is_admin(request.state.token),
+        banner=getattr(request.state, "banner", (0, [])),
         now=home.now(),
         status_of=partial(status_of, home=home),
         enrolled_with=partial(enrolled_with, home=home),
         **values,
     )
     return HTMLResponse(html, status)
+
+
+def is_admin(token: Token | None) -> bool:
+    """For what a page offers. The gate decides what may be done."""
+    return token is not None and (token.scope, token.role) == ("console", "admin")
 
 
 def _local(moment: datetime, form: str = "{0.day} {0:%b %Y, %H:%M}") -> str:
@@ -46,7 +54,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals |= {"wording": wording}
+_TEMPLATES.globals |= {"wording": wording, "advice": advice}
 _TEMPLATES.filters |= {
     "local": _local,
     "number": "{:,}".format,

@@ -13,7 +13,7 @@ from voiceline.dsp.files import AudioError
 from voiceline.hardware.http import ONE_WORD
 from voiceline.ivr.admin.access import LINK_MINUTES
 from voiceline.ivr.errors import ConflictError, FaultError, InputError, LockedError, NotFoundError
-from voiceline.ivr.web.pages import page
+from voiceline.ivr.web.pages import is_admin, page
 from voiceline.store.errors import StoreError
 
 log = logging.getLogger(__name__)
@@ -46,8 +46,8 @@ def refusal(request: HTTPConnection, error: Exception) -> Response:
         return JSONResponse({"error": message}, status, headers)
     if status == 401:
         return _to_sign_in(request)
-    if token and token.scope == "kiosk" and request.scope["path"] == "/":
-        return RedirectResponse("/kiosk", 303)
+    if token and not is_admin(token) and request.scope["path"] == "/":
+        return RedirectResponse("/kiosk" if token.scope == "kiosk" else "/desk", 303)
     response = page(request, "refusal.html", status, error=_in_plain_words(error) or message)
     response.headers.update(headers or {})
     return response

@@ -15,8 +15,9 @@ from voiceline.ivr.admin.groups import Groups
 from voiceline.ivr.calls.service import Service
 from voiceline.ivr.settings.web import WebSettings
 from voiceline.ivr.web.checkup import Checkup
-from voiceline.ivr.web.limits import Workers
+from voiceline.ivr.web.limits import RateLimit, Workers
 from voiceline.ivr.web.metrics import Metrics
+from voiceline.ivr.web.oidc import Provider
 from voiceline.store.calls import Verdict
 from voiceline.store.tokens import Token
 
@@ -37,6 +38,8 @@ class Site:
         self.metrics = Metrics(service)
         self.checkup = Checkup(service.home)
         self.upload_workers = Workers()
+        self.sign_in_tries = RateLimit()
+        self.provider = Provider(settings.oidc, settings.origin) if settings.oidc else None
         self.calls_by_token: Counter[str] = Counter()
         self.unlogged: deque[Verdict] = deque(maxlen=MOST_UNLOGGED)
         """The latest calls that ended while the store could not be written to."""

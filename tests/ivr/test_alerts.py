@@ -138,7 +138,13 @@ def test_a_line_that_stays_down_is_raised_once_for_each_outage(home, tmp_path):
             for outage in 3, 60, 60:
                 rig.emulator.unplug(outage)
                 await asyncio.sleep(outage + 15)
+            rig.emulator.unplug(60)
+            await asyncio.sleep(30)
+            assert [bool(alert.over_at) for alert in recent_alerts(home)] == [False, True, True]
+        async with rigged(Service(home), tmp_path / "modem"):
+            await asyncio.sleep(10)
 
     run(story())
-    assert kinds(home) == ["line_down"] * 2
+    assert kinds(home) == ["line_down"] * 3
+    assert recent_alerts(home)[0].over_at, "a line that is up after a restart"
     assert recent_alerts(home)[0].detail.startswith(f"modem {tmp_path}/modem: reopening")

@@ -58,7 +58,7 @@ def status_before_the_body(web, path, headers):
 
 def test_every_route_answers_401_without_a_valid_token(web):
     signed_in = web.signed_in()
-    others = "vl_wrong", web.access.add_link("pat"), *signed_in.cookies.values()
+    others = "vl_wrong", web.access.invite("pat"), *signed_in.cookies.values()
     clients = [web.client(headers={"Authorization": f"Bearer {secret}"}) for secret in others]
     unknown = [("GET", "/api"), ("PUT", "/api/nothing/here"), ("OPTIONS", "/api/customers")]
     assert len(operations(web)) >= 13

@@ -21,6 +21,7 @@ from tests.web.website import logged
 from voiceline import Calls, Habits
 from voiceline.dsp.audio import silence
 from voiceline.ivr.admin.customers import Customers
+from voiceline.ivr.alerts import AlertKind, raise_alert
 
 pytestmark = pytest.mark.realtime
 
@@ -140,11 +141,15 @@ def test_every_page_passes_axe_and_fits_a_phone(web, verifier, page):
     axe = need_module("axe_playwright_python.sync_playwright").Axe()
     for decision in "accept", "reject", "retry", "enrolled", "incomplete":
         logged(web.home, customer="007", decision=decision, score=1.0, threshold=2.0, takes=1)
+    raise_alert(
+        web.home, AlertKind.LOCK_OUT, "an ID was locked out", logged(web.home, customer="007")
+    )
     Customers(web.home).add("1" * 20, "W" * 200)
     sign_in(page, web.link())
     paths = "", "live", "customers", "customers/007", "calls", "health", "access", "audit"
     paths += "customers/007/edit", "import", "codes", "groups", "calls/2", "reports", "alerts"
-    paths += "reference", "access/revoke?name=pat", f"sign-in?key={web.access.add_link('sam')}"
+    paths += "reference", "access/remove?name=pat", f"sign-in?key={web.access.invite('sam')}"
+    paths += "account", f"access/revoke?id={web.access.valid()[0].id}", "desk", "alerts/1"
     for path in (*paths, "kiosk", "sign-in", "nothing"):
         page.goto(f"{web.url}/{path}")
         for scheme, width in ("light", 1280), ("dark", 340):

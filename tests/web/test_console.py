@@ -30,7 +30,7 @@ def routes():
         for router in console.ROUTERS
         for route in router.routes
         for method in getattr(route, "methods", ())
-        if route.path != "/sign-in"
+        if not route.path.startswith("/sign-in")
     ]
 
 
@@ -64,6 +64,26 @@ def test_a_kiosk_can_place_calls_and_nothing_else(web):
     assert kiosk.post("/sign-in", data={"key": next(iter(kiosk.cookies.values()))}).is_error
 
 
+def test_an_agent_can_look_and_unlock_and_nothing_else(web):
+    Customers(web.home).add("007")
+    raise_alert(web.home, AlertKind.LOCK_OUT, "locked", logged(web.home, customer="007"))
+    agent = web.signed_in(role="agent")
+    walk = sorted(routes(), key=lambda route: route[1] == "/sign-out")
+    allowed = {" ".join(route) for route in walk if agent.request(*route).status_code != 403}
+    assert allowed == {
+        *("GET /", "GET /desk", "GET /customers", "GET /customers/007", "GET /calls"),
+        *("GET /calls/1", "GET /alerts", "GET /alerts/open", "GET /alerts/1", "GET /alerts/1/call"),
+        *("POST /customers/007/unlock", "GET /account", "POST /account", "GET /signed-in"),
+        "POST /sign-out",
+    }
+    done = [action for actor, action in web.audited() if actor == "console:pat"]
+    assert done == ["sign in", "unlock", "sign out"]
+    agent = web.signed_in()
+    assert agent.get("/").headers["location"] == "/desk"
+    for path in "/line", "/kiosk/line":
+        assert_no_call(web, agent, path)
+
+
 @on_both_databases
 def test_a_link_signs_in_one_browser_only_and_soon_expires(web, clock):
     link, late = web.link(), web.link()
@@ -81,7 +101,7 @@ def test_a_sign_in_ends_by_signing_out_by_being_revoked_and_by_age(web, clock):
     leaving, revoked, ageing = (web.signed_in() for _ in range(3))
     copy = web.client(cookies=dict(leaving.cookies))
     leaving.post("/sign-out")
-    ageing.post("/access/revoke", data={"which": web.access.find(*revoked.cookies.values()).id})
+    ageing.post("/access/revoke", data={"id": web.access.find(*revoked.cookies.values()).id})
     assert [c.get("/calls").status_code for c in (copy, revoked, ageing)] == [303, 303, 200]
     clock.advance(hours=13)
     assert ageing.get("/calls").status_code == 303
@@ -130,14 +150,16 @@ def test_users_text_stays_text_on_every_page_under_a_strict_policy(web):
     operator = web.signed_in()
     paths = "/customers", "/customers/007", "/calls", "/live", "/access", "/audit"
     paths += "/customers/007/edit", "/calls/1", "/reports", "/alerts", "/groups"
+    paths += "/desk", "/alerts/1", "/alerts/open"
     Groups(web.home).set(MARKUP, "always")
     raise_alert(web.home, AlertKind.LINE_DOWN, MARKUP, MARKUP)
     answers = [operator.get(path) for path in paths] + [
         operator.get("/customers", params={"search": MARKUP}),
         operator.get("/calls", params={"customer": MARKUP}),
         operator.get("/customers/<script>"),
-        operator.get("/access/revoke", params={"name": MARKUP}),
         operator.get(web.link(name=MARKUP)),
+        operator.get("/access/remove", params={"name": MARKUP}),
+        operator.get("/desk", params={"find": MARKUP}),
         operator.post("/import", files={"file": b"id,name\n1,<script>"}),
         operator.post("/customers", data={"id": MARKUP, "name": MARKUP}),
     ]

@@ -35,13 +35,13 @@ def test_a_line_that_is_down_is_marked(web, operator):
 
 def test_a_form_stays_when_the_service_has_gone(web, operator):
     go(operator, "Access")
-    operator.get_by_label("For whom").fill("sam")
+    operator.get_by_label("Program or kiosk").fill("pbx")
     operator.context.set_offline(True)
     press(operator, "Give access")
     shows(operator, "The service is not answering, so this was not sent")
     operator.context.set_offline(False)
     press(operator, "Give access")
-    shows(operator, "Sign-in link")
+    shows(operator, "API token for pbx")
 
 
 def test_errors_are_in_plain_words(web, operator):

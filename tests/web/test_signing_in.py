@@ -6,7 +6,6 @@ import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime, timedelta
 
 import pytest
 from websockets import ConnectionClosed
@@ -16,11 +15,9 @@ from tests.helpers import PATIENCE, free_port, voiceline
 from tests.needs import need_program
 from tests.web.operating import button, expect, go, press, shows, sign_in
 from tests.web.website import certify, website
-from voiceline.ivr.admin.access import Access
 from voiceline.ivr.admin.calls import Calls
 from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.home import Home
-from voiceline.store.schema import audit
 
 NGINX = """
 daemon off; master_process off; pid nginx.pid; events {{}}
@@ -83,7 +80,7 @@ def test_a_preview_spends_no_link_and_a_link_asks_before_it_changes_who_you_are(
     expect(tab.locator(".who")).to_contain_text("sam")
     press(tab, "Sign out")
     expect(tab).to_have_url(f"{web.url}/sign-in")
-    assert [entry for entry in web.audited() if entry[1] != "issue"] == [
+    assert [entry for entry in web.audited() if entry[0] != "test"] == [
         *(("console:pat", "sign in"), ("console:sam", "sign in")),
         *(("console:pat", "sign out"), ("console:sam", "sign out")),
     ]
@@ -117,54 +114,8 @@ def test_an_ended_sign_in_says_so_and_keeps_the_form_and_the_page(web, operator,
 def test_signing_in_leads_only_to_a_page_of_the_console(web, wanted):
     cookie = f"voiceline{web.url.split(':')[-1]}-return"
     browser = web.client(headers={"Origin": web.url}, cookies={cookie: wanted})
-    answer = browser.post("/sign-in", data={"key": web.access.add_link("pat")})
+    answer = browser.post("/sign-in", data={"key": web.access.invite("pat")})
     assert answer.headers["location"] == "/"
-
-
-def test_a_colleague_is_put_out_from_the_page_that_invited_them(web, operator):
-    go(operator, "Access")
-    operator.get_by_label("For whom").fill("sam")
-    button(operator, "Give access").dblclick()
-    assert web.access.sign_in(operator.inner_text(".secret").split("=")[1])
-    web.signed_in(name="sam")
-    for name, scope in ("spare", "admin"), ("pbx", "verdicts"):
-        Access(web.home, "console:sam").add_token(name, scope)
-
-    go(operator, "Revoke sam, console link")
-    expect(operator.get_by_label("spare: admin")).to_be_checked()
-    expect(operator.get_by_label("pbx: verdicts")).not_to_be_checked()
-    button(operator, "Yes, revoke").dblclick()
-    expect(operator).to_have_url(f"{web.url}/access")
-    expect(operator.get_by_role("row", name="pbx")).to_contain_text("console:sam")
-    assert {token.name for token in web.access.valid()} == {"pat", "pbx"}
-
-
-def test_what_a_leaver_made_under_another_name_goes_with_them(web, operator):
-    sam = Access(web.home, "console:sam")
-    web.access.add_link("sam")
-    Access(web.home, "console:kim").add_token("earlier", "admin")
-    alias, _ = sam.sign_in(sam.add_link("kim"))
-    spare = Access(web.home, "console:kim").add_token("spare (2)", "admin")
-    sam.sign_out(alias)
-    sam.sign_in(spare)
-    Access(web.home, "console:spare (2)").add_token("third", "admin")
-    sam.add_token("pat", "admin")
-
-    go(operator, "Access")
-    go(operator, "Revoke sam, console link")
-    shows(operator, "made by console:kim")
-    press(operator, "Yes, revoke")
-    expect(operator).to_have_url(f"{web.url}/access")
-    left = {(token.name, token.scope) for token in web.access.valid()}
-    assert left == {("pat", "console"), ("earlier", "admin")}
-
-
-def test_a_leaver_is_not_taken_for_a_colleague_whose_link_ran_out_long_ago(home):
-    Access(home, "console:sam").add_link("kim")
-    with home.store.writing() as tx:
-        tx.sql.execute(audit.update().values(at=datetime.now(UTC) - timedelta(days=1)))
-    Access(home, "console:kim").add_token("pbx", "admin")
-    assert [token.name for token in Access(home).made_by("sam")] == ["kim"]
 
 
 def test_one_of_a_programs_tokens_is_revoked_alone(web, operator):
@@ -183,8 +134,8 @@ def test_revoking_on_one_node_ends_the_sign_in_and_the_call_on_another(web, oper
         with other.socket(sam) as line:
             assert json.loads(line.recv(PATIENCE))
             go(operator, "Access")
-            go(operator, "Revoke sam, console")
-            press(operator, "Yes, revoke")
+            go(operator, "Remove sam")
+            press(operator, "Yes, remove")
             with pytest.raises(ConnectionClosed):  # noqa: PT012
                 while True:
                     line.recv(PATIENCE / 4)
@@ -204,16 +155,14 @@ def test_an_operator_signs_in_acts_and_calls_over_tls(home, tab, proxied):
         expect(tab).to_have_url(f"{url}/")
         assert [(c["secure"], c["httpOnly"]) for c in tab.context.cookies()] == [(True, True)]
         go(tab, "Access")
-        tab.get_by_label("For whom").fill("sam")
-        press(tab, "Give access")
+        tab.get_by_label("Name", exact=True).fill("sam")
+        press(tab, "Invite")
         expect(tab.locator(".secret")).to_contain_text(f"{url}/sign-in?key=")
         assert tab.evaluate(FIRST_WORD_OF_A_CALL)
         tab.close()
 
 
-def test_the_commands_know_the_services_port_and_say_what_a_leaver_made(home):
+def test_the_commands_know_the_services_port(home):
     with serving("--web", "127.0.0.1:0") as server:
         address = re.search(r"127[\d.:]+", server.wait_for_log("answering web"))[0]
         assert voiceline("sign-in", "sam").stdout.startswith(f"http://{address}/sign-in?key=")
-    Access(home, "console:sam").add_token("spare", "admin")
-    assert "They made spare (admin" in voiceline("token", "revoke", "sam").stderr

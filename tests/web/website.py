@@ -44,12 +44,15 @@ class Website:
         token = self.access.add_token(f"a {scope} token", scope)
         return self.client(headers={"Authorization": f"Bearer {token}"}, **options)
 
-    def link(self, scope="console", name="pat"):
-        return f"{self.url}/sign-in?key={self.access.add_link(name, scope)}"
+    def link(self, scope="console", name="pat", role=None):
+        key = (
+            self.access.add_kiosk_link(name) if scope == "kiosk" else self.access.invite(name, role)
+        )
+        return f"{self.url}/sign-in?key={key}"
 
-    def signed_in(self, scope="console", name="pat"):
+    def signed_in(self, scope="console", name="pat", role=None):
         client = self.client(headers={"Origin": self.url})
-        follow(client, self.link(scope, name))
+        follow(client, self.link(scope, name, role))
         return client
 
     def socket(self, client, path="/line", rate=RATE, **options):

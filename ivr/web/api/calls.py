@@ -72,7 +72,7 @@ async def show_decision(id: str, site: TheSite) -> str:
 @router.get("/api/calls/{id}/who", response_model=shapes.VerifiedJson)
 async def show_who(id: str, site: TheSite) -> Any:
     """Whom a call verified, if it began in the last 15 minutes."""
-    return (await run_in_threadpool(Calls(site.home).who, await _latest(site, id)))._asdict()
+    return (await run_in_threadpool(Calls(site.home).who, await latest_verdict(site, id)))._asdict()
 
 
 @router.get("/api/calls/{id}/name", response_class=PlainTextResponse)
@@ -91,12 +91,12 @@ def _harmless(name: str) -> str:
 
 
 async def _verdict(site: Site, id: str) -> Verdict:
-    if (verdict := await _latest(site, id)) is None:
+    if (verdict := await latest_verdict(site, id)) is None:
         raise HTTPException(404, "no call has that ID")
     return verdict
 
 
-async def _latest(site: Site, id: str) -> Verdict | None:
+async def latest_verdict(site: Site, id: str) -> Verdict | None:
     """A call in progress, or one that could not be logged, hides any older one that had its ID."""
     id = call_id(id)
     # Look at these before the log, or a call that ends in between would be missed in both.

@@ -1,69 +1,95 @@
-"""Giving access, and taking it away."""
+"""The Access page, and the tokens, links and sign-ins on it."""
 
-from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Form, Request
 from fastapi.responses import RedirectResponse, Response
 
 from voiceline.ivr.admin.access import API_SCOPES, BROWSER_SCOPES, LINK_MINUTES, Access, actor_of
-from voiceline.ivr.errors import InputError
+from voiceline.ivr.admin.operators import ROLES, Operators
+from voiceline.ivr.errors import InputError, NotFoundError
 from voiceline.ivr.web.pages import page
 from voiceline.ivr.web.site import Site, TheSite, TheToken
 
 router = APIRouter()
 Field = Annotated[str, Form()]
 
+SCOPES = API_SCOPES | {"kiosk": BROWSER_SCOPES["kiosk"]}
+MOST_DAYS = 36_500
+
+
+class Made(NamedTuple):
+    """A secret, which is shown only in answer to the request that made it."""
+
+    name: str
+    scope: str
+    secret: str
+
 
 @router.get("/access")
-def list_tokens(request: Request, site: TheSite) -> Response:
-    return _access_page(request, site)
+def list_access(request: Request, site: TheSite) -> Response:
+    return access_page(request, site)
 
 
 @router.post("/access")
 def issue(
-    request: Request, site: TheSite, token: TheToken, name: Field = "", scope: Field = ""
+    request: Request,
+    site: TheSite,
+    token: TheToken,
+    name: Field = "",
+    scope: Field = "",
+    days: Field = "",
 ) -> Response:
     access = Access(site.home, actor_of(token))
     try:
-        if scope in BROWSER_SCOPES:
-            return _access_page(
-                request, site, link=site.settings.link(access.add_link(name, scope))
-            )
-        return _access_page(request, site, secret=access.add_token(name, scope))
+        if days and not (days.isdecimal() and len(days) < 9 and 0 < int(days) <= MOST_DAYS):
+            raise InputError(f"the days must be a whole number from 1 to {MOST_DAYS:,}")
+        if scope != "kiosk":
+            secret = access.add_token(name, scope, int(days) if days else None)
+        elif days:
+            raise InputError("a kiosk always lasts a year, so leave the days empty")
+        else:
+            secret = access.add_kiosk_link(name)
     except InputError as error:
-        return _access_page(request, site, error=str(error))
+        typed = {"token": name, "scope": scope, "days": days}
+        return access_page(request, site, error=str(error), typed=typed)
+    return access_page(request, site, made=[Made(name, scope, secret)])
 
 
 @router.get("/access/revoke")
-def confirm(request: Request, site: TheSite, name: str = "", id: str = "") -> Response:
-    access = Access(site.home)
-    theirs = [token for token in access.valid() if token.name == name]
-    chosen = next((token for token in theirs if token.id == id), None)
-    made = access.made_by(name)
-    return page(request, "revoke.html", name=name, theirs=theirs, chosen=chosen, made=made)
+def confirm(request: Request, site: TheSite, id: str = "") -> Response:
+    chosen = next((token for token in Access(site.home).valid() if token.id == id), None)
+    if not chosen:
+        raise NotFoundError("that token or sign-in has ended already")
+    return page(request, "revoke.html", chosen=chosen)
 
 
 @router.post("/access/revoke")
-def revoke(site: TheSite, token: TheToken, which: Annotated[list[str], Form()] = []) -> Response:  # noqa: B006
-    """Revoke tokens by ID or by name. It is no error if one has already gone."""
-    for id_or_name in which:
-        with suppress(InputError):
-            Access(site.home, actor_of(token)).revoke(id_or_name)
-    return RedirectResponse("/access", 303)
+def revoke(request: Request, site: TheSite, token: TheToken, id: Field = "") -> Response:
+    return access_page(request, site, ended=Access(site.home, actor_of(token)).revoke(id))
 
 
-def _access_page(
-    request: Request, site: Site, link: str = "", secret: str = "", error: str = ""
-) -> Response:
+@router.post("/access/take")
+def take_over(request: Request, site: TheSite, token: TheToken, id: Field = "") -> Response:
+    old, secret = Access(site.home, actor_of(token)).hand_over(id)
+    return access_page(request, site, made=[Made(old.name, old.scope, secret)])
+
+
+def access_page(request: Request, site: Site, **values: object) -> Response:
+    """It tells what was just `done`, `made` or `ended`, or the `error` in what was `typed`."""
+    if not Access(site.home).is_valid(request.state.token):  # they have put themselves out
+        return RedirectResponse("/", 303)
+    nothing: dict[str, object] = {"done": "", "made": [], "ended": [], "error": "", "typed": {}}
     return page(
         request,
         "access.html",
-        422 if error else 200,
+        422 if "error" in values else 200,
+        operators=Operators(site.home).everyone(),
         tokens=Access(site.home).valid(),
-        scopes={"A link for a browser": BROWSER_SCOPES, "A token for the API": API_SCOPES},
-        link=link,
+        roles=ROLES,
+        scopes=SCOPES,
+        api_scopes=API_SCOPES,
+        link_to=site.settings.link,
         link_minutes=LINK_MINUTES,
-        secret=secret,
-        error=error,
+        **nothing | values,
     )

@@ -1,21 +1,19 @@
-"""The calls in progress, the log, one call, reports and alerts."""
+"""The calls in progress, the log, one call, and reports."""
 
 from datetime import datetime
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Request, Response
-from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
 from voiceline.ivr.admin.calls import COLUMNS
-from voiceline.ivr.alerts import recent_alerts
 from voiceline.ivr.errors import NotFoundError
 from voiceline.ivr.web.console.filters import Filter, owners
 from voiceline.ivr.web.console.spreadsheets import spreadsheet
 from voiceline.ivr.web.pages import PAGE_SIZE, page
-from voiceline.ivr.web.shapes import Count, Fields
+from voiceline.ivr.web.shapes import Fields
 from voiceline.ivr.web.site import TheCalls, TheSite
-from voiceline.store import alerts, calls
+from voiceline.store import calls
 from voiceline.store.traffic import Visits
 
 router = APIRouter()
@@ -102,20 +100,3 @@ def report(
 def export_report(log: TheCalls, period: Annotated[ReportForm, Query()]) -> Response:
     report = log.export_report(**dict(period))
     return spreadsheet("report", Visits._fields, [report.accepted, report.failed, report.enrolled])
-
-
-@router.get("/alerts")
-def list_alerts(request: Request, site: TheSite, before: Count | None = None) -> Response:
-    found = recent_alerts(site.home, PAGE_SIZE + 1, before)
-    known = owners(site.home, (alert.customer for alert in found))
-    more = len(found) > PAGE_SIZE
-    return page(request, "alerts.html", alerts=found[:PAGE_SIZE], more=more, owners=known)
-
-
-@router.get("/alerts/{serial}/call")
-def call_of_alert(serial: Serial, site: TheSite) -> Response:
-    with site.home.store.reading() as tx:
-        call = alerts.call_of(tx, serial)
-    if call is None:
-        raise NotFoundError("the log has no call for that alert")
-    return RedirectResponse(f"/calls/{call}", 303)

@@ -1,10 +1,10 @@
 export const PATIENCE = 4000; // milliseconds, after which the service counts as not answering
 
 /** Replace these elements with those of the same ID in a fresh page, and say whether it loaded. */
-export async function refresh(url, parts) {
+export async function refresh(url, parts, { mayLeave = true } = {}) {
   try {
     const response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE) });
-    if (response.redirected) location.reload(); // the sign-in is over, as the service will say
+    if (response.redirected && mayLeave) location.reload(); // the sign-in is over, as it will say
     if (!response.ok || response.redirected) return false;
     replace(parts, await response.text());
     return true;

@@ -1,0 +1,84 @@
+"""What an agent needs to know of a caller who has just been put through."""
+
+from collections.abc import Collection
+from datetime import timedelta
+from itertools import islice
+from typing import NamedTuple
+
+from voiceline.ivr.admin.calls import FRESH, call_id
+from voiceline.ivr.admin.follow_up import Case, case_of
+from voiceline.ivr.home import Home
+from voiceline.ivr.verification.restrictions import shut_out
+from voiceline.store import alerts, calls, customers
+from voiceline.store.calls import Verdict
+from voiceline.store.customers import Customer
+
+MOST = 20
+"""Calls on the desk at once."""
+
+LATELY = timedelta(hours=24)
+MOST_EARLIER, MOST_ALERTS = 100, 3
+
+FEWEST_DIGITS = 4
+"""Of the end of a number, by which it may be found."""
+
+
+class Caller(NamedTuple):
+    verdict: Verdict
+    owner: Customer | None
+    """Whose ID was claimed."""
+
+    lapsed: str | None
+    """Why a call that was accepted no longer verifies anyone: `old`, `gone` or `shut_out`."""
+
+    failures: list[Verdict]
+    """The other recent ones under that ID, newest first."""
+
+    alerts: list[Case]
+    """About that ID or number: the open ones, and any recent ones."""
+
+    @property
+    def is_verified(self) -> bool:
+        return self.verdict.accepted and not self.lapsed
+
+
+def recent_callers(home: Home, find: str = "", going: Collection[str] = ()) -> list[Caller]:
+    """Newest first, but not the calls still `going`. `find` is a call's ID, an ID or a number."""
+    with home.store.reading() as tx:
+        limit = None if find else MOST + len(going)
+        recent = calls.search(tx, since=home.now() - FRESH, limit=limit)
+    wanted = (v for v in recent if v.call not in going and (not find or _matches(v, find)))
+    return [caller_in(home, verdict) for verdict in islice(wanted, MOST)]
+
+
+def caller_in(home: Home, verdict: Verdict) -> Caller:
+    id, now = verdict.customer or "", home.now()
+    with home.store.reading() as tx:
+        owner = customers.find(tx, id)
+        others = calls.search(tx, customer=id, since=now - LATELY, limit=MOST_EARLIER)
+        raised = alerts.about(tx, verdict, now - LATELY, MOST_ALERTS)
+        cases = [case_of(tx, alert, now) for alert in raised]
+    if owner and owner.added_at > verdict.at:
+        owner = None
+    lapsed = None
+    if verdict.accepted and now - verdict.at > FRESH:
+        lapsed = "old"
+    elif verdict.accepted:
+        lapsed = "gone" if not owner else "shut_out" if shut_out(owner, now) else None
+    failures = [other for other in others if _failed(other) and other.serial != verdict.serial]
+    return Caller(verdict, owner, lapsed, failures, cases)
+
+
+def _failed(verdict: Verdict) -> bool:
+    if verdict.decision == "incomplete":
+        return verdict.kind == "verify" and verdict.takes > 0
+    return verdict.decision not in ("accept", "enrolled")
+
+
+def _matches(verdict: Verdict, find: str) -> bool:
+    """A telephone may show a number with spaces, or with a 0 in place of the country's code."""
+    if call_id(find) in (verdict.call, verdict.customer, verdict.caller_id):
+        return True
+    typed, number = (calls.bare_number(text) for text in (find, verdict.caller_id or ""))
+    typed = typed.lstrip("0")
+    return typed.isdigit() and len(typed) >= FEWEST_DIGITS and number.endswith(typed)

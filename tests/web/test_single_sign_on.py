@@ -1,0 +1,101 @@
+"""Signing in through OpenID Connect, against a real provider."""
+
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from scripts.rigs.glewlwyd import CLIENT, SECRET, glewlwyd
+from tests.helpers import free_port
+from tests.needs import need_module
+from tests.web.operating import expect, go
+from tests.web.website import website
+from voiceline.ivr.admin.operators import Operators
+from voiceline.ivr.settings.web import OidcSettings
+from voiceline.ivr.web.oidc import role_in
+
+
+@pytest.fixture
+def provider(tmp_path):
+    need_module("authlib")
+    with glewlwyd(tmp_path, free_port()) as provider:
+        provider.add_user("ana", ["staff", "agent"])
+        yield provider
+
+
+@pytest.fixture
+def web(home, provider):
+    oidc = {"issuer": provider.issuer, "client_id": CLIENT, "client_secret": SECRET}
+    with website(home, oidc=oidc) as web:
+        provider.add_client(f"{web.url}/sign-in/oidc/back")
+        yield web
+
+
+def test_an_invited_operator_has_the_providers_role_until_either_side_puts_them_out(
+    web, provider, tab
+):
+    def sign_on(name="ana", key="", browser=None):
+        browser = browser or web.client(headers={"Origin": web.url})
+        request = browser.get("/sign-in/oidc", params={"key": key}).headers["location"]
+        return browser, browser.get(provider.approve(name, request))
+
+    web.signed_in()
+    assert "ask an admin for a link" in sign_on()[1].text
+
+    tab.goto(web.link(name="Ana Peña", role="admin"))
+    with tab.expect_response(f"{provider.issuer}/auth?*") as asked:
+        go(tab, "Use single sign-on")
+    tab.wait_for_url(f"{provider.url}/**")
+    tab.goto(provider.approve("ana", asked.value.url))
+    expect(tab).to_have_url(f"{web.url}/desk")
+    expect(tab.locator(".who")).to_contain_text("Ana Peña")
+    assert "already signs in as Ana Peña" in sign_on(key=web.access.invite("twin"))[1].text
+
+    provider.set_roles("ana", ["admin"])
+    ana, _ = sign_on()
+    assert ana.post("/access", data={"name": "hers", "scope": "admin"}).is_success
+    password = dict.fromkeys(["password", "again"], "a way round the provider")
+    assert ana.post("/account", data=password).status_code == 422
+    provider.set_roles("ana", ["agent"])
+    sign_on()
+    assert ana.get("/access").status_code == 403
+    assert "hers" not in [token.name for token in web.access.valid()]
+
+    provider.set_roles("ana", ["staff"])
+    assert "has no role" in sign_on()[1].text
+    assert ana.get("/desk").status_code == 303
+    provider.set_roles("ana", ["admin"])
+    Operators(web.home).remove("Ana Peña")
+    assert sign_on()[1].status_code == 403
+
+
+def test_an_answer_works_only_once_and_in_the_browser_that_asked(web, provider):
+    key, (mine, other) = web.access.invite("ana"), (web.client(), web.client())
+
+    def ask(browser):
+        return browser.get("/sign-in/oidc", params={"key": key}).headers["location"]
+
+    answer = provider.approve("ana", request := ask(mine))
+    assert other.get(answer).status_code == 403
+    ours, theirs = (parse_qs(urlsplit(each).query)["state"][0] for each in (request, ask(other)))
+    assert other.get(answer.replace(ours, theirs)).status_code == 403
+
+    answer = provider.approve("ana", ask(mine))
+    copy = web.client(cookies=dict(mine.cookies))
+    assert [browser.get(answer).status_code for browser in (mine, copy)] == [303, 403]
+
+
+@pytest.mark.parametrize(
+    ("claim", "claims", "role"),
+    [
+        ("roles", {"roles": "admin"}, "admin"),
+        ("roles", {"roles": ["agent", "admin"]}, "admin"),
+        ("roles", {"roles": "administrator"}, None),
+        ("roles", {"roles": {"admin": False}}, None),
+        ("realm.roles", {"realm": {"roles": ["agent"]}}, "agent"),
+        ("realm.roles", {"realm": "admin"}, None),
+        ("https://desk.example/roles", {"https://desk.example/roles": ["agent"]}, "agent"),
+    ],
+)
+def test_the_role_is_a_whole_value_of_the_claim(claim, claims, role):
+    named = {"issuer": "https://id.example", "client_id": "", "client_secret": ""}
+    assert role_in(claims, OidcSettings(**named, role_claim=claim)) == role
