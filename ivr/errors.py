@@ -21,6 +21,14 @@ class ConflictError(InputError):
     """The request would overwrite something."""
 
 
+class ExemptError(ConflictError):
+    def __init__(self, customer: str) -> None:
+        super().__init__(
+            f"customer {customer} has declined consent or cannot use their voice:"
+            " end their exemption first"
+        )
+
+
 class LockedError(InputError):
     def __init__(self, customer: str, seconds: int) -> None:
         super().__init__(

@@ -42,6 +42,7 @@ class Reason(StrEnum):
     HELD = "held", "The ID was held, because a list had changed its name"
     ENDED = "ended", "The customer's end date had passed"
     OUTSIDE_HOURS = "outside_hours", "Outside the customer's hours"
+    EXEMPT = "exempt", "The customer declined consent, or cannot use their voice"
     UNKNOWN_CUSTOMER = "unknown_customer", "No customer has that ID"
     NOT_ENROLLED = "not_enrolled", "Not enrolled"
     ENROLMENT_INCOMPLETE = "enrolment_incomplete", "Enrolment was never finished"

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Table, bindparam, exists, func, or_, select
+from sqlalchemy import ColumnElement, Table, bindparam, case, exists, func, or_, select
 
 from voiceline.store.database import Transaction
 from voiceline.store.erasures import erase_enrolment
-from voiceline.store.folding import folded
+from voiceline.store.folding import folded, search_words
 from voiceline.store.schema import (
+    alerts,
     calls,
     challenges,
     codes,
@@ -30,7 +31,10 @@ RESTRICTING = {"suspended_by", "ends_at", "hours", "group"}
 """The columns that say when a customer may get in."""
 
 Columns = dict[str, Any]
-Only = Literal["not_enrolled", "no_digits", "no_pin", "failing", "suspended", "held"]
+Exemption = Literal["declined", "unable"]
+"""Why somebody does not use their voice: they declined consent, or they cannot."""
+
+Only = Literal["not_enrolled", "no_digits", "no_pin", "failing", "suspended", "held", "exempt"]
 """Narrows a search. Those with no digits or no PIN have enrolled without them."""
 
 
@@ -57,6 +61,9 @@ class Customer(NamedTuple):
     former_name: str | None
     """While the ID is held, the name of the person whose voiceprint and calls it has."""
 
+    email: str
+    exempt: Exemption | None
+
     @property
     def held(self) -> bool:
         return self.former_name is not None
@@ -82,6 +89,8 @@ class Standing(NamedTuple):
     last_fingerprint: int = 0
     """The serial of their newest."""
 
+    exempt: Exemption | None = None
+
 
 class Details(NamedTuple):
     """What a staff list is compared with."""
@@ -94,6 +103,8 @@ class Details(NamedTuple):
     ends_at: datetime | None
     group: str | None
     former_name: str | None
+    email: str
+    listed_end: datetime | None
     has_enrolled: bool
     """Even if their voiceprint has gone since a call was accepted."""
 
@@ -127,7 +138,7 @@ _EVERYONE = (
         _has(pins),
         *customers.c["suspended_by", "ends_at", "hours", "group"],
         groups.c.hours,
-        customers.c.former_name,
+        *customers.c["former_name", "email", "exempt"],
     )
     .select_from(customers.outerjoin(voiceprints).outerjoin(codes).outerjoin(groups))
     .order_by(customers.c.id)
@@ -151,23 +162,26 @@ _STANDING = (
         select(func.coalesce(func.max(fingerprints.c.serial), 0))
         .where(fingerprints.c.customer == customers.c.id)
         .scalar_subquery(),
+        customers.c.exempt,
     )
     .select_from(customers.outerjoin(voiceprints).outerjoin(groups))
     .where(_THIS)
 )
 _ONLY: dict[Only, ColumnElement[bool]] = {
-    "not_enrolled": ~_has(voiceprints),
+    "not_enrolled": ~_has(voiceprints) & customers.c.exempt.is_(None),
     "no_digits": _has(voiceprints) & ~_has(digit_templates),
     "no_pin": _has(voiceprints) & ~_has(pins),
     "failing": customers.c.failures > 0,
     "suspended": customers.c.suspended_by.is_not(None),
     "held": _HELD,
+    "exempt": customers.c.exempt.is_not(None),
 }
 _DETAILS = select(
     *customers.c[Details._fields[:-2]],
     _has(voiceprints) | customers.c.accepted_at.is_not(None),
     _has(codes),
 ).where(customers.c.id.in_(bindparam("ids", expanding=True)))
+_BLANK = dict.fromkeys(("name", "note", "email"), "")
 _LOCK = select(customers.c.id).where(_THIS).with_for_update()
 _UPDATE = customers.update().where(_THIS)
 
@@ -178,10 +192,10 @@ def add(tx: Transaction, people: Iterable[tuple[str, str, str]], now: datetime) 
 
 
 def add_rows(tx: Transaction, rows: Sequence[Columns], now: datetime) -> None:
-    """Add customers, each with the same columns besides any name and note."""
+    """Add customers, each with the same columns besides any name, note and email."""
     if rows:
         insert = customers.insert().values(added_at=now, failures=0, **_stamp(rows[0], now))
-        tx.sql.execute(insert, [_searchable({"name": "", "note": "", **row}) for row in rows])
+        tx.sql.execute(insert, [_searchable(_BLANK | row) for row in rows])
 
 
 def edit(tx: Transaction, changes: Mapping[str, Columns], now: datetime) -> None:
@@ -230,8 +244,28 @@ def suspensions(tx: Transaction) -> dict[str, str | None]:
 def yet_to_enrol(tx: Transaction, after: str, limit: int, also: Iterable[Only]) -> list[Customer]:
     """Those with no voiceprint, and `also` those who lack a factor."""
     lacking = or_(_ONLY["not_enrolled"], *(_ONLY[each] for each in also))
-    query = _EVERYONE.where(lacking, customers.c.id > after).limit(limit)
+    query = _EVERYONE.where(lacking, ~_ONLY["exempt"], customers.c.id > after).limit(limit)
     return [Customer._make(row) for row in tx.sql.execute(query)]
+
+
+def invite(tx: Transaction, ids: Sequence[str], now: datetime) -> set[str]:
+    """Note that these are in a file of codes, and give those who never were before."""
+    first = customers.update().where(customers.c.id.in_(ids), customers.c.invited_at.is_(None))
+    return set(tx.sql.scalars(first.values(invited_at=now).returning(customers.c.id)))
+
+
+def uptake(tx: Transaction, now: datetime) -> dict[str, int]:
+    """Of those who are neither suspended nor past their end date, how many have enrolled."""
+    state = func.coalesce(
+        customers.c.exempt, case((_has(voiceprints), "enrolled"), else_="waiting")
+    )
+    current = (
+        select(state.label("state"))
+        .where(~_ONLY["suspended"], or_(customers.c.ends_at.is_(None), customers.c.ends_at > now))
+        .subquery()
+    )
+    counts = tx.sql.execute(select(current.c.state, func.count()).group_by(current.c.state))
+    return dict.fromkeys(("enrolled", "waiting", "declined", "unable"), 0) | dict(counts.all())
 
 
 def find(tx: Transaction, id: str) -> Customer | None:
@@ -245,22 +279,26 @@ def search(
     limit: int | None = None,
     offset: int = 0,
     only: Only | None = None,
+    group: str | None = None,
 ) -> list[Customer]:
     """In order of ID, except that the one whose ID was searched for comes first."""
-    query = _EVERYONE.where(*_matching(words, only)).limit(limit).offset(offset)
+    query = _EVERYONE.where(*_matching(words, only, group)).limit(limit).offset(offset)
     if id := words.strip():
         query = query.order_by(None).order_by(customers.c.id != id, customers.c.id)
     return [Customer._make(row) for row in tx.sql.execute(query)]
 
 
-def count(tx: Transaction, words: str = "", only: Only | None = None) -> int:
-    query = select(func.count()).select_from(customers).where(*_matching(words, only))
+def count(
+    tx: Transaction, words: str = "", only: Only | None = None, group: str | None = None
+) -> int:
+    query = select(func.count()).select_from(customers).where(*_matching(words, only, group))
     return tx.sql.execute(query).scalar_one()
 
 
-def _matching(words: str, only: Only | None) -> list[ColumnElement[bool]]:
-    texts = func.lower(customers.c.id), customers.c.folded_name, customers.c.folded_note
-    each = [or_(*(t.contains(w, autoescape=True) for t in texts)) for w in folded(words).split()]
+def _matching(words: str, only: Only | None, group: str | None) -> list[ColumnElement[bool]]:
+    texts = *map(func.lower, customers.c["id", "email"]), *customers.c["folded_name", "folded_note"]
+    each = [or_(*(t.contains(w, autoescape=True) for t in texts)) for w in search_words(words)]
+    each += [customers.c.group == group] if group else []
     return [*each, _ONLY[only]] if only else each
 
 
@@ -281,11 +319,16 @@ def update(tx: Transaction, id: str, **values: Any) -> None:
     tx.sql.execute(_UPDATE, {"this": id, **_searchable(values)})
 
 
-def start_afresh(tx: Transaction, id: str, now: datetime) -> None:
-    """Make an ID a newcomer's, who has its name and restrictions but nothing else."""
+def forget_takes(tx: Transaction, id: str) -> None:
     for table in recordings, fingerprints, challenges:
         tx.sql.execute(table.delete().where(table.c.customer == id))
-    update(tx, id, added_at=now, accepted_at=None, former_name=None, note="")
+
+
+def start_afresh(tx: Transaction, id: str, now: datetime) -> None:
+    """Make an ID a newcomer's, who has its name and restrictions but nothing else."""
+    forget_takes(tx, id)
+    unknown = dict.fromkeys(("accepted_at", "former_name", "exempt", "invited_at"))
+    update(tx, id, added_at=now, note="", email="", **unknown)
 
 
 def delete(tx: Transaction, id: str) -> None:
@@ -295,6 +338,8 @@ def delete(tx: Transaction, id: str) -> None:
     tx.sql.execute(
         calls.update().where(calls.c.customer == id).values(customer=None, caller_id=None)
     )
+    for column in alerts.c["customer", "other_customer"]:
+        tx.sql.execute(alerts.update().where(column == id).values({column: None}))
     tx.sql.execute(customers.delete().where(customers.c.id == id))
 
 

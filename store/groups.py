@@ -30,5 +30,11 @@ def save(tx: Transaction, name: str, hours: str) -> None:
         tx.sql.execute(groups.insert(), {"name": name, **values})
 
 
+def rename(tx: Transaction, old: str, new: str, hours: str) -> None:
+    save(tx, new, hours)
+    tx.sql.execute(customers.update().where(customers.c.group == old).values(group=new))
+    delete(tx, old)
+
+
 def delete(tx: Transaction, name: str) -> None:
     tx.sql.execute(groups.delete().where(groups.c.name == name))

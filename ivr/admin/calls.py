@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, get_args
 
 from voiceline.ivr.errors import InputError, NotFoundError
 from voiceline.ivr.home import Home
-from voiceline.ivr.outcome import Decision
+from voiceline.ivr.outcome import Decision, Reason
 from voiceline.ivr.times.moments import When, day_of, end_of, period, start_of, zone_named
 from voiceline.store import audit, calls, customers, traffic
 from voiceline.store.calls import Verdict
@@ -43,16 +43,32 @@ class Report:
     accepted: list[Visits]
     failed: list[Visits]
     enrolled: list[Visits]
+    exempt: list[Visits]
+    """Calls by those who declined consent or cannot use their voice, which are not failures."""
+
+    people: dict[str, int]
+    """How many of today's customers are `enrolled`, `waiting` to be, `declined` and `unable`."""
+
+    @property
+    def parts(self) -> dict[str, list[Visits]]:
+        return {name: getattr(self, name) for name in ("accepted", "failed", "enrolled", "exempt")}
+
+    @property
+    def uptake(self) -> str:
+        enrolled, waiting, declined, unable = self.people.values()
+        return (
+            f"{enrolled:,} of {sum(self.people.values()):,} customers have enrolled. Yet to enrol:"
+            f" {waiting:,}. Declined: {declined:,}. Cannot use their voice: {unable:,}."
+        )
 
     def as_json(self) -> dict[str, Any]:
-        parts = {"accepted": self.accepted, "failed": self.failed, "enrolled": self.enrolled}
         span = {"start": self.start.isoformat(), "end": self.end.isoformat()}
-        lists = {name: [visits.as_json() for visits in part] for name, part in parts.items()}
-        return span | {"decisions": self.decisions} | lists
+        lists = {name: [visits.as_json() for visits in part] for name, part in self.parts.items()}
+        return span | {"decisions": self.decisions, "people": self.people} | lists
 
     def rows(self) -> Iterator[list[object]]:
         """The rows for CSV, under the header `Visits._fields`."""
-        return ([*each.as_json().values()] for each in self.accepted + self.failed + self.enrolled)
+        return ([*each.as_json().values()] for part in self.parts.values() for each in part)
 
 
 class Calls:
@@ -116,14 +132,19 @@ class Calls:
         start, end = start_of(first, where), end_of(first + timedelta(6 if week else 0), where)
         with self._home.store.reading(long=True) as tx:
             found = traffic.visits(tx, start, end, where)
+            people = customers.uptake(tx, self._home.now())
         decisions: Counter[str] = Counter()
         parts: dict[str, list[Visits]] = {"accept": [], "failed": [], "enrolled": []}
+        exempt: list[Visits] = []
         for each in found:
             decisions[each.decision] += each.calls
-            parts.get(each.decision, parts["failed"]).append(each)
-        return Report(
-            start.astimezone(where), end.astimezone(where), {**decisions}, *parts.values()
-        )
+            others = (
+                exempt if each.reason in (Reason.EXEMPT, Reason.NO_CONSENT) else parts["failed"]
+            )
+            parts.get(each.decision, others).append(each)
+        span = start.astimezone(where), end.astimezone(where)
+        accepted, failed, enrolled = parts.values()
+        return Report(*span, {**decisions}, accepted, failed, enrolled, exempt, people)
 
     def export_report(self, day: When | None = None, **options: Any) -> Report:
         """The same report, noted in the audit log because it will be saved as a file."""

@@ -24,8 +24,16 @@ class Invitation(NamedTuple):
     note: str
     code: str
     expires_at: datetime
+    email: str
+    newcomer: bool
+    """Whether no earlier file of codes had them."""
 
-    def as_json(self) -> dict[str, str]:
+    def as_row(self, *, for_letter: bool = False) -> list[object]:
+        local = self.expires_at.astimezone()
+        words = {"expires_at": f"{local.day} {local:%B %Y, %H:%M}"} if for_letter else {}
+        return [*(self.as_json() | words | {"newcomer": "yes" if self.newcomer else "no"}).values()]
+
+    def as_json(self) -> dict[str, object]:
         return self._asdict() | {
             "expires_at": self.expires_at.astimezone().isoformat(" ", "minutes")
         }
@@ -72,6 +80,8 @@ def invite_all(home: Home, actor: str, life: timedelta, *, renew: bool) -> list[
             customers.set_codes(tx, new)
             codes = good | new
             audit.note_each(tx, actor, "code", codes)
-        for id, name, note, *_ in waiting:
-            invitations.append(Invitation(id, name, note, codes[id].digits, codes[id].expires_at))
+            newcomers = customers.invite(tx, list(codes), now)
+        for each in waiting:
+            code, about = codes[each.id], (each.email, each.id in newcomers)
+            invitations.append(Invitation(*each[:3], code.digits, code.expires_at, *about))
         last = batch[-1].id

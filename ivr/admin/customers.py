@@ -5,13 +5,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from voiceline.ivr.admin.codes import Invitation, draw_code, invite_all, life_of
-from voiceline.ivr.admin.details import columns_for
+from voiceline.ivr.admin.details import NONE, columns_for, group_among
 from voiceline.ivr.admin.importing import Changes, Import
 from voiceline.ivr.admin.staff_list import Layout, StaffList
-from voiceline.ivr.errors import ConflictError, InputError, UnknownCustomerError
+from voiceline.ivr.errors import (
+    ConflictError,
+    ExemptError,
+    InputError,
+    NotFoundError,
+    UnknownCustomerError,
+)
 from voiceline.ivr.home import Home
 from voiceline.ivr.ids import checked_id
 from voiceline.ivr.lists import read_bytes
@@ -19,9 +25,9 @@ from voiceline.ivr.times.moments import When
 from voiceline.ivr.verification import lockout
 from voiceline.ivr.verification.idleness import has_expired
 from voiceline.ivr.verification.restrictions import shut_out
-from voiceline.store import audit, calls, customers, fingerprints, groups, recordings
+from voiceline.store import audit, calls, customers, fingerprints, groups, imports, recordings
 from voiceline.store.calls import Verdict
-from voiceline.store.customers import BY_OPERATOR, RESTRICTING, Code, Customer, Only
+from voiceline.store.customers import BY_OPERATOR, RESTRICTING, Code, Customer, Exemption, Only
 from voiceline.store.database import Transaction
 from voiceline.store.erasures import erase_enrolment
 from voiceline.store.templates import digit_templates, voiceprints
@@ -31,6 +37,9 @@ class Person(NamedTuple):
     id: str
     name: str = ""
     note: str = ""
+    email: str = ""
+    group: str | None = None
+    status: str = ""
 
 
 class Customers:
@@ -39,14 +48,14 @@ class Customers:
         self._home = home
         self._actor = actor
 
-    def add(self, id: str, name: str = "", note: str = "", **restrictions: Any) -> Code:
+    def add(self, id: str, name: str = "", note: str = "", **details: Any) -> Code:
         """Add a customer, and give the code with which they enrol by telephone.
 
-        `restrictions` are `group`, `ends`, `hours` and `zone`, as for `edit`.
+        `details` are `email`, `group`, `ends`, `hours` and `zone`, as for `edit`.
         """
         checked_id(id)
         with self._home.store.writing() as tx:
-            columns = columns_for(groups.names(tx), name=name, note=note, **restrictions)
+            columns = columns_for(groups.names(tx), name=name, note=note, **details)
             if customers.lock(tx, id):
                 raise ConflictError(f"customer {id} already exists")
             customers.add_rows(tx, [{"id": id, **columns}], self._home.now())
@@ -59,21 +68,21 @@ class Customers:
         *,
         name: str | None = None,
         note: str | None = None,
+        email: str | None = None,
         group: str | None = None,
         ends: When | None = None,
         hours: str | None = None,
         zone: str | None = None,
     ) -> Customer:
-        """Change what is given. "none" takes away a group, an end date or hours.
+        """Change what is given. "none" takes away an email, a group, an end date or hours.
 
         `ends` is their last day, or a time. `zone` applies to it, and to hours with no zone.
         """
         with self._changing(id, "edit") as tx:
-            columns = columns_for(
-                groups.names(tx), zone, name=name, note=note, group=group, ends=ends, hours=hours
-            )
+            texts = {"name": name, "note": note, "email": email, "group": group, "hours": hours}
+            columns = columns_for(groups.names(tx), zone, ends=ends, **texts)
             if not columns:
-                raise InputError("give a name, a note, a group, an end date or hours to change")
+                raise InputError("give a name, a note, an email, a group, an end date or hours")
             customers.edit(tx, {id: columns}, self._home.now())
             if RESTRICTING & columns.keys():
                 audit.note(tx, self._actor, "restrict", id)
@@ -87,6 +96,25 @@ class Customers:
     def resume(self, id: str) -> None:
         with self._changing(id, "resume") as tx:
             customers.edit(tx, {id: {"suspended_by": None}}, self._home.now())
+
+    def exempt(self, id: str, why: str | None) -> None:
+        """Say that they have "declined" consent or are "unable" to use their voice, or neither.
+
+        They get no code, and no call asks for their voice. Declining erases what is kept of it.
+        """
+        if why not in (None, NONE, *get_args(Exemption)):
+            raise InputError(f"the exemption is declined, unable or none, not {why!r:.40}")
+        why = None if why == NONE else why
+        with self._changing(id, "exempt" if why else "end exemption") as tx:
+            customers.update(tx, id, exempt=why)
+            if why:
+                customers.drop_code(tx, id)
+                lockout.clear(tx, id)
+            if why == "declined":
+                erase_enrolment(tx, id)
+                customers.forget_takes(tx, id)
+        if why == "declined":
+            self._home.store.scrub()
 
     def confirm(self, id: str) -> None:
         """Say that the new name on a held ID is the same person's. `reset` says that it is not."""
@@ -103,12 +131,14 @@ class Customers:
         suspend_missing: bool = False,
         max_suspended: int | None = None,
         dry_run: bool = False,
+        remember: bool = False,
         **layout: Any,
     ) -> Changes:
         """Add the people of a list, given by its path or its bytes: all of them, or none.
 
         With `update`, those who exist are changed to match it. `suspend_missing` suspends the
         others, up to `max_suspended` or else a fifth of all. `layout` has the fields of `Layout`.
+        With `remember`, the options become those that `last_import` gives.
         """
         if suspend_missing and not update:
             raise InputError("only an update can suspend those who are missing: add --update")
@@ -118,22 +148,33 @@ class Customers:
         if suspend_missing:
             job.suspend_missing(max_suspended)
         if not dry_run:
-            job.apply(self._actor)
+            options = layout | {"update": update, "suspend_missing": suspend_missing}
+            job.apply(self._actor, {n: it for n, it in options.items() if it} if remember else None)
         return job.changes
 
+    def last_import(self) -> dict[str, Any]:
+        """The options that were remembered, as `import_list` takes them."""
+        with self._home.store.reading() as tx:
+            return imports.last_options(tx)
+
     def search(
-        self, words: str = "", limit: int | None = None, offset: int = 0, only: Only | None = None
+        self,
+        words: str = "",
+        limit: int | None = None,
+        offset: int = 0,
+        only: Only | None = None,
+        group: str | None = None,
     ) -> list[Customer]:
-        """Those whose ID, name or note holds all the words, whatever the case and accents.
+        """Those whose ID, name, note or email holds all the words, whatever the case and accents.
 
         They are in order of ID, after any whose ID is exactly what was searched for.
         """
         with self._home.store.reading(long=limit is None) as tx:
-            return customers.search(tx, words, limit, offset, only)
+            return customers.search(tx, words, limit, offset, only, _group(tx, group))
 
-    def count(self, words: str = "", only: Only | None = None) -> int:
+    def count(self, words: str = "", only: Only | None = None, group: str | None = None) -> int:
         with self._home.store.reading() as tx:
-            return customers.count(tx, words, only)
+            return customers.count(tx, words, only, _group(tx, group))
 
     def show(self, id: str) -> Customer:
         checked_id(id)
@@ -190,10 +231,13 @@ class Customers:
             customers.delete(tx, id)
         self._home.store.scrub(names=True)
 
-    def export_list(self, words: str = "", only: Only | None = None) -> list[Person]:
+    def export_list(
+        self, words: str = "", only: Only | None = None, group: str | None = None
+    ) -> list[Person]:
         with self._home.store.writing() as tx:
             audit.note(tx, self._actor, "export customers")
-        return [Person(*customer[:3]) for customer in self.search(words, only=only)]
+        found = self.search(words, only=only, group=group)
+        return [Person(*it[:3], it.email, it.group, status_of(it, self._home)) for it in found]
 
     def export(self, id: str) -> dict[str, Any]:
         """What is kept about a customer, except their secrets, as JSON with bytes in base64."""
@@ -223,6 +267,8 @@ class Customers:
             audit.note(tx, self._actor, action, id)
 
     def _issue_code(self, tx: Transaction, id: str, days: float | None = None) -> Code:
+        if _found(tx, id).exempt:
+            raise ExemptError(id)
         code = draw_code(self._home.now(), life_of(self._home, days))
         customers.set_codes(tx, {id: code})
         return code
@@ -234,6 +280,12 @@ def _found(tx: Transaction, id: str) -> Customer:
     raise UnknownCustomerError(id)
 
 
+def _group(tx: Transaction, name: str | None) -> str | None:
+    if name and not (known := group_among(groups.names(tx), name)):
+        raise NotFoundError(f"there is no group {name!r:.70}")
+    return known if name else None
+
+
 def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
@@ -242,6 +294,8 @@ def status_of(customer: Customer, home: Home) -> str:
     now = home.now()
     if why := shut_out(customer, now):
         return why.value
+    if customer.exempt:
+        return customer.exempt
     if lockout.is_locked(customer.locked_until, now):
         return "locked"
     if has_expired(customer, home.settings, now):  # and the next round of expiry erases it

@@ -25,6 +25,13 @@ def checked_text(field: str, text: str) -> str:
     return text
 
 
+def checked_email(text: str) -> str:
+    """Only the slips are caught, since nothing but sending mail can tell a good address."""
+    if text and not ("@" in text and text.isprintable()):
+        raise InputError(f"{text!r:.70} is not an email address")
+    return checked_text("email", text)
+
+
 def group_among(names: Iterable[str], name: str) -> str | None:
     """The name as the store spells it."""
     return next((known for known in names if _folded(known) == _folded(name)), None)
@@ -41,6 +48,7 @@ def columns_for(
     *,
     name: str | None = None,
     note: str | None = None,
+    email: str | None = None,
     group: str | None = None,
     ends: When | None = None,
     hours: str | None = None,
@@ -51,6 +59,8 @@ def columns_for(
         columns["name"] = checked_text("name", name)
     if note is not None:
         columns["note"] = checked_text("note", note)
+    if email is not None:
+        columns["email"] = "" if _is_none(email) else checked_email(email.strip())
     if group is not None:
         columns["group"] = group_among(groups, group)
         # A mistyped group would have no hours, and so would let its members in at any time.

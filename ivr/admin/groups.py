@@ -16,15 +16,29 @@ class Groups:
         self._home = home
         self._actor = actor
 
-    def set(self, name: str, hours: str, zone: str | None = None) -> Group:
-        """Make a group, or change its hours."""
+    def set(
+        self, name: str, hours: str, zone: str | None = None, *, was: str | None = None
+    ) -> Group:
+        """Make a group, or change its hours.
+
+        With `was`, only the group of that name is changed, and renamed. An empty one only makes.
+        """
         name, hours = name.strip(), checked_hours(hours, zone)
         if not (0 < len(name) <= MAX_NAME and name.isprintable()) or name.lower() == NONE:
             rule = f"1 to {MAX_NAME} printable characters other than {NONE!r}"
             raise InputError(f"a group's name is {rule}, not {name!r:.70}")
         with self._home.store.writing(alone=True) as tx:
-            name = group_among(groups.names(tx), name) or name
-            groups.save(tx, name, hours)
+            known = groups.names(tx)
+            same, old = group_among(known, name), group_among(known, was or "")
+            if was and not old:
+                raise NotFoundError(f"there is no group {was!r:.70}")
+            if was is not None and same not in (None, old):
+                raise ConflictError(f"there is already a group {same!r}")
+            if old and old != name:
+                groups.rename(tx, old, name, hours)
+                audit.note(tx, self._actor, "rename group", f"{old}: {name}")
+            else:
+                groups.save(tx, name := same or name, hours)
             audit.note(tx, self._actor, "set group", f"{name}: {hours}")
             return next(group for group in groups.every(tx) if group.name == name)
 

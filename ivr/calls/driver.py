@@ -19,7 +19,7 @@ from voiceline.ivr.dialogue.messages import (
     Reply,
     SendOn,
 )
-from voiceline.ivr.dialogue.table import Plan
+from voiceline.ivr.dialogue.table import Plan, State
 from voiceline.ivr.errors import FaultError
 from voiceline.ivr.outcome import Reason
 from voiceline.ivr.verification.attempt import Attempt
@@ -111,6 +111,10 @@ class Driver(ABC):
                 self.attempt = attempt.in_language(dialogue.language)
             if dialogue.customer != self.attempt.customer:
                 self.attempt = self.attempt.with_keyed_id(dialogue.customer)
+                if dialogue.state is State.PHRASE and (
+                    reply := await asyncio.to_thread(self._backend.screen, self.attempt)
+                ):
+                    dialogue.handle(reply)
 
     async def close(self, reason: Reason) -> None:
         recording = self.recording()

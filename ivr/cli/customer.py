@@ -71,6 +71,7 @@ def add(
     id: Id,
     name: str = "",
     note: str = "",
+    email: str | None = None,
     group: Group = None,
     ends: Ends = None,
     hours: Hours = None,
@@ -78,7 +79,9 @@ def add(
 ) -> None:
     """Add a customer, and print their one-time enrolment code."""
     with _customers() as customers:
-        code = customers.add(id, name, note, group=group, ends=ends, hours=hours, zone=zone)
+        code = customers.add(
+            id, name, note, email=email, group=group, ends=ends, hours=hours, zone=zone
+        )
         _print_code(customers, id, code)
 
 
@@ -87,15 +90,18 @@ def edit(
     id: Id,
     name: str | None = None,
     note: str | None = None,
+    email: str | None = None,
     group: Group = None,
     ends: Ends = None,
     hours: Hours = None,
     zone: Zone = None,
     as_json: Json = False,
 ) -> None:
-    """Change a customer's name, note, group, end date or hours."""
+    """Change a customer's name, note, email, group, end date or hours."""
     with _customers() as customers:
-        customers.edit(id, name=name, note=note, group=group, ends=ends, hours=hours, zone=zone)
+        customers.edit(
+            id, name=name, note=note, email=email, group=group, ends=ends, hours=hours, zone=zone
+        )
     show(id, as_json)
 
 
@@ -116,6 +122,14 @@ def resume(id: Id) -> None:
 
 
 @app.command()
+def exempt(id: Id, why: Annotated[str, typer.Argument(metavar="declined|unable|none")]) -> None:
+    """Say that someone cannot use their voice, or declined consent, which erases it."""
+    with _customers() as customers:
+        customers.exempt(id, why)
+        print(f"{id}: {customers.describe(id)['status']}")
+
+
+@app.command()
 def confirm(id: Id) -> None:
     """Say that the new name on a held ID is the same person. `reset` says that it is not."""
     with _customers() as customers:
@@ -125,14 +139,17 @@ def confirm(id: Id) -> None:
 
 @app.command("list")
 def list_(
-    words: Annotated[str, typer.Argument(help="Words to find in the ID, name or note.")] = "",
+    words: Annotated[
+        list[str] | None, typer.Argument(help="Words to find in the ID, name, note or email.")
+    ] = None,
+    group: Annotated[str | None, typer.Option(metavar="NAME", help="Only its members.")] = None,
     as_json: Json = False,
 ) -> None:
     """List customers."""
     from voiceline.ivr.admin.customers import Customers, describe, enrolled_with, status_of
 
     with open_home() as home:
-        found = Customers(home).search(words)
+        found = Customers(home).search(" ".join(words or ()), group=group)
     if as_json:
         for customer in found:
             print_json(describe(customer, home))
@@ -191,19 +208,20 @@ def code(
             _print_code(customers, id, customers.new_code(id, days))
         return
 
-    def invite() -> list[dict[str, str]]:
+    def invite() -> list[Invitation]:
         with _customers() as customers:
-            return [each.as_json() for each in customers.invite_all(days, renew=renew)]
+            return customers.invite_all(days, renew=renew)
 
     # The output is checked first, so that no code is renewed and then lost.
     if as_json:
         with output(out) as file:
             rows = invite()
-            file.writelines(f"{json.dumps(row)}\n" for row in rows)
+            file.writelines(f"{json.dumps(row.as_json())}\n" for row in rows)
     else:
         with list_output(out) as write:
             rows = invite()
-            write(Invitation._fields, (row.values() for row in rows))
+            for_letter = bool(out and out.suffix.lower() == ".xlsx")
+            write(Invitation._fields, (row.as_row(for_letter=for_letter) for row in rows))
     print(f"Customers who can enrol with these codes: {len(rows)}.", file=sys.stderr)
 
 
@@ -242,10 +260,12 @@ app.command("import")(import_list)
 @app.command()
 def export(id: AnyId = None, out: ListOut = None) -> None:
     """Export the list as CSV, or one customer's data as JSON."""
+    from voiceline.ivr.admin.customers import Person
+
     with _customers() as customers:
         if id is None:
             with list_output(out) as write:
-                write(("id", "name", "note"), customers.export_list())
+                write(Person._fields, customers.export_list())
         else:
             with output(out) as file:
                 print(json.dumps(customers.export(id)), file=file)

@@ -111,10 +111,9 @@ def _print_report(made: Report, week: bool) -> None:
     period = f"{'The week from ' if week else ''}{made.start:%A %F} ({made.start:%Z})"
     print(f"{period}: {counts or 'no calls'}")
     clock = "%a %H:%M" if week else "%H:%M"
-    parts = {"Accepted": made.accepted, "Failed": made.failed, "Enrolled": made.enrolled}
-    for title, part in parts.items():
+    for title, part in made.parts.items():
         if part:
-            print(f"\n{title}")
+            print(f"\n{title.capitalize()}")
             why = ["Why"] if part is made.failed else []
             rows = (
                 [v.customer, v.name, v.calls, f"{v.first:{clock}}", f"{v.last:{clock}}"]
@@ -122,6 +121,7 @@ def _print_report(made: Report, week: bool) -> None:
                 for v in part
             )
             print_table(("ID", "Name", "Calls", "First", "Last", *why), rows)
+    print(f"\n{made.uptake}")
 
 
 def who(call: Annotated[str, typer.Argument(help="The call's ID.")], json: Json = False) -> None:

@@ -35,6 +35,7 @@ class Cue(StrEnum):
     ENROLLED = auto()
     FAILED = auto()  # all was well, but the last step could not be taken
     FAULT = auto()
+    EXEMPT = auto()  # the one exception, since no voice may be asked of this customer
 
 
 class Question(StrEnum):

@@ -182,6 +182,8 @@ def _menu(plan: Plan) -> Table:
 def _claim(plan: Plan) -> Table:
     ask_phrase = ASK_PHRASE if plan.name_phrase else ("ask_own_phrase",)
     rejected = _end("rejected", reason=Reason.MISMATCH)
+    apology = () if Route.HELP in plan.routes else ("not_admitted",)
+    exempt = _end(*apology, reason=Reason.EXEMPT)
     once_more = Go(State.PHRASE, ("once_more", *ask_phrase), TRIES - 1, rejected)
     after_digits = Go(State.PIN, ("ask_pin",)) if plan.pin else once_more
     after_phrase = Go(State.DIGITS, ASK_DIGITS) if plan.challenge else after_digits
@@ -209,7 +211,7 @@ def _claim(plan: Plan) -> Table:
             "Saying the phrase",
             Go(State.PHRASE, ask_phrase),
             State.JUDGING_PHRASE,
-            {Cue.DIGIT: Go(State.ID), Cue.ENTRY: Go(State.PHRASE, ask_phrase)},
+            {Cue.DIGIT: Go(State.ID), Cue.ENTRY: Go(State.PHRASE, ask_phrase), Cue.EXEMPT: exempt},
         ),
         State.JUDGING_PHRASE: judging(
             Question.JUDGE_PHRASE, "stage_phrase", Go(State.PHRASE, ask_phrase), after_phrase

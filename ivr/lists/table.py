@@ -19,6 +19,9 @@ _ALIASES = {
     "customername": "name",
     "fullname": "name",
     "notes": "note",
+    "mail": "email",
+    "emailaddress": "email",
+    "workemail": "email",
     "givenname": "firstname",
     "forename": "firstname",
     "surname": "lastname",
@@ -99,16 +102,24 @@ class Table:
         used, (_, titles, keys) = {*map(_plain, columns)}, self.header
         return [title for title, key in zip(titles, keys, strict=True) if title and key not in used]
 
-    def rows(
-        self, required: Sequence[str], optional: Sequence[str] = (), *, unfinished: bool = False
-    ) -> Iterator[ListRow]:
-        """The named columns of each row, made one at a time so that memory follows the file.
+    def rows(self, required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[ListRow]:
+        """The named columns of each row, up to the first that has a fault or lacks a value."""
+        for row, fault in self.every_row([*required, *optional]):
+            missing = (f"the {name} is missing" for name in required if not row.cells[name])
+            if problem := fault or next(missing, ""):
+                raise InputError(f"{row.where}: {problem}")
+            yield row
+
+    def every_row(
+        self, columns: Sequence[str], *, unfinished: bool = False
+    ) -> Iterator[tuple[ListRow, str]]:
+        """Each row with any fault that it has, made one at a time so that memory follows the file.
 
         An `unfinished` file has no line break at its end, so its last row must not be the shortest.
         """
         first, titles, keys = self.header
         places = {}
-        for name in *required, *optional:
+        for name in columns:
             if keys.count(_plain(name)) > 1:
                 raise InputError(f"{self.place} {first}: there are two columns for {name}")
             places[name] = keys.index(_plain(name)) if self.header.has(name) else len(keys)
@@ -118,14 +129,11 @@ class Table:
                 continue
             where = f"{self.place} {line}"
             fewest, cut_off = min(fewest, len(cells)), where if len(cells) < fewest else None
-            if any(cells[len(keys) :]):
-                raise InputError(f"{where}: there are more values than columns")
+            fault = "there are more values than columns" if any(cells[len(keys) :]) else ""
             row = {
                 c: _unprotected(cells[n]) if n < len(cells) else _ABSENT for c, n in places.items()
             }
-            if missing := [name for name in required if not row[name]]:
-                raise InputError(f"{where}: the {missing[0]} is missing")
-            yield ListRow(where, row)
+            yield ListRow(where, row), fault
         if unfinished and cut_off:
             raise CutOffError(cut_off)
 

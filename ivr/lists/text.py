@@ -1,9 +1,11 @@
 """Lists in text files, with any encoding and separator."""
 
+import codecs
 import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 
 from voiceline.ivr.errors import InputError
@@ -20,8 +22,12 @@ It would not heed the value's quotes either. We write an apostrophe there, and d
 
 _GUARDED = re.compile(r"""([;\t\r\n])'([ "']*[=+\-@])""")
 _AS_UTF_8 = "save it as CSV in UTF-8"
-# chardet knows prose, and by a small margin takes lists of Spanish names for Windows-1250.
-_ODDS: dict[str | None, float] = {"Windows-1252": 1.7}
+_CLOSE = 0.7
+"""A guess at the encoding that has this share of the best one's confidence may be the right one."""
+
+
+class EncodingError(InputError):
+    """The bytes do not settle what the text is."""
 
 
 def text_table(
@@ -32,7 +38,7 @@ def text_table(
     encoding: str | None = None,
 ) -> Table:
     """Its header is the first row that, with some separator, has most of the columns wanted."""
-    encoding = encoding or _encoding_of(data, name)
+    encoding = _named(data, name, encoding) if encoding else _detected(data, name)
     top = [
         (separator, line, [cell.strip() for cell in next(csv.reader([text], delimiter=separator))])
         for line, text in enumerate(islice(_lines(data, name, encoding), MAX_TITLE_ROWS), 1)
@@ -60,10 +66,18 @@ def _lines(data: bytes, name: str, encoding: str) -> Iterator[str]:
     except LookupError:
         raise InputError(f"{encoding!r} is not an encoding: try utf-8 or cp1252") from None
     except UnicodeError:
-        raise InputError(f"{name} is not all {encoding}: {_AS_UTF_8}") from None
+        raise EncodingError(f"{name} is not all {encoding}: {_AS_UTF_8}") from None
 
 
-def _encoding_of(data: bytes, name: str) -> str:
+def _named(data: bytes, name: str, encoding: str) -> str:
+    """Text in another encoding is hardly ever good UTF-8 by chance, but the reverse is common."""
+    with suppress(LookupError, UnicodeError):
+        if not (codecs.lookup(encoding).name.startswith("utf") or data.decode().isascii()):
+            raise EncodingError(f"{name} is in utf-8, not {encoding}")
+    return encoding
+
+
+def _detected(data: bytes, name: str) -> str:
     from chardet import EncodingEra, detect_all
 
     guesses = detect_all(
@@ -73,10 +87,27 @@ def _encoding_of(data: bytes, name: str) -> str:
         max_bytes=len(data) + 1,
         prefer_superset=True,
     )
-    best = max(guesses, key=lambda guess: guess["confidence"] * _ODDS.get(guess["encoding"], 1))
-    if not best["encoding"]:
+    least = _CLOSE * guesses[0]["confidence"]
+    close = [it["encoding"] for it in guesses if it["encoding"] and it["confidence"] >= least]
+    if not close:
         raise InputError(f"{name} is not text: {_AS_UTF_8}")
-    return best["encoding"]
+    if close[1:]:
+        _check_agreement(data, name, close)
+    return close[0]
+
+
+def _check_agreement(data: bytes, name: str, encodings: Sequence[str]) -> None:
+    texts = [io.TextIOWrapper(io.BytesIO(data), each, "replace") for each in encodings]
+    for number, lines in enumerate(zip(*texts, strict=False), 1):
+        if len(set(lines)) == 1:
+            continue
+        for cells in zip(*(re.split(f"[{SEPARATORS}]", line) for line in lines), strict=False):
+            readings = {cell: encodings[cells.index(cell)] for cell in cells}
+            if len(readings) > 1:
+                each = (f"{cell.strip()!r:.60} in {it}" for cell, it in readings.items())
+                raise EncodingError(
+                    f"{name}, line {number} reads {', or '.join(each)}: {_AS_UTF_8}"
+                )
 
 
 def _cells(lines: Iterable[str], separator: str, name: str) -> Lines:

@@ -17,7 +17,7 @@ from voiceline.ivr.verification.judging import judge_pin, with_take
 from voiceline.ivr.verification.pin import keyed_once
 from voiceline.ivr.verification.references import references
 from voiceline.ivr.verification.settling import settle
-from voiceline.store import calls, pins
+from voiceline.store import calls, customers, pins
 from voiceline.store.templates import other_phrase_in_use
 
 log = logging.getLogger(__name__)
@@ -49,6 +49,17 @@ class DialogueBackend:
                 name_phrase=not others and not other_phrase_in_use(tx, phrase),
                 languages=languages,
             )
+
+    def screen(self, attempt: Attempt) -> Reply | None:
+        """What ends a claim as soon as its ID is keyed, if anything does."""
+        try:
+            with as_fault(), self.home.store.reading() as tx:
+                standing = customers.standing(tx, attempt.customer)
+        except FaultError as error:
+            log.error("call %s: %s", attempt.verdict.call, error)
+            return Reply(Cue.FAULT)
+        why = standing and self.circumstances.restriction(standing, self.home.now())
+        return Reply(Cue.EXEMPT) if why is Reason.EXEMPT else None
 
     def answer(self, attempt: Attempt, ask: Ask) -> tuple[Attempt, Reply]:
         """Whatever goes wrong, the reply is a fault."""

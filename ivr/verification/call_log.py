@@ -48,6 +48,9 @@ def close(home: Home, attempt: Attempt, reason: Reason, recording: bytes | None 
             if _walked_out(attempt, reason):
                 against = None if attempt.restricted else standing
                 attempt = lockout.count_failure(tx, attempt, against, now)
+            if reason is Reason.NO_CONSENT and standing and not standing.enrolled_at:
+                customers.update(tx, attempt.customer, exempt="declined")
+                audit.note(tx, "caller", "decline", attempt.customer)
             outcome = _parting_outcome(attempt, reason)
             attempt = log_outcome(tx, home, attempt, standing, outcome, last=True)
         if recording and standing and attempt.verdict.serial:

@@ -7,7 +7,7 @@ from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines import AnyEngine
 from voiceline.dsp.takes.reuse import Heard, is_reused
 from voiceline.dsp.takes.take import Take
-from voiceline.ivr.errors import ConflictError, FaultError, InputError
+from voiceline.ivr.errors import ConflictError, ExemptError, FaultError, InputError
 from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Factor, Reason
 from voiceline.ivr.verification import lockout
@@ -80,6 +80,8 @@ def enrol_from_files(
                 f"customer {customer} is held, since a list changed their name:"
                 " first confirm that it is the same person, or reset the ID"
             )
+        if standing and standing.exempt:
+            raise ExemptError(customer)
         if standing and standing.enrolled_at and not replace:
             raise ConflictError(
                 f"customer {customer} is already enrolled: reset them, or ask to replace"
@@ -151,6 +153,7 @@ def keep(tx: Transaction, home: Home, enrolment: Enrolment, consent: str) -> Non
     if enrolment.hashed_pin:
         pins.replace(tx, customer, enrolment.hashed_pin, now)
     customers.drop_code(tx, customer)
+    customers.update(tx, customer, exempt=None)  # one who declined may call again, and agree
     lockout.clear(tx, customer)
 
 

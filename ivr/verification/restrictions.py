@@ -1,4 +1,4 @@
-"""A hold, a suspension, the end date and weekly hours: when nobody gets in under an ID.
+"""A hold, a suspension, the end date, an exemption and hours: when nobody gets in under an ID.
 
 A claim under a restriction is not decided on its voice. It tells the caller nothing, so it need
 not count towards a lock-out, which would else be waiting for the owner at opening time.
@@ -10,7 +10,7 @@ from voiceline.ivr.outcome import Reason
 from voiceline.ivr.times.hours import is_open
 from voiceline.store.customers import Customer, Details, Standing
 
-RESTRICTIONS = Reason.HELD, Reason.SUSPENDED, Reason.ENDED, Reason.OUTSIDE_HOURS
+RESTRICTIONS = Reason.HELD, Reason.SUSPENDED, Reason.ENDED, Reason.EXEMPT, Reason.OUTSIDE_HOURS
 
 
 def shut_out(customer: Customer | Details | Standing, now: datetime) -> Reason | None:
@@ -23,5 +23,8 @@ def shut_out(customer: Customer | Details | Standing, now: datetime) -> Reason |
 
 
 def restriction(standing: Standing, now: datetime) -> Reason | None:
-    closed = standing.hours and not is_open(standing.hours, now)
-    return shut_out(standing, now) or (Reason.OUTSIDE_HOURS if closed else None)
+    if why := shut_out(standing, now):
+        return why
+    if standing.exempt:
+        return Reason.EXEMPT
+    return Reason.OUTSIDE_HOURS if standing.hours and not is_open(standing.hours, now) else None

@@ -72,7 +72,7 @@ def settle(home: Home, circumstances: Circumstances, attempt: Attempt, *, last: 
         )
         last = not attempt.awaits_command if accepted else last
         attempt = log_outcome(tx, home, attempt, standing, outcome, last=last)
-        for take in new if standing else ():
+        for take in new if standing and standing.exempt != "declined" else ():
             if take.flaw is not Reason.SILENT:
                 fresh = take.comparison and take.comparison.like_owner and not take.reused
                 kind: Kind = "owner" if fresh else "other"

@@ -17,9 +17,13 @@ from voiceline.store.traffic import Visits
 
 Count = Annotated[int, Field(ge=0, lt=2**63)]
 PageSize = Annotated[int, Field(ge=1, le=1000)]
-Words = Annotated[str, Field(max_length=200, description="Words to find in the ID, name or note.")]
+Words = Annotated[
+    str, Field(max_length=200, description="Words to find in the ID, name, note or email.")
+]
 Days = Annotated[float | None, Field(description="How long a code lasts. Default: `code_hours`.")]
-Hours = Annotated[str, Field(examples=["mon-fri 08:00-18:00 Europe/Madrid"])]
+_HOURS = "Days, times and a zone, as in `mon-fri 08:00-18:00 Europe/Madrid`, or `always`."
+_ENDS = "Their last day, as in `2027-06-30`, or a time, as in `2027-06-30 18:00`."
+Hours = Annotated[str, Field(description=_HOURS, examples=["mon-fri 08:00-18:00 Europe/Madrid"])]
 When = Annotated[str, Field(description="A whole day or a time, in ISO 8601.")]
 Zone = Annotated[str | None, Field(description="Such as Europe/Madrid. Default: the service's.")]
 
@@ -63,12 +67,13 @@ class NewCustomer(BaseModel, extra="forbid"):
     id: str = Field(description="Only digits can be keyed.", examples=["007", "ann@example.com"])
     name: str = ""
     note: str = ""
+    email: str = ""
 
 
 class Restrictions(BaseModel, extra="forbid"):
     group: str | None = None
-    ends: When | None = None
-    hours: Hours | None = None
+    ends: str | None = Field(default=None, description=_ENDS)
+    hours: str | None = Field(default=None, description=_HOURS)
     zone: Zone = None
 
 
@@ -77,31 +82,39 @@ class Newcomer(Restrictions, NewCustomer):
 
 
 class Edit(Restrictions):
-    """Give null to remove a group, an end date or hours."""
+    """Give null to remove an email, a group, an end date or hours."""
 
     name: str = ""
     note: str = ""
+    email: str | None = None
 
     def changes(self) -> dict[str, Any]:
         given = self.model_dump(exclude_unset=True, exclude={"zone"})
         return {name: NONE if v is None else v for name, v in given.items()} | {"zone": self.zone}
 
 
+def _option(description: str, default: object = None) -> Any:
+    return Field(default=default, description=description)
+
+
 class ImportOptions(BaseModel, extra="forbid"):
-    update: bool = False
-    suspend_missing: bool = False
-    max_suspended: Count | None = None
-    dry_run: bool = False
-    id_column: str | None = None
-    name_columns: list[str] = []
-    note_column: str | None = None
-    group_column: str | None = None
-    ends_column: str | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
-    id_digits: int | None = None
+    update: bool = _option("Also change existing customers to match.", False)
+    suspend_missing: bool = _option("Suspend the unlisted, and resume those who are back.", False)
+    max_suspended: Count | None = _option("The most unlisted to suspend. Default: a fifth of all.")
+    dry_run: bool = _option("Give the changes, and make none.", False)
+    id_column: str | None = _option("The title of the column of IDs. Default: `id`.")
+    name_columns: list[str] = _option("The columns to join into a name.", [])
+    note_column: str | None = _option("The column of notes. Default: `note`.")
+    email_column: str | None = _option("The column of emails. Default: `email`.")
+    status_column: str | None = _option("The column that says who is active.")
+    active_statuses: list[str] = _option("The statuses that mean active.", [])
+    group_column: str | None = _option("The column of groups.")
+    ends_column: str | None = _option("The column of last days.")
+    date_order: Literal["dmy", "mdy"] | None = _option("How to read a date such as 01/02/2027.")
+    id_digits: int | None = _option("Pad IDs to so many digits with leading zeros.")
     zone: Zone = None
-    sheet: str | None = None
-    encoding: str | None = None
+    sheet: str | None = _option("Which sheet of a workbook to read.")
+    encoding: str | None = _option("Of a text file, such as `cp1252`. Default: detect it.")
 
 
 class GroupHours(BaseModel, extra="forbid"):
@@ -145,8 +158,19 @@ ReportJson = _like(
     accepted=list[VisitsJson],
     failed=list[VisitsJson],
     enrolled=list[VisitsJson],
+    exempt=list[VisitsJson],
 )
-Status = Literal["not enrolled", "enrolled", "expired", "locked", "held", "suspended", "ended"]
+Status = Literal[
+    "not enrolled",
+    "enrolled",
+    "expired",
+    "locked",
+    "held",
+    "suspended",
+    "ended",
+    "declined",
+    "unable",
+]
 CustomerJson = _object(
     "Customer",
     {"id": str, "status": Status}

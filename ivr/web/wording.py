@@ -1,6 +1,9 @@
 """The console's words for what the log records."""
 
+from datetime import datetime
+
 from voiceline.ivr.outcome import Reason
+from voiceline.ivr.times.moments import last_day
 
 DECISIONS = {
     "accept": "Accepted",
@@ -19,6 +22,7 @@ KINDS = {
     "failing": "Failing or locked",
     "suspended": "Suspended",
     "held": "Held",
+    "exempt": "Declined or unable",
 }
 TRANSFERS = {
     None: "Not tried",
@@ -51,11 +55,19 @@ ADVICE = {
     Reason.SUSPENDED: "Nobody gets in under this ID until it is resumed on the customer's page.",
     Reason.HELD: "The ID may have gone to a newcomer. Confirm or reset it on the customer's page.",
     Reason.ENDED: "Their last day had passed. You can edit it on the customer's page.",
+    Reason.EXEMPT: "They were not asked to speak. Check who they are some other way.",
     Reason.OUTSIDE_HOURS: "The customer's page shows their hours, or their group's.",
     Reason.WRONG_CODE: "The code was keyed wrongly, had expired, or had been used or replaced.",
     Reason.FAULT: "The caller was not at fault. See Health, and the service's log at that time.",
 }
 """What a reason means, and what an operator can do about it."""
+
+
+def end(moment: datetime) -> str:
+    """A last day as that day, and not as the midnight after it."""
+    last = last_day(moment)
+    day = f"{last.day} {last:%b %Y}"
+    return f"{day}, {last:%H:%M}" if isinstance(last, datetime) else day
 
 
 def reason(name: str) -> str:

@@ -148,7 +148,8 @@ def _rows(tx: Transaction, ids: set[str]) -> dict[str, Row]:
 def _reverted(now: Row, then: Row) -> Columns:
     """The backup's details, except that no restriction is lifted."""
     scheduled = now if now["hours"] or now["group"] else then
-    return {column: then[column] for column in ("name", "note", "former_name")} | {
+    return {column: then[column] for column in ("name", "note", "email", "former_name")} | {
+        "exempt": now["exempt"] or then["exempt"],
         "suspended_by": now["suspended_by"] or then["suspended_by"],
         "ends_at": min(filter(None, (now["ends_at"], then["ends_at"])), default=None),
         "hours": scheduled["hours"],

@@ -179,7 +179,7 @@ def test_every_arrow_can_be_followed_leads_to_a_state_and_says_prompts_that_exis
         assert {row.stage, row.heading} <= WORDS.keys()
         for cue, arrow in row.arrows.items():
             asks = isinstance(row.waits_for, Question) or row.waits_for is Input.TRANSFER
-            assert cue in (Cue.FAULT, Cue.HANG_UP) or (cue in replies) == asks
+            assert cue in (Cue.FAULT, Cue.HANG_UP, Cue.EXEMPT) or (cue in replies) == asks
             assert cue is not Cue.TAKE or row.waits_for is Input.TAKE
             for go in filter(None, (arrow, arrow.otherwise)):
                 assert go.to in table

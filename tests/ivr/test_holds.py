@@ -34,7 +34,8 @@ def owner(take):
 
 @on_both_databases
 def test_a_leaver_is_refused_under_a_new_name_until_it_is_confirmed(verifier, home, people):
-    people.edit("007", name=LEAVER, ends="2020-01-01")
+    left = f"id,name,ends\n007,{LEAVER},2020-01-01\n".encode()
+    people.import_list(left, update=True, ends_column="ends")
     before, foreseen = dump(home), rename(people, dry_run=True)
     assert (foreseen.held, dump(home)) == (["007"], before)
     assert rename(people) == foreseen

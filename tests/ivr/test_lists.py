@@ -28,7 +28,6 @@ def read(tmp_path, data):
     [
         CLEAN,
         CLEAN.encode("utf-8-sig"),
-        CLEAN.encode("cp1252"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         "sep=;\r\n" + CLEAN.replace(",", ";").replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
@@ -65,7 +64,7 @@ def test_a_bad_list_names_the_cause(tmp_path, data, cause):
     [
         ("cp1251", "Иван Петров"),
         ("cp1250", "Łukasz Wójcik"),
-        ("cp1252", "José Muñoz"),
+        ("cp1252", "Søren Åberg François Lefèvre Jürgen Weiß"),
         ("cp932", "山田太郎"),
         ("utf-8", "Zoë"),
     ],
@@ -80,11 +79,18 @@ def test_an_accent_may_first_come_far_down_a_list(tmp_path, encoding):
     assert read(tmp_path, text.encode(encoding))[-1] == ("2", "Müller")
 
 
-def test_spanish_names_are_not_taken_for_central_european(tmp_path):
+def test_close_guesses_that_read_a_name_differently_are_shown_and_refused(home):
     words = "José", "María", "Muñoz", "Peña", "García", "Luis", "López", "Sánchez", "Ibáñez"
     rows = [(str(n), " ".join(name)) for n, name in enumerate(permutations(words, 2))]
     text = "".join(f"{id},{name}\r\n" for id, name in [("id", "name"), *rows])
-    assert read(tmp_path, text.encode("cp1252")) == rows
+    with pytest.raises(InputError, match="--encoding") as refusal:
+        Customers(home).import_list(text.encode("cp1252"))
+    assert "'José Muñoz' in Windows-1252" in str(refusal.value)
+    assert "'José Muńoz' in Windows-1250" in str(refusal.value)
+    with pytest.raises(InputError, match="is in utf-8, not cp1252"):
+        Customers(home).import_list(text.encode(), encoding="cp1252")
+    Customers(home).import_list(text.encode("cp1252"), encoding="Windows-1252")
+    assert Customers(home).show("1").name == "José Muñoz"
 
 
 def test_an_import_names_the_encoding_and_can_be_told_it(home, tmp_path):

@@ -153,7 +153,7 @@ def test_everyone_who_may_still_enrol_is_invited_and_no_letter_is_spoilt(verifie
     assert (first.id, first.expires_at) == ("1", home.now() + timedelta(14))
     assert (second.id, second.code, second.expires_at) == ("2", posted.digits, posted.expires_at)
     home.now.advance(days=7)
-    assert people.invite_all(days=14) == [first, second]
+    assert people.invite_all(days=14) == [each._replace(newcomer=False) for each in (first, second)]
     home.now.advance(days=7)
     assert people.invite_all()[0].code != first.code
     renewed = people.invite_all(renew=True)[0]
@@ -186,7 +186,10 @@ def test_a_help_desk_is_set_up_from_the_command_line(people, tmp_path):
     (path := tmp_path / "staff.csv").write_text("No,First,Last,Desk\n007,=Front,desk,1\n")
     columns = "--id-column", "No", "--name-column", "First", "--name-column", "Last"
     done = voiceline("customer", "import", path, "--update", *columns)
-    assert (done.stdout.splitlines()[0], "not used: Desk" in done.stderr) == ("007: added", True)
+    assert (done.stdout.splitlines()[0], "not used: Desk" in done.stderr) == (
+        "007: added (=Front desk)",
+        True,
+    )
     voiceline("customer", "code", "--all", "--days", 14, "--out", codes := tmp_path / "codes.csv")
     (row,) = csv.DictReader(io.StringIO(codes.read_text()))
     assert (row["name"], len(row["code"]), codes.stat().st_mode & 0o77) == ("'=Front desk", 8, 0)
@@ -195,10 +198,8 @@ def test_a_help_desk_is_set_up_from_the_command_line(people, tmp_path):
     assert "mon 08:00-09:00 Europe/Madrid" in shown
     assert " lab " in voiceline("customer", "list").stdout
     path.write_text("id,last day\n007,2999-06-30\n")
-    ends = "--ends-column", "last day", "--zone", "Asia/Tokyo"
-    assert (
-        "-> 2999-07-01 00:00 JST" in voiceline("customer", "import", path, "--update", *ends).stdout
-    )
+    ends = "--ends-column", "last day", "--zone", "Asia/Tokyo", "--one-off"
+    assert "-> end of 2999-06-30" in voiceline("customer", "import", path, "--update", *ends).stdout
     voiceline("customer", "suspend", "007")
     assert (people.show("007").name, suspended(people)) == ("Gate", ["007"])
 

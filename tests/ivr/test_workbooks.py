@@ -79,7 +79,6 @@ def test_formats_that_add_no_digits_are_no_obstacle(home):
         ([1234567890123456, "Gate"], "over 15 digits"),
         ([4.5, "Gate"], "an ID is"),
         ([True, "Gate"], "an ID is"),
-        (["=1+1", "Gate"], "the customer is missing"),
         (["007", "#N/A"], "a formula gives the error #N/A"),
     ],
 )

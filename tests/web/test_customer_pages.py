@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import timedelta
 from io import BytesIO
 
 import pytest
@@ -12,6 +13,7 @@ from tests.store.rows import claim, enrol
 from tests.web.operating import button, download, expect, go, press, shows
 from voiceline.ivr.admin.customers import Customers, describe
 from voiceline.ivr.admin.groups import Groups
+from voiceline.store import customers
 
 HOURS = "mon-fri 08:00-18:00 Europe/Madrid"
 BROKEN_WORDS = r"""() => {
@@ -90,10 +92,14 @@ def test_a_double_click_or_a_second_enter_acts_once(web, operator):
     operator.get_by_label("ID (digits").fill("042")
     button(operator, "Add").dblclick()
     shows(operator, "Enrolment code")
+    press(operator, "New code")
     with operator.expect_navigation():
-        button(operator, "New code").evaluate("button => { button.click(); button.click(); }")
+        twice = "button => { button.click(); button.click(); }"
+        button(operator, "Yes, replace it").evaluate(twice)
     button(operator, "Delete").dblclick()
+    expect(operator.get_by_role("dialog")).to_contain_text("042")
     button(operator, "Yes, delete").dblclick()
+    shows(operator, "Customer 042 was deleted")
     shows(operator, "No customers yet")
     assert [action for _, action in web.audited()[2:]] == ["add", "code", "delete"]
 
@@ -209,9 +215,55 @@ def test_a_preview_shows_groups_and_how_dates_were_read(web, operator, people):
     shows(operator, "with “Order of a date”")
     operator.get_by_label("Order of a date").select_option("dmy")
     press(operator, "Preview")
-    expect(operator.get_by_role("row", name="001")).to_contain_text(re.compile("lab.*2 Feb 2099"))
+    expect(operator.get_by_role("row", name="001")).to_contain_text(re.compile("lab.*1 Feb 2099"))
     press(operator, "Make these changes")
     shows(operator, "Imported: 1 added")
+
+    operator.set_viewport_size({"width": 1280, "height": 500})
+    operator.goto(f"{web.url}/import")
+    for rows, news in {
+        "002;Ann;lba;\n003;Ben;lab;soon": re.compile("line 2: there is no group.*line 3: 'soon'"),
+        "002;Ann Lee;lab;01/02/2099": re.compile(
+            r"lab.*1 Feb 2099.*Added\s*002 Ann Lee", re.DOTALL
+        ),
+    }.items():
+        next_week = file | {"buffer": f"id;name;team;leaves\n{rows}\n".encode()}
+        operator.get_by_label("A staff list").set_input_files(next_week)
+        press(operator, "Preview")
+        shows(operator, news)
+        expect(operator.locator("#outcome > :first-child")).to_be_in_viewport()
+
+
+def test_a_group_is_renamed_lists_its_members_and_is_never_overwritten(web, operator, people):
+    Groups(web.home).set("lab", HOURS)
+    people.add("1", group="lab")
+    people.add("2")
+    operator.goto(f"{web.url}/groups")
+    operator.get_by_label("Name").fill("LAB")
+    operator.get_by_label("Hours").fill("always")
+    press(operator, "Save")
+    shows(operator, "There is already a group 'lab'")
+    go(operator, "lab")
+    operator.get_by_label("Name").fill("Research")
+    press(operator, "Save")
+    shows(operator, "The group Research was saved")
+    assert Groups(web.home).all() == [("Research", HOURS, 1)]
+    go(operator, "1 members of Research")
+    expect(listed(operator)).to_have_text(["1"])
+
+
+def test_an_operator_exempts_a_customer_and_the_report_counts_them(web, operator, people):
+    people.add("1", "Ann Lee", email="ann@example.com", ends="2999-03-31")
+    operator.goto(f"{web.url}/customers/1")
+    shows(operator, re.compile(r"Last day\s*31 Mar 2999.*ann@example.com", re.DOTALL))
+    press(operator, "Exempt")
+    operator.get_by_label("They decline consent").check()
+    press(operator, "Yes, exempt")
+    expect(operator.locator("h1 .badge")).to_have_text("Declined")
+    expect(button(operator, "New code")).to_have_count(0)
+    assert "Declined: 1." in web.signed_in(name="sam").get("/reports").text
+    press(operator, "End the exemption")
+    expect(operator.locator("h1 .badge")).to_have_text("Not enrolled")
 
 
 def test_a_customer_s_page_says_which_factors_they_need_and_lack(web):
@@ -227,7 +279,10 @@ def test_a_code_that_would_be_refused_says_so(web, people):
     assert "will be refused" not in browser.post("/customers/001/code").text
     people.suspend("001")
     people.edit("001", ends="2001-01-01")
+    with web.home.store.writing() as tx:
+        customers.update(tx, "001", failures=9, locked_until=web.home.now() + timedelta(1))
     page = browser.post("/customers/001/code").text
+    assert "until you unlock" in page
     assert "until you resume" in page
     assert "a later last day" in page
 

@@ -1,6 +1,6 @@
 """Customers, one at a time."""
 
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import APIRouter, Depends
 
@@ -34,9 +34,11 @@ def list_customers(
     search: Words = "",
     limit: PageSize = 100,
     offset: Count = 0,
+    group: str | None = None,
 ) -> Any:
     """Customers in order of ID, with an exact match of the ID first."""
-    return [describe(found, site.home) for found in customers.search(search, limit, offset)]
+    found = customers.search(search, limit, offset, group=group)
+    return [describe(each, site.home) for each in found]
 
 
 @router.get("/api/customers/{id}", response_model=CustomerJson)
@@ -60,6 +62,13 @@ def suspend(id: str, customers: TheCustomers) -> Any:
 @router.post("/api/customers/{id}/resume", response_model=CustomerJson)
 def resume(id: str, customers: TheCustomers) -> Any:
     customers.resume(id)
+    return customers.describe(id)
+
+
+@router.post("/api/customers/{id}/exempt", response_model=CustomerJson)
+def exempt(id: str, why: Literal["declined", "unable", "none"], customers: TheCustomers) -> Any:
+    """They get no code, and no call asks for their voice. `declined` erases their voiceprint."""
+    customers.exempt(id, why)
     return customers.describe(id)
 
 

@@ -41,5 +41,5 @@ def invite_all(customers: TheCustomers, days: Days = None, renew: bool = False) 
 
 @router.post("/api/codes.csv", response_class=Response, dependencies=[Depends(no_body)])
 def invite_all_as_csv(customers: TheCustomers, days: Days = None, renew: bool = False) -> Response:
-    rows = (row.values() for row in invite_all(customers, days, renew))
+    rows = (each.as_row() for each in customers.invite_all(days, renew=renew))
     return csv_file("codes", Invitation._fields, [rows])

@@ -24,6 +24,7 @@ PLOTTED = 200
 class Search(Fields):
     search: Words = ""
     only: Only | None = None
+    group: str | None = None
     offset: Count = 0
 
 
@@ -37,17 +38,17 @@ def search(request: Request, customers: TheCustomers, wanted: Wanted) -> Respons
 
 @router.get("/customers.csv")
 def export_list(customers: TheCustomers, wanted: Wanted) -> Response:
-    people = customers.export_list(wanted.search, only=wanted.only)
-    return spreadsheet("customers", Person._fields, [people])
+    people = customers.export_list(wanted.search, wanted.only, wanted.group)
+    return spreadsheet("customers", Person._fields[:3], [[each[:3] for each in people]])
 
 
 @router.post("/customers")
 def add(
     request: Request, site: TheSite, customers: TheCustomers, new: Annotated[NewCustomer, Form()]
 ) -> Response:
-    person = Person(new.id.strip(), new.name.strip(), new.note.strip())
+    person = Person(new.id.strip(), new.name.strip(), new.note.strip(), new.email.strip())
     try:
-        code = customers.add(*person)
+        code = customers.add(*person[:3], email=person.email)
     except InputError as error:
         return _list(request, customers, Search(), typed=person, error=str(error))
     return _one(request, site, customers, person.id, code)
@@ -98,11 +99,19 @@ def confirm(id: str, customers: TheCustomers) -> Response:
     return RedirectResponse(f"/customers/{id}", 303)
 
 
+@router.post("/customers/{id}/exempt")
+def exempt(id: str, why: Annotated[str, Form()], customers: TheCustomers) -> Response:
+    customers.exempt(id, why)
+    return RedirectResponse(f"/customers/{id}", 303)
+
+
 @router.post("/customers/{id}/delete")
-def delete(id: str, customers: TheCustomers) -> Response:
+def delete(id: str, request: Request, customers: TheCustomers) -> Response:
+    who = id
     with suppress(UnknownCustomerError):  # gone already, which is what was asked for
+        who = f"{id} {customers.show(id).name}".strip()
         customers.delete(id)
-    return RedirectResponse("/customers", 303)
+    return _list(request, customers, Search(), deleted=who)
 
 
 def _list(
@@ -111,16 +120,20 @@ def _list(
     wanted: Search,
     typed: Person | None = None,
     error: str = "",
+    deleted: str = "",
 ) -> Response:
     return page(
         request,
         "customers.html",
         422 if error else 200,
-        customers=customers.search(wanted.search, PAGE_SIZE, wanted.offset, only=wanted.only),
-        total=customers.count(wanted.search, only=wanted.only),
+        customers=customers.search(
+            wanted.search, PAGE_SIZE, wanted.offset, wanted.only, wanted.group
+        ),
+        total=customers.count(wanted.search, wanted.only, wanted.group),
         wanted=wanted,
         typed=typed or Person(""),
         error=error,
+        deleted=deleted,
     )
 
 

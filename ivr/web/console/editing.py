@@ -9,10 +9,12 @@ from fastapi.responses import RedirectResponse, Response
 from pydantic import BaseModel, Json
 
 from voiceline.ivr.admin.details import NONE
+from voiceline.ivr.admin.groups import Groups
 from voiceline.ivr.errors import InputError, NotFoundError
 from voiceline.ivr.times.moments import day_of
 from voiceline.ivr.web.pages import page
 from voiceline.ivr.web.site import TheCustomers, TheGroups
+from voiceline.store.groups import Group
 
 router = APIRouter()
 Field = Annotated[str, Form()]
@@ -24,6 +26,7 @@ class EditForm(BaseModel):
 
     name: str = ""
     note: str = ""
+    email: str = ""
     group: str = ""
     ends: str = ""
     hours: str = ""
@@ -47,6 +50,7 @@ def edit_form(id: str, request: Request, customers: TheCustomers, groups: TheGro
     was = {
         "name": " ".join(customer.name.split()),  # as a field of one line shows it
         "note": customer.note,
+        "email": customer.email,
         "group": customer.group or "",
         "ends": str(day_of(last_moment, None)) if last_moment else "",
         "hours": customer.hours or "",
@@ -74,23 +78,30 @@ def edit(
 @router.get("/groups")
 def list_groups(request: Request, groups: TheGroups, name: str = "") -> Response:
     """List the groups. If one is named, fill in the form with it."""
-    every = groups.all()
-    hours = next((group.hours for group in every if group.name == name), "")
-    return page(request, "groups.html", groups=every, name=name, hours=hours, error="")
+    chosen = next((group for group in groups.all() if group.name == name), Group("", "", 0))
+    return _groups(request, groups, name=chosen.name, hours=chosen.hours, was=chosen.name)
 
 
 @router.post("/groups")
-def set_group(request: Request, groups: TheGroups, name: Field = "", hours: Field = "") -> Response:
+def set_group(
+    request: Request, groups: TheGroups, name: Field = "", hours: Field = "", was: Field = ""
+) -> Response:
     try:
-        groups.set(name, hours)
+        group = groups.set(name, hours, was=was)
     except InputError as error:
-        form = {"groups": groups.all(), "name": name, "hours": hours}
-        return page(request, "groups.html", 422, **form, error=str(error))
-    return RedirectResponse("/groups", 303)
+        return _groups(request, groups, name=name, hours=hours, was=was, error=str(error))
+    return _groups(request, groups, done=f"The group {group.name} was saved.")
 
 
 @router.post("/groups/delete")
-def delete_group(groups: TheGroups, name: Field = "") -> Response:
+def delete_group(request: Request, groups: TheGroups, name: Field = "") -> Response:
     with suppress(NotFoundError):
         groups.delete(name)
-    return RedirectResponse("/groups", 303)
+    return _groups(request, groups, done=f"The group {name} was deleted.")
+
+
+def _groups(request: Request, groups: Groups, **given: str) -> Response:
+    texts = dict.fromkeys(("name", "hours", "was", "error", "done"), "") | given
+    return page(
+        request, "groups.html", 422 if texts["error"] else 200, groups=groups.all(), **texts
+    )

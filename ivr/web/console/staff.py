@@ -10,6 +10,7 @@ from fastapi import APIRouter, Form, Request, Response, UploadFile
 
 from voiceline.ivr.admin.codes import MAX_DAYS, Invitation, kept_out
 from voiceline.ivr.admin.customers import Customers
+from voiceline.ivr.admin.problems import ListError
 from voiceline.ivr.admin.staff_list import Layout, StaffList
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.web.console.spreadsheets import workbook
@@ -29,14 +30,21 @@ LABELS = {
     "id_column": "ID column",
     "name_columns": "Name columns",
     "note_column": "Note column",
+    "email_column": "Email column",
+    "status_column": "Status column",
+    "active_statuses": "Active statuses",
     "group_column": "Group column",
     "ends_column": "Last day column",
     "date_order": "Order of a date",
     "id_digits": "Digits in an ID",
     "max_suspended": "Most to suspend",
+    "zone": "Time zone",
     "sheet": "Sheet",
     "encoding": "Encoding",
+    "one_off": "Do not remember these options",
 }
+JOINED = "name_columns", "active_statuses"
+"""Fields that take several values, with a plus between them."""
 
 
 class ImportForm(Fields):
@@ -46,20 +54,25 @@ class ImportForm(Fields):
 
     update: bool = False
     suspend_missing: bool = False
+    one_off: bool = False
     max_suspended: Count | None = None
     id_column: str | None = None
     name_columns: str = ""
     note_column: str | None = None
+    email_column: str | None = None
+    status_column: str | None = None
+    active_statuses: str = ""
     group_column: str | None = None
     ends_column: str | None = None
     date_order: str | None = None
     id_digits: int | None = None
+    zone: str | None = None
     sheet: str | None = None
     encoding: str | None = None
 
     def layout(self) -> dict[str, Any]:
         fields = {name: value for name, value in self if name in Layout.__annotations__}
-        return fields | {"name_columns": [*filter(None, re.split(r"\s*\+\s*", self.name_columns))]}
+        return fields | {n: [*filter(None, re.split(r"\s*\+\s*", fields[n]))] for n in JOINED}
 
 
 class CodesForm(Fields):
@@ -68,8 +81,9 @@ class CodesForm(Fields):
 
 
 @router.get("/import")
-def import_form(request: Request) -> Response:
-    return page(request, "import.html", labels=LABELS, megabytes=MAX_UPLOAD >> 20)
+def import_form(request: Request, customers: TheCustomers) -> Response:
+    last = {n: " + ".join(it) if n in JOINED else it for n, it in customers.last_import().items()}
+    return page(request, "import.html", labels=LABELS, last=last, megabytes=MAX_UPLOAD >> 20)
 
 
 @router.post("/import")
@@ -85,8 +99,9 @@ async def import_list(
         try:
             outcome = _import(customers, form, [group.name for group in groups.all()])
         except InputError as error:
-            return page(request, "imported.html", 422, error=_naming_fields(str(error)))
-        return page(request, "imported.html", error="", **outcome)
+            problems = error.problems if isinstance(error, ListError) else [str(error)]
+            return page(request, "imported.html", 422, errors=[*map(_naming_fields, problems)])
+        return page(request, "imported.html", errors=[], **outcome)
 
     return await site.upload_workers.run(token.id, work)
 
@@ -106,7 +121,7 @@ def codes_form(request: Request, site: TheSite, customers: TheCustomers) -> Resp
 def invite_all(customers: TheCustomers, form: Annotated[CodesForm, Form()]) -> Response:
     invitations = customers.invite_all(form.days, renew=form.renew)
     # Not CSV, since a mail merge would print the ="..." that keeps an ID's leading zeros.
-    return workbook("codes", Invitation._fields, (each.as_json().values() for each in invitations))
+    return workbook("codes", Invitation._fields, (it.as_row(for_letter=True) for it in invitations))
 
 
 def _import(customers: Customers, form: ImportForm, groups: list[str]) -> dict[str, Any]:
@@ -117,7 +132,7 @@ def _import(customers: Customers, form: ImportForm, groups: list[str]) -> dict[s
     changes = run(dry_run=True)
     digest = hashlib.sha256(data + repr((options, changes)).encode()).hexdigest()
     if form.previewed == digest:
-        return {"changes": run(), "done": True}
+        return {"changes": run(remember=not form.one_off), "done": True}
     sample = islice(StaffList(data, "the list", Layout(**layout)).people(groups), SAMPLE)
     preview = {"digest": digest, "sample": list(sample), "outdated": bool(form.previewed)}
     return {"changes": changes, "done": False, **preview}
@@ -126,5 +141,7 @@ def _import(customers: Customers, form: ImportForm, groups: list[str]) -> dict[s
 def _naming_fields(message: str) -> str:
     """Reword a message so that it names the form's fields, not the command's options."""
     for field, label in LABELS.items():
-        message = message.replace(f"--{field.replace('_', '-')}", f"“{label}”")
+        message = message.replace(
+            f"--{field.replace('_', '-').replace('statuses', 'status')}", f"“{label}”"
+        )
     return message

@@ -51,7 +51,8 @@ async function fill(form, submitter) {
     const body = new FormData(form, submitter);
     const answer = await fetch(form.getAttribute("action"), { method: "POST", body });
     replace([document.getElementById(fills)], await answer.text());
-    document.getElementById(fills).focus();
+    document.getElementById(fills).focus({ preventScroll: true });
+    document.getElementById(fills).scrollIntoView();
     release(form);
   } catch {
     explain(form, "unsent-file");
