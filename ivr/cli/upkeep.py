@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def backup(file: Annotated[Path, typer.Argument(readable=False)]) -> None:
-    """Write the store, settings, prompts and model to one file, even while calls are running."""
+    """Write the whole home to one file. Calls may be running."""
     from voiceline.ivr.admin.backup import back_up
 
     with open_home() as home:
