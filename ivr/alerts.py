@@ -20,6 +20,8 @@ class AlertKind(StrEnum):
     MANY_IDS = auto()
     FAILURE_SURGE = auto()
     LINE_DOWN = auto()
+    CHANGED_VOICE = auto()
+    SHARED_VOICE = auto()
 
 
 def raise_alert(

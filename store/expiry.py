@@ -8,6 +8,8 @@ from voiceline.store import fingerprints
 from voiceline.store.database import Transaction
 from voiceline.store.erasures import erase_enrolment
 from voiceline.store.schema import (
+    alerts,
+    calls,
     challenges,
     codes,
     customers,
@@ -15,6 +17,8 @@ from voiceline.store.schema import (
     recordings,
     voiceprints,
 )
+
+_BATCH = 2000
 
 
 def expired_until(tx: Transaction) -> datetime | None:
@@ -45,3 +49,18 @@ def expire(
     erased = tx.sql.execute(recordings.delete().where(recordings.c.at < recorded_before)).rowcount
     tx.sql.execute(codes.delete().where(codes.c.expires_at < now))
     return list(idle), erased
+
+
+def trim_logs(tx: Transaction, before: datetime) -> int:
+    """Erase some of the calls and alerts from before a time, and give how many.
+
+    The newest of each stays, naming nobody, or SQLite would give out the serials again.
+    """
+    erased = 0
+    for log in calls, alerts:
+        newest = log.c.serial == select(func.max(log.c.serial)).correlate(None).scalar_subquery()
+        old = select(log.c.serial).where(log.c.at < before, ~newest).limit(_BATCH).correlate(None)
+        erased += tx.sql.execute(log.delete().where(log.c.serial.in_(old))).rowcount
+        personal = {"customer", "other_customer", "caller_id", "note"}.intersection(log.c.keys())
+        tx.sql.execute(log.update().where(log.c.at < before, newest), dict.fromkeys(personal))
+    return erased

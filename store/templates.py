@@ -64,6 +64,14 @@ class Templates:
         query = self._all.where(table.c.engine == engine).order_by(table.c.enrolled_at.desc())
         return [found for found, _ in self._intact(tx, tx.sql.execute(query.limit(limit)))]
 
+    def owners(self, tx: Transaction, engine: str) -> list[str]:
+        table = self._table
+        return list(tx.sql.scalars(select(table.c.customer).where(table.c.engine == engine)))
+
+    def of(self, tx: Transaction, customers: Iterable[str]) -> list[Voiceprint]:
+        rows = tx.sql.execute(self._all.where(self._table.c.customer.in_(customers)))
+        return [found for found, _ in self._intact(tx, rows)]
+
     def cohort(self, tx: Transaction, customer: str, size: int) -> list[tuple[Voiceprint, float]]:
         """A customer's nearest neighbours, each with their kinship, in no order."""
         rows = tx.sql.execute(self._cohort, {"this": customer, "size": size})

@@ -10,6 +10,7 @@ from voiceline.dsp.audio import FRAME
 from voiceline.dsp.signalling.tones import START_HZ, is_pitch
 from voiceline.dsp.takes.utterances import runs
 from voiceline.hardware.simulation.caller import AUDIBLE, TONE_FRAMES
+from voiceline.ivr.settings import changed
 from voiceline.store import calls
 
 LATE_ECHO = LineModel(echo_db=12, echo_ms=900)
@@ -41,6 +42,7 @@ OWNERS = HASTY, HESITANT, MUDDLED
 
 def enrolled(home, owners=OWNERS):
     """The voice of each owner, who is now a customer with digits and a PIN."""
+    home.settings = changed(home.settings, voice_alerts=False)  # since they share one voice
     voices = {owner.id: Person.synthetic("owner") for owner in owners}
     with Simulator(home) as simulator:
         for id, voice in voices.items():

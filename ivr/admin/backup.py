@@ -71,7 +71,8 @@ def restore(
                 if not (customers.find(tx, id) or customers.find(backup, id)):
                     raise InputError(f"neither the backup nor the store has a customer {id}")
             # These read the whole store, so claims should not wait for them.
-            damage, lost_calls = copying.damage_in(tx), history.missing_calls(backup, tx)
+            since = home.now() - timedelta(days) if (days := home.settings.log_days) else None
+            damage, lost_calls = copying.damage_in(tx), history.missing_calls(backup, tx, since)
         try:
             with home.store.writing(alone=True, long=True) as tx:
                 if _is_own(backup, tx):

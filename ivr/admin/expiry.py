@@ -1,7 +1,8 @@
-"""Erases idle voiceprints and old recordings."""
+"""Erases idle voiceprints, and old recordings, calls and alerts."""
 
 import asyncio
 import logging
+import time
 from datetime import timedelta
 
 from voiceline.ivr.home import Home
@@ -19,6 +20,8 @@ FIRST_WAIT = 60
 LONGEST_STEP = timedelta(days=1)
 """The most time that one round assumes has passed, so that a wrong clock erases nothing."""
 
+_BREATH = 0.05
+
 
 def expire(home: Home, actor: str = "expiry", *, trust_clock: bool = False) -> tuple[int, int]:
     """Give the numbers of voiceprints and of recordings erased."""
@@ -35,6 +38,11 @@ def expire(home: Home, actor: str = "expiry", *, trust_clock: bool = False) -> t
         # The overwriting that follows one of these may have been delayed or killed.
         recent = (last or now) - LONGEST_STEP
         again = audit.count(tx, "delete", "restore", "rotate key", since=recent)
+    while settings.log_days:  # in short transactions, so that no call waits for a year's worth
+        with home.store.writing() as tx:
+            if not expiry.trim_logs(tx, now - timedelta(settings.log_days)):
+                break
+        time.sleep(_BREATH)
     home.store.scrub(names=bool(again))
     return len(idle), recordings
 

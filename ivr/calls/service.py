@@ -17,6 +17,7 @@ from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Reason
 from voiceline.ivr.verification.attempt import Attempt
 from voiceline.ivr.verification.backend import DialogueBackend
+from voiceline.ivr.verification.likeness import alert_to_shared_voice
 from voiceline.ivr.verification.verifier import Verifier
 from voiceline.ivr.verification.warmup import warm_up
 from voiceline.store.calls import Verdict
@@ -82,7 +83,10 @@ class Service:
             verdict = await call.run(self.monitor.wait_for(connection.caller_id))
         finally:
             self.calls.discard(call)
-        await self.monitor.observe(call.attempt)
+        await self.monitor.observe(attempt := call.attempt)
+        if verdict.decision == "enrolled":
+            enrolment = attempt.customer, attempt.application, verdict
+            await asyncio.to_thread(alert_to_shared_voice, self.home, *enrolment)
         return verdict
 
     async def _turn_away(self, connection: Connection) -> Verdict:

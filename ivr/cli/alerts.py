@@ -8,6 +8,10 @@ from voiceline.ivr.cli.output import print_json, print_table
 def alerts(limit: Limit = 20, json: Json = False) -> None:
     """Show alerts about lock-outs, attacks and outages."""
     from voiceline.ivr.alerts import recent_alerts
+    from voiceline.store.alerts import Alert
+
+    def who(alert: Alert) -> str | None:
+        return " and ".join(filter(None, (alert.customer, alert.other_customer))) or None
 
     with open_home() as home:
         found = recent_alerts(home, limit)
@@ -16,8 +20,7 @@ def alerts(limit: Limit = 20, json: Json = False) -> None:
             print_json(alert.as_json())
     else:
         rows = (
-            (a.at, a.alert, a.line, a.customer, a.caller_id, a.detail, a.over_at, a.note)
-            for a in found
+            (a.at, a.alert, a.line, who(a), a.caller_id, a.detail, a.over_at, a.note) for a in found
         )
         header = "Time", "Alert", "Line", "Customer", "Caller", "Detail", "Back up", "Closed with"
         print_table(header, rows)

@@ -65,6 +65,10 @@ class Settings(LineSettings, frozen=True):
     code_hours: Positive = 24
     record_calls: bool = False
     recording_days: Positive = 30
+    log_days: Positive | None = None
+    """For calls and alerts. Left out, they are kept for good."""
+
+    voice_alerts: bool = True
     voiceprint_idle_days: Positive = 3 * 365
     max_calls: Positive = 256
     database_url: str | None = None

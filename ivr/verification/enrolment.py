@@ -7,6 +7,7 @@ from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines import AnyEngine
 from voiceline.dsp.takes.reuse import Heard, is_reused
 from voiceline.dsp.takes.take import Take
+from voiceline.ivr.alerts import AlertKind, raise_alert
 from voiceline.ivr.errors import ConflictError, ExemptError, FaultError, InputError
 from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Factor, Reason
@@ -14,11 +15,13 @@ from voiceline.ivr.verification import lockout
 from voiceline.ivr.verification.attempt import Application, EnrolmentTake
 from voiceline.ivr.verification.cohort import CANDIDATES, kinships
 from voiceline.ivr.verification.engines import enrolling_engine
+from voiceline.ivr.verification.likeness import alert_to_shared_voice, replaces_other_voice
 from voiceline.ivr.verification.pin import hash_pin
 from voiceline.ivr.verification.scoring import UnusableError, answers_among, usable_take
 from voiceline.ivr.verification.settling import remember
 from voiceline.ivr.verification.templates import readable, table_of, voiceprint_of
 from voiceline.store import audit, customers, pins
+from voiceline.store.calls import Verdict
 from voiceline.store.database import Transaction
 from voiceline.store.templates import Voiceprint
 
@@ -49,6 +52,8 @@ class Enrolment(NamedTuple):
     hashed_pin: str | None
     words: str
     """Those of the phrase."""
+
+    replaces_other_voice: bool
 
 
 def enrol_from_files(
@@ -98,6 +103,7 @@ def enrol_from_files(
         audit.note(tx, actor, "enrol", customer)
     if standing and standing.enrolled_at:
         home.store.scrub()
+    alert_to_shared_voice(home, customer, application)
     return standing is None
 
 
@@ -132,10 +138,13 @@ def prepare(home: Home, customer: str, application: Application) -> Enrolment:
         new(Factor.DIGITS, application.strings) if application.strings else None,
         hash_pin(application.pin) if application.pin else None,
         home.settings.phrase_in(application.language),
+        replaces_other_voice(home, customer, application),
     )
 
 
-def keep(tx: Transaction, home: Home, enrolment: Enrolment, consent: str) -> None:
+def keep(
+    tx: Transaction, home: Home, enrolment: Enrolment, consent: str, call: Verdict | None = None
+) -> None:
     customer, now = enrolment.customer, home.now()
     if now.year < EARLIEST_YEAR:  # the voiceprint would expire as soon as the clock was set
         raise FaultError(f"the clock says {now:%Y-%m-%d}, which cannot be right: set the clock")
@@ -155,6 +164,9 @@ def keep(tx: Transaction, home: Home, enrolment: Enrolment, consent: str) -> Non
     customers.drop_code(tx, customer)
     customers.update(tx, customer, exempt=None)  # one who declined may call again, and agree
     lockout.clear(tx, customer)
+    if enrolment.replaces_other_voice:
+        detail = "an ID was enrolled again in a different voice"
+        raise_alert(home, AlertKind.CHANGED_VOICE, detail, call, tx, customer=customer)
 
 
 def _answers(engine: AnyEngine, takes: Sequence[EnrolmentTake]) -> list[Any]:

@@ -116,7 +116,7 @@ def _finish(home: Home, attempt: Attempt) -> Answer:
         if standing and (why := shut_out(standing, home.now())):
             outcome, cue = Outcome("reject", why), Cue.FAILED
         elif standing and _open_code(tx, home, customer) == attempt.application.code:
-            keep(tx, home, enrolment, consent="key press")
+            keep(tx, home, enrolment, "key press", attempt.verdict)
             outcome, cue = Outcome("enrolled", Reason.ENROLLED), Cue.ENROLLED
         else:
             outcome, cue = Outcome("reject", Reason.WRONG_CODE), Cue.FAILED

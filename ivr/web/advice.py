@@ -13,6 +13,10 @@ ON_ALERT = {
     AlertKind.FAILURE_SURGE: "If the failures share a number it is an attack. If they share a line"
     " or a reason, make a test call and look at Health.",
     AlertKind.LINE_DOWN: "Check the line's cable or registration, and make a test call.",
+    AlertKind.CHANGED_VOICE: "Call the customer on the number that you hold. If they did not enrol"
+    " again, reset the ID at once, and see in the audit log who gave out the code.",
+    AlertKind.SHARED_VOICE: "Call both customers on the numbers that you hold. Reset any ID that"
+    " its owner did not enrol. Relatives can sound alike.",
 }
 
 LAPSED = {

@@ -13,9 +13,10 @@ from voiceline.store.schema import calls, fingerprints, recordings
 _NOBODY = {"customer": None, "caller_id": None}
 
 
-def missing_calls(backup: Transaction, store: Transaction) -> set[int]:
-    """Their serials. Nothing deletes a call on purpose."""
-    return {serial for (serial,) in _only_in(backup, store, select(calls.c.serial))}
+def missing_calls(backup: Transaction, store: Transaction, since: datetime | None) -> set[int]:
+    """Their serials. Only those from before `since` are deleted on purpose."""
+    kept = select(calls.c.serial).where(*[calls.c.at >= since] if since else [])
+    return {serial for (serial,) in _only_in(backup, store, kept)}
 
 
 def take_calls(

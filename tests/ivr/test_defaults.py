@@ -89,6 +89,7 @@ def test_a_service_says_who_cannot_get_in_as_it_starts(verifier, home, caplog):
     assert "1 has no digits, and cannot get in on a line or at a kiosk: 007" in caplog.text
 
 
+@pytest.mark.settings(voice_alerts=False)  # one voice stands for eight people
 @pytest.mark.parametrize("known", [False, True])
 @pytest.mark.parametrize("habit", ["hangs up", "shouts and hangs up", "guesses a code"])
 def test_failures_raise_the_same_alerts_whether_or_not_the_ids_exist(home, owner, known, habit):

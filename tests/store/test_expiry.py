@@ -4,8 +4,11 @@ from contextlib import suppress
 from scripts.rigs.voices import audio, synthetic
 from tests.helpers import PATIENCE, on_both_databases
 from tests.store.rows import accepts, fill, sealed_values, unsealed
-from voiceline import StoreError, Verifier
+from tests.web.website import logged
+from voiceline import Calls, StoreError, Verifier
+from voiceline.ivr.admin.backup import back_up, restore
 from voiceline.ivr.admin.expiry import expire
+from voiceline.ivr.alerts import AlertKind, raise_alert, recent_alerts
 from voiceline.ivr.calls.chores import chores
 from voiceline.ivr.settings import changed
 
@@ -75,3 +78,33 @@ def test_a_service_expires_every_hour_and_goes_on_after_a_fault(home, clock, mon
     asyncio.run(serve())
     assert waits == [60] + [3600] * 26
     assert recordings == [1] * 24 + [0] * 2
+
+
+@on_both_databases
+def test_calls_and_alerts_are_kept_for_good_unless_a_setting_says_how_long(
+    home, clock, tmp_path, monkeypatch
+):
+    def log(customer):
+        verdict = logged(home, customer=customer, caller_id="5550100")
+        raise_alert(home, AlertKind.MANY_IDS, "many", verdict)
+        return verdict.serial
+
+    def left():
+        expire(home, trust_clock=True)
+        calls, alerts = Calls(home).search(), recent_alerts(home)
+        assert [it.caller_id for it in alerts] == [it.caller_id for it in calls]
+        return [it.customer for it in calls]
+
+    monkeypatch.setattr("voiceline.store.expiry._BATCH", 2)
+    for customer in "123":
+        log(customer)
+    clock.advance(days=400)
+    last = log("4")
+    back_up(home, backup := tmp_path / "backup")
+    assert left() == ["4", "3", "2", "1"]
+    home.settings = changed(home.settings, log_days=365)
+    assert left() == ["4"]
+    assert restore(home, backup, replace=True).calls == 0
+    clock.advance(days=366)
+    assert left() == [None]
+    assert log("5") > last

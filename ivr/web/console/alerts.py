@@ -88,7 +88,10 @@ def _one(request: Request, site: Site, serial: int, note: str = "", error: str =
         case=case,
         filters=filters_for(case.alert),
         verdicts=verdicts,
-        owners=owners(site.home, [case.alert.customer, *(each.customer for each in verdicts)]),
+        owners=owners(
+            site.home,
+            [case.alert.customer, case.alert.other_customer, *(each.customer for each in verdicts)],
+        ),
         note=note,
         error=error,
     )
