@@ -1,9 +1,10 @@
 """A telephone in a web page, at the far end of a WebSocket.
 
 The page sends binary messages of 16-bit little-endian samples at its own rate, with its keys among
-them as tones, and the text `played` as each piece that it was sent ends or is dropped. It is sent
-each piece as a binary message that holds a WAV file, and all else as JSON. When there is nothing to
-send it gets a pulse, since a page cannot see a WebSocket's own pings.
+them as tones, and the text `played` as each piece that it was sent ends or is dropped. With
+`bye` it hangs up, but still learns how the call ended. It is sent each piece as a binary message
+that holds a WAV file, and all else as JSON. When there is nothing to send it gets a pulse, since a
+page cannot see a WebSocket's own pings.
 """
 
 import asyncio
@@ -44,6 +45,8 @@ class BrowserConnection(Connection):
         if message == "played" and self._unplayed:
             self._unplayed -= 1
             self.deliver(Played())
+        elif message == "bye" and self.backlog < MAX_BACKLOG:
+            self.deliver(HungUp())
         elif isinstance(message, bytes) and self._is_audio(message) and self.backlog < MAX_BACKLOG:
             if len(samples := self._resampler.resample_chunk(from_pcm16(message))):
                 self.deliver(samples)

@@ -35,13 +35,16 @@ class Prompts:
     def say(self, names: Iterable[str], language: str | None = None) -> Prompt:
         """These prompts in turn, with a breath between. `es/goodbye` names its own language."""
         language = language or next(iter(self.languages))
-        parts = []
+        parts, texts = [], []
         for code, _, name in (name.rpartition("/") for name in names):
             prompts = self._prompts[code or language]
             if name != PHRASE or name in prompts:
                 parts.append(prompts[name])
+                texts.append(parts[-1].text)
+            else:  # a screen can show a phrase that has no recording
+                texts.append(self.languages[code or language].texts[PHRASE])
         samples = [sound for part in parts for sound in (part.samples, _pause_after(part))][:-1]
-        return Prompt(np.concatenate([silence(0), *samples]), _caption([p.text for p in parts]))
+        return Prompt(np.concatenate([silence(0), *samples]), _caption(texts))
 
     def phrase_seconds(self, language: str) -> float | None:
         """How long the recording of the phrase lasts, if the language has one."""

@@ -100,7 +100,8 @@ def test_a_folder_that_replaces_some_english_prompts_works_as_it_did_in_the_firs
 
 def test_another_phrase_is_spoken_only_from_a_recording_of_it(configured):
     home, unnamed = configured('phrase = "Open sesame"'), "Say your pass phrase."
-    assert home.prompts().say(ASK).text == unnamed
+    assert home.prompts().say(ASK).text == f"{unnamed} Open sesame."
+    assert np.array_equal(home.prompts().say(ASK).samples, shipped("ask_own_phrase"))
     assert home.prompts().phrase_seconds("en") is None
     write_audio(home.prompts_folder / "en/phrase.wav", shipped("goodbye"), stamp("Open sesame."))
     assert home.prompts().say(ASK).text == "Say: Open sesame."

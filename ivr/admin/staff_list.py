@@ -162,7 +162,7 @@ class StaffList:
         return Listed(where, id, columns, is_number, self._unsure(cells), active)
 
     def _name(self, cells: dict[str, str]) -> str:
-        first, *others = map(cells.__getitem__, self._names)
+        first, *others = (cells[title].replace("\N{NO-BREAK SPACE}", " ") for title in self._names)
         if self._names[0] == "name":  # which may have the surname in it already
             others = [part for part in others if f" {part} " not in f" {first.replace(',', ' ')} "]
         return " ".join(filter(None, [first, *others]))

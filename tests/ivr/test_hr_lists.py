@@ -92,7 +92,7 @@ def test_a_list_puts_off_its_own_end_dates_but_never_an_operators(people):
 
 
 def test_a_name_beside_a_surname_is_joined_to_it_once(people):
-    people.import_list(b"id,Name,Surname\n1,Ida,Ames\n2,Joe Bell,Bell\n")
+    people.import_list("id,Name,Surname\n1,Ida,Ames\n2,Joe\xa0Bell,Bell\n".encode())
     assert [each.name for each in people.search()] == ["Ida Ames", "Joe Bell"]
 
 

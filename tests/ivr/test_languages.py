@@ -138,7 +138,7 @@ def test_a_recording_of_an_earlier_phrase_fails_doctor_and_stops_serve(bilingual
 
 def test_one_recording_of_the_phrase_serves_every_language_that_has_that_phrase(bilingual):
     write_audio(bilingual.prompts_folder / "es" / "phrase.wav", shipped("goodbye"))
-    for phrases, asked in ({}, "Say: Mi voz es mi llave."), ({"en": "Open up"}, "pass phrase."):
+    for phrases, asked in ({}, "Say: Mi voz es mi llave."), ({"en": "Open up"}, "phrase. Open up."):
         bilingual.settings = changed(
             bilingual.settings, phrase="Mi voz es mi llave", phrases=phrases
         )

@@ -187,6 +187,7 @@ def test_an_export_is_whole_filtered_audited_and_holds_no_formula(web, monkeypat
     assert {(row["caller_id"], row["score"]) for row in exported} == {(f"'{FORMULA}", "-1.5")}
     assert rows("/customers.csv") == [
         {"id": '="007"', "name": f"'{FORMULA}", "note": 'two\rlines, "quoted"'}
+        | {"email": "", "group": "", "status": "not enrolled"}
     ]
     assert [action for _, action in web.audited()[-2:]] == ["export calls", "export customers"]
 

@@ -74,10 +74,26 @@ def test_a_kiosk_drops_the_visitors_digits_when_the_service_hangs(web, tab):
 
 def test_a_revoked_kiosk_says_that_it_is_out_of_order(web, tab):
     sign_in(tab, web.link("kiosk", "lobby"))
+    begin_keying(tab)
     web.access.revoke("lobby")
+    result_is(tab, "Out of order")
     is_out_of_order(tab, "This kiosk is no longer signed in.")
     passes_axe(tab)
     fits(tab)
+
+
+def test_a_kiosk_with_no_microphone_says_that_it_is_out_of_order(web, tab):
+    tab.add_init_script("navigator.mediaDevices.enumerateDevices = async () => []")
+    sign_in(tab, web.link("kiosk"))
+    is_out_of_order(tab, "No microphone")
+
+
+def test_a_kiosk_says_that_star_clears_and_a_second_one_starts_no_enrolment(web, tab):
+    sign_in(tab, web.link("kiosk"))
+    begin_keying(tab)
+    expect(tab.locator(".phase")).to_contain_text("* clears it")
+    tab.keyboard.type("**7#")
+    hear(tab, "Say:")
 
 
 def test_a_kiosk_that_reboots_and_opens_its_own_link_can_call(web, tab):
@@ -91,8 +107,9 @@ def test_a_kiosk_that_reboots_and_opens_its_own_link_can_call(web, tab):
 
 def test_a_kiosk_reloaded_in_mid_enrolment_says_so_and_then_rests(web, tab):
     sign_in(tab, web.link("kiosk"))
-    begin_keying(tab)
-    tab.keyboard.type("**7#")
+    press(tab, "Touch to begin")
+    hear(tab, "Key your I.D.")
+    tab.keyboard.type("*7#")
     hear(tab, "enrolment code")
     tab.reload()
     expect(tab.get_by_text("Enrolment not finished")).to_be_visible()

@@ -63,9 +63,10 @@ def test_exports_follow_the_filled_in_filters_and_open_as_the_page_shows_them(
         files[name] = download(operator, "Export CSV")
 
     customers, (call,), (entry,), report = opened(tmp_path, files)
+    rest = {"email": "", "group": "", "status": "not enrolled"}
     assert customers == [
-        {"id": "0042", "name": "Élodie Müller", "note": "'=1+2"},
-        {"id": long_id, "name": "Elodie 王", "note": "1/2"},
+        {"id": "0042", "name": "Élodie Müller", "note": "'=1+2"} | rest,
+        {"id": long_id, "name": "Elodie 王", "note": "1/2"} | rest,
     ]
     cells = [str(call[column]) for column in ("at", "customer", "caller_id", "score")]
     assert cells == ["2026-06-30 23:30:05", "0042", "+44 1632 960001", "-1.5"]

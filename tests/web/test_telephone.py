@@ -1,12 +1,17 @@
 """The telephone page's keys, and what it says when a call goes wrong, in a real browser."""
 
+import threading
+
 import pytest
 
-from scripts.rigs.voices import Person
-from tests.web.calling import digits_are, hear, passes_axe, result_is
+from scripts.rigs.voices import Person, synthetic
+from tests.helpers import PATIENCE
+from tests.web.calling import digits_are, give_voice, hear, passes_axe, result_is
 from tests.web.operating import button, expect, press, shows, sign_in
 from tests.web.website import website
 from voiceline.ivr.admin.customers import Customers
+from voiceline.ivr.settings import changed
+from voiceline.ivr.verification.enrolment import prepare
 
 pytestmark = pytest.mark.realtime
 
@@ -82,6 +87,49 @@ def test_a_reload_in_mid_enrolment_is_explained_once(operator):
     result_is(operator, "Enrolment not finished")
     operator.reload()
     hear(operator, "Press Call")
+
+
+def test_a_double_click_keeps_the_call_and_a_reload_says_that_it_was_lost(operator):
+    operator.wait_for_load_state()
+    button(operator, "Call").dblclick()
+    hear(operator, "Key your I.D.")
+    operator.reload()
+    result_is(operator, "Cut off")
+
+
+@pytest.mark.settings(challenge=False)
+def test_hanging_up_while_an_enrolment_is_stored_says_that_it_was(web, tab, monkeypatch):
+    def slowly(*given):
+        storing.set()
+        left.wait(PATIENCE)
+        return prepare(*given)
+
+    storing, left, takes = threading.Event(), threading.Event(), iter(synthetic("owner"))
+    monkeypatch.setattr("voiceline.ivr.verification.enrolment_call.prepare", slowly)
+    web.home.settings = changed(web.home.settings, pin=False)
+    give_voice(tab)
+    tab.speaker = lambda digits: next(takes)
+    sign_in(tab, web.link())
+    press(tab, "Call and enrol")
+    hear(tab, "Press one to agree")
+    press(tab, "1")
+    expect(tab.locator(".phase")).to_contain_text("Take 5 of 5", timeout=PATIENCE * 1000)
+    while not storing.is_set() and button(tab, "Hang up").count():
+        tab.wait_for_timeout(100)
+    press(tab, "Hang up")
+    left.set()
+    result_is(tab, "Enrolled")
+
+
+def test_the_guide_gives_an_operator_their_own_phrase_and_says_what_is_in_the_way(web):
+    browser = web.signed_in()
+    id = browser.post("/trial").json()["id"]
+    Person.synthetic("owner").enrol(web.service.verifier, id)
+    web.home.settings = changed(web.home.settings, phrase="Open sesame")
+    page = browser.get("/").text
+    assert ("We were away a year ago" in page, "You have no PIN" in page) == (True, True)
+    Customers(web.home).suspend(id)
+    assert "Your status is “suspended”" in browser.get("/").text
 
 
 def test_enter_ends_a_number_after_a_click_and_presses_a_key_after_tab(operator):

@@ -39,7 +39,7 @@ def search(request: Request, customers: TheCustomers, wanted: Wanted) -> Respons
 @router.get("/customers.csv")
 def export_list(customers: TheCustomers, wanted: Wanted) -> Response:
     people = customers.export_list(wanted.search, wanted.only, wanted.group)
-    return spreadsheet("customers", Person._fields[:3], [[each[:3] for each in people]])
+    return spreadsheet("customers", Person._fields, [people])
 
 
 @router.post("/customers")

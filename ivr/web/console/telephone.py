@@ -13,15 +13,16 @@ from voiceline.hardware.browser import MAX_RATE, MIN_RATE, BrowserConnection
 from voiceline.hardware.events import HungUp
 from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.calls.call import Call, Watcher
+from voiceline.ivr.dialogue.messages import End
 from voiceline.ivr.dialogue.table import Input, State
 from voiceline.ivr.errors import ConflictError
+from voiceline.ivr.outcome import Factor, Reason
 from voiceline.ivr.web import wording
 from voiceline.ivr.web.console.sign_in import end_with_sign_in
 from voiceline.ivr.web.pages import page
 from voiceline.ivr.web.shapes import EnrolmentCode
 from voiceline.ivr.web.site import Site, TheCustomers, TheSite, TheToken
 from voiceline.prompts.language import Language
-from voiceline.store.calls import Verdict
 from voiceline.store.customers import Customer
 from voiceline.store.tokens import Token
 
@@ -146,12 +147,18 @@ class _Display:
             enrolling=dialogue.kind == "enrol" and dialogue.row.stage != "stage_result",
             customer=dialogue.customer,
             digits=dialogue.shown,
-            progress=dialogue.progress(call.words),
+            progress=_clearing_hint(call.words)
+            if dialogue.keyed
+            else dialogue.progress(call.words),
         )
         if dialogue.state is State.DONE:
-            self._line.tell(result=self._result(call.verdict, call.words))
+            self._line.tell(result=self._result(call))
 
-    def _result(self, verdict: Verdict, words: Mapping[str, str]) -> dict[str, object]:
+    def _result(self, call: Call) -> dict[str, object]:
+        verdict, words = call.verdict, call.words
+        if call.dialogue.step.then == End(Reason.SIGNED_OUT):
+            why = words["unavailable" if self._explains else "kiosk_signed_out"]
+            return {"good": False, "title": words["out_of_order"], "detail": why}
         good = verdict.decision in ("accept", "enrolled")
         done = "verified" if verdict.kind == "verify" else "enrolled"
         detail = ""
@@ -159,4 +166,17 @@ class _Display:
             detail = wording.reason(verdict.reason)
             if verdict.score is not None:
                 detail += f"\nScore {verdict.score:.2f}, threshold {verdict.threshold:.2f}"
+                if verdict.reason == Reason.MISMATCH and verdict.score >= (verdict.threshold or 0):
+                    detail += f"\nEach factor must pass, and the {_weaker(call)} did not"
         return {"good": good, "title": words[done if good else f"not_{done}"], "detail": detail}
+
+
+def _weaker(call: Call) -> Factor:
+    """Which of the phrase and the digits let down a claim whose score was high enough."""
+    phrase = call.attempt.evidence.usable(Factor.PHRASE)[-1].comparison
+    return Factor.DIGITS if phrase and phrase.match.score > 0 else Factor.PHRASE
+
+
+def _clearing_hint(words: Mapping[str, str]) -> str:
+    """The part of the hint for a keyboard that is true of a keypad too."""
+    return next((part.strip() for part in words["keying_hint"].split("  ") if "*" in part), "")

@@ -43,6 +43,11 @@ export class Handset {
     });
   }
 
+  /** End the call, but stay for the service's last word. */
+  sayBye() {
+    if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send("bye");
+  }
+
   hangUp() {
     this.#down.abort();
     clearInterval(this.#watchdog);

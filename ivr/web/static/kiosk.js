@@ -32,10 +32,16 @@ function rest() {
   }, LINGER);
 }
 
+async function hasMicrophone() {
+  const devices = (await navigator.mediaDevices?.enumerateDevices()) ?? [];
+  return devices.some(({ kind }) => kind === "audioinput");
+}
+
 async function standing() {
   try {
     const answer = await fetch("/kiosk", { redirect: "manual", signal: AbortSignal.timeout(PATIENCE) });
-    return answer.ok ? "ready" : answer.type === "opaqueredirect" ? "signed-out" : "unanswered";
+    if (answer.ok) return (await hasMicrophone()) ? "ready" : "deaf";
+    return answer.type === "opaqueredirect" ? "signed-out" : "unanswered";
   } catch {
     return "unanswered";
   }

@@ -5,6 +5,7 @@ import { ERASE, listenForKeys } from "./keypad.js";
 import { Screen } from "./screen.js";
 
 const GREETING = 1600; // milliseconds of the greeting to play before the page presses keys
+const SECOND_THOUGHT = 1500; // milliseconds for which `*` after a `*` that cleared means the same
 const MICROPHONE_ADVICE = {
   NotAllowedError: "allow_microphone",
   NotFoundError: "plug_in_microphone",
@@ -21,16 +22,18 @@ export class Telephone extends EventTarget {
   #screen = new Screen(this.#root);
   #call = null;
 
-  /** Whether loading this page interrupted an enrolment. If so, the screen says that. */
-  interrupted = "enrolling" in sessionStorage;
+  /** Whether loading this page interrupted a call. If so, the screen says that. */
+  interrupted = sessionStorage.call;
 
   constructor() {
     super();
-    this.#root.querySelector(".hook").onclick = () => (this.#call ? this.#hangUp() : this.call());
+    this.#root.querySelector(".hook").onclick = ({ detail: clicks }) => {
+      if (clicks < 2) this.#call ? this.#hangUp() : this.call();
+    };
     listenForKeys(this.#root, (key) => this.#press(key));
     this.clear();
     if (!this.interrupted) return;
-    this.#screen.say(UNFINISHED);
+    this.#screen.say(this.interrupted === "enrolment" ? UNFINISHED : CUT_OFF);
     this.#root.scrollIntoView({ block: "nearest" });
   }
 
@@ -53,7 +56,7 @@ export class Telephone extends EventTarget {
     this.#screen.phase("calling");
     this.#watchLevel(call);
     await handset.call(this.#root.dataset.line, (news) => this.#call === call && this.#hear(news));
-    this.#end(call, call.news ? CUT_OFF : NO_ANSWER);
+    this.#end(call, call.leaving ? UNFINISHED : call.news ? CUT_OFF : NO_ANSWER);
   }
 
   clear() {
@@ -62,7 +65,7 @@ export class Telephone extends EventTarget {
   }
 
   #begin(phase) {
-    delete sessionStorage.enrolling;
+    delete sessionStorage.call;
     this.#screen.reset();
     this.#screen.phase(phase);
   }
@@ -72,6 +75,8 @@ export class Telephone extends EventTarget {
     const call = this.#call;
     if (!call?.news || call.script) return;
     if (key === ERASE && !(call.afterDigit && (!call.atMenu || call.news.digits))) return;
+    if (key === "*" && performance.now() - call.clearedAt < SECOND_THOUGHT) return;
+    call.clearedAt = call.afterDigit && !call.atMenu && key !== "#" && !/\d/.test(key) ? performance.now() : NaN;
     call.afterDigit = /\d/.test(key);
     call.atMenu = call.news.state === "language";
     call.handset.press(key === ERASE ? "*" : key);
@@ -92,11 +97,15 @@ export class Telephone extends EventTarget {
     if (this.#call === call) this.#showPhase();
   }
 
+  /** Only the service knows whether an enrolment was stored, so the page waits to be told. */
   #hangUp() {
-    const { news, over } = this.#call;
-    this.#end(this.#call, UNFINISHED);
-    if (!over && !news?.enrolling) this.clear();
-    delete sessionStorage.enrolling;
+    const call = this.#call;
+    if (call.news?.enrolling && !call.leaving) {
+      call.leaving = true;
+      return call.handset.sayBye();
+    }
+    this.#end(call, UNFINISHED);
+    if (!call.over && !call.leaving) this.clear();
   }
 
   /** `message` is shown unless the service has given a result. */
@@ -104,6 +113,9 @@ export class Telephone extends EventTarget {
     call.handset.hangUp();
     if (this.#call !== call) return;
     this.#call = null;
+    // Some browsers close the socket before they leave the page, so this must come a little later.
+    if (call.leaving) delete sessionStorage.call;
+    else setTimeout(() => this.#call || delete sessionStorage.call, 500);
     if (!call.over) this.#screen.say(message);
     this.#screen.phase("idle");
     this.dispatchEvent(new Event("ended"));
@@ -111,20 +123,21 @@ export class Telephone extends EventTarget {
 
   #hear(news) {
     const call = this.#call;
+    if (call.leaving && !news.result?.good) return;
     if (news.language) this.#screen.speak(news.language, news.words);
     if (news.state) {
       if (!call.news && call.script) this.#runScript(call);
       [call.news, call.listening] = [news, false];
       call.handset.open = news.recording;
       this.#screen.numbers(news);
-      if (news.enrolling) sessionStorage.enrolling = true;
-      else delete sessionStorage.enrolling;
+      sessionStorage.call = news.enrolling ? "enrolment" : "claim";
     }
     if (news.caption) this.#screen.caption(news.caption);
     if (news.said) call.listening = call.news.recording;
     if (news.state || news.said) this.#showPhase();
     if (news.result) {
       call.over = true;
+      delete sessionStorage.call;
       this.#screen.result(news.result);
     }
   }
