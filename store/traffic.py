@@ -1,12 +1,14 @@
 """Statistics of the call log. The database does the counting, so that no call waits on it."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime, tzinfo
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Double, case, func, select, type_coerce
+from sqlalchemy import ColumnElement, Double, case, func, or_, select, type_coerce
 
+from voiceline.store.calls import outcomes
 from voiceline.store.database import Transaction
 from voiceline.store.schema import SINCE_ADDED, calls, customers
 
@@ -68,7 +70,47 @@ class Visits(NamedTuple):
         return entry
 
 
-def visits(tx: Transaction, start: datetime, end: datetime, zone: tzinfo | None) -> list[Visits]:
+def decisions(tx: Transaction, start: datetime, end: datetime) -> dict[str, int]:
+    """How many calls had each, counted in an index alone."""
+    counts: Counter[str] = Counter()
+    for outcome in outcomes(tx):
+        query = select(func.count()).where(*_within(outcome, start, end))
+        counts[outcome[0]] += tx.sql.execute(query).scalar_one()
+    return dict(+counts)
+
+
+def first_visits(
+    tx: Transaction, start: datetime, end: datetime, zone: tzinfo | None, most: int
+) -> list[Visits]:
+    """Those of `visits` for the first so many IDs of each reason, without reading every call."""
+    firsts: defaultdict[tuple[str, ...], list[tuple[datetime, str | None]]] = defaultdict(list)
+    for outcome in outcomes(tx):
+        query = select(calls.c.at, calls.c.customer).where(*_within(outcome, start, end))
+        seen: dict[str | None, datetime] = {}
+        with tx.sql.execute(query.order_by(calls.c.at).execution_options(yield_per=most)) as rows:
+            for at, id in rows:
+                seen.setdefault(id, at)
+                if len(seen) == most:
+                    break
+        firsts[outcome[:2]] += ((at, id) for id, at in seen.items())
+    found = []
+    for (decision, reason), each in firsts.items():
+        ids = [*dict.fromkeys(id for _, id in sorted(each, key=lambda first: first[0]))][:most]
+        whose = or_(calls.c.customer.in_([*filter(None, ids)]), calls.c.customer.is_(None))
+        # Adding nothing to a column keeps SQLite off its index, and on the customer's.
+        why = calls.c.decision + "" == decision, calls.c.reason + "" == reason
+        found += visits(tx, start, end, zone, whose, *why) if ids else []
+    return sorted(found, key=lambda each: (each.first, each.customer or ""))
+
+
+def _within(outcome: tuple[str, ...], start: datetime, end: datetime) -> list[ColumnElement[bool]]:
+    named = zip(calls.c["decision", "reason", "line"], outcome, strict=True)
+    return [*(column == value for column, value in named), calls.c.at >= start, calls.c.at < end]
+
+
+def visits(
+    tx: Transaction, start: datetime, end: datetime, zone: tzinfo | None, *only: ColumnElement[bool]
+) -> list[Visits]:
     """Of the calls from `start` to just before `end`, in the order of the first of each."""
     at = type_coerce(calls.c.at, Double)
     theirs = (customers.c.id == calls.c.customer) & SINCE_ADDED
@@ -77,7 +119,7 @@ def visits(tx: Transaction, start: datetime, end: datetime, zone: tzinfo | None)
     query = (
         select(*alike, func.count(), func.min(at), func.max(at))
         .outerjoin_from(calls, customers, theirs)
-        .where(calls.c.at >= start, calls.c.at < end)
+        .where(calls.c.at >= start, calls.c.at < end, *only)
         .group_by(*alike)
     )
     rows = tx.sql.execute(query.order_by(func.min(at), calls.c.customer)).all()

@@ -1,7 +1,6 @@
 """Reading the call log: searches, names, reports, and who was verified in a call."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -81,6 +80,7 @@ class Calls:
         self,
         *,
         customer: str | None = None,
+        caller: str | None = None,
         decision: str | None = None,
         reason: str | None = None,
         line: str | None = None,
@@ -99,6 +99,7 @@ class Calls:
             return calls.search(
                 tx,
                 customer=customer,
+                caller=caller,
                 decision=decision,
                 reason=reason,
                 line=line,
@@ -123,28 +124,38 @@ class Calls:
         return self._batches(limit, filters)
 
     def report(
-        self, day: When | None = None, *, week: bool = False, zone: str | None = None
+        self,
+        day: When | None = None,
+        *,
+        week: bool = False,
+        zone: str | None = None,
+        most: int | None = None,
     ) -> Report:
-        """Report on a day, by default today, or on its week from Monday to Sunday."""
+        """Report on a day, by default today, or on its week from Monday to Sunday.
+
+        With `most`, which is much quicker, only the first so many IDs of each reason are listed.
+        """
         where = zone_named(zone)
         first = day_of(self._home.now() if day is None else day, where)
         first -= timedelta(first.weekday() if week else 0)
         start, end = start_of(first, where), end_of(first + timedelta(6 if week else 0), where)
         with self._home.store.reading(long=True) as tx:
-            found = traffic.visits(tx, start, end, where)
+            if most:
+                found = traffic.first_visits(tx, start, end, where, most)
+            else:
+                found = traffic.visits(tx, start, end, where)
+            decisions = traffic.decisions(tx, start, end)
             people = customers.uptake(tx, self._home.now())
-        decisions: Counter[str] = Counter()
         parts: dict[str, list[Visits]] = {"accept": [], "failed": [], "enrolled": []}
         exempt: list[Visits] = []
         for each in found:
-            decisions[each.decision] += each.calls
             others = (
                 exempt if each.reason in (Reason.EXEMPT, Reason.NO_CONSENT) else parts["failed"]
             )
             parts.get(each.decision, others).append(each)
         span = start.astimezone(where), end.astimezone(where)
         accepted, failed, enrolled = parts.values()
-        return Report(*span, {**decisions}, accepted, failed, enrolled, exempt, people)
+        return Report(*span, decisions, accepted, failed, enrolled, exempt, people)
 
     def export_report(self, day: When | None = None, **options: Any) -> Report:
         """The same report, noted in the audit log because it will be saved as a file."""

@@ -28,6 +28,9 @@ LATEST = 20
 
 def calls(
     customer: Customer = None,
+    caller: Annotated[
+        str | None, typer.Option(metavar="NUMBER", help="Only the calls from this number.")
+    ] = None,
     decision: Annotated[
         str | None, typer.Option(help="Only this decision, such as accept.")
     ] = None,
@@ -56,7 +59,7 @@ def calls(
 
     _check_one_form(csv or bool(out), json)
     filters: dict[str, Any] = {"customer": customer, "decision": decision, "reason": reason}
-    filters |= {"line": line, "since": since, "until": until, "zone": zone}
+    filters |= {"caller": caller, "line": line, "since": since, "until": until, "zone": zone}
     with open_home() as home:
         log = Calls(home, actor())
         if csv or out:

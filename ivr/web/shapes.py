@@ -40,6 +40,7 @@ class Fields(BaseModel):
 
 class CallFilter(Fields, extra="forbid"):
     customer: str | None = None
+    caller: str | None = Field(default=None, description="The caller's whole number.")
     decision: Decision | None = None
     reason: str | None = None
     line: str | None = None
@@ -146,7 +147,7 @@ def _like(record: type, **exactly: Any) -> Any:
     return _object(record.__name__, get_type_hints(record) | exactly)
 
 
-AlertJson = _like(Alert, at=str, alert=AlertKind)
+AlertJson = _like(Alert, at=str, alert=AlertKind, over_at=str | None, closed_at=str | None)
 ChallengeJson = _object("Challenge", {"digits": Annotated[str, Field(examples=["38160"])]})
 GroupJson = _like(Group)
 InvitationJson = _object("Invited", get_type_hints(Invitation))

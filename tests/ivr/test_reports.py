@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import random
 from datetime import UTC, datetime
 
 import openpyxl
@@ -107,3 +108,22 @@ def test_only_a_recent_accept_says_who_was_verified(home, clock):
         clock.advance(minutes=minutes)
         with pytest.raises(InputError, match="nobody was verified"):
             Calls(home).who(call)
+
+
+@on_both_databases
+def test_a_report_that_is_cut_short_begins_as_the_whole_one_does(home, clock):
+    rng = random.Random(0)
+    outcomes = ("accept", "match"), ("reject", "mismatch"), ("reject", "locked")
+    first = clock()
+    home.now = lambda: datetime(2027, 3, 1, tzinfo=UTC) + (clock() - first)
+    for n in range(80):
+        clock.advance(hours=3)
+        if n == 20:
+            Customers(home).add("1", "Joined midweek")
+        decision, reason = rng.choice(outcomes)
+        who, line = rng.choice([None, *"123456789"]), rng.choice(["sip", "modem"])
+        logged(home, line=line, customer=who, decision=decision, reason=reason)
+    whole, short = (Calls(home).report("2027-03-01", week=True, most=n) for n in (None, 4))
+    assert short.decisions == whole.decisions
+    assert len(short.accepted) < len(whole.accepted)
+    assert (short.accepted[:4], short.failed[:4]) == (whole.accepted[:4], whole.failed[:4])

@@ -1,8 +1,10 @@
 """Following an alert up, from the banner to the note that closes it."""
 
+import json
+
 import pytest
 
-from tests.helpers import on_both_databases
+from tests.helpers import on_both_databases, voiceline
 from tests.web.operating import button, expect, go, press, shows, sign_in
 from tests.web.website import logged
 from voiceline.ivr.admin.customers import Customers
@@ -36,6 +38,10 @@ def test_an_alert_interrupts_no_form_leads_to_its_calls_and_is_closed_with_a_not
 
     go(operator, "One number failed on 8 IDs")
     expect(operator.locator("tbody tr")).to_have_count(8)
+    go(operator, "All of them, in the log")
+    expect(operator.get_by_label("number")).to_have_value(NUMBER)
+    expect(operator.locator("tbody tr")).to_have_count(8)
+    go(operator, "One number failed on 8 IDs")
     operator.get_by_label("What was done").fill("Blocked <it> at the PBX")
     press(operator, "Close the alert")
     for words in "Closed by pat", "Blocked <it> at the PBX":
@@ -80,3 +86,17 @@ def test_closing_many_spares_one_that_came_since_and_keeps_an_earlier_note(web, 
     shows(operator, "power cut")
     notes = [case.alert.note for case in follow_up.recent(9)]
     assert notes == [None, "power cut", "power cut", "first"]
+
+
+@on_both_databases
+def test_calls_are_filtered_by_number_everywhere(web):
+    for customer, number in ("1", NUMBER), ("2", "+441632960999"), ("3", None), ("4", NUMBER[1:]):
+        failed(web.home, customer, number)
+    api, browser = web.api(), web.signed_in()
+    wanted = {"caller": "+44 1632 960-123", "decision": "reject"}
+    assert [v["customer"] for v in api.get("/api/calls", params=wanted).json()] == ["4", "1"]
+    for client, path in (api, "/api/calls.csv"), (browser, "/calls.csv"), (browser, "/calls"):
+        text = client.get(path, params=wanted).text
+        assert ("960123" in text, "960999" in text) == (True, False)
+    printed = voiceline("calls", "--caller", NUMBER, "--customer", "1", "--json").stdout
+    assert json.loads(printed)["caller_id"] == NUMBER

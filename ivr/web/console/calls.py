@@ -40,6 +40,7 @@ class LogForm(Filter):
     decision: str | None = None
     reason: str | None = None
     line: str | None = None
+    caller: str | None = None
 
 
 class ReportForm(Fields):
@@ -112,7 +113,7 @@ def show(serial: Serial, request: Request, site: TheSite, log: TheCalls) -> Resp
 def report(
     request: Request, site: TheSite, log: TheCalls, period: Annotated[ReportForm, Query()]
 ) -> Response:
-    report = log.report(**dict(period))
+    report = log.report(**dict(period), most=REPORTED + 1)
     parts = {"Failed": report.failed, "Accepted": report.accepted, "Enrolled": report.enrolled}
     parts |= {"Exempt": report.exempt} if report.exempt else {}
     known = owners(site.home, (row.customer for rows in parts.values() for row in rows[:REPORTED]))
