@@ -1,9 +1,10 @@
 """Alerts. Each points to its call for who and which number, so deleting a customer reaches it."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import and_, false, func, or_, select
+from sqlalchemy import and_, func, or_, select
 
 from voiceline.store.calls import Verdict
 from voiceline.store.database import Transaction
@@ -85,13 +86,16 @@ def recent(
     return [Alert._make(row) for row in tx.sql.execute(query)]
 
 
-def about(tx: Transaction, verdict: Verdict, since: datetime, limit: int) -> list[Alert]:
-    """The newest about a call's ID or number, of those that are open or were raised since then."""
-    claimed = [(column, verdict.customer) for column in (_CUSTOMER, alerts.c.other_customer)]
-    alike = [column == value for column, value in (*claimed, (_CALLER, verdict.caller_id)) if value]
-    query = _ALL.where(or_(false(), *alike), or_(_OPEN, alerts.c.at >= since))
-    rows = tx.sql.execute(query.order_by(alerts.c.serial.desc()).limit(limit))
-    return [*map(Alert._make, rows)]
+def about(tx: Transaction, verdicts: Sequence[Verdict], since: datetime) -> list[Alert]:
+    """Newest first: those raised since then about the calls' IDs or numbers.
+
+    One about an ID is given for as long as it is open, however old it is.
+    """
+    ids = {verdict.customer for verdict in verdicts if verdict.customer}
+    numbers = {verdict.caller_id for verdict in verdicts if verdict.caller_id}
+    theirs, recent = or_(_CUSTOMER.in_(ids), alerts.c.other_customer.in_(ids)), alerts.c.at >= since
+    query = _ALL.where(or_(_OPEN, recent), or_(theirs, and_(recent, _CALLER.in_(numbers))))
+    return [*map(Alert._make, tx.sql.execute(query.order_by(alerts.c.serial.desc())))]
 
 
 def count_open(tx: Transaction) -> int:

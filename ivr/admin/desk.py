@@ -1,17 +1,20 @@
 """What an agent needs to know of a caller who has just been put through."""
 
-from collections.abc import Collection
-from datetime import timedelta
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
 
 from voiceline.ivr.admin.calls import FRESH, call_id
 from voiceline.ivr.admin.follow_up import Case, case_of
 from voiceline.ivr.home import Home
+from voiceline.ivr.outcome import Reason
 from voiceline.ivr.verification.restrictions import shut_out
 from voiceline.store import alerts, calls, customers
+from voiceline.store.alerts import Alert
 from voiceline.store.calls import Verdict
 from voiceline.store.customers import Customer
+from voiceline.store.database import Transaction
 
 MOST = 20
 """Calls on the desk at once."""
@@ -35,7 +38,7 @@ class Caller(NamedTuple):
     """The other recent ones under that ID, newest first."""
 
     alerts: list[Case]
-    """About that ID or number: the open ones, and any recent ones."""
+    """The open or recent ones about that ID, and then the recent ones about that number."""
 
     @property
     def is_verified(self) -> bool:
@@ -48,16 +51,23 @@ def recent_callers(home: Home, find: str = "", going: Collection[str] = ()) -> l
         limit = None if find else MOST + len(going)
         recent = calls.search(tx, since=home.now() - FRESH, limit=limit)
     wanted = (v for v in recent if v.call not in going and (not find or _matches(v, find)))
-    return [caller_in(home, verdict) for verdict in islice(wanted, MOST)]
+    return callers_in(home, [*islice(wanted, MOST)])
 
 
-def caller_in(home: Home, verdict: Verdict) -> Caller:
-    id, now = verdict.customer or "", home.now()
+def callers_in(home: Home, verdicts: Sequence[Verdict]) -> list[Caller]:
+    now = home.now()
     with home.store.reading() as tx:
-        owner = customers.find(tx, id)
-        others = calls.search(tx, customer=id, since=now - LATELY, limit=MOST_EARLIER)
-        raised = alerts.about(tx, verdict, now - LATELY, MOST_ALERTS)
-        cases = [case_of(tx, alert, now) for alert in raised]
+        raised = alerts.about(tx, verdicts, now - LATELY) if verdicts else []
+        return [_caller(tx, verdict, raised, now) for verdict in verdicts]
+
+
+def _caller(tx: Transaction, verdict: Verdict, raised: Sequence[Alert], now: datetime) -> Caller:
+    id, number = verdict.customer or "", verdict.caller_id or ""
+    owner = customers.find(tx, id)
+    others = calls.search(tx, customer=id, since=now - LATELY, limit=MOST_EARLIER)
+    of_id = [alert for alert in raised if id in (alert.customer, alert.other_customer)]
+    of_number = [alert for alert in raised if alert.caller_id == number and now - alert.at < LATELY]
+    cases = [case_of(tx, alert, now) for alert in [*dict.fromkeys(of_id + of_number)][:MOST_ALERTS]]
     if owner and owner.added_at > verdict.at:
         owner = None
     lapsed = None
@@ -72,7 +82,7 @@ def caller_in(home: Home, verdict: Verdict) -> Caller:
 def _failed(verdict: Verdict) -> bool:
     if verdict.decision == "incomplete":
         return verdict.kind == "verify" and verdict.takes > 0
-    return verdict.decision not in ("accept", "enrolled")
+    return verdict.decision not in ("accept", "enrolled") and verdict.reason != Reason.EXEMPT
 
 
 def _matches(verdict: Verdict, find: str) -> bool:

@@ -33,6 +33,7 @@ AT_THE_DESK = {
     Reason.REUSED: SUSPECT,
     Reason.WRONG_PIN: f"{CALL_BACK} If they have forgotten the PIN, an admin gives a new code.",
     Reason.LOCKED: f"{CALL_BACK} Unlock the ID only if the failures were theirs.",
+    Reason.EXEMPT: f"Anyone can key such an ID, and this caller has proved nothing. {CALL_BACK}",
     Reason.ENROLLED: "Enrolling verifies nobody. Ask them to call again.",
     **dict.fromkeys(
         (Reason.MISMATCH, Reason.DOUBTFUL),

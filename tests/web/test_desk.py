@@ -6,7 +6,7 @@ import pytest
 
 from scripts.rigs.voices import synthetic
 from tests.helpers import PATIENCE, on_both_databases
-from tests.web.operating import expect, press, shows, sign_in
+from tests.web.operating import expect, go, press, shows, sign_in
 from tests.web.website import converse, logged
 from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.alerts import AlertKind, raise_alert
@@ -67,6 +67,8 @@ def test_reception_finds_a_call_and_sees_the_attack_behind_it(web, agent):
         agent.get_by_label("Caller’s number").fill(find)  # noqa: RUF001
         press(agent, "Find")
         headings(agent).to_have_count(count)
+    go(agent, "007")
+    expect(agent.locator("main button:visible")).to_have_count(0)
 
 
 def test_a_pop_up_verifies_nobody_on_a_call_that_is_missing_old_or_overtaken(web, clock):

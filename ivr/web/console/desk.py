@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from voiceline.ivr.admin.desk import MOST, MOST_EARLIER, caller_in, recent_callers
+from voiceline.ivr.admin.desk import MOST, MOST_EARLIER, callers_in, recent_callers
 from voiceline.ivr.web.api.calls import latest_verdict
 from voiceline.ivr.web.pages import page
 from voiceline.ivr.web.shapes import Words
@@ -17,9 +17,8 @@ async def desk(request: Request, site: TheSite, find: Words = "") -> Response:
     """With `call` in the address, that call alone. If it is empty, nobody else's may be shown."""
     if (call := request.query_params.get("call")) is not None:
         verdict = await latest_verdict(site, call.strip())
-        callers = (
-            [] if verdict is None else [await run_in_threadpool(caller_in, site.home, verdict)]
-        )
+        found = [] if verdict is None else [verdict]
+        callers = await run_in_threadpool(callers_in, site.home, found)
     elif "find" in request.query_params and not find.strip():
         callers = []  # as from a softphone, when the number is withheld
     else:
