@@ -123,7 +123,7 @@ def resume(id: Id) -> None:
 
 @app.command()
 def exempt(id: Id, why: Annotated[str, typer.Argument(metavar="declined|unable|none")]) -> None:
-    """Say that someone cannot use their voice, or declined consent, which erases it."""
+    """Excuse someone from using their voice. `declined` erases their voiceprint."""
     with _customers() as customers:
         customers.exempt(id, why)
         print(f"{id}: {customers.describe(id)['status']}")

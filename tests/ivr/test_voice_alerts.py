@@ -2,8 +2,8 @@
 
 import pytest
 
-from scripts.rigs.voices import audio, synthetic
-from tests.helpers import on_both_databases, phone
+from scripts.rigs.voices import Person, audio, synthetic
+from tests.helpers import enrol_with_digits, on_both_databases, phone
 from voiceline import Audio, Customers
 from voiceline.ivr.alerts import recent_alerts
 from voiceline.ivr.calls.service import Service
@@ -54,6 +54,15 @@ def test_a_caller_who_takes_over_a_colleagues_id_raises_both(verifier, home):
     assert verdict.decision == "enrolled"
     assert raised(home) == [("shared_voice", "8", "007"), ("changed_voice", "8", None)]
     assert {each.call for each in recent_alerts(home)} == {verdict.call}
+
+
+@pytest.mark.settings(challenge=True)
+def test_digits_clear_a_phrase_that_sounds_alike_or_unlike(home):
+    enrol_with_digits(home, "1", Person.synthetic("owner"))
+    enrol_with_digits(home, "2", Person.synthetic("stranger"))
+    faster = [Audio(take, 10400).at() for take in synthetic("owner")[5:]]
+    enrol_with_digits(home, "1", Person.synthetic("owner"), faster, replace=True)
+    assert raised(home) == []
 
 
 @pytest.mark.settings(voice_alerts=False)

@@ -109,3 +109,15 @@ def test_one_sign_in_cannot_take_all_the_lines(web):
             with pytest.raises(ConnectionClosed, match="too many calls"):
                 extra.recv(PATIENCE)
             assert web.signed_in().get("/live").text.count("Keying an ID") == CALLS_PER_SIGN_IN
+
+
+@pytest.mark.settings(engine="furui")
+def test_an_operator_is_told_which_factor_failed_when_the_score_was_high_enough(web):
+    owner, stranger = map(voices.Person.synthetic, ("owner", "stranger"))
+    owner.enrol(web.service.verifier, "007")
+    *_, result = (
+        news["result"]
+        for news in call(web, "console", "007#", *[owner.say, stranger.say] * 2)
+        if "result" in news
+    )
+    assert result["detail"].endswith("and the digits did not")
