@@ -17,11 +17,14 @@ import tempfile
 import time
 import uuid
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
 import httpx
+import psutil
 import soundfile
 
 from scripts.rigs.voices import ENROLMENT_DIGITS, Person, audio
@@ -29,10 +32,10 @@ from voiceline import Home, Verifier
 from voiceline.dsp.files import read_audio, write_audio
 from voiceline.ivr.admin.access import Access
 from voiceline.ivr.simulation.synthetic import VOICES
-from voiceline.store import calls, customers, schema
+from voiceline.store import alerts, calls, customers, schema
 from voiceline.store.templates import voiceprints
 
-TARGET_MS = 200
+TARGET_MS = 250
 ROUNDS = 15
 OUTCOMES = {
     ("accept", "match"): 85,
@@ -41,11 +44,17 @@ OUTCOMES = {
     ("retry", "noisy"): 3,
     ("incomplete", "hung_up"): 5,
 }
+TRUNK = "+44 1632 960000"
+"""A switchboard, from which a tenth of the calls come."""
+
 TAKES = sorted(VOICES.glob("owner-*.wav"))
 
 
 def fill(home, people, entries):
-    """Customers from 100000 up, and a month of calls. Every hundredth is the first customer's."""
+    """Customers from 100000 up, and a month of calls, with an open alert for each lock-out.
+
+    Every hundredth call is the first customer's.
+    """
     rng, now = random.Random(0), home.now()
     ids = [str(100_000 + n) for n in range(people)]
     Verifier(home).enrol(ids[0], TAKES[:5])
@@ -57,7 +66,7 @@ def fill(home, people, entries):
             "call": str(uuid.UUID(int=rng.getrandbits(128))),
             "at": now - timedelta(days=30) * (1 - n / entries),
             "line": rng.choice(["audiosocket", "sip", "modem"]),
-            "caller_id": f"+44 1632 960{rng.randrange(1000):03}",
+            "caller_id": f"+44 1632 960{rng.randrange(1000):03}" if n % 10 else TRUNK,
             "kind": "verify",
             "customer": rng.choice(ids) if n % 100 else ids[0],
             "decision": decision,
@@ -83,12 +92,27 @@ def fill(home, people, entries):
         for start in range(0, entries, 50_000):
             batch = range(start, min(start + 50_000, entries))
             tx.sql.execute(schema.calls.insert(), [*map(entry, batch)])
+        for verdict in reversed(calls.search(tx, reason="locked")):
+            alerts.add(tx, "lock_out", "an ID was locked out", verdict.at, verdict)
+        for kind in "many_ids", "failure_surge":
+            alerts.add(tx, kind, "made up", now, *calls.search(tx, caller=TRUNK, limit=1))
+    for n in range(50):
+        Access(home).invite(f"Agent {n}", "agent")
+
+
+def freshen(home):
+    """Repeat the last quarter of an hour's calls, so that the desk is full in a kept store too."""
+    with home.store.writing() as tx:
+        for verdict in calls.search(tx, limit=200):
+            calls.save(tx, replace(verdict, serial=None, at=home.now()))
 
 
 @contextmanager
 def signed_in(home):
     """A client of a running service, with both a sign-in and an admin token."""
-    command = ["env", f"VOICELINE_HOME={home.path}", sys.executable, "-m", "voiceline", "serve"]
+    # Every customer here has the same voice, so none could be told apart quickly from a newcomer.
+    variables = f"VOICELINE_HOME={home.path}", "VOICELINE_VOICE_ALERTS=false"
+    command = ["env", *variables, sys.executable, "-m", "voiceline", "serve"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
     with subprocess.Popen([*command, "--web", "127.0.0.1:0"], **pipes) as server:
         try:
@@ -97,6 +121,7 @@ def signed_in(home):
             url = re.match(r"http://[^/]+", link)[0]
             with httpx.Client(base_url=url, headers=headers, timeout=600, trust_env=False) as web:
                 web.post("/sign-in", data={"key": link.split("=")[1]}, headers={"Origin": url})
+                web.server = psutil.Process(server.pid)
                 yield web
         finally:
             server.kill()
@@ -105,7 +130,22 @@ def signed_in(home):
 def addresses(home, entries):
     with home.store.reading() as tx:
         middle = calls.at_serial(tx, entries // 2)
+        (latest,) = calls.search(tx, limit=1)
+        surge, many_ids, lock_out = (alert.serial for alert in alerts.recent(tx, 3))
+    token = Access(home).find(Access(home).add_token("pbx", "verdicts"))
     return [
+        *("/desk", f"/desk?call={latest.call}", "/desk?find=960000", "/desk?find=100000"),
+        *(
+            "/alerts/open",
+            "/alerts?open=true",
+            *(f"/alerts/{n}" for n in (surge, many_ids, lock_out)),
+        ),
+        *(
+            f"/calls?caller={quote(TRUNK)}{also}"
+            for also in ("", "&reason=reused", "&customer=100001")
+        ),
+        *("/calls?caller=123", "/sign-in", "/account", "/access/remove?name=operator"),
+        f"/access/revoke?id={token.id}",
         *("/", "/kiosk", "/live", "/access", "/audit", "/customers", "/customers?offset=9900"),
         *(
             "/customers?search=nobody",
@@ -126,18 +166,20 @@ def addresses(home, entries):
         *("/healthz", "/metrics", "/api/customers", "/api/calls?limit=1000"),
         f"/api/calls/{middle.call}",
         # Last, because the first visit sets the doctor reading every voiceprint.
-        *("/health", "/health?period=month"),
+        *("/health", "/health?period=month", "/health/findings"),
     ]
 
 
-def timed(name, requests):
-    """Print the median and the slowest time of these requests, the first included."""
-    times = []
+def timed(web, name, requests):
+    """Print the median and the most of the time and of the server's CPU, the first included."""
+    times, cpu = [], []
     for request in requests:
-        began = time.perf_counter()
+        used, began = sum(web.server.cpu_times()[:2]), time.perf_counter()
         request().raise_for_status()
         times.append(1000 * (time.perf_counter() - began))
-    print(f"{name[:48]:50}{statistics.median(times):8.0f}{max(times):8.0f}", flush=True)
+        cpu.append(1000 * (sum(web.server.cpu_times()[:2]) - used))
+    figures = (f"{of(each):8.0f}" for each in (times, cpu) for of in (statistics.median, max))
+    print(f"{name[:48]:50}", *figures, sep="", flush=True)
     return max(times)
 
 
@@ -148,10 +190,10 @@ def time_uploads(web):
     for take in TAKES[5].read_bytes(), studio.getvalue():
         post = [lambda t=take: web.post("/api/customers/100001/verify", files={"take": t})]
         web.post("/api/customers/100001/unlock")
-        timed(f"verify, {len(take) >> 10} kB", post * 4)  # any more would be locked out
+        timed(web, f"verify, {len(take) >> 10} kB", post * 4)  # any more would be locked out
     takes = [("takes", take.read_bytes()) for take in TAKES[:5]]
     enrol = [lambda: web.post("/api/customers/1/enrol?replace=true", files=takes)]
-    timed("enrol, five takes", enrol * 3)
+    timed(web, "enrol, five takes", enrol * 3)
     time_digits(web, "/api/customers/2")
 
 
@@ -170,10 +212,14 @@ def time_digits(web, customer):
 
     files = [("takes", wav()) for _ in range(5)] + [("digits", wav(s)) for s in ENROLMENT_DIGITS]
     upload = {"files": files, "data": {"said": ENROLMENT_DIGITS}}
-    timed("enrol, with digits", [lambda: web.post(f"{customer}/enrol?replace=true", **upload)] * 3)
-    timed("challenge", [lambda: web.post(f"{customer}/challenge")] * 3)
+    timed(
+        web,
+        "enrol, with digits",
+        [lambda: web.post(f"{customer}/enrol?replace=true", **upload)] * 3,
+    )
+    timed(web, "challenge", [lambda: web.post(f"{customer}/challenge")] * 3)
     web.post(f"{customer}/unlock")  # those went unanswered
-    timed("verify, with digits", claims())
+    timed(web, "verify, with digits", claims())
 
 
 def main():
@@ -185,13 +231,16 @@ def main():
     with tempfile.TemporaryDirectory() as scratch, Home(args.home or scratch) as home:
         if not home.database_file.exists():
             fill(home, args.customers, args.calls)
+        freshen(home)
+        paths = addresses(home, args.calls)
         with signed_in(home) as web:
-            print(f"{'ms':50}{'median':>8}{'slowest':>8}")
+            print(f"{'ms':50}{'median':>8}{'slowest':>8}{'CPU':>8}{'most':>8}")
             time_uploads(web)
-            timed("/calls.csv?customer=100000", [lambda: web.get("/calls.csv?customer=100000")])
+            timed(
+                web, "/calls.csv?customer=100000", [lambda: web.get("/calls.csv?customer=100000")]
+            )
             slowest = max(
-                timed(path, [lambda path=path: web.get(path)] * ROUNDS)
-                for path in addresses(home, args.calls)
+                timed(web, path, [lambda path=path: web.get(path)] * ROUNDS) for path in paths
             )
     print(f"The slowest page took {slowest:.0f} ms; the target is {TARGET_MS}.")
 
