@@ -1,10 +1,13 @@
 """Signing in through OpenID Connect, against a real provider."""
 
+import re
+import tomllib
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from scripts.rigs.glewlwyd import CLIENT, SECRET, glewlwyd
+from scripts.rigs.glewlwyd import SECRET, glewlwyd
 from tests.helpers import free_port
 from tests.needs import need_module
 from tests.web.operating import expect, go
@@ -12,6 +15,8 @@ from tests.web.website import website
 from voiceline.ivr.admin.operators import Operators
 from voiceline.ivr.settings.web import OidcSettings
 from voiceline.ivr.web.oidc import role_in
+
+MANUAL = Path(__file__).parents[2] / "docs/console.md"
 
 
 @pytest.fixture
@@ -24,7 +29,8 @@ def provider(tmp_path):
 
 @pytest.fixture
 def web(home, provider):
-    oidc = {"issuer": provider.issuer, "client_id": CLIENT, "client_secret": SECRET}
+    (table,) = re.findall(r"```toml\n\[web.oidc]\n(.*?)```", MANUAL.read_text(), re.DOTALL)
+    oidc = tomllib.loads(table) | {"issuer": provider.issuer, "client_secret": SECRET}
     with website(home, oidc=oidc) as web:
         provider.add_client(f"{web.url}/sign-in/oidc/back")
         yield web
