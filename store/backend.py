@@ -36,6 +36,9 @@ class Backend(ABC):
     def scrub(self, *, names: bool) -> None:
         """See `Store.scrub`."""
 
+    def scrub_log(self) -> None:  # noqa: B027
+        """Whatever `scrub` leaves of deleted callers, because it would take too long."""
+
 
 @contextmanager
 def turn(queue: threading.Semaphore, seconds: float) -> Iterator[None]:

@@ -335,6 +335,9 @@ def delete(tx: Transaction, id: str) -> None:
     """Remove a customer and all that is theirs. Their calls stay in the log, naming nobody."""
     erase_enrolment(tx, id)
     tx.sql.execute(recordings.delete().where(recordings.c.customer == id))
+    their_call = alerts.c.call.in_(select(calls.c.call).where(calls.c.customer == id))
+    about_them = their_call | (alerts.c.customer == id) | (alerts.c.other_customer == id)
+    tx.sql.execute(alerts.update().where(about_them).values(note=None))
     tx.sql.execute(
         calls.update().where(calls.c.customer == id).values(customer=None, caller_id=None)
     )

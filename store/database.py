@@ -92,15 +92,18 @@ class Store:
         rehearsal._commits = False
         return rehearsal
 
-    def scrub(self, *, names: bool = False) -> None:
+    def scrub(self, *, names: bool = False, long: bool = False) -> None:
         """Clear away the copies that the database keeps of what has been deleted.
 
         `names` includes what is kept unencrypted, for which PostgreSQL holds up claims briefly.
+        `long` includes a large call log there, which may take minutes but holds nothing up.
         The deletion has happened whatever comes of this, so a failure is only logged.
         """
         try:
             with _as_store_error():
                 self._backend.scrub(names=names)
+                if long:
+                    self._backend.scrub_log()
         except StoreError as error:
             log.warning("copies of deleted data stay on disk until the next expiry: %s", error)
 

@@ -12,7 +12,8 @@ from psycopg.errors import ConnectionTimeout
 from sqlalchemy import Connection, Table, create_engine, event, func, make_url, select
 
 from voiceline.store.backend import LONG_PATIENCE, Access, Backend, turn
-from voiceline.store.schema import SEALED, calls, customers, installation
+from voiceline.store.rewrite import rewrite_log
+from voiceline.store.schema import SEALED, alerts, calls, customers, installation
 
 T = TypeVar("T")
 
@@ -26,7 +27,7 @@ RETRY_AFTER = 2
 """Seconds after a silence in which we fail at once, so that no caller waits for it twice."""
 
 LARGEST_REWRITE = 64 << 20
-"""Bytes of call log. Claims wait while it is rewritten."""
+"""Bytes of call log. Claims wait while a smaller one is rewritten. A larger is for `scrub_log`."""
 
 # Writers run side by side and lock the rows that they need, unless one is alone.
 _BEGIN: dict[Access, str] = {
@@ -70,17 +71,27 @@ class Postgres(Backend):
         self._vacuum("SKIP_LOCKED", SEALED)
         if names:
             with self.begin("alone", self._patience) as sql:  # outwait those who still see the rows
-                size = sql.execute(select(func.pg_total_relation_size(calls.name))).scalar_one()
-            short_log = [calls] if size < LARGEST_REWRITE else []
-            self._vacuum("FULL", [customers, installation, *short_log])
+                short_log = [] if _is_large(sql) else [calls]
+            self._vacuum("FULL", [customers, installation, alerts, *short_log])
+
+    def scrub_log(self) -> None:
+        with self._upkeep() as sql:
+            if _is_large(sql):
+                rewrite_log(sql)
 
     def _vacuum(self, option: str, tables: list[Table]) -> None:
+        with self._upkeep() as sql:
+            sql.exec_driver_sql(f"VACUUM ({option}) {', '.join(table.name for table in tables)}")
+
+    @contextmanager
+    def _upkeep(self) -> Iterator[Connection]:
         with self._connection(LONG_PATIENCE) as sql:
             sql.execution_options(isolation_level="AUTOCOMMIT")
             sql.detach()
-            # Claims queue behind us while we wait for a lock.
-            sql.exec_driver_sql("SET statement_timeout = 0; SET lock_timeout = '1s'")
-            sql.exec_driver_sql(f"VACUUM ({option}) {', '.join(table.name for table in tables)}")
+            # Claims queue behind us while we wait for a lock. We give up within the second that
+            # the server takes to notice a deadlock, so that it never ends a claim to break one.
+            sql.exec_driver_sql("SET statement_timeout = 0; SET lock_timeout = '900ms'")
+            yield sql
 
     @contextmanager
     def _connection(self, seconds: float) -> Iterator[Connection]:
@@ -139,6 +150,11 @@ class _Connection(psycopg.Connection[Any]):
         except StopIteration as done:
             result: T = done.value
             return result
+
+
+def _is_large(sql: Connection) -> bool:
+    size: int = sql.execute(select(func.pg_total_relation_size(calls.name))).scalar_one()
+    return size >= LARGEST_REWRITE
 
 
 def _server_limit(seconds: float) -> int:

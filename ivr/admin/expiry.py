@@ -43,7 +43,7 @@ def expire(home: Home, actor: str = "expiry", *, trust_clock: bool = False) -> t
             if not expiry.trim_logs(tx, now - timedelta(settings.log_days)):
                 break
         time.sleep(_BREATH)
-    home.store.scrub(names=bool(again))
+    home.store.scrub(names=bool(again), long=True)
     return len(idle), recordings
 
 

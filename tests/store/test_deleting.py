@@ -1,4 +1,5 @@
 import os
+from uuid import uuid4
 
 import pytest
 from filelock import lock_descriptor
@@ -6,13 +7,15 @@ from sqlalchemy import text
 
 from scripts.rigs.postgres import data_folder
 from tests.helpers import on_both_databases
-from tests.store.rows import fill, killed_at, listening
+from tests.store.rows import claim, fill, killed_at, listening
 from voiceline import Customers
 from voiceline.ivr.admin.backup import back_up
 from voiceline.ivr.admin.expiry import expire
-from voiceline.store import customers
+from voiceline.ivr.alerts import AlertKind, raise_alert
+from voiceline.store import calls, customers, postgres, rewrite
 from voiceline.store import database as store_module
 from voiceline.store.files import DRAFT, opened, replacing
+from voiceline.store.schema import alerts
 
 NAME = "Wilhelmina Quaternion"
 
@@ -22,8 +25,11 @@ def files_with(words, folder):
 
 
 @on_both_databases
+@pytest.mark.parametrize("large", [False, True])
 @pytest.mark.parametrize("held_up", [False, True])
-def test_a_deleted_name_and_number_leave_the_database_s_files(home, database, held_up, monkeypatch):
+def test_a_deleted_name_and_number_leave_the_database_s_files(
+    home, database, held_up, large, monkeypatch
+):
     def traces():
         if database == "sqlite":
             return [files_with(words, home.path) for words in (NAME, "5550100")]
@@ -38,7 +44,11 @@ def test_a_deleted_name_and_number_leave_the_database_s_files(home, database, he
     monkeypatch.setattr(store_module, "PATIENCE", 2)
     Customers(home).add("1", "Someone else")
     fill(home, "2", NAME)
+    if large:
+        monkeypatch.setattr(postgres, "LARGEST_REWRITE", 0)
     with home.store.writing() as tx:
+        raise_alert(home, AlertKind.LOCK_OUT, "locked", calls.search(tx)[0], tx)
+        tx.sql.execute(alerts.update().values(note=f"rang {NAME}"))
         tx.sql.exec_driver_sql("ANALYZE")
     assert all(traces())
     if held_up:
@@ -49,7 +59,49 @@ def test_a_deleted_name_and_number_leave_the_database_s_files(home, database, he
         expire(home)
     else:
         Customers(home).delete("2")
+        if large:
+            expire(home)
     assert traces() == [[], []]
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_a_large_log_is_rewritten_once_and_loses_no_change_made_meanwhile(home, monkeypatch):
+    def ask(query):
+        with home.store.reading() as tx:
+            return sorted(tx.sql.exec_driver_sql(query))
+
+    def shape():
+        return (
+            ask("SELECT indexdef FROM pg_indexes WHERE schemaname = current_schema()"),
+            ask("SELECT conname, conrelid::regclass, confrelid::regclass FROM pg_constraint"),
+            ask("SELECT tgname FROM pg_trigger WHERE NOT tgisinternal"),
+            ask("SELECT relacl::text FROM pg_class WHERE relname = 'calls'"),
+        )
+
+    def meanwhile(sql, cursor, statement, *_):
+        if "FOR SHARE" in statement:
+            claim(home, "1", uuid4().hex)
+            with home.store.writing() as tx:
+                tx.sql.exec_driver_sql("UPDATE calls SET takes = takes + 1")
+                tx.sql.exec_driver_sql("DELETE FROM calls WHERE serial = 1")
+            logs.append(ask("SELECT * FROM calls"))
+
+    monkeypatch.setattr(postgres, "LARGEST_REWRITE", 0)
+    monkeypatch.setattr(rewrite, "STEP", 2)
+    for id in "12345":
+        fill(home, id)
+    with home.store.writing() as tx:
+        tx.sql.exec_driver_sql("GRANT SELECT ON calls TO PUBLIC")
+    before, logs = shape(), []
+    for id in "23":
+        Customers(home).delete(id)
+        with listening("before_cursor_execute", meanwhile):
+            expire(home)
+            steps = len(logs)
+            expire(home)
+        assert len(logs) == steps > 1
+        assert (ask("SELECT * FROM calls"), shape()) == (logs[-1], before)
+        logs.clear()
 
 
 @pytest.mark.parametrize(
