@@ -32,17 +32,17 @@ class Ticker:
     """One timer for all of a line's calls. Its deadlines are absolute, so delays never add up."""
 
     def __init__(self) -> None:
-        self.connections: dict[str, NetworkConnection] = {}
+        self.connections: list[NetworkConnection] = []
         self._task: asyncio.Task[None] | None = None
 
     def add(self, connection: "NetworkConnection") -> None:
-        self.connections[connection.call_id] = connection
+        self.connections.append(connection)
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._run())
 
     def remove(self, connection: "NetworkConnection") -> None:
-        if self.connections.get(connection.call_id) is connection:
-            del self.connections[connection.call_id]
+        if connection in self.connections:
+            self.connections.remove(connection)
 
     async def _run(self) -> None:
         now = asyncio.get_running_loop().time
@@ -50,7 +50,7 @@ class Ticker:
         while self.connections:
             frames = 1 + int((now() - due) / PERIOD)
             due += frames * PERIOD
-            for connection in list(self.connections.values()):
+            for connection in list(self.connections):
                 connection.tick(min(frames, CATCH_UP))
             await asyncio.sleep(due - now())
 

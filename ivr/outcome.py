@@ -70,6 +70,7 @@ class Reason(StrEnum):
     KEYED = "keyed", "The digits were keyed, not said"
     # Of the call
     IN_PROGRESS = "in_progress", "The call is still going on"
+    REPEATED_ID = "repeated_id", "The PBX gave this call's ID to another call too"
     HUNG_UP = "hung_up", "The caller hung up"
     ASKED_FOR_HELP = "asked_for_help", "The caller pressed 0 for help"
     GAVE_UP = "gave_up", "Nothing usable was keyed"

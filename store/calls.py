@@ -90,9 +90,14 @@ def _log_fault(entry: dict[str, Any], sql: Connection) -> None:
 
 
 def find(tx: Transaction, call: str) -> Verdict | None:
-    """The newest entry with this call ID, which a PBX may have used before."""
-    row = tx.sql.execute(_FIND.limit(1), {"call": call}).first()
-    return Verdict(**row._asdict()) if row else None
+    """The verdict under a call ID. If a PBX gave it to two calls, neither's is given for the other.
+
+    Twilio's ID stays with one caller, who may be sent back to try again, so there the last counts.
+    """
+    found = [Verdict(**row._asdict()) for row in tx.sql.execute(_FIND.limit(2), {"call": call})]
+    if len(found) > 1 and any(each.line != "twilio" for each in found):
+        return Verdict(call=call, line=found[0].line, at=found[0].at, reason="repeated_id")
+    return found[0] if found else None
 
 
 def count(tx: Transaction) -> int:

@@ -3,16 +3,10 @@
 import asyncio
 import logging
 import socket
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 from voiceline.hardware.audiosocket.connection import AudioSocketConnection
-from voiceline.hardware.audiosocket.protocol import (
-    ERROR,
-    GREETING_SIZE,
-    GarbledError,
-    call_id_of,
-    pack,
-)
+from voiceline.hardware.audiosocket.protocol import GREETING_SIZE, GarbledError, call_id_of
 from voiceline.hardware.audiosocket.settings import AudioSocketSettings
 from voiceline.hardware.errors import LineError
 from voiceline.hardware.line import Line, Ring
@@ -82,12 +76,6 @@ class AudioSocketLine(Line):
                 call_id = call_id_of(await asyncio.wait_for(_greeting(peer), GREETING_WAIT))
             except (OSError, GarbledError) as error:
                 log.warning("dropped %s: %s", host, str(error) or "it named no call in time")
-                return
-            if call_id in self._ticker.connections:
-                log.warning("refused %s: call %s is already in progress", host, call_id)
-                # A plain close would let the dialplan go on, to read the other caller's verdict.
-                with suppress(OSError):
-                    peer.send(pack(ERROR))
                 return
             unless_answered.pop_all()
         connection = AudioSocketConnection(self._ticker, peer, call_id)

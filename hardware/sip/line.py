@@ -89,7 +89,7 @@ class SipLine(Line):
             await self._register(agent)
 
     def _pass_info(self, info: Info) -> None:
-        for connection in self._ticker.connections.values():
+        for connection in self._ticker.connections:
             if isinstance(connection, SipConnection) and connection.sip_call_id == info.sip_call_id:
                 connection.keys.add_info(info)
 

@@ -170,7 +170,7 @@ class TwilioLine(Line):
         return connection, stream
 
     def _live(self, sid: str) -> TwilioConnection | None:
-        found = self._ticker.connections.get(sid)
+        found = next((each for each in self._ticker.connections[::-1] if each.call_id == sid), None)
         return found if isinstance(found, TwilioConnection) and not found.gone else None
 
     def _away(self, sid: str) -> TwilioConnection | None:

@@ -228,16 +228,12 @@ class Switchboard:
         await self._call("newly-enrolled", "verify", ["1976#", *takes[7:]])
 
     def _repeat_a_uuid(self):
-        first = Telephone(*self._moves("uuid-first", "owner"))
+        owner = self._moves("uuid-first", "owner")
         stranger, shared = self._moves("uuid-after", "stranger"), str(uuid.uuid4())
 
-        async def meanwhile():
-            await asyncio.wait_for(first.spoken_to.wait(), PATIENCE)
-            await self._call("uuid-meanwhile", "verify", [], shared)
-
         async def calls():
-            await _all([self._call("uuid-first", "verify", [], shared, first), meanwhile()])
-            await self._call("uuid-after", "verify", stranger, shared)
+            await self._call("uuid-first", "verify", owner, shared)
+            await self._call("uuid-after", "verify-by-dial", stranger, shared)
 
         return calls()
 

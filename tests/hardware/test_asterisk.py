@@ -73,9 +73,8 @@ def test_an_error_at_either_request_verifies_nobody(board, way, nth, error):
 
 
 def test_a_repeated_uuid_gives_nobody_another_callers_accept(board):
-    first, meanwhile, after = (board.cases[f"uuid-{n}"] for n in ("first", "meanwhile", "after"))
+    first, after = board.cases["uuid-first"], board.cases["uuid-after"]
     assert first.arrivals[0] == ("verified", first.customer)
-    assert (meanwhile.requests, meanwhile.arrivals) == (0, TO_A_PERSON)
     assert (after.verdict["call"], after.arrivals) == (first.verdict["call"], TO_A_PERSON)
 
 

@@ -70,19 +70,22 @@ def test_idle_connections_make_way_for_a_call(monkeypatch):
     assert asyncio.run(run(line_on())) == (b"", True)
 
 
-def test_a_uuid_is_refused_with_an_error_while_its_call_lasts():
+def test_a_second_call_with_a_uuid_rings_so_that_it_is_logged_and_the_first_goes_on():
     call_id = str(uuid4())
 
     async def run(line):
-        async with opened(line) as rings:
-            async with connected(line, greeting(call_id)):
-                first = await rings.get()
-                async with connected(line, greeting(call_id)) as second:
-                    during = await second.read()
-            await first.hang_up()
-            return first.call_id, during, await is_taken(line, rings, greeting(call_id))
+        async with (
+            opened(line) as rings,
+            connected(line, greeting(call_id)) as first,
+            connected(line, greeting(call_id)) as second,
+        ):
+            calls = [await rings.get(), await rings.get()]
+            for call in calls:
+                await call.answer()
+            heard = [(await peer.readexactly(1000))[:1] for peer in (first, second)]
+            return [call.call_id for call in calls], heard
 
-    assert asyncio.run(run(line_on())) == (call_id, message(0xFF), True)
+    assert asyncio.run(run(line_on())) == ([call_id] * 2, [b"\x10"] * 2)
 
 
 @pytest.mark.parametrize(("peers", "taken"), [((), False), (("192.0.2.0/24",), True)])

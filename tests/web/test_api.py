@@ -20,6 +20,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from scripts.rigs import voices
 from tests.helpers import PATIENCE, on_both_databases, with_an_agent
 from tests.web.website import logged, wav, website
+from voiceline import Customers
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.web import limits
 from voiceline.ivr.web.limits import MAX_FORM, MAX_UPLOAD
@@ -436,7 +437,21 @@ def test_a_call_that_could_not_be_logged_hides_an_older_verdict(web, clock, monk
     assert api.get(f"/api/calls/{id}").json()["reason"] == "fault"
     clock.advance(seconds=1)
     logged(web.home, id, decision="accept")
-    assert api.get(f"/api/calls/{id}/decision").text == "accept"
+    assert api.get(f"/api/calls/{id}/decision").text == "incomplete"
+
+
+@pytest.mark.parametrize("decisions", [("reject", "accept"), ("accept", "accept")])
+def test_an_id_that_two_calls_have_had_gives_neither_s_verdict(web, decisions):
+    Customers(web.home).add("007")
+    for line in "audiosocket", "twilio":
+        for decision in decisions:
+            logged(web.home, line, line, customer="007", decision=decision)
+    api = web.api()
+    verdict = api.get("/api/calls/audiosocket").json()
+    assert (verdict["customer"], verdict["reason"]) == (None, "repeated_id")
+    assert api.get("/api/calls/audiosocket/decision").text == "incomplete"
+    assert api.get("/api/calls/audiosocket/who").status_code == 404
+    assert api.get("/api/calls/twilio/decision").text == "accept"  # one caller, sent back
 
 
 @on_both_databases

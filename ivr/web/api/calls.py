@@ -56,7 +56,7 @@ def list_alerts(site: TheSite, limit: PageSize = 50, before: Count | None = None
 
 @router.get("/api/calls/{id}", response_model=Verdict)
 async def show_verdict(id: str, site: TheSite) -> Response:
-    """The verdict of the newest call with this ID."""
+    """The verdict of the call with this ID. An ID that two calls have had verifies nobody."""
     return JSONResponse((await _verdict(site, id)).as_json())
 
 
@@ -97,7 +97,7 @@ async def _verdict(site: Site, id: str) -> Verdict:
 
 
 async def latest_verdict(site: Site, id: str) -> Verdict | None:
-    """A call in progress, or one that could not be logged, hides any older one that had its ID."""
+    """A call in progress, or one that could not be logged, hides any other that had its ID."""
     id = call_id(id)
     # Look at these before the log, or a call that ends in between would be missed in both.
     going = [call for call in site.service.calls if call.verdict.call == id]
@@ -107,6 +107,6 @@ async def latest_verdict(site: Site, id: str) -> Verdict | None:
             line, at = live.verdict.line, live.verdict.at
             return Verdict(call=id, line=line, at=at, reason=Reason.IN_PROGRESS.value)
     for lost in reversed(site.unlogged):
-        if lost.call == id and (logged is None or logged.at <= lost.at):
+        if lost.call == id:
             return lost
     return logged
