@@ -109,6 +109,13 @@ class Calls:
                 limit=limit,
             )
 
+    def pages(self, limit: int | None = None, **filters: Any) -> Iterator[list[Verdict]]:
+        """A search's results a few hundred at a time, so that a long log need not fit in memory."""
+        left = limit or 2**63
+        while page := self.search(**filters, limit=min(left, _BATCH)):
+            yield page
+            filters, left = filters | {"before": page[-1].serial}, left - len(page)
+
     def names(self, verdicts: Sequence[Verdict]) -> list[str]:
         """The name of each verdict's customer, or empty if no customer had that ID at the time."""
         return [
@@ -165,7 +172,7 @@ class Calls:
         return report
 
     def find(self, call: str) -> Verdict | None:
-        """The newest entry with this call ID."""
+        """The verdict under this call ID, which is nobody's if two calls have had it."""
         with self._home.store.reading() as tx:
             return calls.find(tx, call_id(call))
 
@@ -191,15 +198,14 @@ class Calls:
         return [owner if owner and owner.added_at <= v.at else None for owner, v in owners]
 
     def _batches(self, limit: int | None, filters: dict[str, Any]) -> Iterator[list[list[object]]]:
-        zone, left = zone_named(filters.get("zone")), limit or 2**63
-        while batch := self.search(**filters, limit=min(left, _BATCH)):
+        zone = zone_named(filters.get("zone"))
+        for batch in self.pages(limit, **filters):
             rows = []
             for verdict, name in zip(batch, self.names(batch), strict=True):
                 at = verdict.at.astimezone(zone).isoformat(timespec="milliseconds")
                 row = vars(verdict) | {"at": at, "factors": " ".join(verdict.factors), "name": name}
                 rows.append([row[column] for column in COLUMNS])
             yield rows
-            filters, left = filters | {"before": batch[-1].serial}, left - len(batch)
 
 
 def call_id(text: str) -> str:

@@ -66,12 +66,13 @@ def calls(
             with list_output(out) as write:
                 write(COLUMNS, chain.from_iterable(log.export(limit, **filters)))
             return
-        found = log.search(**filters, limit=limit or (None if since else LATEST))
+        limit = limit or (None if since else LATEST)
+        if json:
+            for page in log.pages(limit, **filters):
+                print_json(*(verdict.as_json() for verdict in page))
+            return
+        found = log.search(**filters, limit=limit)
         names = log.names(found)
-    if json:
-        for verdict in found:
-            print_json(verdict.as_json())
-        return
     where = zone_named(zone)
     rows = (
         (f"{v.at.astimezone(where):%F %T}", v.line, v.customer, v.decision, v.reason, v.score, name)

@@ -23,8 +23,8 @@ PICTURES = ".png", ".svg", ".pdf"
 ListWriter = Callable[[Sequence[str], Iterable[Iterable[object]]], object]
 
 
-def print_json(value: object) -> None:
-    print(json.dumps(value), flush=True)
+def print_json(*values: object) -> None:
+    print("\n".join(map(json.dumps, values)), flush=True)
 
 
 def print_verdict(verdict: Verdict, as_json: bool, **about: str) -> None:

@@ -12,6 +12,7 @@ import pytest
 from tests.helpers import on_both_databases, voiceline
 from tests.web.website import logged
 from voiceline import Calls, Customers, Home, InputError
+from voiceline.ivr.cli import log as commands
 from voiceline.store import audit
 
 MADRID = "Europe/Madrid"
@@ -65,6 +66,20 @@ def test_an_export_is_filtered_and_whole_however_long(log, monkeypatch):
     for bad in {"decision": "accepted"}, {"since": "28/03/2027"}, {"zone": "Madrid"}:
         with pytest.raises(InputError):
             log.export(**bad)
+
+
+def test_json_is_printed_a_page_at_a_time(log, monkeypatch, capsys):
+    def search(self, **filters):
+        pages.append(whole(self, **filters))
+        return pages[-1]
+
+    expected, whole, pages = [verdict.as_json() for verdict in log.search()], Calls.search, []
+    monkeypatch.setattr("voiceline.ivr.admin.calls._BATCH", 2)
+    monkeypatch.setattr(Calls, "search", search)
+    commands.calls(since="2027-01-01", json=True)
+    printed = capsys.readouterr().out
+    assert list(map(json.loads, printed.splitlines())) == expected
+    assert max(map(len, pages)) == 2 < len(expected)
 
 
 def test_the_commands_give_the_same(log):
