@@ -26,3 +26,5 @@ def test_the_tutorial_leads_from_a_scripted_call_to_a_tuned_threshold(tmp_path):
     assert [said for said in blocks("text") if said.strip() not in printed] == []
     assert (tmp_path / "stranger.html").is_file()
     assert "aligned" in tomllib.loads((tmp_path / "home/config.toml").read_text())["threshold"]
+    last = 'VOICELINE_HOME="$PWD/home" voiceline explain calls/first-3.wav'
+    assert "007: Accepted." in shell(last, tmp_path)

@@ -55,7 +55,7 @@ class Settings(LineSettings, frozen=True):
 
     strictness: Strictness = "standard"
     threshold: float | dict[str, float] = {}  # noqa: RUF012
-    """By scale. A bare number is at once tied to `engine`, so that no other engine inherits it."""
+    """By scale. A number is at once tied to `engine`, so that no other engine inherits it."""
 
     challenge: bool = True
     pin: bool | None = None
@@ -89,7 +89,7 @@ class Settings(LineSettings, frozen=True):
         msgspec.structs.force_setattr(self, "threshold", _by_scale(self.threshold, self.engine))
         for scale, number in self.thresholds.items():
             if not (is_engine(scale) or _may_judge_phrase(scale.removesuffix(WITH_DIGITS))):
-                raise InputError(f"threshold has a number for {scale!r}, which is not an engine")
+                raise InputError(f"threshold has {scale!r}, which is not phrase, both or an engine")
             if not (isinstance(number, int | float) and math.isfinite(number)):
                 raise InputError(f"threshold must be a finite number, not {number!r}")
             if scale in WITH_LOG_ODDS and number <= 0:
@@ -170,7 +170,13 @@ def _may_judge_phrase(engine: str) -> bool:
 
 
 def _by_scale(threshold: Any, engine: object) -> dict[str, float]:
-    return threshold if isinstance(threshold, dict) else {str(engine): threshold}
+    """`phrase` and `both` stand for the scales of `engine`, and a bare number for `phrase`."""
+    given = threshold if isinstance(threshold, dict) else {"phrase": threshold}
+    scales = {"phrase": str(engine), "both": f"{engine}{WITH_DIGITS}"}
+    for plain, scale in scales.items():
+        if plain in given and scale in given:
+            raise InputError(f"threshold has both {plain} and {scale!r}, which mean the same")
+    return {scales.get(name, name): number for name, number in given.items()}
 
 
 @cache

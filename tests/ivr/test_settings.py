@@ -71,6 +71,17 @@ def test_a_number_takes_the_place_of_the_strictness(verifier, home, threshold, d
     assert (verdict.decision, verdict.threshold) == (decision, threshold)
 
 
+@pytest.mark.parametrize("engine", ["aligned", "fused"])
+def test_phrase_and_both_name_the_scales_of_the_engine_in_use(home_folder, engine):
+    home_folder.mkdir(exist_ok=True)
+    file = home_folder / "config.toml"
+    file.write_text(f'engine = "{engine}"\nthreshold = {{ phrase = 3, both = 8 }}')
+    assert Home().settings.thresholds == {engine: 3, f"{engine}+digits": 8}
+    file.write_text(f'engine = "{engine}"\nthreshold = {{ phrase = 3, {engine} = 8 }}')
+    with pytest.raises(InputError, match="mean the same"):
+        Home()
+
+
 def test_a_number_for_another_engine_lets_nobody_in(verifier, home):
     home.settings = changed(home.settings, engine="furui", threshold=-100)
     verdict = verifier.verify("007", audio(synthetic("stranger")[0]))
@@ -88,7 +99,7 @@ def test_with_digits_the_threshold_moves_with_the_phrases_unless_it_has_its_own(
 
     first = claim(phrase := owner.say(), 3.3)
     assert (first.decision, first.threshold) == ("accept", pytest.approx(7))
-    last = claim(owner.say(), {"aligned+digits": 90})
+    last = claim(owner.say(), {"both": 90})
     assert (last.accepted, last.threshold) == (False, 90)
     # The phrase falls far short of its own threshold, but is part of a claim that could pass.
     assert claim(phrase, {"aligned": 90, "aligned+digits": 4}).reason == "reused"
