@@ -50,6 +50,7 @@ def codes(home_folder):
 
 
 def dialplan(home_folder):
+    assert {file.stat().st_mode & 0o777 for file in home_folder.glob("*.token")} == {0o600}
     token = (home_folder / "pbx.token").read_text().strip()
     included = (EXAMPLES / "asterisk/voiceline.conf").read_text()
     own = (EXAMPLES / "help-desk/extensions.conf").read_text()
