@@ -46,7 +46,7 @@ def run(example, commands):
 
 def codes(home_folder):
     _, *rows = openpyxl.load_workbook(home_folder / "codes.xlsx").active.values
-    return {id: code for id, _, _, code, _ in rows}
+    return {id: code for id, _, _, code, *_ in rows}
 
 
 def dialplan(home_folder):
