@@ -7,9 +7,10 @@ import re
 import pytest
 
 from scripts.rigs import voices
-from tests.helpers import voiceline
-from voiceline import InputError, Settings
+from tests.helpers import phone, voiceline
+from voiceline import InputError, Settings, Verifier
 from voiceline.dsp.audio import silence
+from voiceline.ivr.calls.service import Service
 from voiceline.ivr.evaluation import report
 from voiceline.ivr.evaluation.explanation.trial import explain_trial
 from voiceline.ivr.evaluation.plan import Protocol
@@ -52,6 +53,29 @@ def test_the_command_explains_a_trial_at_the_threshold_that_evaluate_printed(tmp
     found = json.loads(done.stdout)
     assert (found["score"], found["threshold"]) == (pytest.approx(float(row["score"])), 1.5)
     assert f"is by {row['speaker']}" in (tmp_path / "explanation.html").read_text()
+
+
+@pytest.mark.settings(challenge=False, record_calls=True)
+def test_a_trial_of_the_kept_calls_is_explained(home, tmp_path):
+    service = Service(home)
+    for number in range(1, 5):
+        takes = voices.real(number)
+        Verifier(home).enrol(str(number), [voices.audio(take) for take in takes[:5]])
+        for take in takes[5:9]:
+            phone(service, f"{number}#", take)
+    done = voiceline("evaluate", "--recorded", "--takes", 3, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+
+    rows = {row["speaker"] == row["customer"]: row for row in rows_of(tmp_path / "evaluation.csv")}
+    for row in rows[True], rows[False]:
+        trial = row["customer"], row["take"], "--evaluation", "evaluation.csv", "--json"
+        done = voiceline("explain", *trial, cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+        found = json.loads(done.stdout)
+        assert found["score"] == pytest.approx(float(row["score"]))
+        assert found["decision"] == row["decision"]
+        page = (tmp_path / "explanation.html").read_text()
+        assert f"{row['take']} is by {row['speaker']}" in page
 
 
 def test_each_kind_of_trial_comes_out_as_it_did_until_the_recordings_change(home, tmp_path):
