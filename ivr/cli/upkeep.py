@@ -47,6 +47,8 @@ def restore(
     print(f"restored {file}")
     for line in *_changes(done), *_file_changes(done):
         print(f"  {line}")
+    if key and done.whole:
+        print(f"this home has its own key, which its backups need: keep a copy of {home.key_file}")
 
 
 def _changes(done: "Restored") -> Iterator[str]:

@@ -50,6 +50,8 @@ def test_one_backup_and_the_key_bring_back_the_whole_home(site, tmp_path):
     key, before = shutil.copy(site.key_file, tmp_path), site.path.rename(tmp_path / "lost")
     result = voiceline("restore", tmp_path / "backup", "--key", key)
     assert "files: config.toml, and 3 more" in result.stdout, result.stderr
+    assert site.key_file.read_bytes() != Path(key).read_bytes()
+    assert f"keep a copy of {site.key_file}" in result.stdout
     assert not (site.path / "codes.xlsx").exists()
     for name in FILES:
         assert (site.path / name).read_bytes() == (before / name).read_bytes()
