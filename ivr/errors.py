@@ -35,7 +35,6 @@ class LockedError(InputError):
             f"customer {customer} is locked out for another {seconds} s,"
             " after too many failures or unanswered challenges"
         )
-        self.headers = {"Retry-After": str(seconds)}
 
 
 class FaultError(Exception):

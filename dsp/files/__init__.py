@@ -50,7 +50,7 @@ def read_take(
 
 
 def read_audio(
-    source: File,
+    source: File | bytes,
     name: str = "",
     *,
     channel: int | None = None,
@@ -112,13 +112,15 @@ def write_audio(target: File, samples: Samples, comment: str = "") -> None:
 
 
 @contextmanager
-def _opened(source: File, name: str) -> Iterator[tuple[BinaryIO, str]]:
+def _opened(source: File | bytes, name: str) -> Iterator[tuple[BinaryIO, str]]:
     """Open a recording, and put its name to whatever goes wrong while it is open."""
     name = name or (str(source) if isinstance(source, Path | str) else "the recording")
     try:
         with ExitStack() as stack:
             if isinstance(source, Path | str):
                 source = stack.enter_context(Path(source).open("rb"))
+            elif isinstance(source, bytes):
+                source = io.BytesIO(source)
             yield source if source.seekable() else io.BytesIO(read_all(source)), name
     except OSError as error:
         raise AudioError(f"{_shown(name)}: {str(error.strerror or error).lower()}") from error

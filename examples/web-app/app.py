@@ -32,9 +32,9 @@ def ask(token: str, email: str, action: str, **body: Any) -> httpx.Response:
         answer = service.post(f"/api/customers/{email}/{action}", headers=headers, **body)
     except httpx.TransportError:
         raise HTTPException(503, "voiceline is not ready. Try again in a moment.") from None
-    if answer.status_code in (409, 413, 422):  # something that the user can put right
+    if answer.status_code in (409, 413, 422, 429):  # something that the user can put right
         raise HTTPException(answer.status_code, answer.json()["error"])
-    if not (answer.is_success or answer.status_code == 429):
+    if not answer.is_success:
         raise HTTPException(502, f"voiceline answered with the status {answer.status_code}.")
     return answer
 
@@ -50,16 +50,12 @@ def enrol(
     """In a real site, take the email from a user who has already signed in some other way."""
     files = [("takes", (take.filename, take.file)) for take in takes]
     files += [("digits", (take.filename, take.file)) for take in digits]
-    answer = ask(ENROL_TOKEN, email, "enrol", files=files, data={"said": said, "pin": pin})
-    answer.raise_for_status()
+    ask(ENROL_TOKEN, email, "enrol", files=files, data={"said": said, "pin": pin})
 
 
 @app.post("/challenge")
 def challenge(email: Email) -> str:
-    answer = ask(VERIFY_TOKEN, email, "challenge")
-    if answer.status_code == 429:  # to say that the ID is locked would show that it exists
-        return "".join(secrets.SystemRandom().sample("0123456789", 5))
-    return str(answer.json()["digits"])
+    return str(ask(VERIFY_TOKEN, email, "challenge").json()["digits"])
 
 
 @app.post("/sign-in")
@@ -68,8 +64,7 @@ def sign_in(
 ) -> dict[str, str]:
     """The score and the reason for a refusal stay here, since they would help an impostor."""
     files = {"take": ("phrase", phrase.file), "digits": ("digits", digits.file)}
-    answer = ask(VERIFY_TOKEN, email, "verify", files=files, data={"pin": pin})
-    verdict = answer.raise_for_status().json()
+    verdict = ask(VERIFY_TOKEN, email, "verify", files=files, data={"pin": pin}).json()
     if verdict["decision"] == "retry":
         return {"unusable": verdict["unusable"], "flaw": verdict["reason"]}
     if verdict["decision"] != "accept":

@@ -139,7 +139,7 @@ def verify(
     print_verdict(verdict, json)
     if verdict.unusable:
         name = shown(digits if verdict.unusable == Factor.DIGITS else second or file)
-        rest = " The other file and the challenge can stay." if digits else ""
+        rest = " Keep the other file, and do not ask for a new challenge." if digits else ""
         print(f"{name} is unusable: record it again.{rest}", file=sys.stderr)
     elif advice := _ADVICE.get(Reason(verdict.reason)):
         print(advice.format(id=id), file=sys.stderr)

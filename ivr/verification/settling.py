@@ -9,6 +9,7 @@ from voiceline.ivr.outcome import Factor, Outcome, Reason
 from voiceline.ivr.verification import lockout
 from voiceline.ivr.verification.attempt import Attempt
 from voiceline.ivr.verification.call_log import log_outcome
+from voiceline.ivr.verification.challenges import LIFE
 from voiceline.ivr.verification.circumstances import Circumstances
 from voiceline.ivr.verification.decision import decide_claim
 from voiceline.ivr.verification.evidence import Evidence, JudgedTake
@@ -41,9 +42,13 @@ def settle(home: Home, circumstances: Circumstances, attempt: Attempt, *, last: 
             new, challenge = tuple(replace(take, digits="") for take in new), None
         evidence = replace(attempt.evidence, takes=takes[: attempt.remembered] + new)
         # A claim that has been counted is seen through, even if its own count began a lock-out.
-        locked = attempt.locked
+        locked, excused = attempt.locked, False
         if standing and not attempt.counted:
+            # Digits drawn during a lock-out are not kept, and may be answered after it has ended.
+            unasked = any(not take.digits for take in evidence.usable(Factor.DIGITS))
             locked = circumstances.is_locked(standing, now)
+            excused = unasked and not locked and circumstances.is_locked(standing, now - LIFE)
+            locked = locked or excused
         restricted = attempt.restricted
         if standing and not restricted:
             restricted = circumstances.restriction(standing, now)
@@ -63,7 +68,8 @@ def settle(home: Home, circumstances: Circumstances, attempt: Attempt, *, last: 
             if outcome.adapt and home.settings.adapt:
                 _adapt(tx, customer, evidence, outcome)
         elif outcome.decision != "retry" and not attempt.counted:
-            attempt = lockout.count_failure(tx, attempt, None if restricted else standing, now)
+            against = None if restricted or excused else standing
+            attempt = lockout.count_failure(tx, attempt, against, now)
         if challenge:
             challenges.delete(tx, customer)
 

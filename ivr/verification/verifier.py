@@ -1,12 +1,12 @@
 """The Python API for enrolling and verifying people from recordings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from voiceline.ivr.errors import InputError
+from voiceline.ivr.errors import InputError, LockedError
 from voiceline.ivr.home import Home
 from voiceline.ivr.ids import checked_id
 from voiceline.ivr.verification.challenges import open_challenge
-from voiceline.ivr.verification.digits import check_enrolment
+from voiceline.ivr.verification.digits import check_enrolment, draw_digits
 from voiceline.ivr.verification.enrolment import (
     FEWEST_TAKES,
     MOST_TAKES,
@@ -46,10 +46,14 @@ class Verifier:
         exists, even one that is waiting to enrol.
         """
         checked_id(customer)
+        if isinstance(takes, str | bytes | bytearray) or not isinstance(takes, Collection):
+            raise InputError("give the takes as a list, with one recording in each place")
         if not FEWEST_TAKES <= len(takes) <= MOST_TAKES:
             wanted = f"{FEWEST_TAKES} to {MOST_TAKES}"
             raise InputError(f"an enrolment needs {wanted} takes, not {len(takes)}")
         if strings := list(digits.items() if isinstance(digits, Mapping) else digits):
+            if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in strings):
+                raise InputError("give each take of digits with its string, as in {'38160': take}")
             check_enrolment([said for said, _ in strings])
         pin = "" if pin is None else checked_new_pin(pin, customer)
         given = [*(("", take) for take in takes), *strings]
@@ -69,9 +73,13 @@ class Verifier:
     def challenge(self, customer: str, *, line: str = "python") -> str:
         """Five digits for the customer to say, good for one claim within two minutes.
 
-        If they are never answered, that counts as a failure. A locked ID gets none.
+        If they are never answered, that counts as a failure. Every ID gets digits, even if it is
+        unknown or locked out, so that they can be shown to anyone.
         """
-        return open_challenge(self.home, checked_id(customer), line)
+        try:
+            return open_challenge(self.home, checked_id(customer), line)
+        except LockedError:
+            return draw_digits()
 
     def verify(
         self,

@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, RedirectRespons
 from voiceline.dsp.files import AudioError
 from voiceline.hardware.http import ONE_WORD
 from voiceline.ivr.admin.access import LINK_MINUTES
-from voiceline.ivr.errors import ConflictError, FaultError, InputError, LockedError, NotFoundError
+from voiceline.ivr.errors import ConflictError, FaultError, InputError, NotFoundError
 from voiceline.ivr.web.pages import is_admin, page
 from voiceline.store.errors import StoreError
 
@@ -22,7 +22,6 @@ API = re.compile(r"/(api(/.*)?|metrics|healthz)", re.DOTALL)
 STATUSES: dict[type[Exception], int] = {
     NotFoundError: 404,
     ConflictError: 409,
-    LockedError: 429,
     InputError: 422,
     AudioError: 422,
     RequestValidationError: 422,

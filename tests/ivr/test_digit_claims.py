@@ -28,6 +28,7 @@ from voiceline.ivr.admin.doctor import examine
 from voiceline.ivr.admin.expiry import expire
 from voiceline.ivr.settings import changed
 from voiceline.ivr.simulation.synthetic import digit_speaker
+from voiceline.ivr.verification.challenges import open_challenge
 from voiceline.ivr.verification.digits import draw_digits, draw_enrolment
 from voiceline.ivr.verification.pin import hash_pin, is_weak, pin_matches
 
@@ -107,7 +108,7 @@ def test_waiting_for_the_digits_of_a_recording_gains_no_more_than_guessing(
     drawn = 0
     for _ in range(10 * 60):
         with suppress(InputError):
-            verifier.challenge("007")
+            open_challenge(home, "007", "command")
             drawn += 1
             if spoil:
                 verifier.verify("007", Audio(silence(3), RATE), digits=Audio(silence(3), RATE))
@@ -124,12 +125,23 @@ def test_a_claim_that_forgets_the_digits_is_one_failure_and_not_two(verifier, ho
     assert Customers(home).show("007").failures == 1
 
 
-def test_a_locked_id_is_given_no_digits_that_could_not_succeed(verifier, speaker, clock):
+def test_the_command_gives_a_locked_id_no_digits(verifier, speaker, clock):
     for _ in range(5):
         verifier.challenge("007")
     done = voiceline("challenge", "007")
     assert (done.returncode, done.stdout, "locked out" in done.stderr) == (2, "", True)
     clock.advance(minutes=10)
+    assert claim(verifier, speaker)
+
+
+def test_digits_drawn_in_a_lock_out_neither_succeed_after_it_nor_prolong_it(
+    verifier, home, speaker, clock
+):
+    for _ in range(6):
+        digits = verifier.challenge("007")
+    clock.advance(seconds=31)
+    assert verifier.verify("007", owner(6), digits=audio(speaker.say(digits))).reason == "locked"
+    assert Customers(home).show("007").failures == 5
     assert claim(verifier, speaker)
 
 

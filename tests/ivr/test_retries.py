@@ -8,7 +8,7 @@ import pytest
 
 from scripts.rigs.voices import PIN, audio, saved, synthetic
 from tests.helpers import ENROLMENT_DIGITS, enrol_with_digits, on_both_databases, voiceline
-from voiceline import Audio, Calls, Customers, InputError, Verifier, recent_alerts
+from voiceline import Audio, Calls, Customers, InputError, Verifier, read_audio, recent_alerts
 from voiceline.dsp.audio import RATE, silence
 from voiceline.ivr.simulation.synthetic import digit_speaker
 from voiceline.ivr.verification import judging, settling
@@ -175,6 +175,12 @@ def test_takes_may_be_bytes_or_open_files(home, speaker, tmp_path):
     digits = {string: io.BytesIO(data(speaker.say(string))) for string in ENROLMENT_DIGITS}
     with pytest.raises(InputError, match="take 2: is empty"):
         verifier.enrol("1", [takes[0], b"", takes[2]], digits=digits)
+    for one in takes[0], "one.wav", tmp_path, io.BytesIO(takes[0]):
+        with pytest.raises(InputError, match="as a list"):
+            verifier.enrol("1", one, digits=digits)
+    with pytest.raises(InputError, match="with its string"):
+        verifier.enrol("1", takes[:5], digits=[*digits.values()])
+    assert read_audio(takes[0]).rate == RATE
     verifier.enrol("1", takes[:5], digits=digits)
     answer = saved(tmp_path / "answer.wav", speaker.say(verifier.challenge("1")))
     with answer.open() as text, pytest.raises(InputError, match=r"answer\.wav is open as text"):

@@ -2,7 +2,6 @@
 
 import logging
 import re
-from functools import partial
 
 import pytest
 
@@ -76,16 +75,12 @@ def test_a_challenge_does_not_show_whether_an_id_exists(web, owner):
         assert len(set(answer.json()["digits"]) & set("0123456789")) == 5
 
 
-def test_a_locked_id_gets_no_challenge_and_is_told_how_long_to_wait(web, owner, clock):
+def test_a_lock_out_does_not_show_whether_an_id_exists_either(web, owner):
     enrol(web.api(), recordings(owner))
-    ask = partial(web.api("verify").post, f"{CUSTOMER}/challenge")
-    assert [ask().status_code for _ in range(5)] == [200] * 5  # and none is answered
-    for wait in 30, 10:
-        refusal = ask()
-        assert (refusal.status_code, list(refusal.json())) == (429, ["error"])
-        assert refusal.headers["Retry-After"] == str(wait)
-        clock.advance(seconds=20)
-    assert ask().status_code == 200
+    api = web.api("verify")
+    asked = [api.post(f"/api/customers/{id}/challenge") for id in ["007", "008"] * 7]
+    assert len({(answer.status_code, *answer.headers, len(answer.text)) for answer in asked}) == 1
+    assert said(verify(api, answers(api, owner.say))) == ("reject", "locked")
 
 
 @pytest.mark.settings(pin=True)

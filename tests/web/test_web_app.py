@@ -78,6 +78,8 @@ def test_a_user_enrols_and_signs_in_despite_slips_and_a_stranger_does_not(site, 
     passes_axe(tab)
 
     tab.get_by_label("I agree").check()
+    begin(tab, "Enrol", email="o'neil@example.com")  # refused before anything is recorded
+    expect(tab.locator("[name=email]:invalid")).to_be_visible()
     begin(tab, "Enrol", pin="1234", email=EMAIL.title())
     for number in range(1, 10):
         answer(tab, f"Recording {number} of 9", nothing if number == 2 else owner.say)

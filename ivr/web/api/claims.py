@@ -66,7 +66,8 @@ async def enrol(
 def challenge(id: str, site: TheSite) -> Any:
     """Five digits for the customer to say, good for one claim within two minutes.
 
-    One that is never answered counts as a failure. An ID that is locked out gets the status 429.
+    One that is never answered counts as a failure. Every ID gets digits, even if it is unknown or
+    locked out, and only the verdict says so.
     """
     return {"digits": site.service.verifier.challenge(id, line="http")}
 
