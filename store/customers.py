@@ -105,6 +105,7 @@ class Details(NamedTuple):
     former_name: str | None
     email: str
     listed_end: datetime | None
+    exempt: Exemption | None
     has_enrolled: bool
     """Even if their voiceprint has gone since a call was accepted."""
 

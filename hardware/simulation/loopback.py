@@ -12,8 +12,8 @@ CHUNK = 5 * FRAME
 
 
 class Loopback(Connection):
-    def __init__(self, caller: Caller) -> None:
-        super().__init__("loopback")
+    def __init__(self, caller: Caller, caller_id: str | None = None) -> None:
+        super().__init__("loopback", caller_id=caller_id)
         self._caller = caller
         self._playout = Playout(partial(self._inbox.put_nowait, Played()))
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
 
-from voiceline.ivr.admin.calls import FRESH, call_id
+from voiceline.ivr.admin.calls import FRESH
 from voiceline.ivr.admin.follow_up import Case, case_of
 from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Reason
@@ -32,7 +32,7 @@ class Caller(NamedTuple):
     """Whose ID was claimed."""
 
     lapsed: str | None
-    """Why a call that was accepted no longer verifies anyone: `old`, `gone` or `shut_out`."""
+    """Why a call that was accepted no longer verifies anyone: a key of `advice.LAPSED`."""
 
     failures: list[Verdict]
     """The other recent ones under that ID, newest first."""
@@ -46,7 +46,7 @@ class Caller(NamedTuple):
 
 
 def recent_callers(home: Home, find: str = "", going: Collection[str] = ()) -> list[Caller]:
-    """Newest first, but not the calls still `going`. `find` is a call's ID, an ID or a number."""
+    """Newest first, but not the calls still `going`. `find` is a customer's ID or a number."""
     with home.store.reading() as tx:
         limit = None if find else MOST + len(going)
         recent = calls.search(tx, since=home.now() - FRESH, limit=limit)
@@ -70,13 +70,20 @@ def _caller(tx: Transaction, verdict: Verdict, raised: Sequence[Alert], now: dat
     cases = [case_of(tx, alert, now) for alert in [*dict.fromkeys(of_id + of_number)][:MOST_ALERTS]]
     if owner and owner.added_at > verdict.at:
         owner = None
-    lapsed = None
-    if verdict.accepted and now - verdict.at > FRESH:
-        lapsed = "old"
-    elif verdict.accepted:
-        lapsed = "gone" if not owner else "shut_out" if shut_out(owner, now) else None
+    lapsed = _lapse(verdict, owner, now) if verdict.accepted else None
     failures = [other for other in others if _failed(other) and other.serial != verdict.serial]
     return Caller(verdict, owner, lapsed, failures, cases)
+
+
+def _lapse(verdict: Verdict, owner: Customer | None, now: datetime) -> str | None:
+    if now - verdict.at > FRESH:
+        return "old"
+    if not owner:
+        return "gone"
+    if shut_out(owner, now):
+        return "shut_out"
+    # An admin resets an ID on finding that an impostor has enrolled under it.
+    return None if owner.enrolled_at and owner.enrolled_at <= verdict.at else "reset"
 
 
 def _failed(verdict: Verdict) -> bool:
@@ -87,7 +94,7 @@ def _failed(verdict: Verdict) -> bool:
 
 def _matches(verdict: Verdict, find: str) -> bool:
     """A telephone may show a number with spaces, or with a 0 in place of the country's code."""
-    if call_id(find) in (verdict.call, verdict.customer, verdict.caller_id):
+    if find in (verdict.customer, verdict.caller_id):
         return True
     typed, number = (calls.bare_number(text) for text in (find, verdict.caller_id or ""))
     typed = typed.lstrip("0")

@@ -62,7 +62,7 @@ class FollowUp:
         with self._home.store.writing() as tx:
             if not (closed := alerts.close(tx, first, serial, self._actor, note, now)):
                 raise ConflictError("that was closed already, so your note was not saved")
-            audit.note_each(tx, self._actor, "close alert", (f"alert {n}" for n in closed))
+            audit.note_each(tx, self._actor, "close alert", (f"number {n}" for n in closed))
 
 
 def case_of(tx: Transaction, alert: Alert, now: datetime) -> Case:

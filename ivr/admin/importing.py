@@ -47,7 +47,7 @@ class Changes:
     """Not listed, and yet not suspended."""
 
     held: list[str] = field(default_factory=list)
-    """Enrolled under another name, by this list or an earlier one, and waiting for an operator."""
+    """Enrolled or exempt under another name, and waiting for an operator since any list."""
 
     codes_withdrawn: list[str] = field(default_factory=list)
     """Given another name before they enrolled, so their code may be with somebody else."""
@@ -141,9 +141,9 @@ class Import:
                 imports.remember(tx, options_to_remember)
 
     def _to_hold(self, tx: Transaction) -> dict[str, str]:
-        """The IDs on which the list would put another name over a voice, with their names now."""
+        """The IDs whose voice or exemption would pass to another name, with their names now."""
         renamed, changes = customers.details(tx, self._renamed).values(), self.changes
-        holds = {each.id: each.name for each in renamed if each.has_enrolled and not each.held}
+        holds = {e.id: e.name for e in renamed if (e.has_enrolled or e.exempt) and not e.held}
         changes.held = sorted({*changes.held, *holds})
         changes.codes_withdrawn = sorted(e.id for e in renamed if e.has_code and not e.has_enrolled)
         return holds

@@ -23,6 +23,7 @@ BAD_PASSWORD = (
     "that name and password did not work. After five wrong tries, even the right password"
     " must wait, for 30 seconds at first and 15 minutes at most"
 )
+ONLY_PROVIDER = "this console takes only single sign-on, and no passwords"
 
 
 class RefusedError(InputError):
@@ -34,6 +35,10 @@ class SignIn(NamedTuple):
     secret: str
 
 
+def is_from_console(link: Token) -> bool:
+    return (link.made_by or "").startswith(CONSOLE)
+
+
 class SignIns:
     def __init__(self, home: Home) -> None:
         self._home = home
@@ -42,11 +47,14 @@ class SignIns:
         """A `password` becomes the operator's own."""
         if not (link := Access(self._home).find_link(key)):
             raise RefusedError(BAD_LINK)
+        if link.is_personal and (password or is_from_console(link)):
+            self._refuse_beside_provider()
         hashed = passwords.hash_new(password, link.name) if password and link.is_personal else None
         with self._home.store.writing(alone=True) as tx:
             return self._spend(tx, key, password=hashed)
 
     def with_password(self, name: str, password: str) -> SignIn:
+        self._refuse_beside_provider()
         tried = self._proved(name, password)
         with self._home.store.writing(alone=True) as tx:
             operator = operators.find(tx, name)
@@ -78,11 +86,10 @@ class SignIns:
 
     def change_password(self, token: Token, current: str, new: str) -> None:
         """It ends their other sign-ins."""
+        self._refuse_beside_provider()
         hashed = passwords.hash_new(new, token.operator)
         with self._home.store.reading() as tx:
             operator = found(tx, token.operator)
-        if operator.identity:
-            raise InputError("you use single sign-on, so you have no password here")
         if operator.password:
             self._proved(operator.name, current)
         with self._home.store.writing(alone=True) as tx:
@@ -94,6 +101,11 @@ class SignIns:
         with self._home.store.writing() as tx:
             if tokens.remove(tx, token.id):
                 audit.note(tx, actor_of(token), "sign out", label_of(token))
+
+    def _refuse_beside_provider(self) -> None:
+        """A password, or a link that an admin makes for themselves, would outlast their account."""
+        if self._home.settings.web.oidc:
+            raise RefusedError(ONLY_PROVIDER)
 
     def _proved(self, name: str, password: str) -> Operator:
         """A try stands as a failure before it is checked, so that many at once gain nothing."""
@@ -125,8 +137,7 @@ class SignIns:
         # It keeps the link's ID, so that revoking the link ends it too.
         signed_in = self._start(tx, link._replace(scope=link.scope.removesuffix(LINK)))
         # A colleague's link always resets, so that nobody can borrow a name unnoticed.
-        from_colleague = (link.made_by or "").startswith(CONSOLE)
-        if link.is_personal and (password or identity or from_colleague):
+        if link.is_personal and (password or identity or is_from_console(link)):
             self._replace_credential(tx, signed_in.token, password, identity)
             if link.made_by != CONSOLE + link.operator:
                 operators.update(tx, link.operator, invited_by=link.made_by)

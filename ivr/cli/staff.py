@@ -171,6 +171,6 @@ def _each(changes: Changes, zone: str | None) -> Iterator[str]:
         "keeps the end date that an operator gave": changes.end_kept,
         "not listed": changes.missing,
         "renamed, so their enrolment code is withdrawn": changes.codes_withdrawn,
-        "held, because it was enrolled under another name": changes.held,
+        "held, because it was enrolled or exempt under another name": changes.held,
     }.items():
         yield from (f"{id}: {what}{named(id)}" for id in ids)

@@ -39,6 +39,7 @@ from voiceline.ivr.simulation.transcript import Remark, Transcript
 from voiceline.ivr.verification.backend import DialogueBackend
 from voiceline.ivr.verification.circumstances import Circumstances
 from voiceline.ivr.verification.digits import draw_digits, draw_enrolment
+from voiceline.ivr.verification.likeness import alert_to_shared_voice
 from voiceline.ivr.verification.sources import samples_of
 from voiceline.ivr.verification.verifier import Verifier
 from voiceline.ivr.verification.warmup import warm_up
@@ -135,7 +136,12 @@ class Simulator:
         Verifier(self.home).enrol(customer, takes, digits=strings, pin=pin, actor="simulator")
 
     def call(
-        self, *steps: Step, line: LineModel = GOOD_LINE, seed: int | None = None, keep: bool = True
+        self,
+        *steps: Step,
+        line: LineModel = GOOD_LINE,
+        seed: int | None = None,
+        keep: bool = True,
+        caller_id: str | None = None,
     ) -> SimulatedCall:
         """The seed decides the noise and the digits. By default it is the number of the call.
 
@@ -146,10 +152,12 @@ class Simulator:
         caller, transcript = self.caller(steps, line, seed), Transcript()
         home = self.home if keep else self.home.for_rehearsal()
         backend = DialogueBackend(home, _Seeded(seed, requires_digits=not self._is_temporary))
-        connection = Loopback(caller)
+        connection = Loopback(caller, caller_id)
         connection.languages = self.languages
         call = Call(connection, backend, self._prompts, transcript.watch)
         verdict = self._thread.submit(self._runner.run, call.run()).result()
+        if verdict.decision == "enrolled":
+            alert_to_shared_voice(home, call.attempt.customer, call.attempt.application, verdict)
         label = label_for(verdict, call.takes)
         return SimulatedCall(verdict, transcript.remarks, caller.sides, label, call.takes)
 

@@ -23,6 +23,7 @@ LAPSED = {
     "old": "This call was accepted, but too long ago to rely on",
     "gone": "This call was accepted, but its ID has since been deleted or given to someone else",
     "shut_out": "This call was accepted, but its ID has since been suspended, held or ended",
+    "reset": "This call was accepted, but that voiceprint has since been erased or replaced",
 }
 
 CALL_BACK = "Do nothing for them on this call. Call back on the number that you hold."

@@ -62,3 +62,14 @@ def test_declining_erases_the_voice_and_no_file_brings_it_back(verifier, home, p
         verifier.enrol("007", [audio(take) for take in synthetic("owner")[5:]])
     verifier.verify("007", audio(synthetic("owner")[0]))
     assert dump(home)["voiceprints"] == dump(home)["fingerprints"] == []
+
+
+@on_both_databases
+def test_an_exemption_passes_to_another_name_only_on_an_operators_word(people):
+    people.import_list(b"id,name\n1,Ann Lee\n2,Bo Ek\n")
+    for id in "12":
+        people.exempt(id, "declined")
+    assert people.import_list(b"id,name\n1,Ann Ek\n2,Cy Ng\n", update=True).held == ["1", "2"]
+    people.confirm("1")
+    people.reset("2")
+    assert [people.describe(id)["status"] for id in "12"] == ["declined", "not enrolled"]

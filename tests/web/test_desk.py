@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from scripts.rigs.voices import synthetic
+from scripts.rigs.voices import audio, synthetic
 from tests.helpers import PATIENCE, on_both_databases
 from tests.web.operating import expect, go, press, shows, sign_in
 from tests.web.website import converse, logged
@@ -71,9 +71,9 @@ def test_reception_finds_a_call_and_sees_the_attack_behind_it(web, agent):
     expect(agent.locator("main button:visible")).to_have_count(0)
 
 
-def test_a_pop_up_verifies_nobody_on_a_call_that_is_missing_old_or_overtaken(web, clock):
+@pytest.mark.settings(challenge=False, pin=False)
+def test_a_pop_up_verifies_nobody_on_a_call_that_is_missing_old_or_overtaken(web, verifier, clock):
     customers, agent = Customers(web.home), web.signed_in(name="sam", role="agent")
-    customers.add("007", "Ann Lee")
     logged(web.home, "good", customer="007", caller_id=NUMBER, **ACCEPT)
 
     def verifies(query):
@@ -81,13 +81,23 @@ def test_a_pop_up_verifies_nobody_on_a_call_that_is_missing_old_or_overtaken(web
         assert ("Verified" in page) != ("NOT VERIFIED" in page)
         return "Verified" in page
 
-    assert all(map(verifies, ["call=good", f"find={NUMBER}"]))
+    assert all(map(verifies, ["call=good", "find=good", f"find={NUMBER}"]))
     assert not any(map(verifies, ["call=", "call=007", "find=", "find=anonymous", "find=123"]))
     customers.suspend("007")
     assert not verifies("call=good")
     customers.resume("007")
     clock.advance(minutes=16)
     assert not verifies("call=good")
+    assert "too long ago" in agent.get("/desk?find=good").text
+
+    for _ in range(2):
+        logged(web.home, "twice", customer="007", **ACCEPT)
+    assert not verifies("find=twice")
+    logged(web.home, "later", customer="007", **ACCEPT)
+    assert verifies("call=later")
+    clock.advance(seconds=1)
+    verifier.enrol("007", [audio(take) for take in synthetic("owner")[5:]], replace=True)
+    assert not verifies("call=later")
 
     with web.socket(web.signed_in()) as line:
         assert json.loads(line.recv(PATIENCE))

@@ -6,13 +6,15 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from msgspec.structs import replace
 
 from scripts.rigs.glewlwyd import SECRET, glewlwyd
 from tests.helpers import free_port
 from tests.needs import need_module
 from tests.web.operating import expect, go
-from tests.web.website import website
+from tests.web.website import follow, website
 from voiceline.ivr.admin.operators import Operators
+from voiceline.ivr.admin.sign_ins import SignIns
 from voiceline.ivr.settings.web import OidcSettings
 from voiceline.ivr.web.oidc import role_in
 
@@ -72,6 +74,31 @@ def test_an_invited_operator_has_the_providers_role_until_either_side_puts_them_
     provider.set_roles("ana", ["admin"])
     Operators(web.home).remove("Ana Peña")
     assert sign_on()[1].status_code == 403
+
+
+def test_no_password_or_link_of_ones_own_gets_round_the_provider(web, tab):
+    password = "a way round the provider"
+    settings, browser = web.home.settings, web.client(headers={"Origin": web.url})
+    web.home.settings = replace(settings, web=replace(settings.web, oidc=None))
+    SignIns(web.home).with_link(web.access.invite("early"), password)
+    web.home.settings = settings
+    assert browser.post("/sign-in", data={"name": "early", "password": password}).status_code == 403
+
+    chosen = dict.fromkeys(["password", "again"], password)
+    assert browser.post("/sign-in", data={"key": web.access.invite("pat")} | chosen).is_error
+    pat = web.signed_in()  # by a link from the terminal, as when the provider is down
+    assert pat.post("/account", data=chosen).status_code == 422
+    page = pat.post("/access/link", data={"name": "pat"}).text
+    assert "Needs a new link" in page
+    link = re.search(r"http\S+key=\w+", page)[0]
+    assert follow(browser, link).status_code == 403
+    for url in link, f"{web.url}/sign-in":
+        tab.goto(url)
+        expect(tab.get_by_role("link", name="Use single sign-on")).to_be_visible()
+        expect(tab.locator("main form")).to_have_count(0)
+    made = pat.post("/access", data={"name": "lobby", "scope": "kiosk"}).text
+    kiosk = re.search(r"http\S+key=\w+", made)[0]
+    assert follow(browser, kiosk).headers["location"] == "/kiosk"
 
 
 def test_an_answer_works_only_once_and_in_the_browser_that_asked(web, provider):

@@ -91,5 +91,6 @@ def access_page(request: Request, site: Site, **values: object) -> Response:
         api_scopes=API_SCOPES,
         link_to=site.settings.link,
         link_minutes=LINK_MINUTES,
+        ways_in=("single sign-on" if site.provider else "password", "link"),
         **nothing | values,
     )

@@ -78,25 +78,25 @@ def reset(id: str, request: Request, site: TheSite, customers: TheCustomers) -> 
 @router.post("/customers/{id}/unlock")
 def unlock(id: str, customers: TheCustomers) -> Response:
     customers.unlock(id)
-    return RedirectResponse(f"/customers/{id}", 303)
+    return RedirectResponse(f"/customers/{id}?done=unlock", 303)
 
 
 @router.post("/customers/{id}/suspend")
 def suspend(id: str, customers: TheCustomers) -> Response:
     customers.suspend(id)
-    return RedirectResponse(f"/customers/{id}", 303)
+    return RedirectResponse(f"/customers/{id}?done=suspend", 303)
 
 
 @router.post("/customers/{id}/resume")
 def resume(id: str, customers: TheCustomers) -> Response:
     customers.resume(id)
-    return RedirectResponse(f"/customers/{id}", 303)
+    return RedirectResponse(f"/customers/{id}?done=resume", 303)
 
 
 @router.post("/customers/{id}/confirm")
 def confirm(id: str, customers: TheCustomers) -> Response:
     customers.confirm(id)
-    return RedirectResponse(f"/customers/{id}", 303)
+    return RedirectResponse(f"/customers/{id}?done=confirm", 303)
 
 
 @router.post("/customers/{id}/exempt")

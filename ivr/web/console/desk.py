@@ -21,6 +21,9 @@ async def desk(request: Request, site: TheSite, find: Words = "") -> Response:
         callers = await run_in_threadpool(callers_in, site.home, found)
     elif "find" in request.query_params and not find.strip():
         callers = []  # as from a softphone, when the number is withheld
+    elif find and (verdict := await latest_verdict(site, find.strip())) is not None:
+        # However old, since an agent hands a call's ID on to an admin.
+        callers = await run_in_threadpool(callers_in, site.home, [verdict])
     else:
         going = {call.verdict.call for call in site.service.calls if not call.settled}
         callers = await run_in_threadpool(recent_callers, site.home, find.strip(), going)

@@ -15,7 +15,7 @@ from voiceline.hardware.events import HungUp
 from voiceline.hardware.line import Connection
 from voiceline.ivr.admin.access import LINK_MINUTES, Access
 from voiceline.ivr.admin.operators import ROLES, Operators
-from voiceline.ivr.admin.sign_ins import BAD_LINK, RefusedError, SignIn, SignIns
+from voiceline.ivr.admin.sign_ins import BAD_LINK, RefusedError, SignIn, SignIns, is_from_console
 from voiceline.ivr.errors import InputError, NotFoundError
 from voiceline.ivr.outcome import Reason
 from voiceline.ivr.web.oidc import Provider
@@ -187,6 +187,7 @@ def _page(
         error=str(error or ""),
         ended=site.cookie in request.cookies and not request.state.token,
         has_provider=bool(site.provider),
+        needs_provider=bool(site.provider and link and link.is_personal and is_from_console(link)),
     )
 
 
@@ -194,4 +195,5 @@ def _account(
     request: Request, site: Site, token: Token, error: str = "", *, saved: bool = False
 ) -> Response:
     me, status = Operators(site.home).show(token.operator), 422 if error else 200
-    return page(request, "account.html", status, me=me, roles=ROLES, error=error, saved=saved)
+    told = {"error": error, "saved": saved, "has_provider": bool(site.provider)}
+    return page(request, "account.html", status, me=me, roles=ROLES, **told)
