@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from voiceline.ivr.admin.calls import FRESH
-from voiceline.ivr.admin.follow_up import Case, case_of
+from voiceline.ivr.admin.follow_up import OF_VOICES, Case, case_of
 from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Reason
 from voiceline.ivr.verification.restrictions import shut_out
@@ -44,6 +44,15 @@ class Caller(NamedTuple):
     def is_verified(self) -> bool:
         return self.verdict.accepted and not self.lapsed
 
+    @property
+    def is_doubted(self) -> bool:
+        """Whether an open alert says that the voice under this ID may be somebody else's."""
+        raised = (case.alert for case in self.alerts if not case.alert.closed_at)
+        return any(
+            it.alert in OF_VOICES and self.verdict.customer in (it.customer, it.other_customer)
+            for it in raised
+        )
+
 
 def recent_callers(home: Home, find: str = "", going: Collection[str] = ()) -> list[Caller]:
     """Newest first, but not the calls still `going`. `find` is a customer's ID or a number."""
@@ -66,6 +75,7 @@ def _caller(tx: Transaction, verdict: Verdict, raised: Sequence[Alert], now: dat
     owner = customers.find(tx, id)
     others = calls.search(tx, customer=id, since=now - LATELY, limit=MOST_EARLIER)
     of_id = [alert for alert in raised if id in (alert.customer, alert.other_customer)]
+    of_id.sort(key=lambda alert: (bool(alert.closed_at), alert.alert not in OF_VOICES))
     of_number = [alert for alert in raised if alert.caller_id == number and now - alert.at < LATELY]
     cases = [case_of(tx, alert, now) for alert in [*dict.fromkeys(of_id + of_number)][:MOST_ALERTS]]
     if owner and owner.added_at > verdict.at:

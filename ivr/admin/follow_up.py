@@ -17,6 +17,8 @@ MAX_NOTE = 1000
 AROUND = timedelta(minutes=20)
 """The time in which failures are counted, and an alert is not repeated, with a call's length."""
 
+OF_VOICES = AlertKind.CHANGED_VOICE, AlertKind.SHARED_VOICE
+
 
 class Case(NamedTuple):
     alert: Alert
@@ -86,4 +88,6 @@ def filters_for(alert: Alert) -> dict[str, Any] | None:
         return around
     if alert.alert == AlertKind.MANY_IDS and alert.caller_id:
         return {"caller": alert.caller_id} | around
+    if alert.alert in OF_VOICES:
+        until = {}  # whoever enrolled can get in from then on
     return {"customer": alert.customer} | until if alert.customer else None

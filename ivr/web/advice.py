@@ -26,6 +26,7 @@ LAPSED = {
     "reset": "This call was accepted, but that voiceprint has since been erased or replaced",
 }
 
+DOUBTED = "An open alert doubts whose voice this ID has. Call back before you do anything."
 CALL_BACK = "Do nothing for them on this call. Call back on the number that you hold."
 SUSPECT = (
     "This may be an impostor. Change and reveal nothing, do not unlock the ID, and tell an admin."

@@ -100,3 +100,12 @@ def test_calls_are_filtered_by_number_everywhere(web):
         assert ("960123" in text, "960999" in text) == (True, False)
     printed = voiceline("calls", "--caller", NUMBER, "--customer", "1", "--json").stdout
     assert json.loads(printed)["caller_id"] == NUMBER
+
+
+def test_an_alert_about_a_voice_leads_to_the_calls_long_after_it(home, clock):
+    Customers(home).add("007")
+    raise_alert(home, AlertKind.CHANGED_VOICE, "another voice", logged(home, customer="007"))
+    clock.advance(days=1)
+    later = logged(home, customer="007", decision="accept", reason="match")
+    (case,) = FollowUp(home).recent(1)
+    assert FollowUp(home).calls_behind(case.alert, 1)[0].serial == later.serial
