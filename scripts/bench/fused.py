@@ -10,7 +10,6 @@ on the embeddings, and keeps them in the temporary folder.
 """
 
 import argparse
-import csv
 import time
 from collections import defaultdict
 from functools import cache
@@ -19,11 +18,12 @@ from pathlib import Path
 import numpy as np
 
 from scripts.bench import digits as bench_digits
+from scripts.bench.sets import Fold, Said, read_set
 from scripts.bench.tables import row, table
 from scripts.bench.trials import part_of, without_speakers
 from scripts.fit import aligned as fit_aligned
 from scripts.fit import digits as fit_digits
-from scripts.fit.fused import fit, gather, heard
+from scripts.fit.fused import fit, gather
 from scripts.rigs.conditions import Condition, spoken
 from scripts.rigs.partial import WHOLE, spliced
 from scripts.rigs.speaker_models import Once, Remembering
@@ -36,8 +36,8 @@ from voiceline.dsp.engines.fused.common import own_cohort
 from voiceline.dsp.engines.fused.digits import FusedDigits
 from voiceline.dsp.engines.fused.model import Model, blank
 from voiceline.dsp.engines.fused.network import Network
-from voiceline.dsp.files import read_audio
 from voiceline.dsp.takes.take import Take
+from voiceline.ivr.evaluation.panel import trial_take
 from voiceline.ivr.evaluation.rates import equal_error_rate
 from voiceline.ivr.settings import Settings
 from voiceline.ivr.verification.cohort import cohort_among
@@ -82,33 +82,6 @@ def refitted():
     }
 
 
-def folds_of(folder):
-    """Of a built set: each customer's recordings, and (customer, caller, kind, recording)."""
-
-    @cache
-    def said(path, digits):
-        return (digits, audio(path)) if digits else audio(path)
-
-    def rows(fold, name):
-        corpus = fold.name.split("-")[0].replace("turn", "calls")
-        with (fold / name).open(newline="") as file:
-            for cells in csv.DictReader(file):
-                path = (fold / cells["file"]).resolve()
-                yield f"{corpus}/{cells['customer']}", cells.get("kind"), path, cells.get("digits")
-
-    audio, folds = cache(lambda path: read_audio(path).at()), sorted(folder.iterdir())
-    keys = [list(rows(fold, "key.csv")) for fold in folds]
-    speakers = {path: who for key in keys for who, kind, path, _ in key if kind == "genuine"}
-    called_once = {len(own[0]): who for who, own in spoken("calls").items() if len(own) == 1}
-    for fold, key in zip(folds, keys, strict=True):
-        enrolments = defaultdict(list)
-        for customer, _, path, digits in rows(fold, "enrol.csv"):
-            enrolments[customer].append(said(path, digits))
-        callers = (speakers.get(path) or called_once[len(audio(path))] for _, _, path, _ in key)
-        pairs = zip(key, callers, strict=True)
-        yield enrolments, [(c, who, kind, said(*rest)) for (c, kind, *rest), who in pairs]
-
-
 def judge(judges, kind, folds):
     """For each scorer, a row of `COLUMNS` for each trial."""
     found = defaultdict(dict)
@@ -125,12 +98,12 @@ def judge_fold(judges, kind, enrolments, trials):
     listener, takes, cohorts = judges.listener(kind), {}, {}
 
     def analysed(said):
-        return listener.analyse(said) if kind is Fused else listener.analyse(said[1], said[0])
+        return listener.analyse(said.samples, said.digits)
 
     templates = {who: listener.enrol([*map(analysed, own)]) for who, own in enrolments.items()}
     for customer, caller, _, said in trials:
         if id(said) not in takes:
-            takes[id(said)] = heard(listener, said).analysis
+            takes[id(said)] = trial_take(listener, Take(said.samples), said.digits).analysis
         if not (take := takes[id(said)]):
             yield [(UNUSABLE, UNUSABLE, 0.0)] * 3
             continue
@@ -194,9 +167,9 @@ def is_accepted(phrase, digits):
 def print_parts(judges):
     """Above 0, good digits could carry a part of the phrase."""
     folds = (
-        (
-            {owner.speaker: owner.enrolment for owner in owners},
-            [(o.speaker, o.speaker, kind, said) for o in owners for kind, said in o.claims],
+        Fold(
+            {owner.speaker: [Said("", take) for take in owner.enrolment] for owner in owners},
+            [(o.speaker, o.speaker, kind, Said("", t)) for o in owners for kind, t in o.claims],
         )
         for n, owners in enumerate(spliced(Condition("fused parts", enrolments=(3,)), tests=0))
         if n % 2 == 0
@@ -231,7 +204,7 @@ def main():
         (FusedDigits, arguments.sets, ("spoken", "spoken-field", "spliced")),
     ):
         for name in names:
-            found[name] = judge(judges, kind, folds_of(folder / name))
+            found[name] = judge(judges, kind, read_set(folder / name))
             print_set(name, found[name], THRESHOLDS[kind])
     print_claims(found["field"], found["spliced"])
     print_parts(judges)

@@ -1,6 +1,5 @@
 """Claims judged as the service judges them, each by constants fitted without its two speakers."""
 
-import csv
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scripts.bench.sets import read_set
 from scripts.fit.aligned import fit
-from scripts.rigs.conditions import corpus_of, spoken
+from scripts.rigs.conditions import corpus_of
 from voiceline.dsp.engines.aligned import Aligned
 from voiceline.dsp.engines.base import Match
-from voiceline.dsp.files import read_audio
 from voiceline.dsp.takes.take import Take
 from voiceline.ivr.evaluation.bootstrap import Bootstrap
 from voiceline.ivr.evaluation.panel import judge_one, trial_take
@@ -99,28 +98,17 @@ class Installation:
 
 
 def benchmark(folder):
-    """The folds of one set that bench.py has built, with their speakers worked out."""
-
-    def rows(fold, name):
-        with (fold / name).open(newline="") as file:
-            corpus = "calls" if folder.name == "calls" else fold.name.split("-")[0]
-            for row in csv.DictReader(file):
-                yield f"{corpus}/{row['customer']}", (fold / row["file"]).resolve(), row.get("kind")
-
-    folds = sorted(folder.iterdir())
-    keys = [row for fold in folds for row in rows(fold, "key.csv")]
-    samples = {path: read_audio(path).at() for path in {path for _, path, _ in keys}}
-    speakers = {path: customer for customer, path, kind in keys if kind == "genuine"}
-    callers = {len(own[0]): caller for caller, own in spoken("calls").items() if len(own) == 1}
-    takes = {path: usable(take) for path, take in samples.items()}
-    for fold in folds:
-        installation = Installation({}, {})
-        for customer, path, _ in rows(fold, "enrol.csv"):
-            take = SHIPPED.analyse(read_audio(path).at())
-            installation.enrolments.setdefault(customer, []).append(take)
-        for customer, path, kind in rows(fold, "key.csv"):
-            caller = speakers.get(path) or callers[len(samples[path])]
-            installation.claims.setdefault((customer, caller, kind), []).append(takes[path])
+    """The folds of one set that is already built."""
+    for fold in read_set(folder):
+        enrolments = {
+            customer: [SHIPPED.analyse(said.samples) for said in own]
+            for customer, own in fold.enrolments.items()
+        }
+        installation, takes = Installation(enrolments, {}), {}
+        for *claim, said in fold.trials:
+            if id(said) not in takes:
+                takes[id(said)] = usable(said.samples)
+            installation.claims.setdefault(tuple(claim), []).append(takes[id(said)])
         yield installation
 
 

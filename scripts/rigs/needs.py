@@ -34,6 +34,11 @@ def need_digits():
     return _need_shared("digits")
 
 
+def need_voices():
+    """The folder of many more speakers."""
+    return _need_shared("voices")
+
+
 def _need_shared(name):
     if not SHARED.is_dir():  # nothing can install the corpora, so even CI may lack them
         raise SkipTest("needs the corpora in ../shared")

@@ -78,9 +78,13 @@ class Talker:
     snr_db: float | None = None
     """Of the speaker's surroundings, before any line."""
 
+    recordings: dict | None = None
+    """The takes of each digit, if they are not those of `words()`."""
+
     def say(self, digits, takes, pace, rng):
         """`takes` says which recording of each digit to use."""
-        parts = [words()[self.speaker][d][n] for d, n in zip(digits, takes, strict=True)]
+        own = self.recordings or words()[self.speaker]
+        parts = [own[d][n] for d, n in zip(digits, takes, strict=True)]
         if self.lilt:
             rises = np.exp(rng.normal(rng.normal(0, self.lilt / 2), self.lilt, len(parts)))
             gains = np.exp(rng.normal(0, 5 * self.lilt, len(parts)))
