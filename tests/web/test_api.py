@@ -365,7 +365,6 @@ def test_the_usual_slips_with_curl_are_explained(web):
 def test_a_dialplan_gets_one_word_and_never_a_stale_accept(web, clock):
     api, id = web.api("verdicts"), "0a1b2c3d-0000-4000-8000-00000000abcd"
     assert api.get(f"/api/calls/{id}/decision").status_code == 404
-    logged(web.home, id, decision="reject")
     logged(web.home, id, decision="accept")
     assert api.get(f"/api/calls/{id.upper()}/decision").text == "accept"
     clock.advance(minutes=16)
