@@ -10,8 +10,10 @@ from voiceline.ivr.errors import InputError, NotFoundError
 from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Decision, Reason
 from voiceline.ivr.times.moments import When, day_of, end_of, period, start_of, zone_named
+from voiceline.ivr.verification.restrictions import shut_out
 from voiceline.store import audit, calls, customers, traffic
 from voiceline.store.calls import Verdict
+from voiceline.store.customers import Customer
 from voiceline.store.traffic import Visits
 
 FRESH = timedelta(minutes=15)
@@ -177,11 +179,12 @@ class Calls:
             return calls.find(tx, call_id(call))
 
     def who(self, call: str | Verdict | None) -> Verified:
-        """Whom a call verified. All but a recent accept give the same error."""
+        """Whom a call verified. All but an accept that has not lapsed give the same error."""
         verdict = self.find(call) if isinstance(call, str) else call
-        if verdict and verdict.accepted and self.is_fresh(verdict):
-            [owner] = self._owners([verdict])
-            if owner and not owner.held:  # or else the ID may now stand for another person
+        if verdict and verdict.accepted:
+            with self._home.store.reading() as tx:
+                owner = customers.find(tx, verdict.customer or "")
+            if owner and not lapse_of(verdict, owner, self._home.now()):
                 return Verified(owner.id, owner.name)
         minutes = FRESH // timedelta(minutes=1)
         raise NotFoundError(
@@ -206,6 +209,18 @@ class Calls:
                 row = vars(verdict) | {"at": at, "factors": " ".join(verdict.factors), "name": name}
                 rows.append([row[column] for column in COLUMNS])
             yield rows
+
+
+def lapse_of(verdict: Verdict, owner: Customer | None, now: datetime) -> str | None:
+    """Why an accepted call no longer verifies `owner`, who has its ID now. None if it does."""
+    if now - verdict.at > FRESH:
+        return "old"
+    if not owner or owner.added_at > verdict.at:
+        return "gone"
+    if shut_out(owner, now):
+        return "shut_out"
+    # An admin resets an ID on finding that an impostor has enrolled under it.
+    return None if owner.enrolled_at and owner.enrolled_at <= verdict.at else "reset"
 
 
 def call_id(text: str) -> str:

@@ -5,11 +5,10 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
 
-from voiceline.ivr.admin.calls import FRESH
+from voiceline.ivr.admin.calls import FRESH, lapse_of
 from voiceline.ivr.admin.follow_up import OF_VOICES, Case, case_of
 from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Reason
-from voiceline.ivr.verification.restrictions import shut_out
 from voiceline.store import alerts, calls, customers
 from voiceline.store.alerts import Alert
 from voiceline.store.calls import Verdict
@@ -80,20 +79,9 @@ def _caller(tx: Transaction, verdict: Verdict, raised: Sequence[Alert], now: dat
     cases = [case_of(tx, alert, now) for alert in [*dict.fromkeys(of_id + of_number)][:MOST_ALERTS]]
     if owner and owner.added_at > verdict.at:
         owner = None
-    lapsed = _lapse(verdict, owner, now) if verdict.accepted else None
+    lapsed = lapse_of(verdict, owner, now) if verdict.accepted else None
     failures = [other for other in others if _failed(other) and other.serial != verdict.serial]
     return Caller(verdict, owner, lapsed, failures, cases)
-
-
-def _lapse(verdict: Verdict, owner: Customer | None, now: datetime) -> str | None:
-    if now - verdict.at > FRESH:
-        return "old"
-    if not owner:
-        return "gone"
-    if shut_out(owner, now):
-        return "shut_out"
-    # An admin resets an ID on finding that an impostor has enrolled under it.
-    return None if owner.enrolled_at and owner.enrolled_at <= verdict.at else "reset"
 
 
 def _failed(verdict: Verdict) -> bool:

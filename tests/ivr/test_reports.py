@@ -113,8 +113,8 @@ def test_a_workbook_keeps_zeros_and_accents_and_holds_no_formula(log, home, tmp_
     assert {"export report", "export calls", "export customers"} <= audited
 
 
-def test_only_a_recent_accept_says_who_was_verified(home, clock):
-    Customers(home).add("007", "Gate")
+def test_only_a_recent_accept_says_who_was_verified(verifier, home, clock):
+    Customers(home).edit("007", name="Gate")
     logged(home, "good", customer="007", decision="accept")
     logged(home, "again", customer="007", decision="accept")
     logged(home, "again", customer="007", decision="reject")

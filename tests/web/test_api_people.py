@@ -86,16 +86,38 @@ def test_the_log_and_the_report_have_names(web):
         ("", "007"),
     ],
 )
-def test_an_agent_sees_who_was_verified(web, name, plain):
-    Customers(web.home).add("007", name)
+def test_an_agent_sees_who_was_verified(verifier, web, name, plain):
+    Customers(web.home).edit("007", name=name)
     logged(web.home, "1", customer="007", decision="accept")
     agent = web.api("names")
     assert agent.get("/api/calls/1/who").json() == {"customer": "007", "name": name}
     assert agent.get("/api/calls/1/name").text == plain
 
 
-def test_any_other_call_gives_an_agent_the_same_one_word(web, clock):
-    Customers(web.home).add("007", "Gate")
+@pytest.mark.parametrize("change", ["suspend", "end", "reset", "enrol", "delete", "reuse the ID"])
+def test_a_call_lapses_at_the_desk_and_in_the_api_alike(verifier, web, clock, change):
+    def verified():
+        answers = [api.get(f"/api/calls/1/{part}").is_success for part in ("who", "name")]
+        return [*answers, "NOT VERIFIED" not in desk.get("/desk?call=1").text]
+
+    people, api, desk = Customers(web.home), web.api("names"), web.signed_in()
+    logged(web.home, "1", customer="007", decision="accept")
+    assert verified() == [True] * 3
+    clock.advance(seconds=1)
+    if change == "suspend":
+        people.suspend("007")
+    if change == "end":
+        people.edit("007", ends="2020-01-01")
+    if change == "reset":
+        people.reset("007")
+    if change in ("delete", "reuse the ID"):
+        people.delete("007")
+    if change in ("enrol", "reuse the ID"):
+        verifier.enrol("007", [*map(voices.audio, voices.synthetic("owner")[5:])], replace=True)
+    assert verified() == [False] * 3
+
+
+def test_any_other_call_gives_an_agent_the_same_one_word(verifier, web, clock):
     logged(web.home, "old", customer="007", decision="accept")
     clock.advance(minutes=16)
     logged(web.home, "good", customer="007", decision="accept")

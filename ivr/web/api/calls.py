@@ -71,7 +71,7 @@ async def show_decision(id: str, site: TheSite) -> str:
 
 @router.get("/api/calls/{id}/who", response_model=shapes.VerifiedJson)
 async def show_who(id: str, site: TheSite) -> Any:
-    """Whom a call verified, if it began in the last 15 minutes."""
+    """Whom a call verified, if it began in the last 15 minutes and has not lapsed since."""
     return (await run_in_threadpool(Calls(site.home).who, await latest_verdict(site, id)))._asdict()
 
 
