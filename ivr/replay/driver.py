@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
 from voiceline.dsp.audio import RATE
@@ -42,6 +43,9 @@ def replay(
     With `customer`, it is a claim to that ID, whatever keys it holds. With `menu`, the first key
     in a recording made elsewhere chose a language.
     """
+    if not isinstance(path, PathLike | str):
+        kind = type(path).__name__
+        raise InputError(f"replay takes a path, and not {kind}: save the call as a file first")
     attempt, _ = replayed(home, Path(path), customer, channel, raw, menu=menu)
     return replace(attempt.verdict, serial=None)
 

@@ -82,6 +82,14 @@ def test_a_key_after_the_phrase_is_no_part_of_the_id(verifier, home, tmp_path):
     assert replay(home, path).accepted
 
 
+def test_a_call_that_is_not_given_by_its_path_is_refused_clearly(home, tmp_path):
+    path = record(tmp_path / "call.wav", "007#")
+    with path.open("rb") as file:
+        for source in path.read_bytes(), file:
+            with pytest.raises(InputError, match="replay takes a path"):
+                replay(home, source)
+
+
 def two_sided(path, caller, agent, mix):
     """Keys on the first side, then what the agent says, then what the caller says."""
     keys = np.r_[silence(0.5), key_tones("007#"), silence(1)]
