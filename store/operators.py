@@ -27,10 +27,6 @@ class Operator(NamedTuple):
     failures: int = 0
     locked_until: datetime | None = None
 
-    @property
-    def signs_in_by(self) -> str:
-        return "password" if self.password else "single sign-on" if self.identity else "link"
-
 
 def add(tx: Transaction, operator: Operator) -> None:
     tx.sql.execute(operators.insert().values(operator._asdict()))

@@ -70,7 +70,7 @@ class Access:
             if operator and only_new:
                 raise ConflictError(f"{operator.name} is an operator already")
             if operator and role:
-                change_role(tx, self._actor, operator, role, self._home.now())
+                change_role(tx, self._actor, operator, role, self._home)
             operator = operator or self._add_operator(tx, name, role or "admin")
             return self._link(tx, operator.name, "console", operator)
 

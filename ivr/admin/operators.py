@@ -37,6 +37,12 @@ class Operators:
         with self._home.store.reading() as tx:
             return found(tx, name)
 
+    def signs_in_by(self, operator: Operator) -> str:
+        """With a provider no password works, and without one no single sign-on does."""
+        if self._home.settings.web.oidc:
+            return "single sign-on" if operator.identity else "link"
+        return "password" if operator.password else "link"
+
     def holdings(self, name: str) -> list[Token]:
         """What would end with them."""
         with self._home.store.reading() as tx:
@@ -56,7 +62,7 @@ class Operators:
     def set_role(self, name: str, role: str) -> None:
         with self._home.store.writing(alone=True) as tx:
             check_actor(tx, self._actor)
-            change_role(tx, self._actor, found(tx, name), role, self._home.now())
+            change_role(tx, self._actor, found(tx, name), role, self._home)
 
     def remove(self, *names: str, force: bool = False) -> list[Token]:
         """Remove all of these or none, and give what ended. `force` allows the last admin."""
@@ -65,7 +71,7 @@ class Operators:
             check_actor(tx, self._actor)
             for operator in {found(tx, name): None for name in names}:
                 if not force:
-                    _keep_an_admin(tx, operator, now)
+                    _keep_an_admin(tx, operator, self._home)
                 ended += end(tx, self._actor, holdings(tx, operator, now))
                 operators.remove(tx, operator.name)
                 audit.note(tx, self._actor, "remove operator", f"{operator.name} ({operator.role})")
@@ -96,10 +102,11 @@ def holdings(tx: Transaction, operator: Operator, now: datetime) -> list[Token]:
     return [token for token in valid if token.operator == name or token.made_by == CONSOLE + name]
 
 
-def change_role(tx: Transaction, actor: str, operator: Operator, role: str, now: datetime) -> None:
+def change_role(tx: Transaction, actor: str, operator: Operator, role: str, home: Home) -> None:
     """Refuses a change that would stop a program, or leave no admin."""
+    now = home.now()
     if checked_role(role) == "agent":
-        _keep_an_admin(tx, operator, now)
+        _keep_an_admin(tx, operator, home)
         if names := [token.name for token in holdings(tx, operator, now) if not token.is_personal]:
             raise ConflictError(
                 f"an agent cannot own a token: first revoke or take over {', '.join(names)}"
@@ -127,8 +134,9 @@ def label_of(token: Token) -> str:
     return f"{token.name} ({token.scope}, {token.id})"
 
 
-def _keep_an_admin(tx: Transaction, leaver: Operator, now: datetime) -> None:
-    """An admin who has never used their link is no stand-in for one who can sign in."""
+def _keep_an_admin(tx: Transaction, leaver: Operator, home: Home) -> None:
+    """An admin who needs a link is no stand-in for one who can sign in."""
+    now, signs_in_by = home.now(), Operators(home).signs_in_by
     ending = holdings(tx, leaver, now)
     signed_in = {
         token.operator
@@ -136,6 +144,6 @@ def _keep_an_admin(tx: Transaction, leaver: Operator, now: datetime) -> None:
         if token.scope == "console" and (token.operator == leaver.name or token not in ending)
     }
     admins = [each for each in operators.everyone(tx) if each.role == "admin"]
-    able = [each for each in admins if each.signs_in_by != "link" or each.name in signed_in]
+    able = [each for each in admins if signs_in_by(each) != "link" or each.name in signed_in]
     if [each.name for each in able or admins] == [leaver.name]:
         raise LastAdminError(leaver.name)

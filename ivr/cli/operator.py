@@ -57,15 +57,16 @@ def list_(json: Json = False) -> None:
     from voiceline.ivr.admin.operators import Operators
 
     with open_home() as home:
-        everyone = Operators(home).everyone()
+        operators = Operators(home)
+        everyone = [(each, operators.signs_in_by(each)) for each in operators.everyone()]
     if not json:
-        rows = ((o.name, o.role, o.signs_in_by, o.signed_in_at, o.invited_by) for o in everyone)
+        rows = ((o.name, o.role, way, o.signed_in_at, o.invited_by) for o, way in everyone)
         print_table(("Name", "Role", "Signs in by", "Last sign-in", "Invited by"), rows)
         return
-    for each in everyone:
-        fields = "name", "role", "signs_in_by", "invited_by"
+    for each, way in everyone:
+        fields = {"name": each.name, "role": each.role, "signs_in_by": way}
         last = each.signed_in_at and each.signed_in_at.isoformat(timespec="seconds")
-        print_json({field: getattr(each, field) for field in fields} | {"signed_in_at": last})
+        print_json(fields | {"invited_by": each.invited_by, "signed_in_at": last})
 
 
 @app.command()
@@ -90,6 +91,7 @@ def remove(
     if invited:
         names = ", ".join(shown(each.name) for each in invited)
         print(f"They could have used the links of these, who remain: {names}", file=sys.stderr)
+        print("Ask each to sign in again, and to change any password.", file=sys.stderr)
 
 
 def link_to(home: Home, secret: str, web: str | None = None) -> str:

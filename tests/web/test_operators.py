@@ -7,6 +7,7 @@ import pytest
 
 from tests.helpers import on_both_databases, voiceline
 from tests.web.operating import button, expect, go, press, shows
+from voiceline import Home
 from voiceline.ivr.admin.access import Access
 from voiceline.ivr.admin.operators import LastAdminError, Operators
 from voiceline.ivr.admin.sign_ins import RefusedError, SignIns
@@ -162,6 +163,42 @@ def test_an_agent_never_owns_a_token(home):
     assert len(operators.everyone()) == 2
 
 
+def test_only_a_way_in_that_works_under_the_settings_counts(home):
+    def ways():
+        listed = voiceline("operator", "list", "--json").stdout.splitlines()
+        return {each["name"]: each["signs_in_by"] for each in map(json.loads, listed)}
+
+    def check_kept(home, name):
+        with pytest.raises(LastAdminError):
+            Operators(home).remove(name)
+        with pytest.raises(LastAdminError):
+            Operators(home).set_role(name, "agent")
+
+    sign_ins = SignIns(home)
+    sign_ins.sign_out(with_password(home, "kim"))
+    sign_ins.sign_out(sign_ins.with_identity("sub", "admin", Access(home).invite("sam")).token)
+    assert ways() == {"kim": "password", "sam": "link"}
+    check_kept(home, "kim")
+    oidc = '[web.oidc]\nissuer = "http://127.0.0.1:1"\nclient_id = "id"\nclient_secret = "secret"'
+    (home.path / "config.toml").write_text(oidc)
+    assert ways() == {"kim": "link", "sam": "single sign-on"}
+    with Home(home.path) as with_provider:
+        check_kept(with_provider, "sam")
+
+
+def test_a_password_that_a_leaver_chose_for_a_colleague_ends_once_it_is_changed(home):
+    sign_ins = SignIns(home)
+    for name in "pat", "sam":
+        with_password(home, name)
+    with_password(home, "kim", by="console:sam")
+    Operators(home).remove("sam")
+    leaver, kim = (sign_ins.with_password("kim", PASSWORD).token for _ in range(2))
+    sign_ins.change_password(kim, PASSWORD, "a longer sentence")
+    assert not Access(home).is_valid(leaver)
+    with pytest.raises(RefusedError):
+        sign_ins.with_password("kim", PASSWORD)
+
+
 def test_the_commands(home):
     access = Access(home)
     assert "/sign-in?key=" in voiceline("sign-in", "ana", "--role", "agent").stdout
@@ -172,6 +209,6 @@ def test_the_commands(home):
     assert access.find(voiceline("token", "hand", pbx.id, "kim").stdout.strip()).operator == "kim"
     removed = voiceline("operator", "remove", "sam")
     assert re.search(r"spare \(admin, \w+\): ended", removed.stdout)
-    assert "who remain: kim" in removed.stderr
+    assert "who remain: kim\nAsk each to sign in again, and to change" in removed.stderr
     listed = map(json.loads, voiceline("operator", "list", "--json").stdout.splitlines())
     assert [(each["name"], each["role"]) for each in listed] == [("ana", "agent"), ("kim", "admin")]

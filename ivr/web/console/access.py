@@ -91,6 +91,7 @@ def access_page(request: Request, site: Site, **values: object) -> Response:
         api_scopes=API_SCOPES,
         link_to=site.settings.link,
         link_minutes=LINK_MINUTES,
-        ways_in=("single sign-on" if site.provider else "password", "link"),
+        credential="single sign-on" if site.provider else "password",
+        signs_in_by=Operators(site.home).signs_in_by,
         **nothing | values,
     )
