@@ -46,12 +46,7 @@ def built_from(corpora):
 def _groups(corpus):
     """The set, the takes in an enrolment, the kind of line, and each speaker's takes."""
     if corpus.kind == "words":
-        said = {
-            speaker: [*map(np.concatenate, zip(*own, strict=False))]
-            for speaker in corpus.said[PHRASE[0]]
-            if all(own := [corpus.said[word].get(speaker) for word in PHRASE])
-        }
-        yield "crowd", 3, field, said
+        yield "crowd", 3, field, joined_takes(corpus, PHRASE)
     elif corpus.kind == "digits":
         yield "spliced", 6, field, dict(_strings(corpus))
     for said in corpus.said.values():
@@ -63,6 +58,15 @@ def _groups(corpus):
                 yield "moods", 3, field, {s: t for s, t in alike.items() if len(t) == len(MOODS)}
             elif corpus.kind == "calls":
                 yield "calls", 1, None, alike
+
+
+def joined_takes(corpus, words):
+    """The takes of each speaker who says all of these words, joined in this order."""
+    return {
+        speaker: [*map(np.concatenate, zip(*own, strict=False))]
+        for speaker in corpus.said[words[0]]
+        if all(own := [corpus.said[word].get(speaker) for word in words])
+    }
 
 
 def _strings(corpus):

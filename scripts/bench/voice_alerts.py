@@ -1,6 +1,6 @@
 """False alarms and misses of the two alerts about voices, at 400 and 10,000 customers.
 
-    python -m scripts.bench.voice_alerts [--part test|fit|all] [--voices FOLDER]
+    python -m scripts.bench.voice_alerts [--part test|fit|all]
 
 A phrase is four words of Speech Commands, joined. Whoever has three takes enrols from them on one
 random line. Everyone then enrols anew on another, from the one or two takes that they have left.
@@ -12,17 +12,14 @@ rate for each enrolment by taking the other customers as independent.
 """
 
 import argparse
-import csv
 import math
 import time
-from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
-import soundfile
 
+from scripts.bench.sets import PHRASE, joined_takes
 from scripts.bench.tables import row, table
-from scripts.rigs.needs import SHARED
+from scripts.rigs.corpora import listed_corpus
 from voiceline.dsp.audio import silence
 from voiceline.dsp.engines import engine_named
 from voiceline.dsp.simulation.linemodel import LineModel
@@ -30,23 +27,13 @@ from voiceline.dsp.takes.take import Take
 from voiceline.ivr.settings import Settings
 from voiceline.ivr.verification.likeness import OTHER_VOICE, likeness, likeness_above, same_voice
 
-WORDS = "left", "right", "up", "down"
 SIZES = 400, 10_000
 ENROLMENT, TAIL = 3, 30
 
 
-def phrases(folder, part):
+def phrases(part):
     """Each speaker's takes."""
-    cuts = defaultdict(lambda: defaultdict(list))
-    with (folder / "words.csv").open() as file:
-        for clip in csv.DictReader(file):
-            if part in ("all", clip["part"]):
-                cut = slice(int(clip["start"]), int(clip["end"]))
-                cuts[clip["speaker"]][clip["text"]].append(cut)
-    for speaker, own in cuts.items():
-        if takes := list(zip(*(own[word] for word in WORDS), strict=False)):
-            audio, _ = soundfile.read(folder / "words" / f"{speaker}.flac", dtype="float32")
-            yield speaker, [np.concatenate([audio[cut] for cut in take]) for take in takes]
+    return joined_takes(listed_corpus("words", "words", part), PHRASE).items()
 
 
 def call(engine, takes, rng):
@@ -68,11 +55,10 @@ def beyond(scores, least):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--part", choices=("test", "fit", "all"), default="test")
-    parser.add_argument("--voices", type=Path, default=SHARED / "voices")
     options = parser.parse_args()
     engine, rng = engine_named(Settings().engine), np.random.default_rng(0)
     templates, anew, returning = {}, {}, []
-    for speaker, takes in phrases(options.voices, options.part):
+    for speaker, takes in phrases(options.part):
         if len(takes) >= ENROLMENT:
             templates[speaker] = engine.enrol(call(engine, takes[:ENROLMENT], rng))
         anew[speaker] = call(engine, takes[ENROLMENT:] or takes[:2], rng)

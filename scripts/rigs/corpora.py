@@ -82,7 +82,7 @@ def crema_d(folder, part):
 
 def shared(part):
     """All the speakers of ../shared/speech and ../shared/digits/words are for fitting."""
-    found = [_joined("words", "words", part), _joined("sentences", "moods", part)]
+    found = [listed_corpus("words", "words", part), listed_corpus("sentences", "moods", part)]
     if part == "test":
         return found
     for name, phrases in groupby(conditions.PHRASES, conditions.corpus_of):
@@ -94,10 +94,10 @@ def shared(part):
     return [*found, Corpus("arabic", "digits", by_digit)]
 
 
-def _joined(name, kind, part):
+def listed_corpus(name, kind, part):
     """One file for each speaker, and a list of the clips in it."""
     folder, corpus = conditions.SPEECH.parent / "voices", Corpus(name, kind)
-    rows = (row for row in _rows(folder / f"{name}.csv") if row["part"] == part)
+    rows = (row for row in _rows(folder / f"{name}.csv") if part in ("all", row["part"]))
     for speaker, own in groupby(rows, lambda row: row["speaker"]):
         samples = read_audio(folder / name / f"{speaker}.flac", max_seconds=600).at()
         for row in sorted(own, key=lambda row: MOODS.index(row["take"]) if kind == "moods" else 0):
