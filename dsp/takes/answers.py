@@ -171,14 +171,21 @@ def answers_in(
     ]
     syllables = voice & (sound == highest(sound, 6)) & (sound > lowest(sound, 12) + 5)
 
+    def answer(group: list[Run]) -> Answer:
+        return Answer(group, syllables, float(lasting[group[0][0] : group[-1][1]].max()), room)
+
     found: list[Answer] = []
     for run in sounds:
         # Digits cannot be over before they have been heard, so an earlier remark stands apart.
         is_remark = found and expected.digits and found[-1].stop < told
         pause = _AFTER_REMARK if is_remark else found[-1].pause(expected) if found else 0
         goes_on = found and run[0] - found[-1].stop < pause
-        group = [*found.pop().sounds, run] if goes_on else [run]
-        found.append(Answer(group, syllables, float(lasting[group[0][0] : run[1]].max()), room))
+        found.append(answer([*found.pop().sounds, run] if goes_on else [run]))
+    # A remark with just the words that the rest lacks was digits, repeated as they were heard.
+    if len(found) > 1 and found[-2].is_loud and found[-1].first - found[-2].stop < _SLOWEST:
+        both = answer(found[-2].sounds + found[-1].sounds)
+        if len(found[-1].words) < len(both.words) == expected.digits:
+            found[-2:] = [both]
     return found
 
 

@@ -131,6 +131,12 @@ def test_what_is_said_before_the_digits_have_been_heard_is_no_answer(gap):
     assert_holds_only(record(call, DIGITS, ASK_DIGITS)[0], say("38160"))
 
 
+def test_a_digit_that_is_repeated_as_soon_as_it_is_heard_is_no_remark():
+    speech = joined(say("3"), 0.6, say("8160"))
+    call = over_line(seconds(ASK_DIGITS) - 2, speech, 3)
+    assert_holds_only(record(call, DIGITS, ASK_DIGITS)[0], speech)
+
+
 @pytest.mark.parametrize("prompt", [ASK_PHRASE, ASK_DIGITS], ids=["phrase", "digits"])
 @pytest.mark.parametrize(
     ("delay", "gain", "room"),
