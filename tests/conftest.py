@@ -34,7 +34,7 @@ def home_folder(request, tmp_path, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def seeded_digits(monkeypatch):
-    """In this process, each test is asked for the same digits on every run."""
+    """Each test is asked for the same digits on every run. So is each `COMMAND` that it starts."""
     monkeypatch.setattr("voiceline.ivr.verification.digits._random", random.Random(0))
 
 

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from scripts.rigs.server import COMMAND, PATIENCE
+from scripts.rigs.server import COMMAND, PATIENCE, SEEDED
 from scripts.rigs.voices import ENROLMENT_DIGITS, audio, synthetic
 from voiceline import Verifier
 from voiceline.dsp.simulation.linemodel import LineModel
@@ -74,7 +74,10 @@ def phone(service, *moves, seed=0):
 
 
 def logs_by_pin(caplog, call):
-    """All that is logged during `call(pin)`, for two PINs. No key has leaked if they are equal."""
+    """The lines logged during `call(pin)`, for two PINs with no digit in common.
+
+    No key has leaked if the two sets are equal. How often a line comes is a matter of timing.
+    """
     for library in "alembic", "numba":  # which have something to say the first time only
         caplog.set_level(logging.WARNING, library)
     caplog.set_level(logging.DEBUG)
@@ -83,7 +86,7 @@ def logs_by_pin(caplog, call):
         caplog.clear()
         call(pin)
         logged = (f"{r.getMessage()} {getattr(r, 'fields', '')}" for r in caplog.records)
-        logs.append(re.sub(r"[0-9a-f-]{36}", "CALL", "\n".join(logged)))
+        logs.append({re.sub(r"[0-9a-f-]{36}", "CALL", line).strip() for line in logged})
     return logs
 
 
@@ -119,10 +122,14 @@ def record_language(home, code, speed=1.2):
     return folder
 
 
+def activated():
+    """The environment of a shell in which this Python is the active one."""
+    return os.environ | {"PATH": f"{SEEDED}:{Path(sys.executable).parent}:{os.environ['PATH']}"}
+
+
 def shell(commands, folder):
     """Run commands as a manual gives them, and give what they print."""
-    path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    options = {"cwd": folder, "env": os.environ | path, "timeout": 3 * PATIENCE}
+    options = {"cwd": folder, "env": activated(), "timeout": 3 * PATIENCE}
     done = subprocess.run(["sh", "-ec", commands], capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

@@ -24,11 +24,8 @@ class SkippingSelector(selectors.PollSelector):
     """Poll, unlike epoll, sees at once what was written to the other end of a pty."""
 
     now = 0.0
-    busy_threads = 0
 
     def select(self, timeout=None):
-        if self.busy_threads and timeout != 0:
-            return super().select(None)
         if not (ready := super().select(0)):
             self.now += timeout
         return ready
@@ -42,14 +39,13 @@ class SkippingLoop(asyncio.SelectorEventLoop):
     def time(self):
         return self._clock.now
 
-    def run_in_executor(self, *job):
-        def finished(_):
-            self._clock.busy_threads -= 1
+    def run_in_executor(self, executor, job, *args):
+        """On the loop's own thread, since another would race with whatever else is ready."""
 
-        self._clock.busy_threads += 1
-        future = super().run_in_executor(*job)
-        future.add_done_callback(finished)
-        return future
+        async def work():
+            return job(*args)
+
+        return self.create_task(work())
 
 
 def run(coroutine, seconds=3600):

@@ -6,8 +6,10 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 
-COMMAND = [sys.executable, "-m", "voiceline"]
+SEEDED = Path(__file__).with_name("seeded")
+COMMAND = [sys.executable, str(SEEDED / "voiceline")]
 PATIENCE = 240  # seconds; a first run compiles the kernels on a busy machine
 
 

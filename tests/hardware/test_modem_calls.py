@@ -145,7 +145,7 @@ def test_a_pin_reaches_no_log_even_if_keyed_as_the_modem_turns_round(
         Customers(home).delete("42")
 
     one, other = logs_by_pin(caplog, lambda pin: run(calls(pin)))
-    assert "AT+VRX" in one
+    assert "AT+VRX: [] CONNECT" in one
     assert one == other
 
 

@@ -4,14 +4,13 @@ import os
 import re
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import httpx
 import pytest
 
 from scripts.rigs.voices import PIN, Person
-from tests.helpers import PATIENCE, free_port
+from tests.helpers import PATIENCE, activated, free_port
 from tests.web.calling import passes_axe, speak
 from tests.web.operating import button, expect, press
 from voiceline import Calls, recent_alerts
@@ -29,11 +28,10 @@ def site():
     assert "pip install" in install
     service, port = f"127.0.0.1:{free_port()}", free_port()
     start = start.replace("127.0.0.1:8427", service).replace("--port 8000", f"--port {port}")
-    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     with subprocess.Popen(
         ["timeout", str(4 * PATIENCE), "sh", "-ec", start],
         cwd=EXAMPLE,
-        env=os.environ | {"PATH": path, "SERVICE_URL": f"http://{service}"},
+        env=activated() | {"SERVICE_URL": f"http://{service}"},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

@@ -22,9 +22,12 @@ class Terminal:
             raise LineError(f"cannot make the port {link}: {error.strerror}") from None
 
     def read(self, most: int) -> bytes:
+        """All that the host has written, which the kernel may hand over a piece at a time."""
+        data = b""
         with suppress(BlockingIOError):
-            return os.read(self._ours, most)
-        return b""
+            while piece := os.read(self._ours, most - len(data)):
+                data += piece
+        return data
 
     def write(self, data: bytes | bytearray) -> int:
         with suppress(BlockingIOError):
