@@ -1,4 +1,4 @@
-"""What an operator should hear of at once. docs/alerts.md says when each kind is raised."""
+"""What an operator should hear of at once. docs/console.md says when each kind is raised."""
 
 import logging
 from contextlib import nullcontext

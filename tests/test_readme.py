@@ -2,12 +2,14 @@
 
 import json
 import re
+from itertools import islice
 from pathlib import Path
 
 import pytest
 
 from tests.helpers import shell
-from voiceline import InputError, Verifier
+from voiceline import InputError, Settings, Verifier
+from voiceline.ivr.demo import perform
 from voiceline.ivr.demo.recordings import STRINGS, write_recordings
 
 README = (Path(__file__).parents[1] / "README.md").read_text()
@@ -15,8 +17,18 @@ README = (Path(__file__).parents[1] / "README.md").read_text()
 
 def test_the_commands_verify_the_demos_speaker(tmp_path):
     [commands] = (b for b in re.findall(r"```sh\n(.*?)```", README, re.S) if "line enrol" in b)
-    verdict = json.loads(shell(commands, tmp_path).splitlines()[-1])
+    printed = shell(f"{commands}voiceline customer list --json", tmp_path).splitlines()
+    [verdict] = (json.loads(line) for line in printed if line.startswith("{"))
     assert (verdict["decision"], verdict["factors"]) == ("accept", ["phrase", "digits"])
+
+
+def test_the_transcript_is_that_of_the_demos_second_call():
+    [shown] = re.findall(r"```text\n(.*?)```", README, re.S)
+    lines = re.findall(r"([\d.]+) s  (\w+) +(.*)", shown)
+    _, owner = islice(perform(Settings()), 2)
+    heard = [remark for remark in owner.call.transcript if remark[1] != "verifier"]
+    assert [(who, text) for _, who, text in heard] == [line[1:] for line in lines]
+    assert [at for at, _, _ in heard] == pytest.approx([float(at) for at, *_ in lines], abs=0.5)
 
 
 def test_the_demo_has_new_takes_for_five_claims(home, tmp_path):

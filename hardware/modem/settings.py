@@ -10,7 +10,7 @@ Byte = Annotated[int, Meta(ge=0, le=255)]
 
 
 class ModemSettings(LineSettings, frozen=True):
-    """Described in docs/modem.md."""
+    """Described in docs/analogue.md."""
 
     ports: tuple[str, ...] = ()
     baud: Annotated[int, Meta(ge=9600, le=4_000_000)] = 115_200

@@ -4,7 +4,7 @@ from voiceline.hardware.settings import Address, LineSettings
 
 
 class SipSettings(LineSettings, frozen=True):
-    """Described in docs/sip.md."""
+    """Described in docs/lines.md."""
 
     listen: str | None = None
     rtp_ports: tuple[int, int] = (20000, 21999)

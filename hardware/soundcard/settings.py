@@ -6,7 +6,7 @@ from voiceline.hardware.settings import LineSettings
 
 
 class SoundcardSettings(LineSettings, frozen=True):
-    """Described in docs/soundcard.md."""
+    """Described in docs/analogue.md."""
 
     device: str | None = None
     output: str | None = None

@@ -7,7 +7,7 @@ _DESTINATION = r"\+\d{4,15}|sips?:[!-~]+|https://[!-~]+"
 
 
 class TwilioSettings(LineSettings, frozen=True):
-    """Described in docs/twilio.md."""
+    """Described in docs/lines.md."""
 
     listen: str | None = None
     url: str = ""

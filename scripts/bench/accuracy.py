@@ -1,4 +1,4 @@
-"""Print the accuracy figures of docs/figures.md.
+"""Print the accuracy figures of docs/accuracy.md.
 
     python ../shared/speech/bench.py build BENCH
     python -m scripts.bench.accuracy BENCH [--campp PYTHON]        # about ten minutes

@@ -1,4 +1,4 @@
-"""Print what adaptation does to owners and to strangers, for docs/figures.md.
+"""Print what adaptation does to owners and to strangers, for docs/accuracy.md.
 
 python -m scripts.bench.adaptation [--campp CAMPP.onnx]        # two minutes of CPU
 """

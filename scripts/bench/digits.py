@@ -1,4 +1,4 @@
-"""Measure prompted digits for docs/digits.md, with the tested speakers left out of every fit.
+"""Measure prompted digits for docs/accuracy.md, with the tested speakers left out of every fit.
 
 python ../shared/digits/challenge.py build SETS
 python -m scripts.bench.digits SETS        # about 6 minutes, most of it fitting

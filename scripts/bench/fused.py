@@ -1,4 +1,4 @@
-"""Measure the engine `fused` beside its two parts, for docs/fused.md.
+"""Measure the engine `fused` beside its two parts, for docs/accuracy.md.
 
     python ../shared/speech/bench.py build BENCH
     python ../shared/digits/challenge.py build SETS

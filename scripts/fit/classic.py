@@ -1,7 +1,7 @@
 """What furui.py and rosenberg.py share: the speech that they fit on, and the gates.
 
 The speech is the 30 speakers of the Arabic Speech Commands Dataset (Ghandoura, Hjabo and
-Al Dakkak, 2021; CC BY 4.0). docs/papers.md reports on other speakers.
+Al Dakkak, 2021; CC BY 4.0). dsp/README.md reports on other speakers.
 """
 
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Corpora of speech, read from the folders that hold them. docs/corpora.md credits each."""
+"""Corpora of speech, read from the folders that hold them. scripts/fit/README.md credits each."""
 
 import csv
 from collections import defaultdict

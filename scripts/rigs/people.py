@@ -1,4 +1,4 @@
-"""Real people as simulated callers. docs/corpora.md credits their speech."""
+"""Real people as simulated callers. scripts/fit/README.md credits their speech."""
 
 import atexit
 from functools import cache

@@ -84,7 +84,7 @@ def test_a_typed_call_is_verified_in_real_time_with_default_settings(home, tmp_p
 
 
 def test_the_calls_that_the_manual_gives_go_as_it_says(home, tmp_path):
-    manual = (Path(__file__).parents[2] / "docs/modem.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/analogue.md").read_text()
     (typed,) = re.findall(r"```\n(\* 1976#.*?)```", manual, re.S)
     port, code = tmp_path / "modem", Customers(home).add("1976").digits
     with emulating(port) as emulator, serving("--modem", port) as server:

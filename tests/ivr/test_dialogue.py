@@ -196,7 +196,7 @@ def test_the_documented_diagram_is_drawn_from_the_table():
 
 
 def test_every_reason_is_in_the_manual():
-    page = "".join((ROOT / "docs" / name).read_text() for name in ("calls.md", "listening.md"))
+    page = (ROOT / "docs/calls.md").read_text()
     assert [reason for reason in Reason if f"`{reason}`" not in page] == []
 
 

@@ -1,4 +1,4 @@
-"""The default engine. docs/engine.md explains it, and docs/figures.md measures it."""
+"""The default engine. docs/engine.md explains it, and docs/accuracy.md measures it."""
 
 from collections.abc import Sequence
 from itertools import permutations

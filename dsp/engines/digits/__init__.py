@@ -1,4 +1,4 @@
-"""Prompted digits: who said them, and whether they are the ones asked for. See docs/digits.md."""
+"""Prompted digits: who said them, and whether they are the ones asked for. See docs/engine.md."""
 
 from collections.abc import Sequence
 from math import fsum

@@ -1,6 +1,6 @@
 """Furui, "Cepstral analysis technique for automatic speaker verification" (1981).
 
-Numbers such as II-E are the paper's sections. docs/papers.md says where this departs from it.
+Numbers such as II-E are the paper's sections. dsp/README.md says where this departs from it.
 """
 
 import math

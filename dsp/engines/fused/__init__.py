@@ -1,4 +1,4 @@
-"""The engine `aligned`, joined with the embedding of a speaker model. See docs/fused.md."""
+"""The engine `aligned`, joined with the embedding of a speaker model. See docs/engine.md."""
 
 from collections.abc import Sequence
 from dataclasses import replace

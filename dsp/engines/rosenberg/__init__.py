@@ -1,6 +1,6 @@
 """Rosenberg, "Evaluation of an automatic speaker-verification system over telephone lines" (1976).
 
-It hears only pitch and intensity. docs/papers.md says what was chosen where the paper is silent.
+It hears only pitch and intensity. dsp/README.md says what was chosen where the paper is silent.
 """
 
 from collections.abc import Sequence
