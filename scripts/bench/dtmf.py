@@ -2,7 +2,7 @@
 
     python -m scripts.bench.dtmf [limits | speed | talk-off [FOLDER...]]
 
-Needs Debian's libspandsp2 and multimon-ng, and the audio packages named in dsp/signalling/README.md.
+Needs Debian's libspandsp2 and multimon-ng, and the audio packages in dsp/signalling/README.md.
 """
 
 import argparse
