@@ -32,7 +32,7 @@ def pure_frames(samples: Samples, among: Mask) -> Mask:
 @kernel
 def find_tones(samples: Samples, levels: Frames, pure: Mask) -> Mask:
     """Which frames are touched by a tone, given the `pure_frames`."""
-    lifted, tones = _lifted(samples), np.zeros(len(pure), np.bool_)
+    tones = np.zeros(len(pure), np.bool_)
     first = last = -1
     for t in range(len(pure) + 2):
         if t < len(pure) and pure[t]:
@@ -40,12 +40,13 @@ def find_tones(samples: Samples, levels: Frames, pure: Mask) -> Mask:
         elif first >= 0 and (t > last + 1 or last - first > _ESTABLISHED):
             trim = 1 if last - first > 1 else 0
             start, stop = (first + trim) * HOP, (last - trim) * HOP + WIDTH
+            lifted = _lifted(samples[start : stop + 2])[: stop - start]
             # The longer and the higher a sound, the less pure a voice could keep it.
-            height = _variance(lifted[start:stop]) / _variance(samples[start:stop])
+            height = _variance(lifted) / _variance(samples[start:stop])
             beside = max(levels[max(0, first - _EDGE)], levels[min(last + _EDGE, len(levels) - 1)])
             abrupt = levels[(first + last) // 2] > beside + _ABRUPT
             allowed = (_IF_ABRUPT if abrupt else _IMPURITY_A_FRAME) * (last + 1 - first) * height
-            if last - first > _TUNE or is_pure(lifted[start:stop], min(allowed, _MOST_IMPURE)):
+            if last - first > _TUNE or is_pure(lifted, min(allowed, _MOST_IMPURE)):
                 tones[max(0, first - _EDGE) : last + 1 + _EDGE] = True
             first = -1
     return tones

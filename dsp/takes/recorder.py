@@ -5,12 +5,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from voiceline.dsp.audio import RATE, Samples, checked, silence
+from voiceline.dsp.audio import RATE, Samples
 from voiceline.dsp.speech.endpoints import Mask
 from voiceline.dsp.speech.frames import HOP, WIDTH, Frames
 from voiceline.dsp.takes.answers import Answer, Expected, answers_in, still_to_say
 from voiceline.dsp.takes.echo import LATEST, TAIL, Echo, echo_in, find_delay
 from voiceline.dsp.takes.take import Take
+from voiceline.dsp.takes.tape import Tape
 from voiceline.dsp.takes.utterances import MARGIN, audible_and_tone, hops_of
 
 Doubt = Literal["too_few", "others_talking", "cut_off"]
@@ -75,7 +76,7 @@ class Recorder:
         self.is_answering = False
         """Whether the caller has surely begun the answer that is expected."""
 
-        self._chunks, self._origin = [silence(0)], 0
+        self._tape = Tape()
         self._prompts: list[_Prompt] = []
         self._keys: list[int] = []
         self._answers: list[tuple[int, int]] = []
@@ -85,8 +86,8 @@ class Recorder:
 
     def hear(self, samples: Samples) -> Cut | None:
         """The answer that is expected, once it is over."""
-        self._chunks.append(checked(samples).copy())
-        self.now += len(samples)
+        self._tape.add(samples)
+        self.now = self._tape.now
         while self.now >= self._due and self._question:
             if cut := self._look(self._question, int(self._due)):
                 self.cancel()
@@ -112,7 +113,7 @@ class Recorder:
     def expect(self, expected: Expected) -> None:
         """The phrase may already have begun, at any time since the last key or answer."""
         latest = max([0, *self._keys[-1:], *(stop for _, stop in self._answers[-1:])])
-        since = self.now if expected.digits else max(latest, self._origin)
+        since = self.now if expected.digits else max(latest, self._tape.origin)
         self._question, self.is_answering = _Question(expected, since), False
         self._due = np.inf if expected.digits else _whole(self.now + _GLANCE)
 
@@ -125,9 +126,8 @@ class Recorder:
         self._question, self._due = None, np.inf
 
     def _look(self, question: _Question, now: int) -> Cut | None:
-        self._chunks = [np.concatenate(self._chunks)]
-        said = self._chunks[0][max(0, question.since - self._origin) : now - self._origin]
-        if question.ready is None and not (abs(said[_AFTER_KEY * HOP :]) > _MURMUR).any():
+        said = self._tape.between(question.since, now)[_AFTER_KEY * HOP :]
+        if question.ready is None and not (abs(said) > _MURMUR).any():
             self._due = now + _GLANCE
             return None
         heard, expected, frame = self._heard(now), question.expected, self._frame
@@ -166,7 +166,7 @@ class Recorder:
 
     def _cut(self, heard: _Audio, answer: Answer, end: int, expected: Expected) -> Cut:
         first, stop = answer.first, min(answer.stop, end)
-        start, until = (self._origin + frame * HOP for frame in (first, stop))
+        start, until = (self._tape.origin + frame * HOP for frame in (first, stop))
         self._answers.append((start - MARGIN * HOP, until + MARGIN * HOP))
         doubt: Doubt | None = None
         if abs(start - self._deaf_until) < _SLACK:
@@ -178,12 +178,12 @@ class Recorder:
         return Cut(_excerpt(heard, first, stop), max(0, start - MARGIN * HOP), until, doubt)
 
     def _heard(self, now: int) -> _Audio:
-        raw = self._chunks[0][: now - self._origin]
-        take, samples = Take(raw), raw
+        take = self._tape.take(now)
+        samples = raw = take.samples
         audible, tone = audible_and_tone(take)
         ceiling = np.full(len(take.levels), -np.inf, np.float32)
         for prompt in self._prompts:
-            start = prompt.audible_from - self._origin
+            start = prompt.audible_from - self._tape.origin
             if not prompt.is_settled:
                 self._seek_echo(prompt, samples, start, audible & ~tone)
             if echo := prompt.echo:
@@ -199,7 +199,7 @@ class Recorder:
 
     def _seek_echo(self, prompt: _Prompt, samples: Samples, start: int, sounds: Mask) -> None:
         """`start` is the first of the samples in which it could be."""
-        at = prompt.at - self._origin
+        at = prompt.at - self._tape.origin
         latest = max(at, start - RATE) + LATEST  # by when any echo has begun
         stop = at + len(prompt.samples) + (LATEST if prompt.delay is None else prompt.delay) + TAIL
         heard = samples[start:stop]
@@ -218,13 +218,10 @@ class Recorder:
     def _forget(self, before: int) -> None:
         """Never within the echo of a prompt, which is found and kept as a whole."""
         self._prompts = [p for p in self._prompts if p.at + len(p.samples) + LATEST > before]
-        before = min([_whole(before), *(prompt.audible_from for prompt in self._prompts)])
-        if before > self._origin:
-            self._chunks = [np.concatenate(self._chunks)[before - self._origin :]]
-            self._origin = before
+        self._tape.forget(min([before, *(prompt.audible_from for prompt in self._prompts)]))
 
     def _frame(self, sample: int) -> int:
-        return max(0, sample - self._origin) // HOP
+        return max(0, sample - self._tape.origin) // HOP
 
     def _mask(self, levels: Frames, spans: list[tuple[int, int]]) -> Mask:
         mask = np.zeros(len(levels), np.bool_)
