@@ -1,16 +1,14 @@
-"""This version beside release 0.1.0 and CAM++: a claim, a call in progress, and the first start.
+"""This version beside release 0.2.0 and CAM++: the first start, a claim, and every interface.
 
-    git worktree add ../release 8fab574
-    python -m scripts.bench.release ../release [--campp PYTHON] [--calls 200]
+    git worktree add ../release 565fe31
+    python -m scripts.bench.release ../release [--campp PYTHON] [--sizes small large]
 
 PYTHON is that of the environment which ../shared/speech/campp.py describes. Both versions run in
-this environment, and judge the same files. Each runs its own benchmark of AudioSocket calls, in
-which 0.1.0 asks for no digits. `--calls 0` leaves those out.
+this environment, and judge the same files. Each runs its own scripts.bench.interfaces.
 """
 
 import argparse
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -20,14 +18,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scripts.bench.claim import ENROLMENT, claims_with_digits, peers_cost, write_takes
+from scripts.bench.interfaces import SIZES
 from scripts.bench.tables import row, table
 from scripts.rigs.needs import SHARED
 
 ROUNDS = 3
 
 CLAIMS = f"""
-import pathlib, sys, tempfile, time
-api, people = __import__(sys.argv[1]), [own.split("|") for own in sys.argv[2:]]
+import pathlib, sys, tempfile, time, voiceline as api
+people = [own.split("|") for own in sys.argv[1:]]
 with tempfile.TemporaryDirectory() as folder, api.Home(pathlib.Path(folder)) as home:
     verifier = api.Verifier(home)
     for n, own in enumerate(people):
@@ -43,13 +42,11 @@ with tempfile.TemporaryDirectory() as folder, api.Home(pathlib.Path(folder)) as 
 
 class Version(NamedTuple):
     checkout: Path
-    package: str
-    calls_benchmark: str
     scratch: Path
 
     def python(self, *words):
         own = {"NUMBA_CACHE_DIR": self.scratch / "cache", "VOICELINE_HOME": self.scratch / "home"}
-        env = os.environ | own | {"OPENBLAS_NUM_THREADS": "1"}
+        env = os.environ | own | {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": self.checkout / "src"}
         options = {"cwd": self.checkout, "env": env, "capture_output": True, "text": True}
         done = subprocess.run([sys.executable, *words], **options)
         assert not done.returncode, done.stderr
@@ -58,34 +55,28 @@ class Version(NamedTuple):
     def first_start(self):
         """Seconds by the clock, and of CPU."""
         began, before = time.perf_counter(), sum(os.times()[2:4])
-        self.python("-m", self.package, "doctor")
+        self.python("-m", "voiceline", "doctor")
         return time.perf_counter() - began, sum(os.times()[2:4]) - before
 
     def claim(self, people):
         files = ("|".join(map(str, own)) for own in people)
-        return float(self.python("-c", CLAIMS, self.package, *files))
+        return float(self.python("-c", CLAIMS, *files))
 
-    def calls(self, count):
-        """Each one's per cent of a core, and the 99th percentile of the wait for a verdict."""
-        said = self.python(
-            "-m", *self.calls_benchmark.split(), "--calls", str(count), "--seconds", "10"
-        )
-        return [re.search(figure, said)[1] for figure in (r"(\S+) % of a", r"percentile (\d+)")]
+    def interfaces(self, size):
+        """The cells of each feature."""
+        lines = self.python("-m", "scripts.bench.interfaces", size).splitlines()
+        rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
+        return {cells[0]: cells[1:] for cells in rows if cells and cells[0].strip("-")}
 
 
 def main(scratch, options):
-    # 0.1.0 looks for the corpora beside itself.
+    # A checkout looks for the corpora beside itself.
     copy = shutil.copytree(
-        options.release, scratch / "release", ignore=shutil.ignore_patterns(".*")
+        options.release, scratch / "release", symlinks=True, ignore=shutil.ignore_patterns(".*")
     )
     (scratch / "shared").symlink_to(SHARED)
-    versions = (
-        Version(
-            Path(__file__).parents[2], "voiceline", "scripts.bench.calls --no-pin", scratch / "new"
-        ),
-        Version(copy, "ivr", "scripts.bench_calls", scratch / "old"),
-    )
-    table("Side by side", "This version | 0.1.0 | CAM++")
+    versions = Version(Path(__file__).parents[2], scratch / "new"), Version(copy, scratch / "old")
+    table("Side by side", "This version | 0.2.0 | CAM++")
     clock, cpu = zip(*(version.first_start() for version in versions), strict=True)
     row("The first start, s", *clock, "")
     row("The first start, s of CPU", *cpu, "")
@@ -100,16 +91,18 @@ def main(scratch, options):
     cost, _, takes = claims_with_digits(scratch)
     row("A claim with digits, ms of CPU", cost, "", campp(takes, 2))
 
-    if options.calls:
-        shares, waits = zip(*(version.calls(options.calls) for version in versions), strict=True)
-        row(f"One of {options.calls} calls, % of a core", *shares, "")
-        row("Its wait for a verdict, 99th percentile, ms", *waits, "")
+    for size in options.sizes:
+        new, old = (version.interfaces(size) for version in versions)
+        table(f"{size}, in ms, with 0.2.0's in brackets", "Command | Python | HTTP | Line")
+        for name in (name for name in new if name in old):
+            pairs = zip(new[name], old[name], strict=True)
+            row(name, *(now and f"{now} ({then})" for now, then in pairs))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("release", type=Path, help="a checkout of 0.1.0")
+    parser.add_argument("release", type=Path, help="a checkout of 0.2.0")
     parser.add_argument("--campp", metavar="PYTHON")
-    parser.add_argument("--calls", type=int, default=200, help="calls at once")
+    parser.add_argument("--sizes", nargs="*", default=list(SIZES), choices=SIZES)
     with tempfile.TemporaryDirectory() as folder:
         main(Path(folder), parser.parse_args())
