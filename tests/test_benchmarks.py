@@ -1,6 +1,6 @@
-"""The benchmarks judge with stand-ins for the engines, which must score as the engines do."""
+"""The benchmarks must score as the engines do."""
 
-from scripts.bench.trials import SHIPPED, Installation, as_shipped, judge
+from scripts.bench.trials import SHIPPED, Installation, LeftOut, judge
 from scripts.rigs.voices import audio, synthetic
 
 
@@ -8,4 +8,4 @@ def test_the_accuracy_benchmark_scores_as_the_engine_does():
     takes = [SHIPPED.analyse(audio(take).samples) for take in synthetic("owner")[:7]]
     installation = Installation({"a": takes[:5]}, {("a", "a", "genuine"): takes[5:]})
     expected = [SHIPPED.score(installation.templates["a"], [take], ()) for take in takes[5:]]
-    assert judge(as_shipped(), [installation]).first.tolist() == expected
+    assert judge(LeftOut(), [installation]).first.tolist() == expected

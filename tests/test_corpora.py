@@ -1,4 +1,4 @@
-"""Reading and measuring on corpora. The small ones are synthetic, laid out as published."""
+"""Fitting and measuring on corpora. The small ones are synthetic, laid out as published."""
 
 import numpy as np
 import pytest
@@ -7,9 +7,10 @@ import soxr
 
 from scripts.bench import errors
 from scripts.bench.sets import built_from
-from scripts.rigs.conditions import faster
+from scripts.bench.trials import LeftOut
+from scripts.rigs.conditions import ASTERISK, faster
 from scripts.rigs.corpora import DIGIT_NAMES, MOODS, read_corpora
-from scripts.rigs.needs import need_voices
+from scripts.rigs.needs import need, need_module, need_voices
 from scripts.rigs.voices import synthetic
 from voiceline.dsp.audio import RATE
 from voiceline.ivr.simulation.synthetic import words
@@ -66,8 +67,20 @@ def test_another_folder_is_refused(tmp_path):
         read_corpora([tmp_path])
 
 
-def test_the_published_corpora_can_be_measured_on(folders, capsys):
-    errors.main(folders)
+@pytest.mark.slow
+def test_the_same_speech_gives_the_same_weights_and_they_can_be_measured(folders, tmp_path, capsys):
+    need(any(ASTERISK.glob("moh/*.wav")), "Asterisk's sounds")
+    need_module("torch")
+    from scripts.fit.__main__ import main as fit
+
+    fits = []
+    for out in tmp_path / "one", tmp_path / "other":
+        fit([*folders, "--trial", f"--out={out}"])
+        fits.append({str(path.relative_to(out)): path.read_bytes() for path in out.glob("*/*")})
+    assert fits[0] == fits[1]
+    assert len({*fits[0].values()}) == 6  # each engine without each corpus, and with both
+
+    errors.main([*folders, f"--left-out={out}"])
     rows = [line.split(" | ") for line in capsys.readouterr().out.splitlines() if " / " in line]
     assert [row[:2] for row in rows] == [
         ["| crowd", "4 / 8"],
@@ -77,11 +90,13 @@ def test_the_published_corpora_can_be_measured_on(folders, capsys):
     assert all(float(row[2]) < 30 for row in rows)
 
 
+@pytest.mark.slow
 def test_the_engine_keeps_its_rates_on_speakers_who_are_in_no_fit():
     need_voices()
     sets = built_from(read_corpora((), "test"))
-    crowd, moods = errors.rates_of(sets["crowd"]), errors.rates_of(sets["moods"])
-    assert crowd.equal_error <= 1
-    assert crowd.owners >= 89
+    crowd, moods = (errors.rates_of(sets[name], LeftOut()) for name in ("crowd", "moods"))
+    assert crowd.equal_error <= 1.4  # one owner's trial in 76 is 1.3
+    assert crowd.owners >= 90
     assert crowd.strangers <= 0.5
+    assert moods.equal_error <= 29
     assert moods.strangers <= 1

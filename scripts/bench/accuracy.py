@@ -1,14 +1,12 @@
-"""Print the accuracy figures of docs/accuracy.md.
+"""Print how the phrase does in whole calls, small installations and hard conditions.
 
-    python ../shared/speech/bench.py build BENCH
-    python -m scripts.bench.accuracy BENCH [--campp PYTHON]        # about ten minutes
+    python -m scripts.bench.accuracy SETS [--left-out FOLDER]        # about ten minutes
 
-PYTHON is that of an environment with CAM++, as ../shared/speech/campp.py describes.
+SETS and FOLDER are as scripts/bench/errors.py has them. Takes are judged whole, without first
+finding the answer in them.
 """
 
 import argparse
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,19 +17,15 @@ from scripts.bench.tables import row, table
 from scripts.bench.trials import (
     KINDS,
     SHIPPED,
-    as_shipped,
+    LeftOut,
     benchmark,
     everyone_else,
     halves,
     judge,
     learnt,
-    without_corpus,
-    without_speakers,
 )
-from scripts.fit.aligned import gather
 from scripts.rigs.conditions import (
     FFMPEG,
-    SPEECH,
     Call,
     Condition,
     field,
@@ -71,27 +65,6 @@ def rates(scores):
     outcomes = scores.accepted(), scores.accepted_in_a_call()
     found = [scores.rate(taken, kind) for taken in outcomes for kind in KINDS]
     return scores.equal_error_rate(), *found
-
-
-def run_benchmark(bench, peer):
-    scorers = {"voiceline, as shipped": [Path(sys.executable).with_name("voiceline"), "score"]}
-    if peer:
-        scorers["CAM++"] = [peer, SPEECH / "campp.py"]
-        scorers["CAM++ with a cohort"] = [peer, SPEECH / "campp.py", "--cohort"]
-    for name, scorer in scorers.items():
-        print(f"\n{name}", flush=True)
-        subprocess.run(
-            [sys.executable, SPEECH / "bench.py", "run", bench, "--", *scorer], check=True
-        )
-
-
-def print_benchmark(title, engines, sets):
-    table(title, f"{RATES} | Wrong phrase")
-    scores = {name: judge(engines, folds) for name, folds in sets.items()}
-    for name, found in scores.items():
-        wrong = found.rate(found.accepted(), "wrong-phrase") if name != "calls" else ""
-        row(name, *rates(found), wrong)
-    return scores
 
 
 def print_strictness(scores):
@@ -180,7 +153,7 @@ def print_enrolments(engines, folds):
         names = list(fold.enrolments)
         for customer, other in zip(names, names[1:] + names[:1], strict=True):
             engine, a, b = (
-                engines.of(customer, other),
+                engines.of(customer),
                 fold.enrolments[customer],
                 fold.enrolments[other],
             )
@@ -229,7 +202,7 @@ def print_adaptation(engines, folds):
     for fold in folds:
         templates = {}
         for customer, template in fold.templates.items():
-            engine = engines.of(customer, customer)
+            engine = engines.of(customer)
             cohort = cohort_among(engine, template, everyone_else(customer, fold))
             claims = {
                 s: [t for t in takes if t is not None]
@@ -238,8 +211,6 @@ def print_adaptation(engines, folds):
             }
             templates[customer] = learnt(engine, template, claims.pop(customer)[:10], cohort)
             closest = max(claims, key=lambda s: engine.score(template, claims[s][:3], cohort))
-            engine = engines.of(customer, closest)
-            cohort = cohort_among(engine, template, everyone_else(customer, fold))
             attempts = [claims[closest][n % len(claims[closest])] for n in range(100)]
             moved.append(learnt(engine, template, attempts, cohort) != template)
         last = {claim: takes[10:] for claim, takes in fold.claims.items()}
@@ -274,16 +245,12 @@ def twenty_takes():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("bench", type=Path)
-    parser.add_argument("--campp")
+    parser.add_argument("sets", type=Path)
+    parser.add_argument("--left-out", type=Path)
     arguments = parser.parse_args()
-    run_benchmark(arguments.bench, arguments.campp)
-    sets = {name: list(benchmark(arguments.bench / name)) for name in SETS}
-    gathered = gather()
-    engines = without_speakers(*gathered)
-    print_benchmark("As shipped", as_shipped(), sets)
-    print_benchmark("Fitted without the tested corpus", without_corpus(*gathered), sets)
-    print_strictness(print_benchmark("Fitted without the tested speakers", engines, sets))
+    sets = {name: list(benchmark(arguments.sets / name)) for name in SETS}
+    engines = LeftOut(arguments.left_out)
+    print_strictness({name: judge(engines, folds) for name, folds in sets.items()})
     print_installations(engines, sets)
     print_conditions(engines, stressed())
     print_enrolments(engines, sets["field"])

@@ -77,22 +77,22 @@ def person(speaker, phrase, phrase_engine, engine):
     return Person(phrases, strings, calls)
 
 
-def scores_of_calls(phrase_engine, judges):
+def scores_of_calls(phrase_engine, engine):
     """The `Scores` of calls, by (company, kind). A customer has 14 others for company, or none."""
     found = defaultdict(list)
     for phrase in (name for name in PHRASES if corpus_of(name) == "arabic"):
-        people = {s: person(s, phrase, phrase_engine, judges.any) for s in spoken(phrase)}
+        people = {s: person(s, phrase, phrase_engine, engine) for s in spoken(phrase)}
         for half in list(people)[::2], list(people)[1::2]:
-            for company, kind, scores in _installation(people, half, phrase_engine, judges):
+            for company, kind, scores in _installation(people, half, phrase_engine, engine):
                 found[company, kind].append(scores)
     return found
 
 
-def _installation(people, customers, phrase_engine, judges):
+def _installation(people, customers, phrase_engine, engine):
     voiceprints = {c: phrase_engine.enrol(people[c].phrases) for c in customers}
-    templates = {c: judges.any.enrol(people[c].strings) for c in customers}
+    templates = {c: engine.enrol(people[c].strings) for c in customers}
     near = cohorts(phrase_engine, voiceprints)
-    near_in_digits = {engine: cohorts(engine, templates) for engine in judges.engines}
+    near_in_digits = cohorts(engine, templates)
     rng, own = seeded("prompts", *customers), defaultdict(list)
 
     def by_phrase(customer, company, takes):
@@ -102,9 +102,8 @@ def _installation(people, customers, phrase_engine, judges):
         each = [phrase_engine.match_take(voiceprint, take, cohort) for take in takes]
         return each, phrase_engine.score(voiceprint, takes, cohort)
 
-    def by_digits(customer, caller, company, strings):
-        engine = judges.of(customer, caller)
-        cohort = near_in_digits[engine][customer] if company else ()
+    def by_digits(customer, company, strings):
+        cohort = near_in_digits[customer] if company else ()
         return [
             engine.match_take(templates[customer], take._replace(digits=digits), cohort)
             if take
@@ -114,24 +113,21 @@ def _installation(people, customers, phrase_engine, judges):
 
     for customer in customers:
         for call in people[customer].calls:
-            judges.forget()
             for company in True, False:
                 phrase = by_phrase(customer, company, call.phrases)
                 slipped = [(call.slip, call.strings[0][1]), call.strings[1]]
                 played = ([(drawn(rng), take) for take in call.played] for _ in range(3))
                 kinds = [("owner", call.strings), ("slip", slipped)]
                 for kind, strings in kinds + [("recording", strings) for strings in played]:
-                    scores = Scores(*phrase, by_digits(customer, customer, company, strings))
+                    scores = Scores(*phrase, by_digits(customer, company, strings))
                     yield company, kind, scores
                     if kind == "owner":
                         own[customer, company].append(scores)
     for caller in (name for name in people if name not in customers):
         for turn, call in enumerate(people[caller].calls[:AS_STRANGER]):
-            judges.forget()
-            phrase_engine.made.clear()
             for customer in customers:
                 for company in True, False:
-                    digits = by_digits(customer, caller, company, call.strings)
+                    digits = by_digits(customer, company, call.strings)
                     scores = Scores(*by_phrase(customer, company, call.phrases), digits)
                     owners = own[customer, company][turn]
                     yield company, "stranger", scores

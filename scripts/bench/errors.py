@@ -1,10 +1,10 @@
 """The error rates of one take on each set of trials, as `voiceline score` would give them.
 
-    python -m scripts.bench.errors [FOLDER...] [--sets FOLDER] [--campp ONNX]
+    python -m scripts.bench.errors [FOLDER...] [--sets FOLDER] [--left-out FOLDER] [--campp ONNX]
 
 Each FOLDER is Speech Commands or CREMA-D, as published. With none, the corpora of ../shared are
-used. --sets reads sets that are already built, in place of building any. The constants are
-those that ship, which owe nothing to `crowd`, `moods` and the spoken digits.
+used. --sets reads sets that are already built, in place of building any. --left-out judges each
+corpus by the fit that `scripts.fit --out` made without it.
 """
 
 import argparse
@@ -15,8 +15,10 @@ import numpy as np
 
 from scripts.bench.sets import built_from, read_set
 from scripts.bench.tables import row, table
+from scripts.bench.trials import LeftOut
 from scripts.rigs.corpora import read_corpora
-from voiceline.dsp.engines import engine_named
+from voiceline.dsp.engines.aligned import Aligned
+from voiceline.dsp.engines.digits import Digits
 from voiceline.dsp.takes.take import Take
 from voiceline.ivr.evaluation.panel import Panel, template_from, trial_take
 from voiceline.ivr.evaluation.rates import equal_error_rate
@@ -33,8 +35,8 @@ class Rates(NamedTuple):
     wrong_words: float | str
 
 
-def rates_of(folds, alone=False):
-    trials = (judged(fold, alone) for fold in folds)
+def rates_of(folds, engines, alone=False):
+    trials = (judged(fold, engines, alone) for fold in folds)
     kinds, scores, accepted = map(np.array, zip(*(t for own in trials for t in own), strict=True))
     owners, strangers = kinds == "genuine", kinds == "stranger"
     wrong = accepted[~owners & ~strangers]
@@ -46,8 +48,8 @@ def rates_of(folds, alone=False):
     )
 
 
-def judged(fold, alone):
-    engine = engine_named("digits" if fold.trials[0][-1].digits else "aligned")
+def judged(fold, engines, alone):
+    engine = engines.of(fold.corpus, Digits if fold.trials[0][-1].digits else Aligned)
     templates = {name: template_from(engine, own) for name, own in fold.enrolments.items()}
     panel, heard = Panel(engine, {name: t for name, t in templates.items() if t}), {}
     if alone:
@@ -91,12 +93,12 @@ def sets_of(folders, built):
 def main(arguments=None):
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("folders", nargs="*")
-    for option in "--sets", "--campp":
+    for option in "--sets", "--left-out", "--campp":
         parser.add_argument(option, type=Path)
     parser.add_argument("--only", type=lambda names: names.split(","))
     parser.add_argument("--alone", action="store_true", help="each customer is the only one")
     given = parser.parse_args(arguments)
-    network = None
+    engines, network = LeftOut(given.left_out), None
     if given.campp:
         from scripts.rigs.speaker_models import Remembering  # needs the extra `fused`
 
@@ -109,7 +111,7 @@ def main(arguments=None):
             row(
                 name,
                 f"{kinds.count('genuine')} / {kinds.count('stranger')}",
-                *rates_of(folds, given.alone),
+                *rates_of(folds, engines, given.alone),
                 neural_equal_error(folds, network) if network else "",
             )
 

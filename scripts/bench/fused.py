@@ -1,12 +1,10 @@
 """Measure the engine `fused` beside its two parts, for docs/accuracy.md.
 
-    python ../shared/speech/bench.py build BENCH
-    python ../shared/digits/challenge.py build SETS
-    python -m scripts.bench.fused CAMPP.onnx BENCH SETS [--refit]
+    python -m scripts.bench.fused CAMPP.onnx SETS [--left-out FOLDER]
 
-Each trial is judged by weights fitted without its two speakers. With --refit, our own engines are
-fitted without them too, which takes about 7 minutes in all. A first run also spends a few minutes
-on the embeddings, and keeps them in the temporary folder.
+SETS and FOLDER are as scripts/bench/errors.py has them. Each corpus is judged by weights that were
+fitted without it. A first run spends a few minutes on the embeddings, and keeps them in the
+temporary folder.
 """
 
 import argparse
@@ -17,20 +15,14 @@ from pathlib import Path
 
 import numpy as np
 
-from scripts.bench import digits as bench_digits
 from scripts.bench.sets import Fold, Said, read_set
 from scripts.bench.tables import row, table
-from scripts.bench.trials import part_of, without_speakers
-from scripts.fit import aligned as fit_aligned
-from scripts.fit import digits as fit_digits
+from scripts.bench.trials import LeftOut
 from scripts.fit.fused import fit, gather
-from scripts.rigs.conditions import Condition, spoken
+from scripts.rigs.conditions import Condition, corpus_of, spoken
 from scripts.rigs.partial import WHOLE, spliced
 from scripts.rigs.speaker_models import Once, Remembering
-from scripts.rigs.strings import words
-from voiceline.dsp.engines.aligned import Aligned
 from voiceline.dsp.engines.base import Match
-from voiceline.dsp.engines.digits import Digits
 from voiceline.dsp.engines.fused import Fused
 from voiceline.dsp.engines.fused.common import own_cohort
 from voiceline.dsp.engines.fused.digits import FusedDigits
@@ -51,41 +43,27 @@ THRESHOLDS = {kind: in_force(kind(), Settings()) for kind in (Fused, FusedDigits
 
 
 class Judges:
-    """The engines for each pair of speakers, with weights that owe nothing to either."""
+    """The engines for each corpus, with weights that owe nothing to it."""
 
-    def __init__(self, network, refit):
-        self.network, self.claims, self.fitted = network, gather(network), {}
-        self.refitted, self.once = refitted() if refit else None, cache(Once)
+    def __init__(self, network, engines):
+        self.network, self.engines, self.once = network, engines, cache(Once)
+        claims = gather(network)
+        self.model = cache(
+            lambda corpus: Model(network, fit(network, claims, lambda s: corpus_of(s) != corpus))
+        )
 
-    def of(self, kind, customer, caller):
-        parts = frozenset({part_of(customer), part_of(caller)})
-        if parts not in self.fitted:
-            fusion = fit(self.network, self.claims, lambda speaker: part_of(speaker) not in parts)
-            self.fitted[parts] = Model(self.network, fusion)
-        own = self.refitted[kind](customer, caller) if self.refitted else kind().own
-        return kind(self.fitted[parts], self.once(own))
+    def of(self, kind, customer):
+        own = self.engines.of(customer, type(kind().own))
+        return kind(self.model(corpus_of(customer)), self.once(own))
 
     def listener(self, kind):
         return kind(Model(self.network, blank(self.network)), self.once(kind().own))
 
 
-def refitted():
-    """Our own engine for a pair of speakers, fitted without them. The spoken sets are in no fit."""
-    phrases = without_speakers(*fit_aligned.gather())
-    strings = bench_digits.Judges(bench_digits.digit_models(*fit_digits.gather(fit_digits.heard())))
-    plain = cache(lambda kind, engine: kind(engine.model))  # without those benchmarks' own caches
-    return {
-        Fused: lambda *pair: plain(Aligned, phrases.of(*pair)),
-        FusedDigits: lambda *pair: (
-            plain(Digits, strings.of(*pair)) if pair[0] in words() else FusedDigits().own
-        ),
-    }
-
-
 def judge(judges, kind, folds):
     """For each scorer, a row of `COLUMNS` for each trial."""
     found = defaultdict(dict)
-    for number, (enrolments, trials) in enumerate(folds):
+    for number, (_, enrolments, trials) in enumerate(folds):
         judges.once.cache_clear()
         for n, rows in enumerate(judge_fold(judges, kind, enrolments, trials)):
             for scorer, cells in zip((OURS, NEURAL, FUSED), rows, strict=True):
@@ -101,13 +79,13 @@ def judge_fold(judges, kind, enrolments, trials):
         return listener.analyse(said.samples, said.digits)
 
     templates = {who: listener.enrol([*map(analysed, own)]) for who, own in enrolments.items()}
-    for customer, caller, _, said in trials:
+    for customer, _, _, said in trials:
         if id(said) not in takes:
             takes[id(said)] = trial_take(listener, Take(said.samples), said.digits).analysis
         if not (take := takes[id(said)]):
             yield [(UNUSABLE, UNUSABLE, 0.0)] * 3
             continue
-        engine, template = judges.of(kind, customer, caller), templates[customer]
+        engine, template = judges.of(kind, customer), templates[customer]
         if (key := (customer, id(engine.own))) not in cohorts:
             others = {who: other for who, other in templates.items() if who != customer}
             cohorts[key] = cohort_among(engine, template, others)
@@ -168,6 +146,7 @@ def print_parts(judges):
     """Above 0, good digits could carry a part of the phrase."""
     folds = (
         Fold(
+            corpus_of(owners[0].speaker),
             {owner.speaker: [Said("", take) for take in owner.enrolment] for owner in owners},
             [(o.speaker, o.speaker, kind, Said("", t)) for o in owners for kind, t in o.claims],
         )
@@ -194,17 +173,16 @@ def print_cost(path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in "model", "bench", "sets":
+    for name in "model", "sets", "--left-out":
         parser.add_argument(name, type=Path)
-    parser.add_argument("--refit", action="store_true")
     arguments = parser.parse_args()
-    judges, found = Judges(Remembering(arguments.model), arguments.refit), {}
-    for kind, folder, names in (
-        (Fused, arguments.bench, ("quiet", "field", "calls")),
-        (FusedDigits, arguments.sets, ("spoken", "spoken-field", "spliced")),
+    judges, found = Judges(Remembering(arguments.model), LeftOut(arguments.left_out)), {}
+    for kind, names in (
+        (Fused, ("quiet", "field", "calls")),
+        (FusedDigits, ("spoken", "spoken-field", "spliced")),
     ):
         for name in names:
-            found[name] = judge(judges, kind, read_set(folder / name))
+            found[name] = judge(judges, kind, read_set(arguments.sets / name))
             print_set(name, found[name], THRESHOLDS[kind])
     print_claims(found["field"], found["spliced"])
     print_parts(judges)

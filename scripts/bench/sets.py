@@ -28,6 +28,7 @@ class Said(NamedTuple):
 class Fold(NamedTuple):
     """One installation."""
 
+    corpus: str
     enrolments: dict[str, list[Said]]
 
     trials: list[tuple[str, str, str, Said]]
@@ -39,7 +40,7 @@ def built_from(corpora):
     sets = defaultdict(list)
     for corpus in corpora:
         for name, enrolling, line, said in _groups(corpus):
-            sets[name] += _halves(_carried(name, said, enrolling, line), enrolling)
+            sets[name] += _halves(corpus.name, _carried(name, said, enrolling, line), enrolling)
     return {name: folds for name, folds in sets.items() if folds}
 
 
@@ -91,7 +92,7 @@ def _carried(name, said, enrolling, draw):
     return heard
 
 
-def _halves(heard, enrolling):
+def _halves(corpus, heard, enrolling):
     """Each half of those with enough takes enrols in turn, and all the rest are strangers."""
     able = sorted(speaker for speaker, takes in heard.items() if len(takes) > enrolling)
     for customers in (able[::2], able[1::2]) if len(able) > 1 else ():
@@ -102,7 +103,7 @@ def _halves(heard, enrolling):
             if caller == customer or caller not in customers
             for take in takes[enrolling:] or takes[-1:]
         ]
-        yield Fold({c: heard[c][:enrolling] for c in customers}, trials)
+        yield Fold(corpus, {c: heard[c][:enrolling] for c in customers}, trials)
 
 
 def read_set(folder):
@@ -132,4 +133,4 @@ def read_set(folder):
             (c, callers.get(path) or by_length.get(len(take.samples), path.stem), kind, take)
             for c, kind, path, take in key
         ]
-        yield Fold(dict(enrolments), trials)
+        yield Fold(corpus(fold), dict(enrolments), trials)

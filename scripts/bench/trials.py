@@ -1,18 +1,18 @@
-"""Claims judged as the service judges them, each by constants fitted without its two speakers."""
+"""Claims judged as the service judges them, each by constants fitted without its corpus."""
 
-import zlib
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import combinations_with_replacement
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from scripts.bench.sets import read_set
-from scripts.fit.aligned import fit
 from scripts.rigs.conditions import corpus_of
 from voiceline.dsp.engines.aligned import Aligned
+from voiceline.dsp.engines.aligned.model import read_model
 from voiceline.dsp.engines.base import Match
+from voiceline.dsp.engines.digits import Digits
+from voiceline.dsp.engines.digits import model as digits_model
 from voiceline.dsp.takes.take import Take
 from voiceline.ivr.evaluation.bootstrap import Bootstrap
 from voiceline.ivr.evaluation.panel import judge_one, trial_take
@@ -22,63 +22,28 @@ from voiceline.ivr.verification.cohort import cohort_among
 from voiceline.ivr.verification.decision import Tries, decide_alone, decide_voice
 from voiceline.ivr.verification.thresholds import in_force
 
-PARTS = 5
 KINDS = "genuine", "stranger"
 SHIPPED = Aligned()
 
 
-class Cached(Aligned):
-    """Makes each comparison once, whichever constants then weigh it."""
+class LeftOut:
+    """The engines that `scripts.fit --out` kept in a folder; with none, those that ship."""
 
-    def __init__(self, model, made):
-        super().__init__(model)
-        self.made = made
+    def __init__(self, folder=None):
+        @cache
+        def engine(corpus, kind):
+            if not (folder and (folder / corpus).is_dir()):
+                return kind()
+            phrase = read_model(folder / corpus / "aligned.json")
+            if kind is Aligned:
+                return Aligned(phrase)
+            return Digits(digits_model.read_model(folder / corpus / "digits.json"), phrase.encoder)
 
-    def compare(self, template, take):
-        heard = take.noise.tobytes(), take.frames.tobytes(), take.openings
-        key = template.current, template.merged, heard
-        if key not in self.made:
-            self.made[key] = super().compare(template, take)
-        return self.made[key]
+        self._engine = engine
 
-
-class HeldOut:
-    """An engine for each pair of parts of the speakers, fitted on the other parts."""
-
-    def __init__(self, models, part_of):
-        self.made, self.part_of = {}, part_of
-        self.engines = {parts: Cached(model, self.made) for parts, model in models.items()}
-
-    def of(self, customer, caller):
-        return self.engines[frozenset(map(self.part_of, (customer, caller)))]
-
-
-def part_of(speaker):
-    return zlib.crc32(speaker.encode()) % PARTS
-
-
-def without_speakers(made, groups):
-    speakers = {speaker for group in groups for speaker in group.callers}
-    models = {}
-    for a, b in combinations_with_replacement(range(PARTS), 2):
-        parts = frozenset({a, b if a != b else (a + 1) % PARTS})
-        if parts not in models:
-            models[parts] = fit(made, groups, {s for s in speakers if part_of(s) in parts})
-        models[frozenset({a, b})] = models[parts]
-    return HeldOut(models, part_of)
-
-
-def without_corpus(made, groups):
-    speakers = {speaker for group in groups for speaker in group.callers}
-    models = {
-        frozenset({corpus}): fit(made, groups, {s for s in speakers if corpus_of(s) == corpus})
-        for corpus in set(map(corpus_of, speakers))
-    }
-    return HeldOut(models, corpus_of)
-
-
-def as_shipped():
-    return HeldOut({frozenset({0}): SHIPPED.model}, lambda speaker: 0)
+    def of(self, speaker, kind=Aligned):
+        """Fitted without this speaker's corpus."""
+        return self._engine(corpus_of(speaker), kind)
 
 
 def usable(samples):
@@ -174,13 +139,12 @@ def judge(engines, installations, population=everyone_else):
     rows = []
     for installation in installations:
         cohorts = {}
-        engines.made.clear()
         for (customer, caller, kind), takes in installation.claims.items():
-            engine, template = engines.of(customer, caller), installation.templates[customer]
-            if (engine, customer) not in cohorts:
+            engine, template = engines.of(customer), installation.templates[customer]
+            if customer not in cohorts:
                 others = population(customer, installation)
-                cohorts[engine, customer] = cohort_among(engine, template, others)
-            cohort, kept = cohorts[engine, customer], [t for t in takes if t is not None]
+                cohorts[customer] = cohort_among(engine, template, others)
+            cohort, kept = cohorts[customer], [t for t in takes if t is not None]
             rows += [(customer, caller, kind, -np.inf, -np.inf)] * (len(takes) - len(kept))
             for take, following in zip(kept, kept[1:] + kept[:1], strict=True):
                 first = both = engine.score(template, [take], cohort)

@@ -1,301 +1,111 @@
-"""Fit every constant of the aligned engine, and write dsp/engines/aligned/fitted.json.
+"""Fit the engine `aligned`, and with it the encoder of traits."""
 
-    python -m scripts.fit.aligned        # about two minutes
-
-The speakers are those of ../shared/speech, over lines drawn here, not the benchmark's own.
-"""
-
-from dataclasses import dataclass
-from itertools import permutations
-
-import msgspec
 import numpy as np
 
-from scripts.fit.network import forward, regress, train
-from scripts.rigs.conditions import (
-    PHRASES,
-    Condition,
-    anywhere,
-    faster,
-    field,
-    lengthened,
-    other_phrase,
-    quiet,
-    sex_of_callers,
-    shortened,
-    spoken,
-)
-from scripts.rigs.manner import real_call, real_line
-from voiceline.dsp.engines.aligned.comparison import MEASURES, SLOT, SLOTS, compare
+from scripts.fit import calibration, encoder, voter
+from scripts.fit.comparisons import Comparisons
+from scripts.fit.groups import groups_of
+from scripts.fit.training import each_left_out, rounded
+from voiceline.dsp.engines.aligned import ACCEPT, COHORT
+from voiceline.dsp.engines.aligned.cohesion import weakest_cut
+from voiceline.dsp.engines.aligned.comparison import SLOT, compare
 from voiceline.dsp.engines.aligned.features import features_of
-from voiceline.dsp.engines.aligned.model import (
-    COHORT,
-    FITTED,
-    AlignedModel,
-    cohort_score_of,
-    terms,
-    weakest_cut,
-)
+from voiceline.dsp.engines.aligned.model import AlignedModel
+from voiceline.dsp.engines.aligned.networks import runner_of
 from voiceline.dsp.engines.aligned.template import template_of
+from voiceline.dsp.engines.aligned.traits import inputs_of, trait_gap
 from voiceline.dsp.engines.slots import columns_of
-from voiceline.dsp.takes.take import Take
 
-TESTS = 3
-CONDITIONS = (
-    Condition("quiet", quiet, (3, 5), shuffled=True),
-    Condition("field", field, (3, 4, 5), speeds=(1.06, 0.94), shuffled=True),
-    Condition("mixed", anywhere, (1, 2, 3, 5), speeds=(0.88, 1.12), one_line=False, shuffled=True),
-    Condition("short", anywhere, (3, 5), shortened, shuffled=True),
-    Condition("long", anywhere, (1, 3, 5), lengthened, speeds=(1.1, 0.9), shuffled=True),
-    Condition("days", real_call, (1, 2, 3), speeds=(1, 1.15, 0.85), one_line=False, shuffled=True),
-    Condition("one day", real_call, (1, 3, 5), speeds=(0.97, 0.91, 1.09), shuffled=True),
-    Condition("telephones", real_line, (1, 3, 5), speeds=(1.03, 1.12, 0.88), shuffled=True),
-    Condition("kiosk", real_line, (3, 5), speeds=(0.98, 1.02), shared=True, shuffled=True),
-    Condition("in order", field, speeds=(1.02, 0.98)),
-)
-CALLS_WEIGHT = 2  # they are few, and the only speech from separate days and real telephones
+UNITS = 32  # a larger voter does worse on a new corpus
 
-NEAREST, FARTHEST = -1, 1
-INSTALLATIONS = (*((others, NEAREST) for others in (0, 0, 1, 3, 7, 14, 14, 30)), (14, FARTHEST))
-"""What calibration must serve: the number of other customers, and which make the cohort."""
+STRANGERS_LET_IN, OTHER_PHRASES_LET_IN, HONEST_FOUND_ODD = 0.0025, 0.01, 0.07
+"""Shares over all groups, most of which are on harsher lines than usual."""
 
-SHIFT = 0.08
-"""Another phrase or language moves all evidence up or down by about this. A cohort cancels it."""
-
-OTHER_PHRASES_LET_IN, TWINS_LET_IN, HONEST_FOUND_ODD = 0.01, 0.1, 0.045
-"""Shares over all `CONDITIONS`, most of which are harsher than a usual enrolment."""
-
-OF_THE_WORDS = np.isin(range(MEASURES), columns_of(SLOT, "spectrum", "stalls", "constant"))
-"""The spectral measures, the stalls and the constant: pitch says nothing of the words."""
+OF_THE_WORDS = columns_of(SLOT, "spectrum", "stalls", "constant")
+"""Pitch says nothing of the words."""
 
 
-class Comparisons:
-    """Every comparison is made once, whichever speakers a fit then leaves out."""
+class Phrases(Comparisons):
+    (PITCH_SHIFT,) = columns_of(SLOT, "pitch_shift")
 
-    def __init__(self):
-        self.measures, self.likeness = np.empty((350_000, SLOTS, MEASURES), np.float16), []
+    def __init__(self, group, elsewhere=None):
+        """`elsewhere` is a group that says other words."""
+        super().__init__(group, template_of)
+        self.called_by([person.name for person in group.people for _ in person.tests])
+        self._paths, self.enrolments = [], []
+        merged = [(template.features, template.merged) for template in self.templates]
+        self.claims = self._table(merged, [t for person in group.people for t in person.tests])
+        self.kin = self._table(merged, [features for features, _ in merged])
+        for own, person in zip(merged, self.customers, strict=True):
+            if len(person.tests) > 1:
+                twin = template_of(person.tests)
+                there = self._add(own, twin.features)
+                self.twins.append([there, self._add((twin.features, twin.merged), own[0])])
+            if len(takes := person.enrolment) > 2:
+                self.enrolments.append(self._table([(take, 1) for take in takes], takes))
+        self.measures = np.array(self.measures)
+        if elsewhere:
+            self._set_beside([person for person in elsewhere.people if person.enrolment])
 
-    def add(self, voice, take, merged=1):
-        found = compare(voice, take, merged)
-        self.measures[len(self.likeness)] = found.measures
-        self.likeness.append(found.likeness)
-        return len(self.likeness) - 1
-
-    def table(self, templates, takes):
-        return np.array(
-            [[self.add(t.features, take, t.merged) for take in takes] for t in templates]
-        )
-
-    def meeting(self, one, other):
-        return [self.add(a.features, b.features, a.merged) for a, b in permutations([one, other])]
-
-    def means(self, rows):
-        """Each measure's mean over slots and over both ways of a `meeting`."""
-        return self.measures[rows].mean((-3, -2), np.float32)
-
-    def evidence(self, layers):
-        parts = np.array_split(self.measures[: len(self.likeness)], 1000)
-        return np.concatenate([forward(part.astype(np.float32), *layers)[0] for part in parts])
-
-
-@dataclass
-class Group:
-    """People who say one phrase. Claims, kin and the rest are numbers of comparisons."""
-
-    customers: np.ndarray
-    callers: np.ndarray
-    qualities: np.ndarray
-    """The agreement, takes and frames of each customer's template."""
-
-    claims: np.ndarray
-    fair: np.ndarray
-    """False where the take is part of the template."""
-
-    kin: np.ndarray
-    kin_means: np.ndarray
-    weight: float
-    other_phrase: np.ndarray | None = None
-    twins: np.ndarray | None = None
-    enrolments: list | None = None
-
-
-def group_of(made, enrolled, tested, weight=1):
-    """From (speaker, takes) and (speaker, take) pairs; the templates come too."""
-    templates = [template_of(takes) for _, takes in enrolled]
-    kin = made.table(templates, [template.features for template in templates])
-    group = Group(
-        customers=np.array([speaker for speaker, _ in enrolled]),
-        callers=np.array([speaker for speaker, _ in tested]),
-        qualities=np.array([(t.agreement, t.merged, t.length) for t in templates]),
-        claims=made.table(templates, [take for _, take in tested]),
-        fair=np.array(
-            [[all(t is not take for t in own) for _, take in tested] for _, own in enrolled]
-        ),
-        kin=kin,
-        kin_means=made.means(np.dstack([kin, kin.T])),
-        weight=weight,
-    )
-    return group, templates
-
-
-def spliced_groups(made, condition):
-    heard = {
-        phrase: [
-            (speaker, *([features_of(Take(take)) for take in own] for own in (enrolment, tests)))
-            for speaker, enrolment, tests in condition.render(phrase, TESTS)
+    def trait_gaps(self, network):
+        encode = runner_of(network)
+        return [
+            trait_gap(encode(inputs_of(a, b)), encode(inputs_of(b, a)), *steps)
+            for a, b, steps in self._paths
         ]
-        for phrase in PHRASES
-    }
-    for phrase, people in heard.items():
-        enrolled = [(speaker, enrolment) for speaker, enrolment, _ in people]
-        tested = [(speaker, take) for speaker, _, tests in people for take in tests]
-        group, templates = group_of(made, enrolled, tested)
-        if condition.speech is not lengthened:  # whose phrases share their words
-            elsewhere = [tests for *_, tests in heard[other_phrase(phrase)]]
-            others = [*map(template_of, elsewhere)]
-            group.other_phrase = np.array(
-                [
-                    [made.meeting(template, others[n - back]) for back in range(TESTS)]
-                    for n, template in enumerate(templates)
-                ]
-            )
-        twins = (template_of(tests) for *_, tests in people)
-        group.twins = np.array([*map(made.meeting, templates, twins)])
-        group.enrolments = [
-            np.array([[made.add(a, b) for b in takes] for a in takes]) for _, takes in enrolled
-        ]
-        yield group
+
+    def _table(self, templates, takes):
+        return np.array([[self._add(template, take) for take in takes] for template in templates])
+
+    def _add(self, template, take):
+        features, merged = template
+        path = compare(features, take, merged)
+        self._paths.append((features, take, np.array([path.i, path.j], np.int16)))
+        self.measures.append(path.measures.astype(np.float16))
+        return len(self._paths) - 1
+
+    def _set_beside(self, others):
+        """Each customer beside themselves, if they are there, and beside one other."""
+        for n, (person, one) in enumerate(zip(self.customers, self.templates, strict=True)):
+            same = [other for other in others if other.name == person.name]
+            for other in (template_of(each.enrolment) for each in (*same, others[n % len(others)])):
+                both_ways = (one, other), (other, one)
+                found = [compare(a.features, b.features, a.merged).measures for a, b in both_ways]
+                self.other_words.append(np.mean(found, (0, 1)))
 
 
-def call_groups(made):
-    """Each call against the caller's others; as recorded, and as other voices elsewhere."""
-    rng = np.random.default_rng(0)
-    for speed, call in (
-        (1, None),
-        (0.9, anywhere),
-        (1.1, anywhere),
-        (0.95, real_line),
-        (1.05, real_line),
-    ):
-        for sex in "female", "male":
-            calls = {
-                speaker: [
-                    features_of(Take(call(rng).carry(faster(take, speed), rng) if call else take))
-                    for take in takes
-                ]
-                for speaker, takes in spoken("calls").items()
-                if sex_of_callers()[speaker] == sex
-            }
-            tested = [(speaker, take) for speaker, takes in calls.items() for take in takes]
-            others = [(s, [t for t in calls[s] if t is not take]) for s, take in tested]
-            yield group_of(made, [pair for pair in others if pair[1]], tested, CALLS_WEIGHT)[0]
-            if not call:
-                yield group_of(made, [(s, [take]) for s, take in tested], tested, CALLS_WEIGHT)[0]
+def gather(corpora, effort=1):
+    """Each group is set beside the latest of its corpus that shares no word with it."""
+    for corpus in (corpus for corpus in corpora if corpus.kind != "digits"):
+        groups = list(groups_of(corpus, features_of, effort))
+        for n, group in enumerate(groups):
+            before = (groups[n - back] for back in range(1, len(groups)))
+            yield Phrases(group, next((g for g in before if not g.words & group.words), None))
 
 
-def gather():
-    made = Comparisons()
-    groups = [group for condition in CONDITIONS for group in spliced_groups(made, condition)]
-    return made, groups + list(call_groups(made))
+def evidence_in(group, encoding, voting):
+    return group.evidence(voting, group.trait_gaps(encoding))
 
 
-def fit_network(made, groups, known):
-    parts = []
-    for group in groups:
-        customer, caller = (
-            group.fair & np.outer(known(group.customers), known(group.callers))
-        ).nonzero()
-        rows, owner = (
-            group.claims[customer, caller],
-            group.customers[customer] == group.callers[caller],
+def fit(corpora, effort=1):
+    """A model for each corpus that was left out, and under None the one that knows them all."""
+    groups, networks = list(gather(corpora, effort)), {}
+    for name, kept in each_left_out(groups):
+        networks[name] = (
+            encoder.train_encoder(kept, round(effort * encoder.STEPS)),
+            voter.train_voter(kept, UNITS, round(effort * voter.STEPS)),
         )
-        parts.append((rows, owner, group.qualities[customer], np.full(len(rows), group.weight)))
-    rows, owner, qualities, weight = map(np.concatenate, zip(*parts, strict=True))
-    agreement, merged, frames = qualities.T
-    qualities = np.c_[
-        5 * agreement - 4.75, 2 / merged - 0.6, np.log(frames / 90), np.ones(len(rows))
-    ]
-    lead = np.array(made.likeness)[rows] - agreement / 2
-    lead -= np.quantile(lead[~owner], 0.97)
-    difficulty = np.exp(-8 * np.where(owner, lead - 0.05, -lead).clip(0, 0.3))
-    return train(made.measures, rows, qualities, owner, weight, difficulty)
+    evidence = {g: evidence_in(g, *networks[g.corpus]) for g in groups if g.kind != "moods"}
+    return calibrated(networks, evidence)
 
 
-def fit_same_phrase(made, groups, known):
-    same, other = [], []
-    for group in (group for group in groups if group.other_phrase is not None):
-        kept = known(group.customers)
-        same.append(group.kin_means[np.triu(np.outer(kept, kept), 1)])
-        both_kept = np.column_stack([kept & np.roll(kept, back) for back in range(TESTS)])
-        other.append(made.means(group.other_phrase[both_kept]))
-    same, other = np.concatenate(same), np.concatenate(other)
-    is_same = np.arange(len(same) + len(other)) < len(same)
-    weights = regress(np.r_[same, other] * OF_THE_WORDS, is_same, np.ones(len(is_same)), ridge=1e-4)
-    weights[-1] -= np.quantile(other @ weights, 1 - OTHER_PHRASES_LET_IN)
-    return weights
-
-
-def fit_gates(evidence, groups, known):
-    """`same_person` and `odd`."""
-    twins, cohesion = [], []
-    for group in (group for group in groups if group.twins is not None):
-        kept = known(group.customers)
-        twins += [*evidence[group.twins[kept]].mean(1)]
-        tables = (evidence[group.enrolments[n]] for n in kept.nonzero()[0])
-        cohesion += [weakest_cut((t + t.T) / 2)[0] for t in tables if len(t) >= 3]
-    return (
-        np.quantile(twins, TWINS_LET_IN),
-        np.quantile(cohesion, HONEST_FOUND_ODD),
-    )
-
-
-def simulated_claims(group, evidence, same_phrase, same_person, known, rng):
-    """Each customer's claims in installations of every size: their terms, and who called."""
-    claims, kinship = evidence[group.claims], (evidence[group.kin] + evidence[group.kin.T]) / 2
-    is_kin = (group.kin_means @ same_phrase > 0) & (kinship < same_person)
-    for n in known(group.customers).nonzero()[0]:
-        others = known(group.customers) & (group.customers != group.customers[n])
-        for population, end in INSTALLATIONS:
-            mixed = rng.permutation(others.nonzero()[0])
-            chosen = mixed[np.sort(np.unique(group.customers[mixed], return_index=True)[1])]
-            chosen = chosen[:population][is_kin[n, chosen[:population]]]
-            cohort = chosen[np.argsort(end * kinship[n, chosen])][: COHORT * (len(chosen) > 1)]
-            in_cohort = np.isin(group.callers, group.customers[cohort])
-            asked = group.fair[n] & known(group.callers) & ~in_cohort
-            shifted = claims[:, asked] + rng.normal(0, SHIFT)
-            cohort_score = cohort_score_of(shifted[cohort])
-            found = terms(shifted[n], cohort_score, kinship[n, cohort], *group.qualities[n])
-            callers = group.callers[asked]
-            again = np.r_[False, callers[1:] == callers[:-1]]
-            weight = np.full(len(callers), group.weight)
-            yield (
-                np.column_stack(np.broadcast_arrays(*found)),
-                callers == group.customers[n],
-                again,
-                weight,
-            )
-
-
-def fit(made, groups, left_out=()):
-    """A model that owes nothing to the speakers left out."""
-
-    def known(speakers):
-        return np.array([speaker not in left_out for speaker in speakers], bool)
-
-    hidden, output = fit_network(made, groups, known)
-    evidence, same_phrase = made.evidence((hidden, output)), fit_same_phrase(made, groups, known)
-    same_person, odd = fit_gates(evidence, groups, known)
-    rng, parts = np.random.default_rng(0), []
-    for group in groups:
-        parts += simulated_claims(group, evidence, same_phrase, same_person, known, rng)
-    found, owner, again, weight = map(np.concatenate, zip(*parts, strict=True))
-    calibration = regress(found, owner, weight)
-    ratios = found @ calibration
-    means = (ratios[again] + ratios[np.roll(again, -1)]) / 2
-    second_take = regress(np.c_[means, np.ones(len(means))], owner[again], weight[again])
-    fitted = hidden, output, calibration, second_take, same_phrase, same_person, odd
-    return AlignedModel(*(np.round(np.float64(numbers), 5).tolist() for numbers in fitted))
-
-
-if __name__ == "__main__":
-    FITTED.write_bytes(msgspec.json.format(msgspec.json.encode(fit(*gather())), indent=1) + b"\n")
+def calibrated(networks, evidence):
+    same_phrase = calibration.fit_same_words(evidence, OF_THE_WORDS, OTHER_PHRASES_LET_IN)
+    same_person = calibration.fit_same_person(evidence)
+    tables = (found[table] for group, found in evidence.items() for table in group.enrolments)
+    odd = np.quantile([weakest_cut((t + t.T) / 2)[0] for t in tables], HONEST_FOUND_ODD)
+    claims, models = calibration.simulated_claims(evidence, same_person, COHORT), {}
+    for name, pair in networks.items():
+        weights = calibration.fit_calibration(claims, name, ACCEPT["standard"], STRANGERS_LET_IN)
+        models[name] = AlignedModel(*pair, *map(rounded, (*weights, same_phrase, same_person, odd)))
+    return models

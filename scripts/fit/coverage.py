@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scripts.fit.classic import save
-from scripts.fit.network import regress
+from scripts.fit.regression import regress
 from scripts.rigs.conditions import Condition, anywhere, field, quiet
 from scripts.rigs.manner import real_call
 from scripts.rigs.partial import WHOLE, real_calls, spliced

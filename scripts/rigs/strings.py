@@ -118,15 +118,18 @@ class Setting:
     shared: bool = False
     """Whether everyone speaks into one handset, as at a kiosk."""
 
-    def render(self, tests):
-        """For each speaker: their name, and (digits, samples) to enrol with and to test."""
-        for speaker in words():
+    def render(self, tests, recordings=None):
+        """For each speaker: their name, and (digits, samples) to enrol with and to test.
+
+        `recordings` are like those of `words()`, with at least four takes of each digit.
+        """
+        for speaker, own in (recordings or words()).items():
             rng = seeded(self.name, speaker)
             snr_db = rng.uniform(14, 32) if self.surroundings else None
-            talker = Talker(speaker, self.speed, self.lilt, snr_db)
+            talker = Talker(speaker, self.speed, self.lilt, snr_db, own)
             first = self.call(seeded(self.name) if self.shared else rng)
             calls = [first if self.own_line else self.call(rng) for _ in range(tests)]
-            pace, takes = rng.choice(list(PACES)), rng.permutation(TAKES)
+            pace, takes = rng.choice(list(PACES)), rng.permutation(min(map(len, own.values())))
             enrolment, later = list(talker.strings(takes[:3], pace, rng)), []
             for take in takes[3 : 3 + tests // 2]:
                 now = rng.choice([pace, "together", "close"]) if self.hurry else pace
@@ -138,7 +141,7 @@ class Setting:
             yield (
                 speaker,
                 [(digits, first.carry(said, rng)) for digits, said in enrolment],
-                [(d, call.carry(said, rng)) for call, (d, said) in zip(calls, later, strict=True)],
+                [(d, call.carry(said, rng)) for call, (d, said) in zip(calls, later, strict=False)],
             )
 
 

@@ -12,9 +12,10 @@ from hypothesis.extra.numpy import arrays
 from scripts.rigs.voices import audio, synthetic
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.engines import engine_named
+from voiceline.dsp.engines.aligned.cohesion import weakest_cut
 from voiceline.dsp.engines.aligned.comparison import SLOT
 from voiceline.dsp.engines.aligned.features import BANDS, COLUMNS, LONGEST, Features
-from voiceline.dsp.engines.aligned.model import FITTED, read_model, weakest_cut
+from voiceline.dsp.engines.aligned.model import FITTED, read_model
 from voiceline.dsp.engines.base import Neighbour, NoSpeechError, TemplateError
 from voiceline.dsp.engines.slots import columns_of
 from voiceline.dsp.signalling.tones import tone
@@ -129,7 +130,7 @@ def test_missing_or_damaged_constants_raise(tmp_path):
     path, constants = tmp_path / "fitted.json", json.loads(FITTED.read_text())
     with pytest.raises(FileNotFoundError):
         read_model(path)
-    for text in "", "{}", json.dumps(constants | {"hidden": constants["hidden"][1:]}):
+    for text in "", "{}", json.dumps(constants | {"same_phrase": constants["same_phrase"][1:]}):
         path.write_text(text)
         with pytest.raises(msgspec.DecodeError):
             read_model(path)
@@ -143,7 +144,7 @@ def test_the_weakest_cut_parts_two_voices_and_blames_the_fewer():
 
 
 def test_a_measure_is_in_the_column_that_its_name_gives(template, owner):
-    found = ENGINE.compare(template, owner[5])
-    assert columns_of(SLOT, *SLOT.names) == [*range(len(ENGINE.model.hidden))]
+    [found] = ENGINE.compare(template, owner[5])
+    assert columns_of(SLOT, *SLOT.names) == [*range(len(ENGINE.scorer.model.voter.hidden))]
     for name in SLOT.names:
         assert (found.measures[:, columns_of(SLOT, name)].flat == found.slots[name].ravel()).all()

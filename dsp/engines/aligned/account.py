@@ -14,19 +14,9 @@ from voiceline.dsp.engines.aligned.features import (
     Features,
 )
 from voiceline.dsp.engines.aligned.melody import pitch_track
-from voiceline.dsp.engines.aligned.model import wording
+from voiceline.dsp.engines.aligned.scorer import Scorer
 from voiceline.dsp.engines.aligned.template import AlignedTemplate
 from voiceline.dsp.speech.frames import Frames
-
-_VOICE, _ENROLMENT = "How like the template it sounds", "How many takes enrolled, and how alike"
-_LENGTH, _RIVALS = "The length of the phrase", "How like the nearest other customers it sounds"
-_START = "Where every score starts"
-
-TERM_NAMES = (
-    *(_VOICE, _ENROLMENT, _ENROLMENT, _LENGTH, _VOICE, _START),
-    *(_VOICE, _ENROLMENT, _ENROLMENT, _RIVALS, _START),
-)
-"""One for each of `model.terms`. Those of one name are shown as one."""
 
 _VOICED = 0.6  # of the best fit in the phrase
 _TOO_BRIEF = 0.6  # of the template's length
@@ -36,8 +26,8 @@ _OTHER_WORDS, _RIGHT_WORDS = 1.0, 3.0  # chosen on the speakers that scripts/ben
 def warp_of(
     template: Features, take: Features, path: Pairing, times: NDArray[np.floating], votes: Frames
 ) -> Warp:
-    """Each slot's vote is scaled by its weight, so that their mean is the evidence."""
-    _, i, j, a, b = path
+    """Each slot's vote is scaled by its weight, so that their mean is the voter's verdict."""
+    _, i, j, a, b, _ = path
     weight = np.exp(votes[:, 1])
     evidence = (votes[:, 0] * weight / weight.mean())[np.arange(len(i)) * SLOTS // len(i)]
     contours = {
@@ -49,14 +39,14 @@ def warp_of(
     return Warp(i * FRAME_SECONDS, times[j], evidence, unit, {**contours})
 
 
-def words_in_any_voice(template: AlignedTemplate, take: Features, weights: Frames) -> Words | None:
+def words_in_any_voice(template: AlignedTemplate, take: Features, scorer: Scorer) -> Words | None:
     """A far voice spoils the `wording` even of the right phrase. But it spoils that of the take
     in any order, and only the right phrase fits better in its own order than out of it."""
     noise, rows = take.noise, take.frames
     shifts = (rows, 0), (rows, 2), (rows, 4), (rows[::-1], 0), (rows[::-1], 3)
     orders = (Features(noise, np.roll(each, len(rows) * sixths // 6, 0)) for each, sixths in shifts)
     own, *shuffled = (
-        wording(compare(template.features, order, template.merged).measures, weights)
+        scorer.wording(compare(template.features, order, template.merged)).mean()
         for order in orders
     )
     fit = own + (own - np.mean(shuffled))

@@ -79,6 +79,11 @@ def measure_spectrum(slots: Slots, a: Frames, b: Frames) -> None:
     slots["spectrum"] = np.log(sums + np.float32(0.003)).reshape(-1, 2, GROUPS).swapaxes(1, 2)
 
 
+def gaps_among(measures: int) -> Frames:
+    """For a slot that begins with `spectrum`: 1 for each measure that is a gap, and else 0."""
+    return np.isin(range(measures), range(0, 2 * GROUPS, 2)).astype(np.float32)
+
+
 @kernel
 def along(frames: Frames, path: Indices, weights: Frames) -> Frames:
     """The cepstra at each step of a path, less their mean, which is what is left of the handset."""

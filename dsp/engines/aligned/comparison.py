@@ -1,9 +1,10 @@
 """Two takes side by side: LPC cepstra under one noise floor, aligned by DTW, then measured.
 
-To add a measure, name it in `SLOT` and fill it in `_measure`. The network
-has a weight for each, so then fit it again with scripts/fit/aligned.py.
+To add a measure, name it in `SLOT` and fill it in `_measure`. The voter has a weight for each,
+so then fit it again with `python -m scripts.fit`.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +57,7 @@ MEASURES = width_of(SLOT)
 _ORDER, _GAIN = 14, 0.25
 _DEPTH = 0.03  # of the long-term spectrum: detail any deeper is seldom the same twice
 _OF_NOISE = 0.4  # what subtraction leaves
-_FLOORS = (_OF_NOISE * POWER + _DEPTH).astype(np.float32)
+FLOORS = (_OF_NOISE * POWER + _DEPTH).astype(np.float32)
 _BAND = 20  # frames either side of the diagonal
 _STALL = 0.4  # the cost of a step on which one side waits
 _SHUT, _SETTLED = 3, 2  # frames of silence before a gate opens, and after it till the path is right
@@ -74,6 +75,9 @@ class Pairing(NamedTuple):
     a: Frames
     b: Frames
     """Their cepstra at each step."""
+
+    trait_gap: float = math.nan
+    """Filled in by a `Scorer`, since it depends on a fit."""
 
     @property
     def measures(self) -> Frames:
@@ -121,22 +125,25 @@ def compare_as_heard(template: Features, take: Features, takes: int) -> Pairing:
 
 def side_by_side(template: Features, take: Features) -> tuple[Frames, Frames, Frames]:
     """A floor under which a clean side and a noisy one hide as much, and the cepstra of each."""
-    floor = _FLOORS[np.maximum(template.noise, take.noise)]
+    floor = FLOORS[np.maximum(template.noise, take.noise)]
     return floor, _described(template.frames, floor), _described(take.frames, floor)
 
 
 def stretches_of(template: Features, found: Pairing, slots: Frames) -> Frames:
     """The `stretches` of the likeness and of values for each slot, by time and by loudness."""
-    _, i, j, a, b = found
+    _, i, j, a, b, _ = found
     values = np.hstack([likeness(a, b, j), slots[np.arange(len(i)) * SLOTS // len(i)]])
     time = template_time(i)
     loudness = time * (template.frames[i, LOUDNESS] + np.float32(0.1))
     return np.concatenate([stretches(values, time), stretches(values, loudness)])
 
 
+def centred_cepstra(frames: Rows, floor: Frames) -> Frames:
+    return _centred(cepstra(frames, floor, _ORDER, _GAIN))
+
+
 def _described(frames: Rows, floor: Frames) -> Frames:
-    """LPC cepstra less their mean, then their slopes."""
-    return with_slopes(_centred(cepstra(frames, floor, _ORDER, _GAIN)), 2, 5.0)
+    return with_slopes(centred_cepstra(frames, floor), 2, 5.0)
 
 
 @kernel

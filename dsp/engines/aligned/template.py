@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from voiceline.dsp.engines.aligned.adaptation import MOST_TAKES, Learnt
+from voiceline.dsp.engines.aligned.calibration import Qualities
 from voiceline.dsp.engines.aligned.cepstra import with_slopes
 from voiceline.dsp.engines.aligned.comparison import Pairing, compare
 from voiceline.dsp.engines.aligned.features import (
@@ -67,6 +68,10 @@ class AlignedTemplate(msgspec.Struct, frozen=True):
     def length(self) -> int:
         """In stored rows, as the calibration counts it."""
         return len(self.current) // COLUMNS
+
+    @property
+    def qualities(self) -> Qualities:
+        return Qualities(self.merged, self.length, self.agreement - _USUAL_AGREEMENT)
 
     @property
     def takes(self) -> list[Features]:

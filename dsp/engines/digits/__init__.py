@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from math import fsum
 from operator import mul
-from statistics import fmean
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from voiceline.dsp.audio import RATE, Samples
-from voiceline.dsp.engines.aligned.adaptation import MOST_TAKES, widened
-from voiceline.dsp.engines.aligned.model import weigh
+from voiceline.dsp.engines.aligned import model as phrase
+from voiceline.dsp.engines.aligned.adaptation import MOST_TAKES, widening
+from voiceline.dsp.engines.aligned.calibration import kinship_from, terms
+from voiceline.dsp.engines.aligned.cepstra import gaps_among
+from voiceline.dsp.engines.aligned.networks import Network, evidence_from, runner_of
 from voiceline.dsp.engines.base import (
     Engine,
     Match,
@@ -24,17 +26,25 @@ from voiceline.dsp.engines.digits.alignment import Alignment, align, meeting, mi
 from voiceline.dsp.engines.digits.features import DigitsFeatures, features_of
 from voiceline.dsp.engines.digits.learning import adapted, marked, merged
 from voiceline.dsp.engines.digits.locating import gaps_in
-from voiceline.dsp.engines.digits.measures import COLOUR, SPREAD_OF_SCRIPT, colour_gaps, measure
-from voiceline.dsp.engines.digits.model import COHORT, DigitsModel, read_model, terms
+from voiceline.dsp.engines.digits.measures import (
+    COLOUR,
+    MEASURES,
+    colour_gaps,
+    measure,
+    trait_gap_along,
+)
+from voiceline.dsp.engines.digits.model import DigitsModel, read_model
 from voiceline.dsp.engines.digits.template import DigitsTemplate
 from voiceline.dsp.engines.gaps import is_loud, without
-from voiceline.dsp.speech.frames import HOP, Frames
+from voiceline.dsp.speech.frames import HOP
 from voiceline.dsp.takes.take import WHOLE, Stretches, Take
 
 ACCEPT: dict[Strictness, float] = {"lenient": 1.0, "standard": 2.8, "strict": 5.5}
 """For the digits alone."""
 
 DOUBT, ADAPT = -3.0, 9.0
+
+COHORT = 3
 
 TOLERANCE = 5.0
 """The `misfit` up to which the words are those asked for."""
@@ -46,6 +56,8 @@ _SURE_WORDS = 2.5  # needed to leave out a loud sound, which may be all that mad
 
 NO_FIT = Match(-20.0, -100.0)
 """For a take that is too short to hold the digits."""
+
+_GAPS = gaps_among(MEASURES)
 
 Cohort = Sequence[Neighbour[DigitsTemplate]]
 
@@ -66,11 +78,11 @@ class Digits(Engine[String, DigitsTemplate]):
     cohort_size = COHORT
     gives_log_odds = True
 
-    def __init__(self, model: DigitsModel | None = None) -> None:
+    def __init__(self, model: DigitsModel | None = None, encoder: Network | None = None) -> None:
         self.model = model or read_model()
         self._shapes = np.array(self.model.shapes, np.float32)
-        self._hidden = np.array(self.model.hidden, np.float32)
-        self._output = np.array(self.model.output, np.float32)
+        self._vote = runner_of(self.model.voter)
+        self._encode = runner_of(encoder or phrase.read_model().encoder)
 
     def analyse(self, samples: Samples, digits: str = "") -> String:
         return self.analyse_take(Take(samples), digits)
@@ -106,11 +118,10 @@ class Digits(Engine[String, DigitsTemplate]):
     def kinship(self, one: DigitsTemplate, other: DigitsTemplate) -> float | None:
         """How alike two enrolments are; None if they speak two languages, or are one person."""
         pair = [msgspec.structs.replace(each, current=each.enrolled) for each in (one, other)]
-        both_ways = [self._measure(path) for path in meeting(*pair)]
-        if not both_ways or np.concatenate(both_ways).mean(0) @ self.model.same_language <= 0:
+        both_ways = meeting(*pair)
+        if sum(measure(path)[0].mean(0) @ self.model.same_language for path in both_ways) <= 0:
             return None
-        kinship = fmean(map(self._weigh, both_ways))
-        return kinship if kinship < self.model.same_person else None
+        return kinship_from(map(self._evidence, both_ways), self.model.same_person)
 
     def score(self, template: DigitsTemplate, takes: Sequence[String], cohort: Cohort) -> float:
         """Of the voice in the last string."""
@@ -119,19 +130,10 @@ class Digits(Engine[String, DigitsTemplate]):
     def match_take(self, template: DigitsTemplate, take: String, cohort: Cohort) -> Match:
         if not (path := self.align(template, *take)):
             return NO_FIT
-        measures, rivals, kinships = self._measure(path), [], []
-        for other in cohort[:COHORT]:
-            if theirs := self.align(other.template, *take):
-                rivals.append(self._weigh(self._measure(theirs)))
-                kinships.append(other.kinship)
-        found = terms(
-            evidence=self._weigh(widened(measures, template.sayings, template.learnt)),
-            cohort_score=fmean(rivals or [0]),
-            kinships=kinships,
-            spread=float(measures[0, SPREAD_OF_SCRIPT]),
-            sayings=template.sayings,
-        )
-        voice = fsum(map(mul, found, self.model.calibration))
+        own = self._evidence(path, widening(template.sayings, template.learnt))
+        paths = (self.align(other.template, *take) for other in cohort[:COHORT])
+        rivals = [self._evidence(theirs) for theirs in paths if theirs]
+        voice = fsum(map(mul, terms(own, rivals, template.qualities), self.model.calibration))
         return Match(voice, TOLERANCE - misfit(template, path))
 
     def thresholds(self, strictness: Strictness, takes: int) -> Thresholds:
@@ -173,10 +175,8 @@ class Digits(Engine[String, DigitsTemplate]):
         """Where the digits lie in a take, if they can. Nothing fitted is used."""
         return realign(template.script(digits), take) if template.knows(digits) else None
 
-    def _measure(self, path: Alignment) -> Frames:
+    def _evidence(self, path: Alignment, wider: float = 0) -> float:
         measures, colour = measure(path)
         measures[:, COLOUR] = colour_gaps(colour, self._shapes)
-        return measures
-
-    def _weigh(self, measures: Frames) -> float:
-        return weigh(measures, self._hidden, self._output)
+        votes = self._vote(measures + np.float32(wider) * _GAPS)
+        return evidence_from(votes, trait_gap_along(path, self._encode))

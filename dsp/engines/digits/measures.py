@@ -1,7 +1,7 @@
 """How a take differs from a script, in numbers that hold no spectrum and so name no word.
 
 To add a measure, name it in `SLOT`, fill it in `measure` or `_measure_pitch`, and
-then run scripts/fit/digits.py.
+then run `python -m scripts.fit`.
 """
 
 import math
@@ -15,8 +15,10 @@ from voiceline.dsp.engines.aligned.cepstra import (
     measure_spectrum,
     noise_levels,
 )
-from voiceline.dsp.engines.aligned.features import BANDS, PITCHES, UNIT, Rows
+from voiceline.dsp.engines.aligned.features import BANDS, PITCHES, UNIT, Features, Rows, as_bytes
 from voiceline.dsp.engines.aligned.melody import pitch_gaps
+from voiceline.dsp.engines.aligned.networks import Runner
+from voiceline.dsp.engines.aligned.traits import inputs_of, trait_gap
 from voiceline.dsp.engines.digits.alignment import Alignment
 from voiceline.dsp.engines.digits.features import SPREAD
 from voiceline.dsp.engines.slots import Slots, as_matrix, columns_of, width_of
@@ -56,7 +58,6 @@ SLOT = np.dtype(
 
 MEASURES = width_of(SLOT)
 
-(SPREAD_OF_SCRIPT,) = columns_of(SLOT, "mean_spread")
 COLOUR = columns_of(SLOT, "colour")
 
 SHAPES = 9
@@ -90,6 +91,16 @@ def measure(path: Alignment) -> tuple[Frames, Frames]:
     slots["pace_gap"] = abs(math.log(len(path.frames) / len(script.take.rows)))
     slots["constant"] = 1
     return as_matrix(slots), take.colour - script.take.colour
+
+
+def trait_gap_along(path: Alignment, encode: Runner) -> float:
+    (said,) = (~path.script.pauses).nonzero()
+    one, other = (
+        Features(as_bytes(UNIT * side.noise**0.25), side.rows[spoken])
+        for side, spoken in ((path.script.take, said), (path.take, path.frames))
+    )
+    expected, heard = encode(inputs_of(one, other)), encode(inputs_of(other, one))
+    return trait_gap(expected, heard, np.searchsorted(said, path.states), np.arange(len(heard)))
 
 
 def colour_gaps(difference: Frames, shapes: Frames) -> Frames:

@@ -1,27 +1,20 @@
-"""The constants that scripts/fit/digits.py finds, and how evidence becomes a likelihood ratio."""
+"""The constants that scripts/fit finds for the digits. The encoder of traits is the phrase's."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
-from voiceline.dsp.engines.aligned.model import Numbers
+from voiceline.dsp.engines.aligned.networks import Matrix, Network
 
 FITTED = Path(__file__).with_name("fitted.json")
 
-COHORT = 3
-
-_FAR, _NEAR = -0.9, -0.45  # kinships
-
 
 class DigitsModel(msgspec.Struct, frozen=True):
-    shapes: list[list[float]]
+    shapes: Matrix
     """For `colour_gaps`."""
 
-    hidden: list[list[float]]
-    output: list[tuple[float, float]]
-    """The two layers of the network that `weigh` runs."""
+    voter: Network
+    """From the measures of a slot to its vote and weight."""
 
     calibration: list[float]
     """The weight of each of `terms` in the log-likelihood ratio."""
@@ -35,16 +28,3 @@ class DigitsModel(msgspec.Struct, frozen=True):
 
 def read_model(path: Path = FITTED) -> DigitsModel:
     return msgspec.json.decode(path.read_bytes(), type=DigitsModel)
-
-
-def terms(
-    evidence: Numbers, cohort_score: Numbers, kinships: Sequence[float], spread: float, sayings: int
-) -> list[Any]:
-    """What calibration weighs, for one claim on a template or for arrays of them.
-
-    `cohort_score` is the mean evidence for the cohort. The cohort counts as far as it is full and
-    near: a lead over few or distant neighbours means little.
-    """
-    share = sum(min(max((kin - _FAR) / (_NEAR - _FAR), 0), 1) for kin in kinships) / COHORT
-    company = evidence, cohort_score, 1 / sayings, 1
-    return [evidence, spread, 1 / sayings, 1, *(share * term for term in company)]

@@ -1,5 +1,6 @@
 """A customer's ten digits, and the script of any string that is made from them."""
 
+import math
 from itertools import compress
 from string import digits as DIGITS  # noqa: N812
 from typing import Annotated, NamedTuple
@@ -8,8 +9,9 @@ import msgspec
 import numpy as np
 
 from voiceline.dsp.engines.aligned.adaptation import Learnt
-from voiceline.dsp.engines.aligned.features import BANDS, Rows
-from voiceline.dsp.engines.digits.features import COLUMNS, DigitsFeatures
+from voiceline.dsp.engines.aligned.calibration import Qualities
+from voiceline.dsp.engines.aligned.features import BANDS, UNIT, Rows
+from voiceline.dsp.engines.digits.features import COLUMNS, SPREAD, DigitsFeatures
 from voiceline.dsp.speech.endpoints import Mask
 
 SAYINGS = 3
@@ -54,6 +56,13 @@ class DigitsTemplate(msgspec.Struct, frozen=True):
     @property
     def known(self) -> str:
         return "".join(compress(DIGITS, self.current))
+
+    @property
+    def qualities(self) -> Qualities:
+        """Of a string of five digits."""
+        rows, known = unpack(b"".join(self.current)), len(self.known)
+        spread = math.log(rows[:, SPREAD].mean() / UNIT + 0.3) * (self.sayings > 1)
+        return Qualities(self.sayings, len(rows) * min(known, 5) // known, -spread)
 
     def knows(self, digits: str) -> bool:
         return bool(digits) and {*digits} <= {*self.known}
