@@ -20,6 +20,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="run the slow and real-time tests too")
+
+
+def pytest_runtest_setup(item):
+    is_slow = item.get_closest_marker("slow") or item.get_closest_marker("realtime")
+    if is_slow and not (item.config.getoption("--all") or os.environ.get("CI")):
+        pytest.skip("slow, so it runs only in CI or with --all")
+
+
 @pytest.fixture(autouse=True)
 def home_folder(request, tmp_path, monkeypatch):
     """Every test, and every process that it starts, has a home of its own."""

@@ -60,12 +60,14 @@ def assert_better_than_its_parts(engine, people, owners):
     assert accepted[owner].mean() >= owners
 
 
+@pytest.mark.slow
 def test_the_phrase_beats_both_of_its_parts_among_others_and_alone(model):
     engine, said = Fused(model), Condition("tests", anywhere, (3,)).render("arabic/c", 5)
     people = [(who, *([*map(engine.analyse, takes)] for takes in both)) for who, *both in said]
     assert_better_than_its_parts(engine, people, owners=0.7)
 
 
+@pytest.mark.slow
 def test_the_digits_beat_both_of_their_parts_among_others_and_alone(model):
     need_digits()
     setting = Setting("tests", anywhere, lilt=0.05, surroundings=True)

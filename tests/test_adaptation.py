@@ -24,6 +24,7 @@ def digits_at_a_kiosk():
     return Digits(), strings(Digits(), said[:20])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("speech", "gain"), [(phrase_at_a_kiosk, 0), (digits_at_a_kiosk, -0.5)])
 def test_adaptation_raises_no_strangers_and_keeps_owners(speech, gain):
     """The digits are of one sitting, so there is no drift for their owners to gain by."""

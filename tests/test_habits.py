@@ -12,17 +12,20 @@ def corpora():
     need_digits()
 
 
+@pytest.mark.slow
 def test_owners_get_in_with_each_habit():
     figures = list(habits.each(Sample(5, "report")))
     assert [figure.name for figure in figures] == list(habits.EACH)
     assert [(figure.name, figure.reasons) for figure in figures if figure.value < 4] == []
 
 
+@pytest.mark.slow
 def test_owners_get_in_with_habits_mixed_on_field_lines():
     (figure,) = habits.mixed(Sample(54, "report"))
     assert figure.value >= 48, figure.reasons
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("part", "size"), [(habits.strangers, 40), (habits.recordings, 15)])
 def test_strangers_and_recordings_stay_out(part, size):
     assert {figure.value for figure in part(Sample(size, "report"))} == {0}

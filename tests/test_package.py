@@ -66,6 +66,7 @@ def test_a_clone_without_links_runs_in_place(tmp_path):
     assert found == f"{source.parent}/ivr/home.py\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", [from_a_wheel, from_a_git_url, from_a_clone_without_links])
 def test_one_typed_package_is_installed_and_runs_beside_a_users_modules(tmp_path, source):
     need_module("hatchling")

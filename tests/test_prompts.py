@@ -218,6 +218,7 @@ def test_a_recording_of_earlier_words_does_not_stand_for_the_operators_own(confi
         home.prompts()
 
 
+@pytest.mark.slow
 def test_piper_records_what_is_missing_and_leaves_the_operators_own_alone(configured):
     need_module("piper")
     home = configured('language = "es"\nphrase = "Mi voz es mi llave"')

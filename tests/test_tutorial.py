@@ -5,6 +5,8 @@ import shutil
 import tomllib
 from pathlib import Path
 
+import pytest
+
 from scripts.rigs.needs import need_speech
 from tests.helpers import shell
 
@@ -15,6 +17,7 @@ def blocks(kind):
     return re.findall(rf"```{kind}\n(.*?)```", TUTORIAL, re.S)
 
 
+@pytest.mark.slow
 def test_the_tutorial_leads_from_a_scripted_call_to_a_tuned_threshold(tmp_path):
     for take in need_speech().glob("phrases/arabic/a/s0[1-9]-0[1-6].flac"):
         (folder := tmp_path / "callers" / take.name[:3]).mkdir(parents=True, exist_ok=True)

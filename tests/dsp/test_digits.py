@@ -215,6 +215,7 @@ def test_blind_lists_with_digits_need_the_voice_and_the_words(tmp_path):
         score_lists(enrol, listed("lost", [(owner, "09417", "9417")]), Settings())
 
 
+@pytest.mark.slow
 def test_real_voices_are_told_apart():
     """The constants were fitted on these speakers: this guards against slips, and no more."""
     need_speech()

@@ -94,5 +94,6 @@ def test_music_is_not_a_hang_up():
     assert not any(ProgressTones().feed(samples) for samples in music)
 
 
+@pytest.mark.slow
 def test_real_callers_are_not_a_hang_up():
     assert not ProgressTones().feed(np.concatenate(list(recordings(need_speech()))))

@@ -21,6 +21,7 @@ def with_channel(*command):
     return voiceline(*command, "--channel", 2)
 
 
+@pytest.mark.slow
 def test_the_caller_is_enrolled_and_verified_and_the_agent_is_not(home, calls):
     assert with_channel("enrol", "007", *calls[:5]).returncode == 0
     assert voiceline("verify", "007", calls[5], "--channel", 1).returncode == 1
@@ -39,6 +40,7 @@ def test_compare(calls, tmp_path):
     assert with_channel("compare", *calls[:2], "--out", tmp_path / "a.svg").returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["evaluate", "experiments"])
 def test_a_corpus_is_read_far_enough_to_be_found_too_small(home, calls, tmp_path, command):
     listed = tmp_path / "corpus.csv"

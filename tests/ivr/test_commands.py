@@ -43,6 +43,7 @@ def test_the_demo_decides_five_calls_and_saves_them(home, tmp_path):
     assert replay(home, tmp_path / "calls" / "2-owner.wav").customer == "1976"
 
 
+@pytest.mark.slow
 def test_enrol_and_verify_give_the_documented_json_and_statuses(owner, stranger):
     assert voiceline("enrol", "007", *owner[:5]).returncode == 0
     claims = [("007", owner[5]), ("007", stranger), ("7", owner[6])]
@@ -58,6 +59,7 @@ def test_enrol_and_verify_give_the_documented_json_and_statuses(owner, stranger)
     assert logged == verdicts[::-1]
 
 
+@pytest.mark.slow
 def test_bad_input_gets_one_line_and_changes_nothing(verifier, home, owner, tmp_path):
     (tmp_path / "empty.wav").touch()
     (tmp_path / "words.wav").write_text("not audio at all " * 20)
@@ -87,6 +89,7 @@ def test_a_bad_setting_is_named(home_folder, setting, cause):
     assert cause in refusal(voiceline("customer", "list"))
 
 
+@pytest.mark.slow
 def test_a_piped_command_says_on_stderr_that_it_is_compiling(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
     write_audio(keys := tmp_path / "keys.wav", key_tones("42"))
@@ -138,6 +141,7 @@ def test_an_export_imports_whole_and_a_bad_row_imports_nothing(home, tmp_path):
     assert Customers(home).show("007")[:3] == before
 
 
+@pytest.mark.slow
 def test_score_decides_as_verify_does_and_leaves_the_home_alone(owner, stranger, tmp_path, home):
     write_audio(tmp_path / "silent.wav", silence(2))
     enrol, trials, out = (tmp_path / f"{name}.csv" for name in ("enrol", "trials", "scores"))

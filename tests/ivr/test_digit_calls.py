@@ -154,6 +154,7 @@ def test_with_the_challenge_off_a_customer_with_digits_needs_only_the_phrase(ser
     assert phone(service, "007#", owner(5)).factors == ("phrase",)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pin", [False, None, True])
 @pytest.mark.parametrize("challenge", [False, True])
 def test_everyone_who_is_not_accepted_hears_the_same_call(home, clock, digits, challenge, pin):

@@ -314,6 +314,7 @@ def test_the_list_points_out_a_missing_pin_only_where_pins_are_used(home, speake
     assert "PIN" not in voiceline("customer", "list").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.settings(pin=True)
 def test_the_commands_enrol_challenge_and_verify(tmp_path, speaker):
     takes = [saved(tmp_path / f"{n}.wav", take) for n, take in enumerate(synthetic("owner"))]

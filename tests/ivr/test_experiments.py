@@ -21,6 +21,7 @@ def corpus(folder, speakers, takes):
     return folder
 
 
+@pytest.mark.slow
 def test_one_command_reruns_every_paper_and_draws_its_figures(tmp_path):
     source, out = corpus(tmp_path / "corpus", [4, 5, 7, 10], 8), tmp_path / "new" / "results"
     shutil.copy(source / "s04-01.flac", source / "s04-99.flac")

@@ -18,10 +18,12 @@ from voiceline.store import database
 ROOT = Path(__file__).parents[2]
 
 
+@pytest.mark.slow
 def test_kills_at_random_moments_lose_nothing_and_leave_nothing_half_written():
     assert script("soak.kills", "45").startswith("45 kills lost nothing")
 
 
+@pytest.mark.slow
 def test_a_short_soak_of_calls_leaks_nothing():
     assert script("soak.calls", "200").endswith("flat, with every verdict right\n")
 
@@ -60,6 +62,7 @@ def test_a_clock_that_was_never_set_enrols_nobody(home, clock):
         Verifier(home).enrol("1", [audio(take) for take in synthetic("owner")[:3]])
 
 
+@pytest.mark.slow
 def test_an_install_with_nowhere_to_cache_its_kernels_still_works(tmp_path):
     # Even root cannot make a folder where a file is.
     shutil.copytree(

@@ -286,6 +286,7 @@ def corpus(tmp_path_factory):
     return root
 
 
+@pytest.mark.slow
 def test_calibrate_fits_another_model_which_then_scores_both_kinds_of_list(
     corpus, home_folder, monkeypatch, tmp_path
 ):
@@ -322,6 +323,7 @@ def test_calibrate_fits_another_model_which_then_scores_both_kinds_of_list(
     assert scores(strings, claims) == [True, False, False]
 
 
+@pytest.mark.slow
 def test_evaluate_measures_it_beside_aligned_in_other_processes(corpus, model, monkeypatch):
     monkeypatch.setattr(trials, "WORTH_PROCESSES", 0)
     found = api.evaluate(corpus / "few.csv", api.Settings(engine="fused", model=str(model)))

@@ -126,6 +126,7 @@ def test_a_caller_is_never_asked_for_the_phrase_of_a_language_they_did_not_enrol
         assert call(Service(bilingual), "42#", None)[0].endswith(asked)
 
 
+@pytest.mark.slow
 def test_a_recording_of_an_earlier_phrase_fails_doctor_and_stops_serve(bilingual):
     write_audio(bilingual.prompts_folder / "es" / "phrase.wav", shipped("goodbye"), stamp("Una."))
     for phrase, status in ("Una", 0), ("Otra", 3):

@@ -116,6 +116,7 @@ def test_an_id_repeated_far_down_a_list_adds_nobody(home, tmp_path):
     assert Customers(home).search() == []
 
 
+@pytest.mark.slow
 def test_an_import_holds_only_some_of_its_rows_at_a_time(home, tmp_path):
     imported(home, tmp_path / "first.csv", ["00"])
     tracemalloc.start()

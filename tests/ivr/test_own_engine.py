@@ -44,6 +44,7 @@ def on_the_path(monkeypatch, site):
     monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
 
 
+@pytest.mark.slow
 def test_an_installed_engine_enrols_scores_is_measured_and_explains(corpus, tmp_path, monkeypatch):
     need_module("hatchling")
     options = "--quiet", "--no-deps", "--no-build-isolation", "--no-index"

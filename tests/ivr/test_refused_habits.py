@@ -48,6 +48,7 @@ def simulator(tmp_path_factory):
         yield simulator
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("owner", habits.OWNERS, ids=["hasty", "hesitant", "muddled"])
 def test_a_stranger_with_habits_hears_the_same_call_whatever_the_id(simulator, owner):
     def call(id):

@@ -299,6 +299,7 @@ def test_a_scenario_that_fails_exits_with_1_and_leaves_the_real_home_alone(tmp_p
     assert not home_folder.exists()
 
 
+@pytest.mark.slow
 def test_a_sweeps_calls_do_not_affect_each_other_and_are_plotted(tmp_path):
     done = voiceline("simulate", EXAMPLES / "noise.toml", "--json", "--plot", tmp_path / "a.svg")
     results = [json.loads(line) for line in done.stdout.splitlines()]

@@ -37,6 +37,7 @@ def test_a_backup_restores_whole_into_a_new_home_but_only_with_its_key(used, tmp
         assert accepts(new)
 
 
+@pytest.mark.slow
 def test_a_restore_overwrites_nothing_by_mistake(used, tmp_path):
     back_up(used, tmp_path / "backup")
     with closing(sqlite3.connect(tmp_path / "other")) as other:

@@ -199,6 +199,7 @@ def test_a_password_that_a_leaver_chose_for_a_colleague_ends_once_it_is_changed(
         sign_ins.with_password("kim", PASSWORD)
 
 
+@pytest.mark.slow
 def test_the_commands(home):
     access = Access(home)
     assert "/sign-in?key=" in voiceline("sign-in", "ana", "--role", "agent").stdout

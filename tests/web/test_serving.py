@@ -38,6 +38,7 @@ def test_a_bare_serve_prints_a_link_that_signs_in_even_if_its_usual_port_is_take
     assert (server.returncode, "vl_" in log, "Traceback" in log) == (0, False, False)
 
 
+@pytest.mark.slow
 def test_tokens_come_from_the_command_line_and_no_secret_reaches_the_log(verifier):
     token = voiceline("token", "add", "crm", "--scope", "admin").stdout.strip()
     with serving("--web", "127.0.0.1:0") as server:

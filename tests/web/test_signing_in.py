@@ -162,6 +162,7 @@ def test_an_operator_signs_in_acts_and_calls_over_tls(home, tab, proxied):
         tab.close()
 
 
+@pytest.mark.slow
 def test_the_commands_know_the_services_port(home):
     with serving("--web", "127.0.0.1:0") as server:
         address = re.search(r"127[\d.:]+", server.wait_for_log("answering web"))[0]

@@ -69,6 +69,7 @@ def get_codes(admin):
     return {row[0]: row[3] for row in rows}, [row[0] for row in rows if row[-1] == "yes"]
 
 
+@pytest.mark.slow
 def test_the_week(web, operator, invite, call):
     head, ann, impostor = operator, Person.real(CLEAR_SPEAKER), Person.real(4)
     agent, deputy = invite(head, "sam", "agent"), invite(head, "kim", "admin")

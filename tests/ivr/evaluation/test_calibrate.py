@@ -65,6 +65,7 @@ def test_a_corpus_with_no_digits_does_not_loosen_claims_with_them(corpus, in_for
     assert joint_threshold(engine, fitted) == joint_threshold(engine, before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("in_force", [None, {"aligned": 30, "digits": 30, "aligned+digits": 60}])
 def test_each_threshold_is_lowered_only_as_far_as_owners_gain(corpus, in_force):
     settings = changed(Settings(), threshold=in_force)
@@ -84,6 +85,7 @@ def test_where_no_owner_gains_the_second_try_keeps_its_threshold_too(corpus):
     assert [joint_threshold(engine, fitted, tries) for tries in (1, 2)] == [6.0, 4.0]
 
 
+@pytest.mark.slow
 def test_the_fitted_threshold_meets_the_rate_and_is_applied_only_when_asked(corpus, home_folder):
     home_folder.mkdir()
     (file := home_folder / "config.toml").write_text(own := "# Mine\nthreshold = 30\n")

@@ -88,6 +88,7 @@ def test_an_unusable_take_gets_a_page_that_names_its_flaw(verifier, home, sample
     assert f"{found.outcome.reason.meaning}, so this take was not judged" in found.as_html()
 
 
+@pytest.mark.slow
 def test_digits_are_explained_from_files_and_from_a_recorded_call(home, tmp_path):
     home.settings = changed(home.settings, record_calls=True)
     owner, stranger = Person.synthetic("owner"), Person.synthetic("stranger")

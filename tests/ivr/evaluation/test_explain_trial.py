@@ -41,6 +41,7 @@ def rows_of(path):
     return list(csv.DictReader(path.read_text().splitlines()))
 
 
+@pytest.mark.slow
 def test_the_command_explains_a_trial_at_the_threshold_that_evaluate_printed(tmp_path):
     record(tmp_path / "callers")
     done = voiceline("evaluate", "callers", "--threshold", 1.5, "--seed", 3, cwd=tmp_path)
@@ -55,6 +56,7 @@ def test_the_command_explains_a_trial_at_the_threshold_that_evaluate_printed(tmp
     assert f"is by {row['speaker']}" in (tmp_path / "explanation.html").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.settings(challenge=False, record_calls=True)
 def test_a_trial_of_the_kept_calls_is_explained(home, tmp_path):
     service = Service(home)
@@ -78,6 +80,7 @@ def test_a_trial_of_the_kept_calls_is_explained(home, tmp_path):
         assert f"{row['take']} is by {row['speaker']}" in page
 
 
+@pytest.mark.slow
 def test_each_kind_of_trial_comes_out_as_it_did_until_the_recordings_change(home, tmp_path):
     corpus = record(tmp_path / "callers", [*voices.ENROLMENT_DIGITS, "25903"]) / "list.csv"
     settings, table = Settings(strictness="strict"), tmp_path / "evaluation.csv"
