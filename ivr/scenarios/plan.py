@@ -86,6 +86,9 @@ class PlannedCustomer:
     optional: bool = False
     """Whether an enrolment that is refused is an outcome to count, and not a mistake."""
 
+    is_public: bool = False
+    """Whether the voice is one of the demo's, which anyone can get."""
+
 
 class ScenarioPlan:
     def __init__(
@@ -105,7 +108,8 @@ class ScenarioPlan:
     def _customer(self, id: str, entry: str | CustomerEntry) -> PlannedCustomer:
         entry = CustomerEntry(speaker=entry) if isinstance(entry, str) else entry
         line = line_of(entry.line, folder=self._folder)
-        return PlannedCustomer(id, self._speaker(entry.speaker), entry.pin, line)
+        speaker, is_public = self._speaker(entry.speaker), entry.speaker in ROLES
+        return PlannedCustomer(id, speaker, entry.pin, line, is_public=is_public)
 
     def _calls(self, number: int, entry: CallEntry) -> Iterator[Check]:
         alone = bool(entry.sweep) or entry.repeat > 1

@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 
+from voiceline.ivr.admin.customers import Customers
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.home import Home
 from voiceline.ivr.scenarios.dialling import Dial
@@ -15,6 +17,8 @@ from voiceline.ivr.scenarios.plan import Check, PlannedCall, ScenarioPlan
 from voiceline.ivr.simulation.simulator import SimulatedCall, Simulator
 from voiceline.store import customers
 from voiceline.store.calls import Verdict
+
+PUBLIC_VOICE_LASTS = timedelta(hours=1)
 
 Report = Callable[[Check, SimulatedCall, int], None]
 """Is given each call as it ends, with the number of calls in the scenario."""
@@ -86,6 +90,9 @@ def _enrol(simulator: Simulator, plan: ScenarioPlan, *, may_change: bool) -> Non
         except InputError as error:
             if not new.optional:
                 raise InputError(f"customer {new.id} could not be enrolled: {error}") from None
+        if new.is_public:
+            ends = simulator.home.now() + PUBLIC_VOICE_LASTS
+            Customers(simulator.home, "simulator").edit(new.id, ends=ends)
 
 
 async def _dial(

@@ -350,6 +350,14 @@ def test_the_real_home_is_changed_only_when_asked(verifier, home, tmp_path):
     assert [run(path, home, keep=True)[0].verdicts[0].reason for _ in "12"] == ["match", "reused"]
 
 
+def test_a_kept_customer_in_a_voice_that_anyone_has_ends_within_the_hour(home, clock, tmp_path):
+    call = '[[call]]\nsteps = [{press = "7#"}, {answer = "owner"}]'
+    [first] = run(scenario(tmp_path, f'customers.7 = "owner"\n{call}'), home, keep=True)
+    assert first.verdicts[0].accepted
+    clock.advance(minutes=61)
+    assert run(scenario(tmp_path, call), home)[0].verdicts[0].reason == "ended"
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
