@@ -18,6 +18,7 @@ from voiceline.ivr.errors import InputError
 from voiceline.ivr.home import Home
 from voiceline.ivr.ids import can_be_keyed, checked_id
 from voiceline.ivr.lists import listed_file, read_list
+from voiceline.ivr.outcome import Reason
 from voiceline.ivr.replay.actions import CallerAction, heard_actions, labelled_actions
 from voiceline.ivr.replay.past import AsRecorded
 from voiceline.ivr.replay.sides import read_call, read_unkeyed
@@ -40,13 +41,16 @@ def replay(
 ) -> Verdict:
     """The verdict that a recorded call would get, on the factors that it holds.
 
+    No recording holds a PIN, so the log is believed if it says that the PIN was wrong.
     With `customer`, it is a claim to that ID, whatever keys it holds. With `menu`, the first key
     in a recording made elsewhere chose a language.
     """
     if not isinstance(path, PathLike | str):
         kind = type(path).__name__
         raise InputError(f"replay takes a path, and not {kind}: save the call as a file first")
-    attempt, _ = replayed(home, Path(path), customer, channel, raw, menu=menu)
+    attempt, logged = replayed(home, Path(path), customer, channel, raw, menu=menu)
+    if attempt.verdict and logged is not None and logged.reason == Reason.WRONG_PIN:
+        attempt = attempt.with_verdict(decision=logged.decision, reason=logged.reason)
     return replace(attempt.verdict, serial=None)
 
 

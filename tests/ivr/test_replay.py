@@ -7,7 +7,7 @@ import soundfile
 
 from scripts.rigs.voices import audio, real, synthetic
 from tests.helpers import dump, phone, voiceline, with_an_agent
-from voiceline import Customers, InputError, Verifier, decode_keys, replay
+from voiceline import Customers, InputError, Simulator, Speaker, Verifier, decode_keys, replay
 from voiceline.dsp.audio import RATE, silence
 from voiceline.dsp.files import write_audio
 from voiceline.dsp.signalling.tones import key_tones, tone
@@ -28,6 +28,14 @@ def record(path, *parts, seed=0):
     ]
     write_audio(path, LineModel().carry(np.concatenate(sounds), np.random.default_rng(seed)))
     return path
+
+
+def test_a_call_that_failed_on_its_pin_does_not_replay_as_an_accept(home, tmp_path):
+    with Simulator(home) as simulator:
+        simulator.enrol("007", owner := Speaker.synthetic("owner"), pin="83914")
+        for pin, reason in ("83914", "match"), ("70392", "wrong_pin"):
+            simulator.call("007#", owner, f"{pin}#", owner, f"{pin}#").save(tmp_path / "call.wav")
+            assert replay(home, tmp_path / "call.wav").reason == reason
 
 
 def test_real_owners_are_accepted_and_real_strangers_are_not(home, tmp_path):
