@@ -20,7 +20,7 @@ from voiceline.dsp.speech.frames import Frames
 
 _VOICED = 0.6  # of the best fit in the phrase
 _TOO_BRIEF = 0.6  # of the template's length
-_OTHER_WORDS, _RIGHT_WORDS = 1.0, 3.0  # chosen on the speakers that scripts/bench/words.py omits
+_OTHER_WORDS, _RIGHT_WORDS = 1.5, 3.5  # chosen on the speakers that scripts/bench/words.py omits
 
 
 def warp_of(
@@ -49,12 +49,12 @@ def words_in_any_voice(template: AlignedTemplate, take: Features, scorer: Scorer
         scorer.wording(compare(template.features, order, template.merged)).mean()
         for order in orders
     )
-    fit = own + (own - np.mean(shuffled))
-    if fit < _OTHER_WORDS:
+    lead = own - np.mean(shuffled)
+    if lead < _OTHER_WORDS:
         return "other"
     if 1 + len(rows) < _TOO_BRIEF * template.length:
         return "part"
-    return "right" if fit > _RIGHT_WORDS else None
+    return "right" if lead > _RIGHT_WORDS else None
 
 
 def _hertz(features: Features) -> NDArray[np.floating]:
