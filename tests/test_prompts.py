@@ -14,6 +14,7 @@ from voiceline.dsp.audio import RATE
 from voiceline.dsp.files import read_audio, write_audio
 from voiceline.dsp.signalling.tones import key_tones
 from voiceline.dsp.simulation.linemodel import LineModel
+from voiceline.ivr.admin.doctor import examine
 from voiceline.ivr.errors import InputError
 from voiceline.ivr.home import Home
 from voiceline.ivr.simulation.digits import prompted_digits
@@ -245,3 +246,10 @@ def test_piper_records_what_is_missing_and_leaves_the_operators_own_alone(config
     assert (folder / "welcome.wav").read_bytes() == own
     configured('language = "es"\nphrase = "Otra frase"')
     assert listed("es")["phrase"]["recording"] == "outdated"
+
+
+@pytest.mark.settings(phrase="Open sesame")
+def test_doctor_warns_that_callers_do_not_hear_a_phrase_that_has_no_recording(home):
+    [found] = (finding for finding in examine(home) if finding.subject == "prompts")
+    assert found.warns
+    assert 'callers hear "Say your pass phrase.", but not the phrase' in found.detail

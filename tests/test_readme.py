@@ -17,7 +17,7 @@ README = (Path(__file__).parents[1] / "README.md").read_text()
 
 def test_the_commands_verify_the_demos_speaker(tmp_path):
     [commands] = (b for b in re.findall(r"```sh\n(.*?)```", README, re.S) if "line enrol" in b)
-    printed = shell(f"{commands}voiceline customer list --json", tmp_path).splitlines()
+    printed = shell(commands, tmp_path).splitlines()
     [verdict] = (json.loads(line) for line in printed if line.startswith("{"))
     assert (verdict["decision"], verdict["factors"]) == ("accept", ["phrase", "digits"])
 

@@ -69,7 +69,7 @@ def _store(home: Home) -> str:
     with home.store.for_rehearsal().writing() as tx:
         count = customers.count(tx)
     where = "the configured database" if home.settings.database_url else home.database_file
-    return f"{where}, format {REVISION}, {count} customers"
+    return f"{where}, format {REVISION}, {count} customer{'s' * (count != 1)}"
 
 
 def _voiceprints(home: Home) -> str:
@@ -170,10 +170,14 @@ def _model(home: Home) -> str:
 
 
 def _prompts(home: Home) -> str:
-    prompts, findings = home.prompts(), []
+    prompts, findings, is_unspoken = home.prompts(), [], False
     for code, language in prompts.languages.items():
-        heard = prompts.say(["ask_phrase", "phrase"], code).text
+        is_spoken = prompts.phrase_seconds(code) is not None
+        heard = prompts.say(["ask_phrase", *["phrase"] * is_spoken], code).text
         sources = Counter(recording.source for recording in language.recordings.values())
         counts = ", ".join(f"{count} {source}" for source, count in sources.items())
         findings.append(f'in {code} ({counts}) callers hear "{heard}"')
-    return "; ".join(findings)
+        if not is_spoken:
+            is_unspoken = True
+            findings[-1] += f", but not the phrase until `voiceline prompts record {code}` makes it"
+    return (_Warning if is_unspoken else str)("; ".join(findings))

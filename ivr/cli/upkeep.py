@@ -54,7 +54,7 @@ def restore(
 def _changes(done: "Restored") -> Iterator[str]:
     if done.whole:
         yield f"customers: {len(done.brought_back)}; entries in the call log: {done.calls}"
-        yield "everything is as it was when the backup was made, so repeat any deletion, reset,"
+        yield "the store is as it was when the backup was made, so repeat any deletion, reset,"
         yield "import, new code, revocation, suspension, end date or change of hours made since"
         return
     lists = {
@@ -83,6 +83,8 @@ def _file_changes(done: "Restored") -> Iterator[str]:
 
     if done.files:
         yield f"files: {some(done.files)}; restart the service if it is running"
+    elif done.whole and not done.differing_files:
+        yield "it brought no settings or prompts, so copy any that the old home had"
     if done.differing_files:
         beside = f"; the backup's are beside them, as NAME{BESIDE}" if done.whole else ""
         yield f"files that differ from the backup's, and stay: {some(done.differing_files)}{beside}"
