@@ -1,16 +1,19 @@
 """Fitting and measuring on corpora. The small ones are synthetic, laid out as published."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import soundfile
 import soxr
 
 from scripts.bench import errors
-from scripts.bench.sets import built_from
+from scripts.bench.sets import built_from, read_set
 from scripts.bench.trials import LeftOut
-from scripts.rigs.conditions import ASTERISK, faster
-from scripts.rigs.corpora import DIGIT_NAMES, MOODS, read_corpora
-from scripts.rigs.needs import need, need_module, need_voices
+from scripts.rigs.conditions import ASTERISK, faster, spoken
+from scripts.rigs.corpora import DIGIT_NAMES, MOODS, Corpus, read_corpora
+from scripts.rigs.needs import need, need_digits, need_module, need_speech, need_voices
 from scripts.rigs.voices import synthetic
 from voiceline.dsp.audio import RATE
 from voiceline.ivr.simulation.synthetic import words
@@ -100,3 +103,30 @@ def test_the_engine_keeps_its_rates_on_speakers_who_are_in_no_fit():
     assert crowd.strangers <= 0.5
     assert moods.equal_error <= 29
     assert moods.strangers <= 1
+
+
+@pytest.mark.slow
+def test_the_phrase_keeps_its_rates_on_a_quiet_line():
+    need_speech()
+    said = {"fudan/english": {s: takes[:8] for s, takes in spoken("fudan/english").items()}}
+    rates = errors.rates_of(built_from([Corpus("fudan", "phrases", said)])["quiet"], LeftOut())
+    print(rates)
+    assert rates.equal_error <= 1.2
+    assert rates.owners >= 95
+    assert rates.strangers <= 0.5
+
+
+@pytest.mark.slow
+def test_the_digits_keep_their_rates_on_real_strings_which_are_in_no_fit(tmp_path):
+    subprocess.run(
+        [sys.executable, "-B", need_digits() / "challenge.py", "build", tmp_path], check=True
+    )
+    for name, error, owners, strangers in ("spoken", 2.1, 95, 2.4), ("spoken-field", 3.2, 92, 2.9):
+        folds = [
+            fold._replace(trials=[t for t in fold.trials if t[2] in ("genuine", "stranger")])
+            for fold in read_set(tmp_path / name)
+        ]
+        rates = errors.rates_of(folds, LeftOut())
+        assert rates.equal_error <= error
+        assert rates.owners >= owners
+        assert rates.strangers <= strangers

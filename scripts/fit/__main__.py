@@ -1,6 +1,6 @@
 """Fit every constant of the engines `aligned` and `digits`.
 
-    python -m scripts.fit [FOLDER...] [--out FOLDER]        # about 15 minutes, and 4 GB
+    python -m scripts.fit [FOLDER...] [--out FOLDER]        # about 15 minutes, and 5 GB
 
 Each FOLDER is Speech Commands or CREMA-D, as published. With none, the corpora of ../shared are
 used. The networks are fitted once without each corpus, to see how they do on one that is new, and
