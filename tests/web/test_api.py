@@ -135,17 +135,20 @@ def test_an_upload_that_trickles_is_given_up_on(web, monkeypatch):
 
 
 def test_a_token_with_a_long_queue_does_not_hold_up_another():
-    begun, free = [], threading.Semaphore(0)
+    begun, busy, free = [], threading.Semaphore(0), threading.Semaphore(0)
 
     def work(who):
         begun.append(who)
+        busy.release()
         free.acquire()
 
     async def queue():
-        workers = limits.Workers()
+        workers, counted = limits.Workers(), 0
         senders = ["busy"] * 20 + ["other"]
         jobs = [asyncio.create_task(workers.run(who, partial(work, who))) for who in senders]
-        for done in asyncio.as_completed(jobs):
+        for finished, done in enumerate(asyncio.as_completed(jobs)):
+            for _ in range(min(finished + limits.UPLOAD_WORKERS, len(jobs)) - counted):
+                counted += await asyncio.to_thread(busy.acquire)  # or one could overtake another
             free.release()
             await done
 
