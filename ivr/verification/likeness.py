@@ -28,7 +28,7 @@ from voiceline.store.templates import Templates, digit_templates, voiceprints
 
 log = logging.getLogger(__name__)
 
-OTHER_VOICE = -3.0
+OTHER_VOICE = -2.0
 """Below this, an enrolment is not in the voice that it replaces."""
 
 _GLANCE = 5.0
