@@ -70,6 +70,20 @@ def test_another_folder_is_refused(tmp_path):
         read_corpora([tmp_path])
 
 
+def test_a_mistake_in_measuring_is_named_and_gives_no_figures(folders, tmp_path):
+    with pytest.raises(SystemExit, match="is not a folder that"):
+        errors.main([*folders, f"--left-out={tmp_path}"])
+    with pytest.raises(SystemExit, match="only these sets: moods"):
+        errors.main([folders[1], "--only=mood"])
+    (tmp_path / "VideoDemographics.csv").write_text("ActorID,Sex\n1005,Male")
+    with pytest.raises(SystemExit, match="holds no speech"):
+        errors.main([str(tmp_path)])
+    (tmp_path / "AudioWAV").mkdir()
+    (tmp_path / "AudioWAV/1005_DFA_NEU_XX.wav").write_text("a pointer to a large file")
+    with pytest.raises(SystemExit, match=r"NEU_XX\.wav is not a recording"):
+        errors.main([str(tmp_path)])
+
+
 @pytest.mark.slow
 def test_the_same_speech_gives_the_same_weights_and_they_can_be_measured(folders, tmp_path, capsys):
     need(any(ASTERISK.glob("moh/*.wav")), "Asterisk's sounds")
@@ -110,7 +124,6 @@ def test_the_phrase_keeps_its_rates_on_a_quiet_line():
     need_speech()
     said = {"fudan/english": {s: takes[:8] for s, takes in spoken("fudan/english").items()}}
     rates = errors.rates_of(built_from([Corpus("fudan", "phrases", said)])["quiet"], LeftOut())
-    print(rates)
     assert rates.equal_error <= 1.2
     assert rates.owners >= 95
     assert rates.strangers <= 0.5

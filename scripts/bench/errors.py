@@ -95,7 +95,7 @@ def main(arguments=None):
     parser.add_argument("folders", nargs="*")
     for option in "--sets", "--left-out", "--campp":
         parser.add_argument(option, type=Path)
-    parser.add_argument("--only", type=lambda names: names.split(","))
+    parser.add_argument("--only", type=lambda names: names.split(","), help="such as crowd,moods")
     parser.add_argument("--alone", action="store_true", help="each customer is the only one")
     given = parser.parse_args(arguments)
     engines, network = LeftOut(given.left_out), None
@@ -103,8 +103,12 @@ def main(arguments=None):
         from scripts.rigs.speaker_models import Remembering  # needs the extra `fused`
 
         network = Remembering(given.campp)
-    table("Set", "Trials | EER | Owners | Strangers | Wrong words | CAM++'s EER")
-    for name, unread in sets_of(given.folders, given.sets).items():
+    sets = sets_of(given.folders, given.sets)
+    if not sets or {*(given.only or ())} - sets.keys():
+        raise SystemExit(f"this speech allows only these sets: {', '.join(sets) or 'none'}")
+    by = f"each corpus left out of the fit in {given.left_out}" if given.left_out else "as shipped"
+    table(f"One take, {by}", "Trials | EER | Owners | Strangers | Wrong words | CAM++'s EER")
+    for name, unread in sets.items():
         if name in (given.only or [name]):
             folds = list(unread)
             kinds = [trial[2] for fold in folds for trial in fold.trials]

@@ -30,14 +30,18 @@ class LeftOut:
     """The engines that `scripts.fit --out` kept in a folder; with none, those that ship."""
 
     def __init__(self, folder=None):
+        if folder and not (folder / "none" / "aligned.json").is_file():
+            raise SystemExit(f"{folder} is not a folder that `scripts.fit --out` wrote")
+
         @cache
         def engine(corpus, kind):
-            if not (folder and (folder / corpus).is_dir()):
+            if not folder:
                 return kind()
-            phrase = read_model(folder / corpus / "aligned.json")
+            fit = folder / (corpus if (folder / corpus).is_dir() else "none")  # it is in no fit
+            phrase = read_model(fit / "aligned.json")
             if kind is Aligned:
                 return Aligned(phrase)
-            return Digits(digits_model.read_model(folder / corpus / "digits.json"), phrase.encoder)
+            return Digits(digits_model.read_model(fit / "digits.json"), phrase.encoder)
 
         self._engine = engine
 

@@ -22,6 +22,7 @@ from voiceline.dsp.engines.digits.model import FITTED as DIGITS
 def save(model, path):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(msgspec.json.encode(model) + b"\n")
+    print(f"wrote {path}")
 
 
 def main(arguments=None):
@@ -30,10 +31,14 @@ def main(arguments=None):
     parser.add_argument("--out", type=Path)
     parser.add_argument("--trial", action="store_true", help="a quick fit, only for --out")
     given = parser.parse_args(arguments)
+    if given.trial and not given.out:
+        parser.error("--trial needs --out")
     corpora, effort = read_corpora(given.folders), 0.03 if given.trial else 1
     talkers = (len(saying_every_digit(corpus)) for corpus in corpora if corpus.kind == "digits")
-    if len({corpus.name for corpus in corpora}) < 2 or max(talkers, default=0) < FEWEST:
-        raise SystemExit("a fit needs two corpora, and eight people who say each digit four times")
+    if len({corpus.name for corpus in corpora}) < 2:
+        raise SystemExit("a fit needs two corpora: name both Speech Commands and CREMA-D")
+    if (most := max(talkers, default=0)) < FEWEST:
+        raise SystemExit(f"a fit needs {FEWEST} people who say each digit four times, not {most}")
     phrases = aligned.fit(corpora, effort)
     strings = digits.fit(corpora, {name: model.encoder for name, model in phrases.items()}, effort)
     for engine, models, shipped in ("aligned", phrases, PHRASE), ("digits", strings, DIGITS):

@@ -4,14 +4,14 @@ import numpy as np
 
 from scripts.fit import calibration, encoder, voter
 from scripts.fit.comparisons import Comparisons
-from scripts.fit.groups import groups_of
+from scripts.fit.groups import FEWEST, groups_of
 from scripts.fit.training import each_left_out, rounded
 from voiceline.dsp.engines.aligned import ACCEPT, COHORT
 from voiceline.dsp.engines.aligned.cohesion import weakest_cut
 from voiceline.dsp.engines.aligned.comparison import SLOT, compare
 from voiceline.dsp.engines.aligned.features import features_of
 from voiceline.dsp.engines.aligned.model import AlignedModel
-from voiceline.dsp.engines.aligned.networks import runner_of
+from voiceline.dsp.engines.aligned.networks import Runner
 from voiceline.dsp.engines.aligned.template import template_of
 from voiceline.dsp.engines.aligned.traits import inputs_of, trait_gap
 from voiceline.dsp.engines.slots import columns_of
@@ -48,7 +48,7 @@ class Phrases(Comparisons):
             self._set_beside([person for person in elsewhere.people if person.enrolment])
 
     def trait_gaps(self, network):
-        encode = runner_of(network)
+        encode = Runner(network)
         return [
             trait_gap(encode(inputs_of(a, b)), encode(inputs_of(b, a)), *steps)
             for a, b, steps in self._paths
@@ -78,6 +78,8 @@ def gather(corpora, effort=1):
     """Each group is set beside the latest of its corpus that shares no word with it."""
     for corpus in (corpus for corpus in corpora if corpus.kind != "digits"):
         groups = list(groups_of(corpus, features_of, effort))
+        if not groups:
+            raise SystemExit(f"too few speakers of {corpus.name}: {FEWEST} must repeat a phrase")
         for n, group in enumerate(groups):
             before = (groups[n - back] for back in range(1, len(groups)))
             yield Phrases(group, next((g for g in before if not g.words & group.words), None))
@@ -90,7 +92,7 @@ def evidence_in(group, encoding, voting):
 def fit(corpora, effort=1):
     """A model for each corpus that was left out, and under None the one that knows them all."""
     groups, networks = list(gather(corpora, effort)), {}
-    for name, kept in each_left_out(groups):
+    for name, kept in each_left_out(groups, "the phrase"):
         networks[name] = (
             encoder.train_encoder(kept, round(effort * encoder.STEPS)),
             voter.train_voter(kept, UNITS, round(effort * voter.STEPS)),

@@ -42,6 +42,8 @@ def fit_same_words(groups, columns, let_in):
         means = group.measures[group.kin].mean(2, np.float32)
         same.append((means + means.swapaxes(0, 1))[np.triu(group.kin != FAILED, 1)][::4] / 2)
         other.append(group.other_words)
+    if not other:
+        raise SystemExit("too few words: no two groups could be given different phrases")
     same, other = np.concatenate(same), np.concatenate(other)
     is_same, used = np.arange(len(same) + len(other)) < len(same), np.r_[same, other][:, columns]
     weights = np.zeros(same.shape[1])

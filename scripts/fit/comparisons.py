@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voiceline.dsp.engines.aligned.networks import evidence_from, runner_of
+from voiceline.dsp.engines.aligned.networks import Runner, evidence_from
 
 FAILED = -1
 """The number of a comparison that could not be made, since the take was too short."""
@@ -27,5 +27,5 @@ class Comparisons:
 
     def evidence(self, voter, trait_gaps):
         """Of each comparison, and then of one that `FAILED`."""
-        votes = map(runner_of(voter), self.measures.astype(np.float32))
+        votes = map(Runner(voter), self.measures.astype(np.float32))
         return np.array([*map(evidence_from, votes, trait_gaps), -1])

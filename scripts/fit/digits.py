@@ -13,7 +13,7 @@ from scripts.fit import calibration, voter
 from scripts.fit.comparisons import FAILED, Comparisons
 from scripts.fit.groups import groups_of, groups_saying_digits
 from scripts.fit.training import each_left_out, rounded, weights_of
-from voiceline.dsp.engines.aligned.networks import runner_of
+from voiceline.dsp.engines.aligned.networks import Runner
 from voiceline.dsp.engines.digits import ACCEPT, COHORT
 from voiceline.dsp.engines.digits.alignment import meeting, realign
 from voiceline.dsp.engines.digits.features import features_of
@@ -52,7 +52,7 @@ class Strings(Comparisons):
         """The encoder has not heard this group's corpus."""
         super().__init__(group, enrolled)
         self.called_by([person.name for person in group.people for _ in person.tests[:TESTS]])
-        self._encode, self.trait_gaps, self.colours = runner_of(encoder), [], []
+        self._encode, self.trait_gaps, self.colours = Runner(encoder), [], []
         tests = [test for person in group.people for test in person.tests[:TESTS]]
         self.claims = np.array(
             [[self._add(realign(t.script(d), take)) for d, take in tests] for t in self.templates]
@@ -117,7 +117,7 @@ def fit(corpora, encoders, effort=1):
 
 def fitted(groups, effort):
     networks, evidence = {}, {}
-    for name, kept in each_left_out(groups):
+    for name, kept in each_left_out(groups, "the digits"):
         shapes = fit_shapes(kept)
         kept = [group.coloured(shapes) for group in kept]
         networks[name] = shapes, voter.train_voter(kept, UNITS, round(effort * voter.STEPS))

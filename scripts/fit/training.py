@@ -14,10 +14,10 @@ def weights_of(groups):
     return np.array([WEIGHTS[kind] / corpora.count((name, kind)) for name, kind in corpora])
 
 
-def each_left_out(groups):
+def each_left_out(groups, engine):
     """The name of each corpus, and then None, with the groups of all the others."""
     for name in *dict.fromkeys(group.corpus for group in groups), None:
-        print(f"fitting without {name}" if name else "fitting on everything", flush=True)
+        print(f"fitting {engine}" + (f" without {name}" if name else " on everything"), flush=True)
         yield name, [group for group in groups if group.corpus != name]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from scripts.rigs import conditions, strings
-from voiceline.dsp.files import read_audio
+from voiceline.dsp.files import AudioError, read_audio
 from voiceline.dsp.takes.take import Take
 
 MOODS = "NEU", "SAD", "DIS", "HAP", "FEA", "ANG"
@@ -37,12 +37,21 @@ class Corpus:
 
 def read_corpora(folders, part="fit"):
     """The part is "fit" or "test". With no folder, the corpora are those of ../shared."""
+    if not folders and not conditions.SPEECH.is_dir():
+        raise SystemExit("with no ../shared, name the folders of Speech Commands and CREMA-D")
     if not folders:
         return shared(part)
-    return [corpus for folder in map(Path, folders) for corpus in _published(folder, part)]
+    corpora = []
+    for folder in map(Path, folders):
+        corpora += (found := _published(folder, part))
+        if not found[0].said:
+            raise SystemExit(f"{folder} holds no speech by the speakers who are kept to {part} on")
+    return corpora
 
 
 def _published(folder, part):
+    if not folder.is_dir():
+        raise SystemExit(f"there is no folder {folder}")
     if (folder / "testing_list.txt").exists():
         return speech_commands(folder, part)
     if (folder / "VideoDemographics.csv").exists():
@@ -73,6 +82,8 @@ def crema_d(folder, part):
     names = [path.stem.split("_") for path in sorted(folder.glob("AudioWAV/*.wav"))]
     corpus = Corpus("sentences", "moods")
     for actor, text, mood, level in sorted(names, key=lambda name: MOODS.index(name[2])):
+        if actor not in sexes:
+            raise SystemExit(f"{folder / 'VideoDemographics.csv'} lacks the actor {actor}")
         if level == "XX" and (int(actor) % TESTED_ACTORS == 0) == (part == "test"):
             samples = _speech_in(folder / f"AudioWAV/{actor}_{text}_{mood}_{level}.wav")
             if len(samples):
@@ -107,7 +118,11 @@ def listed_corpus(name, kind, part):
 
 
 def _speech_in(path):
-    take = Take(read_audio(path).at())
+    try:
+        take = Take(read_audio(path).at())
+    except AudioError:
+        advice = "Delete it, or run `git lfs pull` if the folder is a clone"
+        raise SystemExit(f"{path} is not a recording that can be read. {advice}") from None
     return take.samples[take.speech.span].copy()
 
 

@@ -1,7 +1,6 @@
 """Running the two small networks, an encoder of traits and a voter, and adding what they find."""
 
 import math
-from collections.abc import Callable
 
 import msgspec
 import numpy as np
@@ -14,7 +13,6 @@ _OF_VOTES, _OF_TRAITS = 0.65, 0.4
 _EVEN_GAP = -0.95  # the `trait_gap` that is evidence neither way
 
 Matrix = list[list[float]]
-Runner = Callable[[Frames], Frames]
 
 
 class Network(msgspec.Struct, frozen=True):
@@ -26,9 +24,12 @@ class Network(msgspec.Struct, frozen=True):
     base: list[float]
 
 
-def runner_of(network: Network) -> Runner:
-    layers = [np.array(part, np.float32) for part in msgspec.structs.astuple(network)]
-    return lambda inputs: _two_layers(inputs, *layers)
+class Runner:
+    def __init__(self, network: Network) -> None:
+        self._layers = [np.array(part, np.float32) for part in msgspec.structs.astuple(network)]
+
+    def __call__(self, inputs: Frames) -> Frames:
+        return _two_layers(inputs, *self._layers)
 
 
 @kernel

@@ -12,7 +12,7 @@ from voiceline.dsp.engines.aligned.cepstra import gaps_among
 from voiceline.dsp.engines.aligned.comparison import MEASURES, Pairing, compare_as_heard
 from voiceline.dsp.engines.aligned.features import Features
 from voiceline.dsp.engines.aligned.model import AlignedModel
-from voiceline.dsp.engines.aligned.networks import evidence_from, runner_of
+from voiceline.dsp.engines.aligned.networks import Runner, evidence_from
 from voiceline.dsp.engines.aligned.traits import inputs_of, trait_gap
 from voiceline.dsp.speech.frames import Frames
 
@@ -29,7 +29,7 @@ class Sayings(NamedTuple):
 class Scorer:
     def __init__(self, model: AlignedModel) -> None:
         self.model, self._words = model, np.array(model.same_phrase, np.float32)
-        self._encode, self._vote = runner_of(model.encoder), runner_of(model.voter)
+        self._encode, self._vote = Runner(model.encoder), Runner(model.voter)
 
     def compare(self, templates: Sequence[Sayings], take: Features) -> list[Pairing]:
         """The take beside each template."""

@@ -13,7 +13,7 @@ from voiceline.dsp.engines.aligned import model as phrase
 from voiceline.dsp.engines.aligned.adaptation import MOST_TAKES, widening
 from voiceline.dsp.engines.aligned.calibration import kinship_from, terms
 from voiceline.dsp.engines.aligned.cepstra import gaps_among
-from voiceline.dsp.engines.aligned.networks import Network, evidence_from, runner_of
+from voiceline.dsp.engines.aligned.networks import Network, Runner, evidence_from
 from voiceline.dsp.engines.base import (
     Engine,
     Match,
@@ -81,8 +81,8 @@ class Digits(Engine[String, DigitsTemplate]):
     def __init__(self, model: DigitsModel | None = None, encoder: Network | None = None) -> None:
         self.model = model or read_model()
         self._shapes = np.array(self.model.shapes, np.float32)
-        self._vote = runner_of(self.model.voter)
-        self._encode = runner_of(encoder or phrase.read_model().encoder)
+        self._vote = Runner(self.model.voter)
+        self._encode = Runner(encoder or phrase.read_model().encoder)
 
     def analyse(self, samples: Samples, digits: str = "") -> String:
         return self.analyse_take(Take(samples), digits)
