@@ -20,7 +20,7 @@ from voiceline.dsp.speech.frames import Frames
 
 _VOICED = 0.6  # of the best fit in the phrase
 _TOO_BRIEF = 0.6  # of the template's length
-_OTHER_WORDS, _RIGHT_WORDS = 1.5, 3.2  # chosen on the speakers that scripts/bench/words.py omits
+_LEAST_LEAD, _RIGHT_WORDS = 1.5, 1.2  # chosen on the speakers that scripts/bench/words.py omits
 
 
 def warp_of(
@@ -50,11 +50,12 @@ def words_in_any_voice(template: AlignedTemplate, take: Features, scorer: Scorer
         for order in orders
     )
     lead = own - np.mean(shuffled)
-    if lead < _OTHER_WORDS:
+    is_right = own + lead > _RIGHT_WORDS
+    if lead < _LEAST_LEAD and not is_right:
         return "other"
     if 1 + len(rows) < _TOO_BRIEF * template.length:
         return "part"
-    return "right" if lead > _RIGHT_WORDS else None
+    return "right" if is_right else None
 
 
 def _hertz(features: Features) -> NDArray[np.floating]:
