@@ -1,7 +1,7 @@
 """How often a part of the phrase is accepted, and what the check on that costs whole takes.
 
-    python ../shared/speech/bench.py build BENCH
-    python -m scripts.bench.coverage BENCH        # about two minutes
+    python ../shared/speech/bench.py build SETS
+    python -m scripts.bench.coverage SETS        # about two minutes
 
 Each half of the speakers is judged by a check fitted on the other half.
 """
