@@ -19,7 +19,6 @@ from voiceline.dsp.files import read_audio
 from voiceline.dsp.speech.endpoints import frame_levels, speech_in
 
 WORDS = SPEECH.parent / "digits/words"
-TAKES = 10
 PACES = {"together": (-0.04, -0.01), "close": (0, 0.2), "spaced": (0.15, 0.8)}
 """The seconds between digits. Those that run together overlap."""
 
