@@ -86,8 +86,9 @@ exten => s,1,NoOp(${{CURL({SITE}/${{CASE}}/arrived/unverified/${{URIENCODE(${{CU
 
 [person]
 exten => dial,1,Dial(Local/answer@person/n,,S(2))
-exten => answer,1,Answer()
- same => n,NoOp(${{CURL({SITE}/${{CASE}}/arrived/person/)}})
+; It reports before it answers, so that however slow the report is, the call cannot end first.
+exten => answer,1,NoOp(${{CURL({SITE}/${{CASE}}/arrived/person/)}})
+ same => n,Answer()
  same => n,Echo()
 """
 
