@@ -50,20 +50,24 @@ def follow(
 
 
 @kernel
-def cheapest(costs: Frames, pauses: Mask, entry: float) -> float:
-    """The cost of whichever of the chain's words fit best, in any order, at `entry` for each."""
-    before, now = np.full(len(pauses), FAR, np.float32), np.full(len(pauses), FAR, np.float32)
-    between = np.float32(0)
-    for t in range(len(costs)):
-        cost, entered = costs[t], between + np.float32(entry)
-        between += cost[0]
-        for n in range(len(pauses)):
-            if pauses[n]:
-                before[n] = entered
-        for n in range(1, len(pauses)):
-            skipped = FAR if pauses[n - 1] else before[n - 2] + np.float32(SKIP)
-            now[n] = cost[n] + min(before[n] + np.float32(STAY), before[n - 1], skipped)
-            if pauses[n] and not pauses[n - 1]:
-                between = min(between, now[n - 1], skipped + cost[n])
-        before, now = now, before
-    return float(between)
+def cheapest(costs: Frames, pauses: Mask, unsaid: Frames, entry: float, in_order: bool) -> float:
+    """The cost of the chain's words in their order, or else of whichever fit best in any order.
+
+    Each word costs `entry`. Any of its states may be passed over, at that state's price `unsaid`,
+    though a single one within the word costs no more than `SKIP`.
+    """
+    (edges,), total = pauses.nonzero(), np.full(len(pauses), FAR, np.float32)
+    waiting = np.full(len(edges) if in_order else 1, FAR, np.float32)  # before each word
+    waiting[0] = 0
+    for cost in costs:
+        entered, waiting = waiting + np.float32(entry), waiting + cost[0]
+        for word in range(len(edges) - 1):
+            step, leap, left = entered[word * in_order], FAR, FAR
+            for n in range(edges[word] + 1, edges[word + 1]):
+                before = total[n]
+                total[n] = cost[n] + min(before + np.float32(STAY), step, leap)
+                leap = min(leap + unsaid[n], step + min(np.float32(SKIP), unsaid[n]))
+                step, left = before, min(left + unsaid[n], total[n])
+            after = (word + 1) * in_order
+            waiting[after] = min(waiting[after], left)
+    return float(waiting[-1])

@@ -29,7 +29,7 @@ _FRESH_START = 1.0  # what it costs for the second phrase to be judged without a
 
 # Some owners run their digits together, and so narrowly fail the words at both tries. A recording
 # gains little, since hardly any of the possible prompts is so nearly what it holds.
-_LAST_CHANCE = 3.0
+_LAST_CHANCE = 2.5
 
 
 class Tries(NamedTuple):

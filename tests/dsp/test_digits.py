@@ -1,4 +1,5 @@
 import math
+from itertools import product
 
 import msgspec
 import numpy as np
@@ -172,17 +173,43 @@ def test_any_strings_make_a_template_and_any_take_a_finite_score(strings, take):
     ENGINE.load(ENGINE.dump(ENGINE.adapt(template, take, cohort)), ENGINE.version)
 
 
-@given(arrays(np.float32, st.tuples(st.integers(1, 12), st.just(11)), elements=st.integers(0, 9)))
-def test_free_digits_cost_the_least_of_every_order(costs):
+@given(
+    arrays(np.float32, st.tuples(st.integers(1, 5), st.just(11)), elements=st.integers(0, 9)),
+    arrays(np.float32, 11, elements=st.integers(0, 4)),
+)
+def test_free_digits_cost_the_least_of_every_order(costs, unsaid):
     pauses, words = np.arange(11) % 5 == 0, ([1, 2, 3, 4], [6, 7, 8, 9])
-    costs[:, pauses], orders, least = costs[:, :1], [[]], float(FAR)
-    for order in orders:
-        chain = np.array([0, *(state for word in order for state in (*word, 0))])
-        along = follow(costs[:, chain].copy(), pauses[chain], STAY, SKIP, 0.0) if order else None
-        cost = along[0] if along else costs[:, 0].sum()
-        least = min(least, cost + len(order))
-        orders += [[*order, word] for word in words if len(order) < len(costs) // 2]
-    assert cheapest(costs, pauses, 1.0) == pytest.approx(least, abs=1e-3)
+    orders = [order for count in range(6) for order in product(words, repeat=count)]
+    chains = [[0, *(state for word in order for state in (*word, 0))] for order in orders]
+    least = min(cheapest(costs[:, n].copy(), pauses[n], unsaid[n], 1.0, True) for n in chains)
+    assert cheapest(costs, pauses, unsaid, 1.0, False) == pytest.approx(least, abs=1e-3)
+
+
+@given(arrays(np.float32, st.tuples(st.integers(2, 6), st.just(7)), elements=st.integers(0, 9)))
+def test_a_chain_is_followed_by_its_cheapest_path(costs):
+    paths = (np.cumsum(moves) for moves in product(range(3), repeat=len(costs)))
+    sums = [costs[range(len(path)), path].sum() for path in paths if path[-1] in (5, 6)]
+    least, path = follow(costs, np.arange(7) % 3 == 0, 0.0, 0.0, 0.0)
+    if sums:
+        assert least == min(sums) == costs[range(len(path)), path].sum()
+    else:
+        assert least >= FAR
+
+
+@pytest.mark.parametrize(
+    ("said", "price"),
+    [
+        ([0, 1, 2, 3, 4, 0, 0], 0),
+        ([1, 2, 2, 3, 4], STAY),
+        ([1, 3, 4], SKIP),
+        ([1, 4], SKIP + 3),
+        ([0, 1, 2, 0], 3 + 4),
+    ],
+)
+def test_a_word_costs_what_was_left_unsaid(said, price):
+    costs = np.where(np.arange(6) == np.array(said)[:, None], 0, 99).astype(np.float32)
+    pauses, unsaid = np.arange(6) % 5 == 0, np.arange(6, dtype=np.float32)
+    assert cheapest(costs, pauses, unsaid, 1.0, True) == pytest.approx(1 + price)
 
 
 def test_a_damaged_or_later_template_is_refused(template):

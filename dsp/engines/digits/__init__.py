@@ -46,13 +46,13 @@ DOUBT, ADAPT = -3.0, 9.0
 
 COHORT = 3
 
-TOLERANCE = 5.0
+TOLERANCE = 4.0
 """The `misfit` up to which the words are those asked for."""
 
-ODD_WORDS, ODD_VOICE = -3.0, -2.0
+ODD_WORDS, ODD_VOICE = -2.5, -2.0
 """The scores below which a string, against the rest of its enrolment, is asked for again."""
 
-_SURE_WORDS = 2.5  # needed to leave out a loud sound, which may be all that made them wrong
+_SURE_WORDS = 2.0  # to leave out a loud sound among or after them, which may be a wrong digit
 
 NO_FIT = Match(-20.0, -100.0)
 """For a take that is too short to hold the digits."""
@@ -97,7 +97,7 @@ class Digits(Engine[String, DigitsTemplate]):
         if not gaps or (found := without(take, gaps, peak)) == WHOLE:
             return WHOLE
         match = self.match_take(template, self.analyse_take(take.only(found), digits), ())
-        least = _SURE_WORDS if any(is_loud(gap, peak) for gap in gaps) else ODD_WORDS
+        least = _SURE_WORDS if any(gap.first and is_loud(gap, peak) for gap in gaps) else ODD_WORDS
         return found if match.score > DOUBT and match.words > least else WHOLE
 
     def odd_take(self, takes: Sequence[String]) -> int | None:

@@ -28,7 +28,8 @@ _LOUD, _STEEPER = 1.5, 0.7  # from here a pause's cost climbs faster, or it woul
 _GATED = 0.12  # each digit that has lost its start leaves less to tell a wrong one by
 _UNHEARD = 8  # rows that stand in for what a gate swallowed
 _MOST_LOST = 0.6  # of a digit, to a gate
-_ENTRY = 1.0  # for each digit that is heard, or any murmur would be one
+_ENTRY = 1.5  # for each digit that is heard, or any murmur would be one
+_UNSAID = np.float32(0.35)  # of a row's distance from silence: people swallow what is faint
 
 
 class Alignment(NamedTuple):
@@ -89,11 +90,19 @@ def meeting(one: DigitsTemplate, other: DigitsTemplate) -> list[Alignment]:
 def misfit(template: DigitsTemplate, found: Alignment) -> float:
     """How much better some other digits fit than those of the script, in usual frames' costs."""
     every = template.script(template.known)
-    costs = _costs(found.heard, _expected(every.take.rows, every.pauses, found.floor), every.pauses)
-    asked = found.cost + _ENTRY * (np.count_nonzero(found.script.pauses) - 1)
+    expected = _expected(every.take.rows, every.pauses, found.floor)
+    costs = _costs(found.heard, expected, every.pauses)
+    asked = _said(found.take, found.costs, found.expected, found.script.pauses, in_order=True)
+    free = _said(found.take, costs, expected, every.pauses, in_order=False)
     usual = float(np.sort(found.costs[found.frames, found.states])[len(found.frames) // 2])
-    free = cheapest(_with_unheard(costs, found.take, every.pauses), every.pauses, _ENTRY)
     return (asked - free) / (usual + 0.1) * (1 + _GATED * min(len(found.take.openings), 5))
+
+
+def _said(
+    take: DigitsFeatures, costs: Frames, expected: Frames, pauses: Mask, *, in_order: bool
+) -> float:
+    unsaid = _UNSAID * np.linalg.norm((expected - expected[0])[:, :CEPSTRA], axis=1)
+    return cheapest(_with_unheard(costs, take, pauses), pauses, unsaid, _ENTRY, in_order)
 
 
 def costs_beside(script: Script, take: DigitsFeatures) -> Frames:

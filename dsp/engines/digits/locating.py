@@ -68,4 +68,4 @@ def _gain_as_digits(costs: Frames, pauses: Mask, other: Frames) -> float:
     """How much cheaper some frames are if any digits may be heard in them."""
     costs = costs.copy()
     costs[:, pauses] = other[:, None]
-    return float(other.sum()) - cheapest(costs, pauses, 0.0)
+    return float(other.sum()) - cheapest(costs, pauses, np.full(len(pauses), FAR), 0.0, False)
