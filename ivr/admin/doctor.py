@@ -109,15 +109,18 @@ def _voiceprints(home: Home) -> str:
 
 def factor_warnings(home: Home) -> list[str]:
     """Who is kept out for want of a factor, and who is let in without one."""
-    settings, warnings = home.settings, []
-    advice = "A code from `voiceline customer code` lets them enrol again"
-    if not settings.challenge:
+    settings, warnings, lacks = home.settings, [], []
+    if settings.challenge:
+        lacks.append(
+            _lacking(home, "no_digits", "digits, and cannot get in on a line or at a kiosk")
+        )
+    else:
         warnings.append("challenge is off, so a fresh recording of a customer's phrase can get in")
-    elif who := _lacking(home, "no_digits", "digits, and cannot get in on a line or at a kiosk"):
-        warnings.append(f"{who}. {advice}")
-    harm = "and cannot get in" if settings.pin else "so a clone of their voice could get in"
-    if settings.uses_pins and (who := _lacking(home, "no_pin", f"PIN, {harm}")):
-        warnings.append(f"{who}. {advice}")
+    if settings.uses_pins:
+        harm = "and cannot get in" if settings.pin else "so a clone of their voice could get in"
+        lacks.append(_lacking(home, "no_pin", f"PIN, {harm}"))
+    if who := ". ".join(filter(None, lacks)):
+        warnings.append(f"{who}. A code from `voiceline customer code` lets them enrol again")
     return warnings
 
 

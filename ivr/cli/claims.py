@@ -33,7 +33,7 @@ _CHALLENGE = "Run `voiceline challenge {id}`, then give new takes, with those di
 _ADVICE = {
     Reason.DIGITS_REQUIRED: _CHALLENGE,
     Reason.NO_CHALLENGE: _CHALLENGE,
-    Reason.PIN_REQUIRED: "They have a PIN. Try again with --pin, new takes and a new challenge.",
+    Reason.PIN_REQUIRED: "They have a PIN. Try again with --pin and new takes.",
     Reason.NO_DIGITS: "This customer enrolled without digits, so those could not be checked.",
     Reason.NO_PIN: "This customer has no PIN to check. Enrol them again, with --replace --pin.",
 }
@@ -142,7 +142,8 @@ def verify(
         rest = " Keep the other file, and do not ask for a new challenge." if digits else ""
         print(f"{name} is unusable: record it again.{rest}", file=sys.stderr)
     elif advice := _ADVICE.get(Reason(verdict.reason)):
-        print(advice.format(id=id), file=sys.stderr)
+        is_spent = digits and verdict.reason == Reason.PIN_REQUIRED
+        print(advice.format(id=id) + " Ask for a new challenge." * bool(is_spent), file=sys.stderr)
     raise typer.Exit(0 if verdict.accepted else NOT_ACCEPTED)
 
 

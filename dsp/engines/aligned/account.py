@@ -20,7 +20,7 @@ from voiceline.dsp.speech.frames import Frames
 
 _VOICED = 0.6  # of the best fit in the phrase
 _TOO_BRIEF = 0.6  # of the template's length
-_LEAST_LEAD, _RIGHT_WORDS = 1.5, 1.2  # chosen on the speakers that scripts/bench/words.py omits
+_LEAST_LEAD, _RIGHT_WORDS = 0.7, 1.2  # chosen on the speakers that scripts/bench/words.py omits
 
 
 def warp_of(
