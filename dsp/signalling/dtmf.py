@@ -32,7 +32,7 @@ _FAINTEST = amplitude(-44) ** 2 / 2
 _FADED = 0.125  # of a tone's power: 9 dB down
 _STOPPED = 0.01  # of the power 20 ms before: faster than any room or gain control falls
 _MAX_DETUNE = 0.023  # between the 1.5 % to accept and the 3.5 % to reject
-_MIN_TWIST, _MAX_TWIST = -11, 14  # dB, column less row
+_MIN_TWIST, _MAX_TWIST = -15, 14  # dB, column less row
 _LOUDSPEAKER = 5  # dB: a twist beyond any line's, as from a small loudspeaker in a room
 
 _ALLOWANCES = (0.547, 0.22, 30.2, 1.7)

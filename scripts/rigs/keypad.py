@@ -159,6 +159,7 @@ MUST_DECODE = {
     "Mains hum 5 dB down": [Keypad(line=(steady(hz, 3 * hz, db=-5),)) for hz in (50, 60)],
     "DC offset of 0.3": [Keypad(level=-25, line=(offset(0.3),))],
     "G.711 at -36 dBm0": [Keypad(level=-36, line=(codec(law),)) for law in ("mu-law", "a-law")],
+    "Twist -13 dB, as through a dull handset": [Keypad(on=80, twist=-13, line=(noise(25),))],
     "GSM, 100 and 500 ms": [Keypad(on=on, line=(codec("gsm"),)) for on in (100, 500)],
 }
 
