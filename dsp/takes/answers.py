@@ -44,6 +44,9 @@ class Expected(NamedTuple):
     seconds: float = 1.5
     """If it is the phrase, how long that takes."""
 
+    is_patient: bool = False
+    """Whether to wait out a hesitation even after an answer that seems whole."""
+
     @property
     def briefest(self) -> float:
         """The frames in which a quick speaker gets through the phrase."""
@@ -122,6 +125,8 @@ class Answer:
 
     def pause(self, expected: Expected) -> int:
         """The quiet after which it is over."""
+        if expected.is_patient and self.room.spread <= _UNSTEADY:  # or it would gather other talk
+            return HESITATION
         words, syllables = len(self.words), self._syllables_in(self.first, self.stop)
         # Digits cannot be counted if they are run together, or come after a false start.
         if expected.digits and (words > expected.digits or syllables >= max(5, 3 * words)):
@@ -182,7 +187,7 @@ def answers_in(
         goes_on = found and run[0] - found[-1].stop < pause
         found.append(answer([*found.pop().sounds, run] if goes_on else [run]))
     # A remark with just the words that the rest lacks was digits, repeated as they were heard.
-    if len(found) > 1 and found[-2].is_loud and found[-1].first - found[-2].stop < _SLOWEST:
+    if len(found) > 1 and found[-2].is_loud and found[-1].first - found[-2].stop < HESITATION:
         both = answer(found[-2].sounds + found[-1].sounds)
         if len(found[-1].words) < len(both.words) == expected.digits:
             found[-2:] = [both]

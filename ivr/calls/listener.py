@@ -86,7 +86,8 @@ class Listener:
         self._request, self._heeds, self._cut = request, heeds, None
         self._recorder.cancel()
         if isinstance(request, Record):
-            self._recorder.expect(Expected(len(request.digits), phrase or Expected().seconds))
+            seconds = phrase or Expected().seconds
+            self._recorder.expect(Expected(len(request.digits), seconds, request.is_patient))
         if self._quiet_since is not None:
             self.note_quiet()
 

@@ -26,6 +26,7 @@ from voiceline.ivr.dialogue.messages import (
 from voiceline.ivr.dialogue.table import (
     ADVICE,
     DIGITS,
+    ONCE_MORE,
     Go,
     Input,
     Plan,
@@ -63,7 +64,7 @@ class Dialogue:
         self._menu = {str(key): language for key, language in enumerate(plan.languages, 1)}
         self._take = 1
         self._keyed = ""
-        self._is_id_unfinished = False
+        self._is_id_unfinished = self._is_second_try = False
         self._followed: Counter[tuple[State, Cue]] = Counter()
 
     @property
@@ -118,6 +119,7 @@ class Dialogue:
             self._take = 1 if cue is Cue.PROCEED else self._take + (cue is Cue.ANOTHER)
             if cue is Cue.ANOTHER:  # so that slips do not add up over an enrolment
                 self._followed = Counter({k: n for k, n in self._followed.items() if k[1] is cue})
+        self._is_second_try |= go.to is State.PHRASE and ONCE_MORE in go.say
         self.state = go.to
         self.step = Step(tuple(self._prompts(go, event)), self._request(go, event, entered))
 
@@ -188,7 +190,7 @@ class Dialogue:
                 last = onward in (State.DONE, State.TRANSFERRING)
                 return Ask(question, entered, samples, self.digits, last)
             case Input.TAKE:
-                return Record(self.digits, self._is_id_unfinished)
+                return Record(self.digits, self._is_id_unfinished, self._is_second_try)
         if not self._keyed:
             return AwaitKey(FIRST_KEY_WAIT)
         return AwaitKey(NEXT_KEY_WAIT if self.state is State.ID else LAST_KEY_WAIT)

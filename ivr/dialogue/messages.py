@@ -111,6 +111,9 @@ class Record:
     after_unfinished_id: bool = False
     """Whether only a pause ended the ID, so that keys which come now belong to it."""
 
+    is_patient: bool = False
+    """At a second try, since the first may have failed by being cut short."""
+
 
 @dataclass(frozen=True, eq=False)
 class Ask:

@@ -116,6 +116,7 @@ ADVICE = "<advice>"
 DIGITS = "<digits>"
 """Stands for the prompts of digits, which are drawn afresh each time."""
 
+ONCE_MORE = "once_more"
 ASK_PHRASE = ("ask_phrase", "phrase")
 ASK_DIGITS = ("ask_digits", DIGITS)
 
@@ -184,7 +185,7 @@ def _claim(plan: Plan) -> Table:
     rejected = _end("rejected", reason=Reason.MISMATCH)
     apology = () if Route.HELP in plan.routes else ("not_admitted",)
     exempt = _end(*apology, reason=Reason.EXEMPT)
-    once_more = Go(State.PHRASE, ("once_more", *ask_phrase), TRIES - 1, rejected)
+    once_more = Go(State.PHRASE, (ONCE_MORE, *ask_phrase), TRIES - 1, rejected)
     after_digits = Go(State.PIN, ("ask_pin",)) if plan.pin else once_more
     after_phrase = Go(State.DIGITS, ASK_DIGITS) if plan.challenge else after_digits
     verdict = {
@@ -291,7 +292,7 @@ def _enrolment(plan: Plan) -> Table:
             "stage_phrase",
             phrase,
             {
-                Cue.ANOTHER: Go(State.NEW_PHRASE, ("once_more",), ENROLMENT_TAKES - 1, give_up),
+                Cue.ANOTHER: Go(State.NEW_PHRASE, (ONCE_MORE,), ENROLMENT_TAKES - 1, give_up),
                 Cue.RETRY: Go(State.NEW_PHRASE, (ADVICE, *ASK_PHRASE), 4, give_up),
             }
             | (to_digits if plan.challenge else after_digits),

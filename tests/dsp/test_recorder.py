@@ -131,10 +131,18 @@ def test_what_is_said_before_the_digits_have_been_heard_is_no_answer(gap):
     assert_holds_only(record(call, DIGITS, ASK_DIGITS)[0], say("38160"))
 
 
-def test_a_digit_that_is_repeated_as_soon_as_it_is_heard_is_no_remark():
-    speech = joined(say("3"), 0.6, say("8160"))
+@pytest.mark.parametrize("pause", [0.6, 1.8])
+def test_a_digit_that_is_repeated_as_soon_as_it_is_heard_is_no_remark(pause):
+    speech = joined(say("3"), pause, say("8160"))
     call = over_line(seconds(ASK_DIGITS) - 2, speech, 3)
     assert_holds_only(record(call, DIGITS, ASK_DIGITS)[0], speech)
+
+
+def test_a_patient_listener_waits_for_the_rest_of_what_seemed_whole():
+    speech = joined(say("33816"), 2, say("0"))
+    call = over_line(1, speech, 3)
+    assert record(call, DIGITS)[1] < 1 + seconds(speech)
+    assert_holds_only(record(call, DIGITS._replace(is_patient=True))[0], speech)
 
 
 @pytest.mark.parametrize("prompt", [ASK_PHRASE, ASK_DIGITS], ids=["phrase", "digits"])
