@@ -158,6 +158,6 @@ def converse(socket, keys, takes, rate=RATE):
         elif asking and asking["recording"]:
             take = next(takes, silence(7))
             send(voices.audio(take(asking["digits"]) if callable(take) else take).samples)
-            send(silence(2))
+            send(silence(3))
         asking = None
     return told
