@@ -151,8 +151,8 @@ def decide_voice(phrase: Tries, digits: Tries | None = None) -> Outcome:
         outcome = outcome if by_digits else _rejected(outcome, Reason.MISMATCH)
         right_words = last.words > 0
     if not right_words:
-        # Wrong words spoil the score of the digits, so it is the phrase that tells an owner's slip.
-        slip = by_phrase.decision != "reject"
+        # Wrong words spoil the voice's score and a wrong voice the words', so blame the worse.
+        slip = by_phrase.decision != "reject" and last.words < last.score
         return _rejected(outcome, Reason.WRONG_DIGITS if slip else Reason.MISMATCH)
     return without_deferral(outcome) if second_try else outcome
 
