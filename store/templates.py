@@ -64,9 +64,11 @@ class Templates:
         query = self._all.where(table.c.engine == engine).order_by(table.c.enrolled_at.desc())
         return [found for found, _ in self._intact(tx, tx.sql.execute(query.limit(limit)))]
 
-    def owners(self, tx: Transaction, engine: str) -> list[str]:
+    def enrolments(self, tx: Transaction, engine: str) -> dict[str, datetime]:
+        """When each customer of an engine enrolled."""
         table = self._table
-        return list(tx.sql.scalars(select(table.c.customer).where(table.c.engine == engine)))
+        query = select(table.c.customer, table.c.enrolled_at).where(table.c.engine == engine)
+        return dict(tx.sql.execute(query).all())
 
     def of(self, tx: Transaction, customers: Iterable[str]) -> list[Voiceprint]:
         rows = tx.sql.execute(self._all.where(self._table.c.customer.in_(customers)))

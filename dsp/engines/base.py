@@ -15,6 +15,7 @@ if TYPE_CHECKING:  # the settings name engines, and must load without numpy
     from pathlib import Path
 
     from voiceline.dsp.audio import Samples
+    from voiceline.dsp.speech.frames import Frames
     from voiceline.dsp.takes.take import Stretches, Take
 
 Analysed = TypeVar("Analysed")
@@ -118,6 +119,10 @@ class Engine(ABC, Generic[Analysed, Template]):
 
         None if they must not be in each other's cohort: another phrase, or the same person.
         """
+        return None
+
+    def sketch(self, template: Template) -> Frames | None:
+        """A vector of length 1 that is near those of like voices, for a quick search among many."""
         return None
 
     @abstractmethod

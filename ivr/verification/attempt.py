@@ -22,6 +22,8 @@ _PASSED = Reason.MATCH, Reason.ENROLLED, Reason.ENTRY_REFUSED, Reason.COMMAND_FA
 
 class EnrolmentTake(NamedTuple):
     analysis: Any
+    """Of the whole take, and then of the answer alone once all its fellows have been given."""
+
     fingerprint: bytes
     digits: str
     samples: Samples

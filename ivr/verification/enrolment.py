@@ -1,7 +1,7 @@
 """Making a customer's templates and storing them, and enrolment from an operator's files."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines import AnyEngine
@@ -117,15 +117,21 @@ def fresh_take(
     return EnrolmentTake(analysis, fingerprint, digits, take.samples)
 
 
-def odd_one(engine: AnyEngine, takes: Sequence[EnrolmentTake]) -> int | None:
-    """The index of the take that least fits the others, or None if they all agree."""
-    return engine.odd_take(_answers(engine, takes))
+def answers_of(engine: AnyEngine, takes: Sequence[EnrolmentTake]) -> tuple[EnrolmentTake, ...]:
+    """Each take with the analysis of its answer alone, as `odd_one` and `prepare` want them."""
+    answers = answers_among(engine, [(Take(t.samples), t.digits, t.analysis) for t in takes])
+    return tuple(take._replace(analysis=each) for take, each in zip(takes, answers, strict=True))
+
+
+def odd_one(engine: AnyEngine, answers: Sequence[EnrolmentTake]) -> int | None:
+    """The index of the one that least fits the others, or None if they all agree."""
+    return engine.odd_take([answer.analysis for answer in answers])
 
 
 def prepare(home: Home, customer: str, application: Application) -> Enrolment:
     def new(factor: Factor, takes: Sequence[EnrolmentTake]) -> NewTemplate:
         engine = enrolling_engine(home.settings, factor)
-        template = engine.enrol(_answers(engine, takes))
+        template = engine.enrol([take.analysis for take in takes])
         with home.store.reading() as tx:
             candidates = table_of(engine).newest(tx, engine.name, CANDIDATES)
         others = readable(engine, (other for other in candidates if other.customer != customer))
@@ -169,10 +175,6 @@ def keep(
         raise_alert(home, AlertKind.CHANGED_VOICE, detail, call, tx, customer=customer)
 
 
-def _answers(engine: AnyEngine, takes: Sequence[EnrolmentTake]) -> list[Any]:
-    return answers_among(engine, [(Take(t.samples), t.digits, t.analysis) for t in takes])
-
-
 def _agreeing(engine: AnyEngine, given: Sequence[NamedTake]) -> tuple[EnrolmentTake, ...]:
     takes: list[EnrolmentTake] = []
     for name, samples, digits in given:
@@ -183,8 +185,9 @@ def _agreeing(engine: AnyEngine, given: Sequence[NamedTake]) -> tuple[EnrolmentT
             if error.reason is Reason.REUSED:
                 raise InputError(f"{name} is the same recording as an earlier take") from None
             raise InputError(f"{name} is unusable: {error.reason}") from None
-    if (odd := odd_one(engine, takes)) is not None:
+    answers = answers_of(engine, takes)
+    if (odd := odd_one(engine, answers)) is not None:
         name, _, digits = given[odd]
         fault = f"{digits} in the voice of the others" if digits else "the other takes"
         raise InputError(f"{name} does not sound like {fault}")
-    return tuple(takes)
+    return answers

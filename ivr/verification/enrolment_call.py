@@ -16,7 +16,7 @@ from voiceline.ivr.verification import lockout
 from voiceline.ivr.verification.attempt import Attempt, EnrolmentTake
 from voiceline.ivr.verification.call_log import log_outcome
 from voiceline.ivr.verification.engines import enrolling_engine
-from voiceline.ivr.verification.enrolment import fresh_take, keep, odd_one, prepare
+from voiceline.ivr.verification.enrolment import answers_of, fresh_take, keep, odd_one, prepare
 from voiceline.ivr.verification.pin import is_weak
 from voiceline.ivr.verification.restrictions import shut_out
 from voiceline.ivr.verification.scoring import UnusableError
@@ -59,9 +59,10 @@ def keep_phrase(home: Home, attempt: Attempt, ask: Ask) -> Answer:
         return _retry(attempt, error.reason)
     if len(takes) < ENROLMENT_TAKES:
         return _go_on(_given(attempt, phrases=takes), Cue.ANOTHER)
-    if (odd := odd_one(engine, takes)) is not None:
+    answers = answers_of(engine, takes)
+    if (odd := odd_one(engine, answers)) is not None:
         return _retry(_given(attempt, phrases=takes[:odd] + takes[odd + 1 :]), Reason.ODD_TAKE)
-    return _next_stage(home, _given(attempt, phrases=takes))
+    return _next_stage(home, _given(attempt, phrases=answers))
 
 
 def keep_digits(home: Home, attempt: Attempt, ask: Ask) -> Answer:
@@ -72,10 +73,11 @@ def keep_digits(home: Home, attempt: Attempt, ask: Ask) -> Answer:
         return _retry(attempt, error.reason)
     if unsaid := attempt.application.unsaid[1:]:
         return _go_on(_given(attempt, strings=takes, unsaid=unsaid), Cue.ANOTHER)
-    if (odd := odd_one(engine, takes)) is not None:
+    answers = answers_of(engine, takes)
+    if (odd := odd_one(engine, answers)) is not None:
         others, unsaid = takes[:odd] + takes[odd + 1 :], (takes[odd].digits,)
         return _retry(_given(attempt, strings=others, unsaid=unsaid), Reason.ODD_TAKE)
-    return _next_stage(home, _given(attempt, strings=takes, unsaid=()))
+    return _next_stage(home, _given(attempt, strings=answers, unsaid=()))
 
 
 def choose_pin(home: Home, attempt: Attempt, ask: Ask) -> Answer:

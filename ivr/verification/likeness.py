@@ -19,8 +19,9 @@ from voiceline.ivr.home import Home
 from voiceline.ivr.outcome import Factor
 from voiceline.ivr.verification.attempt import Application, EnrolmentTake
 from voiceline.ivr.verification.engines import engine_of, enrolling_engine
-from voiceline.ivr.verification.scoring import answer_in, answers_among
-from voiceline.ivr.verification.templates import readable, template_of
+from voiceline.ivr.verification.scoring import answer_in
+from voiceline.ivr.verification.shortlist import shortlist
+from voiceline.ivr.verification.templates import template_of
 from voiceline.store import customers
 from voiceline.store.calls import Verdict
 from voiceline.store.errors import SealError
@@ -33,8 +34,6 @@ OTHER_VOICE = -2.0
 
 _GLANCE = 5.0
 """A template is passed over if the first take alone falls short by this much."""
-
-_BATCH = 200
 
 
 def same_voice(enrolled: int) -> float:
@@ -70,7 +69,7 @@ def replaces_other_voice(home: Home, customer: str, application: Application) ->
 def alert_to_shared_voice(
     home: Home, customer: str, application: Application, about: Verdict | None = None
 ) -> None:
-    """Compare a stored enrolment with all others. That is slow, so no caller should be waiting."""
+    """Compare a stored enrolment with the others. That takes time, so no caller should wait."""
     if home.is_rehearsal or not home.settings.voice_alerts:
         return
     try:
@@ -90,16 +89,14 @@ def _twin(home: Home, customer: str, application: Application) -> str | None:
     engine = enrolling_engine(home.settings, Factor.PHRASE)
     if not engine.gives_log_odds:
         return None
-    takes = answers_among(engine, [(Take(t.samples), "", t.analysis) for t in application.phrases])
+    takes = [take.analysis for take in application.phrases]
     with home.store.reading() as tx:
-        ids = voiceprints.owners(tx, engine.name)
-    others, least = [id for id in ids if id != customer], same_voice(len(ids) + 1)
-    scores = {}
-    for start in range(0, len(others), _BATCH):
-        with home.store.reading() as tx:
-            stored = voiceprints.of(tx, others[start : start + _BATCH])
-        for id, template in readable(engine, stored).items():
-            scores[id] = likeness_above(engine, template, takes, least)
+        enrolled = voiceprints.enrolments(tx, engine.name)
+    least = same_voice(len(enrolled) + 1)
+    scores = {
+        id: likeness_above(engine, template, takes, least)
+        for id, template in shortlist(home.store, engine, customer, enrolled)
+    }
     for id in sorted((id for id in scores if scores[id] >= least), key=lambda id: -scores[id]):
         by_digits = _beside_stored(home, digit_templates, id, application.strings)
         if by_digits is None or by_digits >= OTHER_VOICE:

@@ -8,12 +8,12 @@ A real enrolment has five takes, and its digits can only prevent an alarm.
 
 Misses, and the false alarms of `changed_voice`, are counted. Too few pairs of strangers raise
 `shared_voice` to count, so an exponential tail is fitted to their highest scores. That becomes a
-rate for each enrolment by taking the other customers as independent.
+rate for each enrolment by taking the other customers as independent. An owner falls off the
+shortlist if the share of strangers with a nearer sketch would fill it.
 """
 
 import argparse
 import math
-import time
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.dsp.takes.take import Take
 from voiceline.ivr.settings import Settings
 from voiceline.ivr.verification.likeness import OTHER_VOICE, likeness, likeness_above, same_voice
+from voiceline.ivr.verification.shortlist import LENGTH
 
 SIZES = 400, 10_000
 ENROLMENT, TAIL = 3, 30
@@ -52,6 +53,13 @@ def beyond(scores, least):
     return min(1, TAIL / len(scores) * math.exp((edge - least) / np.mean(top - edge)))
 
 
+def nearer(engine, templates, own, takes):
+    """The share of the templates whose sketch is nearer to a new enrolment's than its owner's."""
+    new = engine.sketch(engine.enrol(takes))
+    theirs = np.array([engine.sketch(template) @ new for template in templates.values()])
+    return np.mean(theirs > engine.sketch(own) @ new)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--part", choices=("test", "fit", "all"), default="test")
@@ -65,9 +73,7 @@ def main():
         returning += [speaker] * (len(takes) > ENROLMENT)
     own = [(templates[speaker], anew[speaker]) for speaker in returning]
     pairs = [(templates[a], anew[b]) for a in templates for b in anew if a != b]
-    began = time.process_time()
     strangers = np.array([likeness(engine, *pair) for pair in pairs])
-    each = (time.process_time() - began) / sum(len(takes) for _, takes in pairs)
     print(f"{engine.name}, part {options.part}: {len(anew)} speakers, {len(templates)} enrolled")
 
     table("changed_voice, the same at any size", "Counted")
@@ -83,9 +89,11 @@ def main():
     row("The same, by the fitted tail", *(tail * len(pairs) for tail in tails))
     rates = (1 - (1 - tail) ** (size - 1) for tail, size in zip(tails, SIZES, strict=True))
     row("False alarms for each enrolment, extrapolated", *(f"{rate:.1%}" for rate in rates))
-    missed = ([likeness_above(engine, *pair, least) < least for pair in own] for least in limits)
-    row("Misses, counted", *map(share, missed))
-    row("Seconds of scoring for each enrolment, extrapolated", *(each * size for size in SIZES))
+    missed = [[likeness_above(engine, *pair, least) < least for pair in own] for least in limits]
+    row("Misses if all were compared, counted", *map(share, missed))
+    ahead = np.array([nearer(engine, templates, *pair) for pair in own])
+    fallen = [ahead * size >= LENGTH for size in SIZES]
+    row("Misses with the shortlist", *map(share, np.logical_or(missed, fallen)))
 
 
 if __name__ == "__main__":

@@ -110,9 +110,7 @@ def freshen(home):
 @contextmanager
 def signed_in(home):
     """A client of a running service, with both a sign-in and an admin token."""
-    # Every customer here has the same voice, so none could be told apart quickly from a newcomer.
-    variables = f"VOICELINE_HOME={home.path}", "VOICELINE_VOICE_ALERTS=false"
-    command = ["env", *variables, sys.executable, "-m", "voiceline", "serve"]
+    command = ["env", f"VOICELINE_HOME={home.path}", sys.executable, "-m", "voiceline", "serve"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
     with subprocess.Popen([*command, "--web", "127.0.0.1:0"], **pipes) as server:
         try:

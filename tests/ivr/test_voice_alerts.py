@@ -5,9 +5,11 @@ import pytest
 from scripts.rigs.voices import Person, audio, synthetic
 from tests.helpers import enrol_with_digits, on_both_databases, phone
 from voiceline import Audio, Customers
+from voiceline.dsp.engines.aligned import Aligned
 from voiceline.ivr.alerts import recent_alerts
 from voiceline.ivr.calls.service import Service
 from voiceline.ivr.settings import changed
+from voiceline.ivr.verification import shortlist
 from voiceline.ivr.verification.likeness import same_voice
 
 pytestmark = pytest.mark.settings(challenge=False, pin=False)
@@ -45,6 +47,28 @@ def test_one_voice_under_two_ids_alerts_and_names_neither_once_deleted(verifier,
     for id in "007", "9":
         Customers(home).delete(id)
     assert raised(home) == [("shared_voice", None, None)]
+
+
+@on_both_databases
+@pytest.mark.parametrize("sketches", [True, False])
+def test_a_shared_voice_is_found_among_more_than_a_shortlist(verifier, home, monkeypatch, sketches):
+    monkeypatch.setattr(shortlist, "LENGTH", 1)
+    if not sketches:
+        monkeypatch.delattr(Aligned, "sketch")
+    for id, rate in ("1", 10400), ("2", 6600), ("3", 12400):
+        verifier.enrol(id, [audio(Audio(take, rate).at()) for take in synthetic("owner")[5:]])
+    verifier.enrol("9", takes("owner"))
+    assert raised(home) == [("shared_voice", "9", "007")]
+
+
+def test_the_shortlist_follows_an_id_that_is_enrolled_again(verifier, home, clock, monkeypatch):
+    monkeypatch.setattr(shortlist, "LENGTH", 1)
+    for id, rate in ("1", 6600), ("2", 12400), ("1", 10400):
+        faster = [audio(Audio(take, rate).at()) for take in synthetic("owner")[:3]]
+        verifier.enrol(id, faster, replace=True)
+        clock.advance(minutes=1)
+    verifier.enrol("9", takes("stranger"))
+    assert raised(home)[0] == ("shared_voice", "9", "1")
 
 
 def test_a_caller_who_takes_over_a_colleagues_id_raises_both(verifier, home):

@@ -118,6 +118,10 @@ class Aligned(Engine[Features, AlignedTemplate]):
         pair = (msgspec.structs.replace(each, current=each.enrolled) for each in (one, other))
         return self.scorer.kinship(*(Sayings(each.features, each.merged) for each in pair))
 
+    def sketch(self, template: AlignedTemplate) -> Frames:
+        enrolled = msgspec.structs.replace(template, current=template.enrolled)
+        return self.scorer.sketch(enrolled.features)
+
     def score(self, template: AlignedTemplate, takes: Sequence[Features], cohort: Cohort) -> float:
         ratio = fmean(self._ratio(template, take, cohort) for take in takes)
         gain, offset = self.scorer.model.second_take

@@ -40,6 +40,12 @@ class Scorer:
             paths.append(path._replace(trait_gap=gap))
         return paths
 
+    def sketch(self, features: Features) -> Frames:
+        """The traits in each eighth of the phrase, which need no alignment to be compared."""
+        traits = self._encode(inputs_of(features, features))
+        sums: Frames = np.add.reduceat(traits, np.arange(8) * len(traits) // 8).ravel()
+        return sums / np.linalg.norm(sums)
+
     def votes(self, path: Pairing) -> Frames:
         """For each slot: the voter's vote, and the logarithm of that vote's weight."""
         return self._vote(path.measures)

@@ -17,6 +17,7 @@ from voiceline.dsp.engines.fused.common import (
 )
 from voiceline.dsp.engines.fused.model import Model
 from voiceline.dsp.engines.fused.weights import weighed
+from voiceline.dsp.speech.frames import Frames
 
 _ALIGNED = Aligned()
 
@@ -35,6 +36,9 @@ class Fused(WithModel):
     def enrol(self, takes: Sequence[FusedFeatures]) -> FusedTemplate:
         """From the takes that agree, in the embedding as in our own template."""
         return super().enrol(agreeing(self, takes))
+
+    def sketch(self, template: FusedTemplate) -> Frames:
+        return self.own.sketch(template.own)
 
     def score(
         self, template: FusedTemplate, takes: Sequence[FusedFeatures], cohort: Cohort
