@@ -1,5 +1,8 @@
+import gc
 import os
 import random
+import shutil
+from functools import cached_property
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -8,6 +11,7 @@ from scripts.rigs import voices
 from scripts.rigs.postgres import postgres_server
 from tests.helpers import Clock
 from voiceline.ivr.home import Home
+from voiceline.ivr.settings import Settings
 from voiceline.ivr.verification.verifier import Verifier
 
 settings.register_profile(
@@ -18,6 +22,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+gc.set_threshold(20_000)  # collecting after every 700 objects takes a tenth of the tests' time
 
 
 def pytest_addoption(parser):
@@ -69,9 +75,24 @@ def database(request, monkeypatch):
     return name
 
 
+@pytest.fixture(scope="session")
+def new_store(tmp_path_factory):
+    """A folder with an empty store and its key, which are much quicker to copy than to make."""
+    with Home(tmp_path_factory.mktemp("new") / "home", Settings()) as home:
+        assert home.store
+    return home.path
+
+
 @pytest.fixture
-def home(home_folder, clock, database):
-    with Home(home_folder, clock=clock) as home:
+def home(home_folder, clock, database, new_store):
+    class QuickHome(Home):
+        @cached_property
+        def store(self):
+            if not self.settings.database_url and not self.path.exists():
+                shutil.copytree(new_store, self.path)
+            return super().store
+
+    with QuickHome(home_folder, clock=clock) as home:
         yield home
 
 

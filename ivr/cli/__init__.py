@@ -10,29 +10,19 @@ from voiceline.ivr.errors import FaultError, InputError
 
 NOT_ACCEPTED, REFUSED, FAULT = 1, 2, 3
 BRIEF_COMMANDS = {
-    "alerts",
-    "audit",
-    "calls",
-    "challenge",
-    "customer",
-    "dtmf",
-    "enrol",
-    "group",
-    "report",
-    "token",
-    "verify",
-    "who",
+    *("alerts", "audit", "calls", "challenge", "compare", "customer", "demo", "doctor", "dtmf"),
+    *("enrol", "explain", "group", "operator", "report", "token", "verify", "who"),
 }
 
 
 def main() -> None:
     # Our matrices are small, and starting a pool of BLAS threads costs more than it gains.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # A short command allocates little but its imports. Searching those for garbage, as they load
-    # and again at exit, would take a quarter of its time.
+    # Searching the imports for garbage, as they load and again at exit, would take a quarter of a
+    # brief command's time, and it allocates little else.
+    atexit.register(gc.freeze)
     if BRIEF_COMMANDS.intersection(sys.argv[1:2]):
         gc.disable()
-        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     from voiceline.ivr.cli.app import app

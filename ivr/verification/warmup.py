@@ -1,5 +1,8 @@
 """Loads or compiles every kernel that a call needs, so that no caller waits for it."""
 
+from functools import cache
+from random import Random
+
 import numpy as np
 
 from voiceline.dsp.audio import FRAME, Samples
@@ -18,6 +21,8 @@ from voiceline.ivr.verification.scoring import located
 from voiceline.prompts.catalogue import shipped
 from voiceline.store.templates import digit_templates, voiceprints
 
+_exercised: set[type[AnyEngine]] = set()
+
 
 def warm_up(home: Home) -> None:
     """Also opens the store, so that trouble with it or an engine stops the service at once."""
@@ -33,15 +38,19 @@ def warm_up(home: Home) -> None:
         if settings.model or not engine_named(name).needs_model:
             engines[name] = engine_for(settings, name)
     equalise_timing(settings, None, Take(speech))
-    _exercise_listening(speech)
+    _exercise_listening()
     for engine in engines.values():
+        if type(engine) in _exercised:
+            continue
         if engine.factor == "phrase":
             _exercise(engine, [("", speech[offset:]) for offset in (0, 30, 60)])
         elif settings.challenge:
-            _exercise(engine, [(digits, _spoken(digits)) for digits in draw_enrolment()])
+            _exercise(engine, [(digits, _spoken(digits)) for digits in draw_enrolment(Random(0))])
 
 
-def _exercise_listening(speech: Samples) -> None:
+@cache
+def _exercise_listening() -> None:
+    speech = shipped("phrase")
     decode_keys(speech)
     flaw_of(Take(speech))
     is_reused(fingerprint(speech), [fingerprint(speech)])
@@ -61,6 +70,7 @@ def _exercise(engine: AnyEngine, said: list[tuple[str, Samples]]) -> None:
     located(engine, template, Take(said[0][1]), said[0][0])
     engine.score(template, takes[:2], cohort)
     engine.adapt(template, takes[0], cohort)
+    _exercised.add(type(engine))
 
 
 def _spoken(digits: str) -> Samples:

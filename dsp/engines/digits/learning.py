@@ -68,7 +68,8 @@ def marked(strings: Sequence[tuple[str, DigitsFeatures]]) -> list[Marked]:
 def _paths(strings: list[Marked], whole: DigitsTemplate | None = None) -> list[Alignment | None]:
     paths = []
     for n, string in enumerate(strings):
-        template = whole or merged(strings[:n] + strings[n + 1 :] or strings, string.digits)
+        others = strings[:n] + strings[n + 1 :] or strings
+        template = whole or merged(others, string.digits, spread=False)
         known = template.knows(string.digits)
         paths.append(align(template.script(string.digits), string.take) if known else None)
     return paths
@@ -85,12 +86,19 @@ def _remarked(
     ]
 
 
-def merged(strings: Sequence[Marked], digits: str = DIGITS) -> DigitsTemplate:
-    """The mean of the sayings of these digits, each at its middling length."""
+def merged(
+    strings: Sequence[Marked], digits: str = DIGITS, *, spread: bool = True
+) -> DigitsTemplate:
+    """The mean of the sayings of these digits, each at its middling length.
+
+    How much they differ is slow to find, and is needed to score a take but not to align one.
+    """
     noise = np.mean([take.noise for take, _ in strings], 0)
     colour = np.mean([take.colour for take, _ in strings], 0)
-    floor = floor_under(noise)
-    frames = [np.hstack([take.rows, described(take.rows, floor)]) for take, _ in strings]
+    frames = [take.rows.astype(np.float32) for take, _ in strings]
+    if spread:
+        cepstra = (described(take.rows, floor_under(noise)) for take, _ in strings)
+        frames = [*map(np.hstack, zip(frames, cepstra, strict=True))]
     words, counts = [b""] * len(DIGITS), []
     for digit in set(digits):
         said = [
@@ -103,8 +111,9 @@ def merged(strings: Sequence[Marked], digits: str = DIGITS) -> DigitsTemplate:
             length = max(median_low(len(saying.places) for _, saying in said), FEWEST_ROWS)
             warped = np.array([_warped(rows[s.first :], s.places, length) for rows, s in said])
             mean = warped.mean(0)
-            scatter = np.square(warped - mean)[..., SPREAD + 1 :].sum((0, 2))
-            mean[:, SPREAD] = UNIT * np.sqrt(scatter / max(len(said) - 1, 1))
+            if spread:
+                scatter = np.square(warped - mean)[..., SPREAD + 1 :].sum((0, 2))
+                mean[:, SPREAD] = UNIT * np.sqrt(scatter / max(len(said) - 1, 1))
             words[int(digit)] = as_bytes(mean[:, : SPREAD + 1]).tobytes()
             counts.append(min(len(said), SAYINGS))
     return DigitsTemplate(words, words, noise.tolist(), colour.tolist(), median_low(counts or [1]))
