@@ -17,7 +17,7 @@ def launched(*flags):
     playwright = need_module("playwright.sync_api")
     playwright.expect.set_options(timeout=PATIENCE * 1000 / 4)
     with playwright.sync_playwright() as driver:
-        program = need_program("chromium")
+        program = need_program("chromium-headless-shell")
         browser = driver.chromium.launch(executable_path=program, args=[*QUIET, *flags])
         yield browser
         browser.close()
