@@ -1,15 +1,17 @@
 """Carries out a plan: enrols as `enrol` would, and judges each claim as `verify` would."""
 
-import multiprocessing
 import os
 import signal
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
-from multiprocessing.process import BaseProcess
 from threading import Thread
 from typing import Any, NamedTuple, get_args
+
+from loky import get_reusable_executor
 
 from voiceline.dsp.engines import ENGINES, AnyEngine
 from voiceline.dsp.engines.base import Strictness
@@ -20,10 +22,10 @@ from voiceline.ivr.settings import Settings
 from voiceline.ivr.verification.scoring import answers_among
 from voiceline.ivr.verification.thresholds import in_force
 
-BATCH = 1000
+BATCH = 400
 """Trials that a worker is given at once."""
 
-WORTH_PROCESSES = 20_000
+WORTH_PROCESSES = 2000
 """Trials. Threads start at once, but queue for the interpreter between kernels."""
 
 RULED_OUT = -20.0
@@ -108,22 +110,24 @@ def gates_of(threshold: Callable[[Settings], float], settings: Settings, *scales
     return Gates(threshold(settings), named, None if numbered else settings.strictness)
 
 
-def _workers(engine: str, trials: int) -> Executor:
+def _workers(engine: str, trials: int) -> AbstractContextManager[Executor]:
     """Another's engine stays in this process, since it may be one that no other could import."""
     if trials < WORTH_PROCESSES or engine not in ENGINES:
         return ThreadPoolExecutor(os.cpu_count())
-    return ProcessPoolExecutor(os.cpu_count(), multiprocessing.get_context("spawn"), _follow_parent)
+    # These wait a few seconds for the next run, and do not import the user's script.
+    return nullcontext(get_reusable_executor(initializer=_follow, initargs=(os.getpid(),)))
 
 
-def _follow_parent() -> None:
+def _follow(parent: int) -> None:
     """A worker leaves Ctrl-C to its parent, and does not outlive one that is killed."""
 
-    def end_with(parent: BaseProcess) -> None:
-        parent.join()
+    def end_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Thread(target=end_with, args=[multiprocessing.parent_process()], daemon=True).start()
+    Thread(target=end_with_parent, daemon=True).start()
 
 
 def enrol_all(

@@ -1,10 +1,13 @@
 import csv
 import json
 import shutil
+import sys
 from contextlib import nullcontext
 from pathlib import Path
+from subprocess import PIPE
 
 import numpy as np
+import psutil
 import pytest
 
 from scripts.rigs import voices
@@ -112,10 +115,25 @@ def test_worker_processes_give_the_same_report_as_threads(original, monkeypatch)
     by_threads = evaluated(original)
     monkeypatch.setattr(trials, "WORTH_PROCESSES", 0)
     monkeypatch.setattr(trials, "BATCH", 7)
-    monkeypatch.setattr("os.cpu_count", lambda: 2)
     by_processes = evaluated(original)
     for form in report.as_html, report.as_json, report.as_csv:
         assert form(by_processes) == form(by_threads)
+
+
+def test_workers_leave_a_script_alone_and_end_when_it_is_killed(original, tmp_path):
+    script = tmp_path / "unguarded.py"
+    script.write_text(
+        "import voiceline, voiceline.ivr.evaluation.trials as trials\n"
+        "trials.WORTH_PROCESSES = 0\n"
+        f"found = voiceline.evaluate({str(original)!r}, voiceline.Settings())\n"
+        "print(len(found.results), flush=True)\n"
+        "input()\n"
+    )
+    with psutil.Popen([sys.executable, script], stdin=PIPE, stdout=PIPE) as process:
+        assert process.stdout.readline() == b"1\n"
+        assert process.children()
+        process.kill()
+        assert process.stdout.read() == b""  # which returns once no worker holds the pipe
 
 
 def test_resubstitution_flatters_says_so_and_recommends_nothing(original):
