@@ -26,7 +26,6 @@ from voiceline.ivr.dialogue.messages import (
 from voiceline.ivr.dialogue.table import (
     ADVICE,
     DIGITS,
-    ONCE_MORE,
     Go,
     Input,
     Plan,
@@ -119,7 +118,7 @@ class Dialogue:
             self._take = 1 if cue is Cue.PROCEED else self._take + (cue is Cue.ANOTHER)
             if cue is Cue.ANOTHER:  # so that slips do not add up over an enrolment
                 self._followed = Counter({k: n for k, n in self._followed.items() if k[1] is cue})
-        self._is_second_try |= go.to is State.PHRASE and ONCE_MORE in go.say
+        self._is_second_try |= go.second_try
         self.state = go.to
         self.step = Step(tuple(self._prompts(go, event)), self._request(go, event, entered))
 

@@ -91,6 +91,9 @@ class Go(NamedTuple):
     route: Route | None = None
     """Where the caller is then sent, if the line has that route."""
 
+    second_try: bool = False
+    """Whether it begins the second try of a claim."""
+
 
 class Row(NamedTuple):
     waits_for: Input | Question | None
@@ -116,7 +119,6 @@ ADVICE = "<advice>"
 DIGITS = "<digits>"
 """Stands for the prompts of digits, which are drawn afresh each time."""
 
-ONCE_MORE = "once_more"
 ASK_PHRASE = ("ask_phrase", "phrase")
 ASK_DIGITS = ("ask_digits", DIGITS)
 
@@ -185,7 +187,7 @@ def _claim(plan: Plan) -> Table:
     rejected = _end("rejected", reason=Reason.MISMATCH)
     apology = () if Route.HELP in plan.routes else ("not_admitted",)
     exempt = _end(*apology, reason=Reason.EXEMPT)
-    once_more = Go(State.PHRASE, (ONCE_MORE, *ask_phrase), TRIES - 1, rejected)
+    once_more = Go(State.PHRASE, ("once_more", *ask_phrase), TRIES - 1, rejected, second_try=True)
     after_digits = Go(State.PIN, ("ask_pin",)) if plan.pin else once_more
     after_phrase = Go(State.DIGITS, ASK_DIGITS) if plan.challenge else after_digits
     verdict = {
@@ -292,7 +294,7 @@ def _enrolment(plan: Plan) -> Table:
             "stage_phrase",
             phrase,
             {
-                Cue.ANOTHER: Go(State.NEW_PHRASE, (ONCE_MORE,), ENROLMENT_TAKES - 1, give_up),
+                Cue.ANOTHER: Go(State.NEW_PHRASE, ("once_more",), ENROLMENT_TAKES - 1, give_up),
                 Cue.RETRY: Go(State.NEW_PHRASE, (ADVICE, *ASK_PHRASE), 4, give_up),
             }
             | (to_digits if plan.challenge else after_digits),

@@ -40,6 +40,24 @@ with tempfile.TemporaryDirectory() as folder, api.Home(pathlib.Path(folder)) as 
 """
 
 
+FILL = """
+import sys, scripts.bench.web, voiceline
+with voiceline.Home() as home:
+    scripts.bench.web.fill(home, *map(int, sys.argv[1:]))
+"""
+
+MEASURED = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+command = sys.executable, "-m", "voiceline", *sys.argv[1:]
+subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10
+print(f"{time.perf_counter() - began:.1f} s, {peak:,} MB", end="")
+"""
+
+UPKEEP = "calls --since 2000-01-01 --json", "doctor", "backup {}", "restore {} --replace"
+
+
 class Version(NamedTuple):
     checkout: Path
     scratch: Path
@@ -61,6 +79,13 @@ class Version(NamedTuple):
     def claim(self, people):
         files = ("|".join(map(str, own)) for own in people)
         return float(self.python("-c", CLAIMS, *files))
+
+    def upkeep(self, size):
+        """The time and memory of each command that goes through a whole store."""
+        shutil.rmtree(self.scratch / "home")
+        self.python("-c", FILL, str(size.customers), str(size.calls))
+        file = self.scratch / f"backup-{size.calls}"
+        return [self.python("-c", MEASURED, *each.format(file).split()) for each in UPKEEP]
 
     def interfaces(self, size):
         """The cells of each feature."""
@@ -97,6 +122,12 @@ def main(scratch, options):
         for name in (name for name in new if name in old):
             pairs = zip(new[name], old[name], strict=True)
             row(name, *(now and f"{now} ({then})" for now, then in pairs))
+        table(f"{size}, the whole store", "This version | 0.2.0")
+        costs = (version.upkeep(SIZES[size]) for version in versions)
+        for command, *pair in zip(UPKEEP, *costs, strict=True):
+            row(command.format("FILE"), *pair)
+        upgrader = versions[0]._replace(scratch=versions[1].scratch)
+        row("The upgrade from 0.2.0", upgrader.python("-c", MEASURED, "calls", "--limit", "1"), "")
 
 
 if __name__ == "__main__":
