@@ -26,6 +26,8 @@ from voiceline.store.schema import metadata
 
 on_both_databases = pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
 
+DOCS = Path(__file__).parents[1] / "docs"
+
 
 class Clock:
     """Stands still until a test moves it, so that no slow machine can outlast a lock-out."""
@@ -120,6 +122,11 @@ def record_language(home, code, speed=1.2):
     for name in shipped_texts().prompts:
         soundfile.write(folder / f"{name}.wav", shipped(name), round(8000 * speed))
     return folder
+
+
+def blocks(page, kind):
+    """The code of one kind on a page of the manual."""
+    return re.findall(rf"```{kind}\n(.*?)```", (DOCS / f"{page}.md").read_text(), re.S)
 
 
 def activated():

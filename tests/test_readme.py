@@ -34,11 +34,11 @@ def test_the_transcript_is_that_of_the_demos_second_call():
 def test_the_demo_has_new_takes_for_five_claims(home, tmp_path):
     verifier, takes = Verifier(home), write_recordings(tmp_path)
     verifier.enrol("007", takes[:3], digits=dict(zip(STRINGS.values(), takes[3:], strict=True)))
-    reasons = []
-    for _ in range(6):
+    for _ in range(5):
         phrase, answer = write_recordings(tmp_path, verifier.challenge("007"))
-        reasons.append(verifier.verify("007", phrase, digits=answer).reason)
-    assert reasons == ["match"] * 5 + ["reused"]
+        assert verifier.verify("007", phrase, digits=answer).accepted
+    with pytest.raises(InputError, match="all their 5 claims"):
+        write_recordings(tmp_path, verifier.challenge("007"))
 
 
 def test_the_demo_writes_over_no_recording_of_the_users(tmp_path):

@@ -15,6 +15,9 @@ from voiceline.ivr.verification.digits import checked_digits
 PHRASES = "one", "two", "three"
 STRINGS = {"a": "38160", "b": "72945", "c": "50817", "d": "49263", "e": "61592", "f": "07438"}
 
+CLAIMS = 5
+"""One for each take of the phrase that the enrolment leaves."""
+
 _MARK = "voiceline demo, claim "
 """Begins each file's comment, so that no other file is written over."""
 
@@ -22,6 +25,11 @@ _MARK = "voiceline demo, claim "
 def write_recordings(folder: Path, digits: str | None = None) -> list[Path]:
     """Those of an enrolment or, with the `digits` of a challenge, those of the next claim."""
     claims = _claims_in(folder / "phrase.wav") if digits is not None else 0
+    if claims >= CLAIMS:
+        raise InputError(
+            f"the demo's owner has made all their {CLAIMS} claims, and another would be refused as"
+            " a recording: start again with a new folder and a new home"
+        )
     takes = {folder / f"{name}.wav": take for name, take in _takes(digits, claims)}
     for path in takes:
         if path.exists() and not read_comment(path).startswith(_MARK):

@@ -4,14 +4,12 @@ import os
 import signal
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from threading import Thread
 from typing import Any, NamedTuple, get_args
 
-from loky import get_reusable_executor
+from joblib import Parallel, delayed
 
 from voiceline.dsp.engines import ENGINES, AnyEngine
 from voiceline.dsp.engines.base import Strictness
@@ -75,19 +73,19 @@ def run_trials(
 ) -> Run:
     folds = plan({speaker: len(takes) for speaker, takes in speakers.items()}, protocol)
     total = sum(len(claim.customers) for fold in folds for claim in fold.claims)
-    offers = (offers_of(fold, speakers) for fold in folds)
-    enrol = partial(enrol_all, engine, settings, protocol.fewest_takes)
-    with _workers(engine.name, total) as pool:
-        panels, enrolments = zip(*pool.map(enrol, offers), strict=True)
-        batches = [
-            (panel, batch)
-            for panel, fold in zip(panels, folds, strict=True)
-            for batch in _batches(fold, speakers)
-        ]
-        trials: list[Trial] = []
-        for done, judged in enumerate(pool.map(_judge_all, *zip(*batches, strict=True)), 1):
-            trials += judged
-            progress(done, len(batches))
+    workers = _workers(engine.name, total)
+    enrol = partial(delayed(enrol_all), engine, settings, protocol.fewest_takes)
+    made_by_fold = workers(enrol(offers_of(fold, speakers)) for fold in folds)
+    panels, enrolments = zip(*made_by_fold, strict=True)
+    batches = [
+        delayed(_judge_all)(panel, batch)
+        for panel, fold in zip(panels, folds, strict=True)
+        for batch in _batches(fold, speakers)
+    ]
+    trials: list[Trial] = []
+    for done, judged in enumerate(workers(batches), 1):
+        trials += judged
+        progress(done, len(batches))
     # A speaker with fewer turns than the others is enrolled again from the same takes.
     distinct = {
         (enrolment.customer, *fold.enrolments[enrolment.customer]): enrolment
@@ -110,12 +108,14 @@ def gates_of(threshold: Callable[[Settings], float], settings: Settings, *scales
     return Gates(threshold(settings), named, None if numbered else settings.strictness)
 
 
-def _workers(engine: str, trials: int) -> AbstractContextManager[Executor]:
+def _workers(engine: str, trials: int) -> Parallel:
     """Another's engine stays in this process, since it may be one that no other could import."""
+    each_core = partial(Parallel, n_jobs=-1, return_as="generator")
     if trials < WORTH_PROCESSES or engine not in ENGINES:
-        return ThreadPoolExecutor(os.cpu_count())
+        return each_core(backend="threading")
     # These wait a few seconds for the next run, and do not import the user's script.
-    return nullcontext(get_reusable_executor(initializer=_follow, initargs=(os.getpid(),)))
+    start = {"initializer": _follow, "initargs": (os.getpid(),)}
+    return each_core(backend="loky", max_nbytes=None, idle_worker_timeout=10, **start)
 
 
 def _follow(parent: int) -> None:

@@ -89,7 +89,8 @@ def enrol_from_files(
             raise ExemptError(customer)
         if standing and standing.enrolled_at and not replace:
             raise ConflictError(
-                f"customer {customer} is already enrolled: reset them, or ask to replace"
+                f"customer {customer} is already enrolled: to replace their voiceprint, use the"
+                " option `replace` (--replace in a command)"
             )
         if home.settings.pin and not pin and not (standing and standing.has_pin):
             raise InputError("this service uses PINs, so the enrolment needs one")

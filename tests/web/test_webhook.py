@@ -5,13 +5,14 @@ import hmac
 import json
 import queue
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from scripts.rigs import voices
 from scripts.rigs.server import serving
-from tests.helpers import PATIENCE, on_both_databases
+from tests.helpers import PATIENCE, blocks, on_both_databases
 from voiceline.ivr.admin import webhook
 from voiceline.ivr.admin.webhook import Webhook
 from voiceline.ivr.outcome import Reason
@@ -90,6 +91,10 @@ def test_a_verdict_is_posted_once_signed_and_timestamped(home, receiver, verifie
     assert headers["Voiceline-Signature"] == f"sha256={expected}"
     assert int(sent) == int(home.now().timestamp())
     assert (json.loads(body), waiting(home)) == (verdict.as_json(), 0)
+
+    manual = {"hmac": hmac, "time": time, "SECRET": SECRET}
+    exec(*blocks("api", "python"), manual)
+    assert [manual["is_genuine"](headers, each) for each in (body, body + b" ")] == [True, False]
 
 
 @pytest.mark.parametrize("status", [None, 500, 404, 307])
