@@ -46,7 +46,6 @@ def explain(
 ) -> None:
     """Explain why a take or a call gets its verdict. Nothing is changed."""
     from voiceline.ivr.evaluation import explanation
-    from voiceline.ivr.evaluation.explanation.trial import explain_trial
 
     if len(words) > 2:
         raise InputError("explain takes an ID and one file, or one recorded call")
@@ -59,6 +58,8 @@ def explain(
     id, answer = words[0] if words[1:] else None, string_and_file(digits) if digits else None
     with output_file(out) as page, open_home(strictness=strictness) as home:
         if evaluation:
+            from voiceline.ivr.evaluation.explanation.trial import explain_trial
+
             found = explain_trial(
                 home,
                 evaluation,
