@@ -239,7 +239,7 @@ def details(tx: Transaction, ids: Sequence[str]) -> dict[str, Details]:
 def suspensions(tx: Transaction) -> dict[str, str | None]:
     """Every ID, in order, with who has suspended it."""
     query = select(customers.c.id, customers.c.suspended_by).order_by(customers.c.id)
-    return {row.id: row.suspended_by for row in tx.sql.execute(query)}
+    return dict(tx.sql.execute(query).all())
 
 
 def yet_to_enrol(tx: Transaction, after: str, limit: int, also: Iterable[Only]) -> list[Customer]:

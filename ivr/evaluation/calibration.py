@@ -107,7 +107,7 @@ def calibrate(
     fitted = {result.figures.engine: _fitted(result, false_accepts) for result in now.results}
     fitted = _with_joint(fitted, settings)
     proposed = changed(settings, threshold=fitted)
-    after = study(material, protocols, proposed, false_accepts, progress)
+    after = study(material, protocols, proposed, false_accepts, progress, earlier=now)
     pairs = zip(before.results, after.results, strict=True)
     changes = [Change(old.figures, new.figures) for old, new in pairs]
     held = [

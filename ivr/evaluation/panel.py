@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from voiceline.dsp.audio import Samples
 from voiceline.dsp.engines import AnyEngine
-from voiceline.dsp.engines.base import Neighbour, NoSpeechError
+from voiceline.dsp.engines.base import Match, Neighbour, NoSpeechError
 from voiceline.dsp.takes.take import Take
 from voiceline.ivr.outcome import Decision, Outcome, Reason
 from voiceline.ivr.settings import Settings
@@ -90,16 +90,26 @@ class Panel:
         return self._judge(customer, takes)[0]
 
     def trial(
-        self, customer: str, take: TrialTake, speaker: str = "", second: TrialTake | None = None
+        self,
+        customer: str,
+        take: TrialTake,
+        speaker: str = "",
+        second: TrialTake | None = None,
+        earlier: Trial | None = None,
     ) -> Trial:
-        """`second` follows a take that is deferred or unusable."""
+        """`second` follows a deferred or unusable take. `earlier` has the first one's score."""
 
         def judge(*takes: TrialTake) -> tuple[Outcome, float]:
             if takes[-1].flaw:
                 return Outcome("retry", Reason(takes[-1].flaw)), math.inf
             return self._judge(customer, [self._answer(customer, t) for t in takes if not t.flaw])
 
-        (first, words), final = judge(take), None
+        if earlier is not None and earlier.score is not None:
+            words = earlier.words
+            first = decide_alone(self.thresholds, Match(earlier.score, words))
+        else:
+            first, words = judge(take)
+        final = None
         if second:
             is_over = first.decision in ("accept", "reject")
             final = first.decision if is_over else judge(take, second)[0].decision

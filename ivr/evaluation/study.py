@@ -81,16 +81,19 @@ def study(
     settings: Settings,
     target: float,
     progress: Bars = no_bars,
+    earlier: Study | None = None,
 ) -> Study:
-    """The protocols differ only in their method."""
+    """The protocols differ only in their method. `earlier` differed only in its thresholds."""
+    known = {result.label: result.trials for result in earlier.results} if earlier else {}
 
     def labelled(engine: str, protocol: Protocol) -> str:
         plain = len(protocols) == 1 and protocol.method is not Method.RESUBSTITUTION
         return engine if plain else f"{engine}, {protocol.method}"
 
     def judged(engine: AnyEngine, protocol: Protocol) -> Run:
-        with progress(f"Judging with {labelled(engine.name, protocol)}") as advance:
-            return run_trials(engine, material.by_engine[engine.name], protocol, settings, advance)
+        label, speakers = labelled(engine.name, protocol), material.by_engine[engine.name]
+        with progress(f"Judging with {label}") as advance:
+            return run_trials(engine, speakers, protocol, settings, advance, known.get(label, ()))
 
     phrases = [
         (e, judged(e, protocol)) for e in material.judging("phrase") for protocol in protocols

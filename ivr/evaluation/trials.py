@@ -3,7 +3,7 @@
 import os
 import signal
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from threading import Thread
@@ -61,7 +61,8 @@ class _Turn(NamedTuple):
     speaker: str
     take: TrialTake
     second: TrialTake | None
-    customers: list[str]
+    claims: dict[str, Trial | None]
+    """Each customer that the speaker claims to be, with that trial in an earlier run."""
 
 
 def run_trials(
@@ -70,17 +71,20 @@ def run_trials(
     protocol: Protocol,
     settings: Settings,
     progress: Progress,
+    earlier: Iterable[Trial] = (),
 ) -> Run:
+    """`earlier` are the same trials under other thresholds, which saves scoring them again."""
     folds = plan({speaker: len(takes) for speaker, takes in speakers.items()}, protocol)
     total = sum(len(claim.customers) for fold in folds for claim in fold.claims)
     workers = _workers(engine.name, total)
     enrol = partial(delayed(enrol_all), engine, settings, protocol.fewest_takes)
     made_by_fold = workers(enrol(offers_of(fold, speakers)) for fold in folds)
     panels, enrolments = zip(*made_by_fold, strict=True)
+    known = iter(earlier)
     batches = [
         delayed(_judge_all)(panel, batch)
         for panel, fold in zip(panels, folds, strict=True)
-        for batch in _batches(fold, speakers)
+        for batch in _batches(fold, speakers, panel, known)
     ]
     trials: list[Trial] = []
     for done, judged in enumerate(workers(batches), 1):
@@ -149,14 +153,15 @@ def enrol_all(
     return Panel(engine, templates, settings), enrolments
 
 
-def _batches(fold: Fold, speakers: Speakers) -> Iterator[list[_Turn]]:
+def _batches(
+    fold: Fold, speakers: Speakers, panel: Panel, earlier: Iterator[Trial]
+) -> Iterator[list[_Turn]]:
     batch, size = [], 0
     for speaker, take, second, customers in fold.claims:
         takes = speakers[speaker]
-        batch.append(
-            _Turn(speaker, takes[take], None if second is None else takes[second], customers)
-        )
-        if (size := size + len(customers)) >= BATCH:
+        claims = {each: next(earlier, None) for each in customers if each in panel.templates}
+        batch.append(_Turn(speaker, takes[take], None if second is None else takes[second], claims))
+        if (size := size + len(claims)) >= BATCH:
             yield batch
             batch, size = [], 0
     yield batch
@@ -164,10 +169,9 @@ def _batches(fold: Fold, speakers: Speakers) -> Iterator[list[_Turn]]:
 
 def _judge_all(panel: Panel, turns: Sequence[_Turn]) -> list[Trial]:
     return [
-        _ranked(panel.trial(customer, take, speaker, second))
-        for speaker, take, second, customers in turns
-        for customer in customers
-        if customer in panel.templates
+        _ranked(panel.trial(customer, take, speaker, second, earlier))
+        for speaker, take, second, claims in turns
+        for customer, earlier in claims.items()
     ]
 
 

@@ -79,6 +79,14 @@ def test_each_threshold_is_lowered_only_as_far_as_owners_gain(corpus, in_force):
         assert gaining or not in_force
 
 
+def test_the_figures_after_are_those_of_an_evaluation_under_the_new_thresholds(corpus):
+    before = Settings(threshold={"aligned": 30, "digits": 30, "aligned+digits": 60})
+    found = calibrate(corpus, before, false_accepts=0.25)
+    afresh = evaluate(corpus, changed(before, threshold=found.thresholds), false_accepts=0.25)
+    assert [change.after for change in found.changes] == [each.figures for each in afresh.results]
+    assert all(change.after.in_force != change.before.in_force for change in found.changes)
+
+
 def test_where_no_owner_gains_the_second_try_keeps_its_threshold_too(corpus):
     found = calibrate(corpus, Settings(), false_accepts=0.25)
     engine, fitted = engine_named("aligned"), Settings(threshold=found.thresholds)
