@@ -21,6 +21,8 @@ from voiceline.dsp.simulation.linemodel import LineModel
 from voiceline.ivr.evaluation.panel import Panel, judge_one
 from voiceline.ivr.evaluation.rates import equal_error_rate
 
+pytestmark = pytest.mark.slow
+
 ENGINE = engine_named("aligned")
 STANDARD = ENGINE.thresholds("standard", 1)
 SPEAKERS = range(1, 31)

@@ -31,6 +31,7 @@ def test_strangers_and_recordings_stay_out(part, size):
     assert {figure.value for figure in part(Sample(size, "report"))} == {0}
 
 
+@pytest.mark.slow
 def test_a_call_and_an_enrolment_are_short():
     """In the call's own seconds, which no machine changes."""
     seconds = [figure.value for figure in habits.seconds(Sample(3))]

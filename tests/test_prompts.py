@@ -143,6 +143,7 @@ def test_a_language_is_named_by_a_code_and_a_menu_has_a_key_for_each(configured,
         configured(f"[sip]\nlanguage = {value}")
 
 
+@pytest.mark.slow
 def test_one_missing_prompt_stops_the_service_and_fails_doctor(configured):
     home = configured('challenge = false\n[web]\nlisten = "127.0.0.1:0"\nlanguage = ["en", "es"]')
     record_language(home, "es")

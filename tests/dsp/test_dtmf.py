@@ -47,6 +47,7 @@ def test_tones_beyond_the_limits_are_no_key(case):
 
 
 @pytest.mark.parametrize("case", MOSTLY_DECODE)
+@pytest.mark.slow
 def test_on_the_worst_lines_under_one_key_in_a_hundred_is_lost_and_none_added(case):
     need_sounds("sounds/en_US_f_Allison")
     sent = EACH_TWICE * 10
@@ -172,5 +173,6 @@ def test_hours_of_studio_speech_and_music_are_no_key(name):
 
 
 @pytest.mark.parametrize("corpus", ["speech", "digits"])
+@pytest.mark.slow
 def test_real_callers_are_no_key(corpus):
     assert_no_keys_in(need_speech().with_name(corpus))

@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 from subprocess import PIPE, STDOUT
 
+import pytest
+
 from voiceline.dsp import jit
 
 MODULES = {
@@ -35,6 +37,7 @@ def said(process):
     return process.communicate()[0].strip()
 
 
+@pytest.mark.slow
 def test_only_a_run_that_compiles_says_so_in_its_log(tmp_path):
     logged = f"import logging; logging.basicConfig(level='INFO'){PROGRAM}"
     assert "compiling numerical code" in said(start(tmp_path, logged, **MODULES))
@@ -49,6 +52,7 @@ def test_a_program_with_numba_code_of_its_own_keeps_its_cache_and_its_log(tmp_pa
     assert Path(said(start(tmp_path, program, **MODULES))).parent == tmp_path / "cache"
 
 
+@pytest.mark.slow
 def test_only_the_folders_that_have_long_been_unused_are_removed(tmp_path):
     said(start(tmp_path, **MODULES))
     folders = tmp_path / "cache/voiceline-kernels"
@@ -61,6 +65,7 @@ def test_only_the_folders_that_have_long_been_unused_are_removed(tmp_path):
     assert {*folders.iterdir()} == {own, folders / "recent"}
 
 
+@pytest.mark.slow
 def test_a_cache_that_cannot_be_written_gives_way_to_another_that_is_never_stale(tmp_path):
     (tmp_path / "cache").touch()
     assert said(start(tmp_path, **MODULES)) == "2 compiled"
@@ -68,6 +73,7 @@ def test_a_cache_that_cannot_be_written_gives_way_to_another_that_is_never_stale
     assert said(start(tmp_path, constants="GAIN = 3")) == "3 compiled"
 
 
+@pytest.mark.slow
 def test_a_kernel_is_compiled_again_only_when_a_module_that_it_depends_on_changes(tmp_path):
     def run_with(**modules):
         return said(start(tmp_path, **modules))

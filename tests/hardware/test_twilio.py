@@ -123,6 +123,7 @@ def test_a_recording_and_a_caller_who_presses_0_go_to_a_person(run, digits):
     run(story)
 
 
+@pytest.mark.slow
 def test_a_destination_may_be_twiml_of_ones_own_and_a_goodbye_hangs_up(run, digits):
     async def story(rig):
         call, verdict = await rig.phone("007#", owner(), digits)
@@ -362,6 +363,7 @@ def test_unsafe_or_mistaken_settings_are_named(setting, cause):
         changed(SETTINGS, **setting)
 
 
+@pytest.mark.slow
 def test_owners_with_habits_get_in_at_the_first_try(run, home):
     async def story(rig):
         for caller in callers:

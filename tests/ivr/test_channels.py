@@ -28,6 +28,7 @@ def test_the_caller_is_enrolled_and_verified_and_the_agent_is_not(home, calls):
     assert with_channel("verify", "007", calls[5]).returncode == 0
 
 
+@pytest.mark.slow
 def test_score(home, calls, tmp_path):
     enrol, trials, out = (tmp_path / f"{name}.csv" for name in ("enrol", "trials", "out"))
     for path, files in (enrol, calls[:5]), (trials, calls[5:]):
@@ -36,6 +37,7 @@ def test_score(home, calls, tmp_path):
     assert out.read_text().endswith(",accept\n")
 
 
+@pytest.mark.slow
 def test_compare(calls, tmp_path):
     assert with_channel("compare", *calls[:2], "--out", tmp_path / "a.svg").returncode == 0
 
@@ -49,6 +51,7 @@ def test_a_corpus_is_read_far_enough_to_be_found_too_small(home, calls, tmp_path
     assert "takes" in answer.stderr
 
 
+@pytest.mark.slow
 def test_dtmf_and_a_file_with_no_header(tmp_path):
     sides = np.c_[key_tones("123"), key_tones("789")]
     soundfile.write(tmp_path / "a.wav", sides, RATE)

@@ -31,6 +31,7 @@ def refusal(result):
     return line
 
 
+@pytest.mark.slow
 def test_the_demo_decides_five_calls_and_saves_them(home, tmp_path):
     result = voiceline("demo", "--save", tmp_path / "calls")
     words = [line.split() for line in result.stdout.splitlines()]
@@ -101,6 +102,7 @@ def test_a_piped_command_says_on_stderr_that_it_is_compiling(tmp_path, monkeypat
     assert (cold.stdout, warm.stdout, warm.stderr) == ("42\n", "42\n", "")
 
 
+@pytest.mark.slow
 def test_a_lost_key_is_a_fault_for_verify_and_doctor(verifier, home, owner):
     result = voiceline("doctor")
     assert (result.returncode, "\nwarn  factors: 1 has no digits" in result.stdout) == (0, True)
@@ -112,6 +114,7 @@ def test_a_lost_key_is_a_fault_for_verify_and_doctor(verifier, home, owner):
     assert "FAIL  store" in result.stdout
 
 
+@pytest.mark.slow
 def test_a_customers_life_on_the_command_line():
     code = voiceline("customer", "add", "007", "--name", "[red]\tdesk").stdout.strip()
     assert (len(code), code.isdigit()) == (8, True)

@@ -44,6 +44,7 @@ def test_one_command_reruns_every_paper_and_draws_its_figures(tmp_path):
     assert len(tables["Test and design error of the first class, by simulation"]) == 16
 
 
+@pytest.mark.slow
 def test_too_small_a_corpus_is_refused_and_nothing_is_written(tmp_path):
     source = corpus(tmp_path / "corpus", [1, 2, 3], 7)
     run = voiceline("experiments", source, "--out", tmp_path / "out", "--over-line")

@@ -28,6 +28,7 @@ def test_a_short_soak_of_calls_leaks_nothing():
     assert script("soak.calls", "200").endswith("flat, with every verdict right\n")
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_a_fault_and_never_an_accept(verifier, home, tmp_path):
     take = saved(tmp_path / "take.wav", synthetic("owner")[5])
     assert voiceline("verify", "007", saved(tmp_path / "warm.wav", synthetic("owner")[6])).stdout

@@ -259,6 +259,7 @@ def test_the_bands_ignore_loudness_and_waiting_and_are_of_bounded_length():
     assert len(bands_of(Take(np.tile(take, 30)))) <= 1500
 
 
+@pytest.mark.slow
 def test_a_backup_restores_and_explain_adds_up(fused, tmp_path):
     enrol_with_digits(fused, "7", owner := api.Speaker.synthetic("owner"), replace=True)
     back_up(fused, tmp_path / "backup")

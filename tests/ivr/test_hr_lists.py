@@ -96,6 +96,7 @@ def test_a_name_beside_a_surname_is_joined_to_it_once(people):
     assert [each.name for each in people.search()] == ["Ida Ames", "Joe Bell"]
 
 
+@pytest.mark.slow
 def test_the_command_remembers_how_to_read_next_weeks_list(home, people, tmp_path):
     def run(text, *options):
         (path := tmp_path / "staff.csv").write_text(text)

@@ -125,6 +125,7 @@ def at_the_keyboard(caller, line):
     return SimpleNamespace(exchange=exchange)
 
 
+@pytest.mark.slow
 def test_owners_with_habits_get_in_at_the_first_try_and_no_pin_is_shown(home, monkeypatch):
     callers, scenes = habits.callers(home), []
 
@@ -263,6 +264,7 @@ def test_a_failed_command_is_logged_and_a_missing_one_is_refused(caplog):
         Command(KioskSettings(command=("open-sesame --now",))).check()
 
 
+@pytest.mark.slow
 def test_doctor_names_a_missing_command_and_a_web_address_in_use(home_folder):
     home_folder.mkdir()
     with socket.create_server(("127.0.0.1", 0)) as taken:

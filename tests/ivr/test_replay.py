@@ -38,6 +38,7 @@ def test_a_call_that_failed_on_its_pin_does_not_replay_as_an_accept(home, tmp_pa
             assert replay(home, tmp_path / "call.wav").reason == reason
 
 
+@pytest.mark.slow
 def test_real_owners_are_accepted_and_real_strangers_are_not(home, tmp_path):
     (folder := tmp_path / "calls").mkdir()
     for speaker in range(1, 9):
@@ -225,6 +226,7 @@ def test_without_keys_the_callers_side_must_be_named(verifier, home, tmp_path):
 
 
 @pytest.mark.settings(challenge=False)
+@pytest.mark.slow
 def test_the_takes_of_a_kept_call_are_written_and_compared_alone(verifier, home, tmp_path):
     home.settings = changed(home.settings, record_calls=True)
     phone(Service(home), "007#", synthetic("owner")[5])

@@ -93,6 +93,7 @@ def test_the_commands_give_the_same(log):
     assert json.loads(voiceline(*week, "--json").stdout) == expected
 
 
+@pytest.mark.slow
 def test_a_workbook_keeps_zeros_and_accents_and_holds_no_formula(log, home, tmp_path):
     Customers(home).edit("007", name="=Peña")
     Customers(home).add("009", "=Peña")

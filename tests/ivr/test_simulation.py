@@ -287,6 +287,7 @@ def run(path, *home, **options):
     return run_scenario(path, lambda *_: None, *home, **options)
 
 
+@pytest.mark.slow
 def test_a_scenario_that_fails_exits_with_1_and_leaves_the_real_home_alone(tmp_path, home_folder):
     text = f'[customers]\n007 = "stranger2"\n[speakers]\nstranger2 = "."\n{OWNERS_CALL}'
     for number, take in enumerate(synthetic("owner")[:5]):
@@ -391,6 +392,7 @@ def test_a_mistake_in_a_scenario_is_named(tmp_path, text, cause):
         run(scenario(tmp_path, text))
 
 
+@pytest.mark.slow
 def test_calls_are_drawn_from_a_corpus_of_real_speech(tmp_path):
     for path in (need_speech() / "phrases/arabic/a").glob("s0[1-4]-*"):
         (tmp_path / path.name).symlink_to(path)

@@ -182,6 +182,7 @@ def test_a_new_code_comes_with_what_stands_in_its_way(home, people):
     assert "suspended" in voiceline("customer", "code", "1").stderr
 
 
+@pytest.mark.slow
 def test_a_help_desk_is_set_up_from_the_command_line(people, tmp_path):
     (path := tmp_path / "staff.csv").write_text("No,First,Last,Desk\n007,=Front,desk,1\n")
     columns = "--id-column", "No", "--name-column", "First", "--name-column", "Last"

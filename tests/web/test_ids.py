@@ -65,6 +65,7 @@ def test_what_would_not_stay_text_or_stands_in_for_an_id_is_refused(home, bad):
         Customers(home).add(bad)
 
 
+@pytest.mark.slow
 def test_doctor_names_the_ids_that_cannot_be_keyed_only_where_there_is_a_line(home):
     for id in "007", *IDS:
         Customers(home).add(id)

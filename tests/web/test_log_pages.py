@@ -42,6 +42,7 @@ def opened(folder, files):
         yield [dict(zip(header, row, strict=True)) for row in rows]
 
 
+@pytest.mark.slow
 def test_exports_follow_the_filled_in_filters_and_open_as_the_page_shows_them(
     web, operator, tmp_path
 ):

@@ -75,6 +75,7 @@ def test_an_admin_leaves_with_all_that_they_made_but_what_is_taken_over(web, ope
         sam.invite("too late")
 
 
+@pytest.mark.slow
 def test_ending_one_browser_leaves_the_other_and_the_last_admin_stays(web, operator):
     second = web.signed_in()
     web.access.invite("never came")

@@ -21,6 +21,7 @@ from voiceline.ivr.settings import changed
 from voiceline.ivr.settings.web import WebSettings
 
 
+@pytest.mark.slow
 def test_a_bare_serve_prints_a_link_that_signs_in_even_if_its_usual_port_is_taken():
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with socket.socket() as squatter:

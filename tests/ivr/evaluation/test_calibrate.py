@@ -87,6 +87,7 @@ def test_the_figures_after_are_those_of_an_evaluation_under_the_new_thresholds(c
     assert all(change.after.in_force != change.before.in_force for change in found.changes)
 
 
+@pytest.mark.slow
 def test_where_no_owner_gains_the_second_try_keeps_its_threshold_too(corpus):
     found = calibrate(corpus, Settings(), false_accepts=0.25)
     engine, fitted = engine_named("aligned"), Settings(threshold=found.thresholds)

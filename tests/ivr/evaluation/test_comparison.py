@@ -43,6 +43,7 @@ def test_silence_is_refused_by_name(tmp_path):
         contours(tmp_path / "a.wav", silence(2))
 
 
+@pytest.mark.slow
 def test_the_command_draws_a_picture_whatever_the_files_are_called(tmp_path):
     a = voices.saved(tmp_path / "$x^$ 声.wav", voices.synthetic("owner")[0])
     b = voices.saved(tmp_path / "b.wav", voices.synthetic("stranger")[0])

@@ -58,6 +58,7 @@ def corpus(original, tmp_path):
     return shutil.copytree(original, tmp_path / "corpus")
 
 
+@pytest.mark.slow
 def test_the_command_writes_a_page_and_figures_that_its_trials_bear_out(corpus, tmp_path):
     (corpus / "1").rename(corpus / MARKUP)
     (corpus / "2").rename(corpus / FORMULA)
