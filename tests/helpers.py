@@ -125,8 +125,9 @@ def record_language(home, code, speed=1.2):
 
 
 def blocks(page, kind):
-    """The code of one kind on a page of the manual."""
-    return re.findall(rf"```{kind}\n(.*?)```", (DOCS / f"{page}.md").read_text(), re.S)
+    """The code of one kind on a page, which is a path or the name of one in docs/."""
+    file = page if isinstance(page, Path) else DOCS / f"{page}.md"
+    return re.findall(rf"```{kind}\n(.*?)```", file.read_text(), re.S)
 
 
 def activated():

@@ -21,7 +21,7 @@ from scripts.rigs.sipp import answers_a_call, sipp
 from scripts.rigs.voices import Person, by_ear, claiming, enrolling
 from tests.hardware.pulse import DEVICE, pulse_room, wait_until
 from tests.hardware.switchboard import ENDPOINTS
-from tests.helpers import PATIENCE, shell, voiceline
+from tests.helpers import PATIENCE, blocks, shell, voiceline
 from tests.ivr.test_kiosk_terminal import Kiosk
 from tests.test_prompts import VOICE
 from voiceline import Home
@@ -34,10 +34,10 @@ PEOPLE = {"agent": 5901, "reception": 5902}  # the ports of their telephones
 
 def steps(example):
     """A guide's blocks of commands: those that set up, and those that come after the start."""
-    blocks = re.findall(r"```sh\n(.*?)```", (EXAMPLES / example / "README.md").read_text(), re.S)
-    assert "pip install" in blocks[0]
-    (start,) = (n for n, block in enumerate(blocks) if re.search(r"line (serve|kiosk)\n", block))
-    return "".join(blocks[1:start]), "".join(blocks[start + 1 :])
+    guide = blocks(EXAMPLES / example / "README.md", "sh")
+    assert "pip install" in guide[0]
+    (start,) = (n for n, block in enumerate(guide) if re.search(r"line (serve|kiosk)\n", block))
+    return "".join(guide[1:start]), "".join(guide[start + 1 :])
 
 
 def run(example, commands):

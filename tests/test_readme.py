@@ -7,23 +7,23 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import shell
+from tests.helpers import blocks, shell
 from voiceline import InputError, Settings, Verifier
 from voiceline.ivr.demo import perform
 from voiceline.ivr.demo.recordings import STRINGS, write_recordings
 
-README = (Path(__file__).parents[1] / "README.md").read_text()
+README = Path(__file__).parents[1] / "README.md"
 
 
 def test_the_commands_verify_the_demos_speaker(tmp_path):
-    [commands] = (b for b in re.findall(r"```sh\n(.*?)```", README, re.S) if "line enrol" in b)
+    [commands] = (b for b in blocks(README, "sh") if "line enrol" in b)
     printed = shell(commands, tmp_path).splitlines()
     [verdict] = (json.loads(line) for line in printed if line.startswith("{"))
     assert (verdict["decision"], verdict["factors"]) == ("accept", ["phrase", "digits"])
 
 
 def test_the_transcript_is_that_of_the_demos_second_call():
-    [shown] = re.findall(r"```text\n(.*?)```", README, re.S)
+    [shown] = blocks(README, "text")
     lines = re.findall(r"([\d.]+) s  (\w+) +(.*)", shown)
     _, owner = islice(perform(Settings()), 2)
     heard = [remark for remark in owner.call.transcript if remark[1] != "verifier"]

@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from scripts.rigs.voices import PIN, Person
-from tests.helpers import PATIENCE, activated, free_port
+from tests.helpers import PATIENCE, activated, blocks, free_port
 from tests.web.calling import passes_axe, speak
 from tests.web.operating import button, expect, press
 from voiceline import Calls, recent_alerts
@@ -24,7 +24,7 @@ EMAIL = "ann+shop@example.com"
 
 @pytest.fixture
 def site():
-    install, start = re.findall(r"```sh\n(.*?)```", (EXAMPLE / "README.md").read_text(), re.S)
+    install, start = blocks(EXAMPLE / "README.md", "sh")
     assert "pip install" in install
     service, port = f"127.0.0.1:{free_port()}", free_port()
     start = start.replace("127.0.0.1:8427", service).replace("--port 8000", f"--port {port}")

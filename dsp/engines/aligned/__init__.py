@@ -115,12 +115,11 @@ class Aligned(Engine[Features, AlignedTemplate]):
 
     def kinship(self, one: AlignedTemplate, other: AlignedTemplate) -> float | None:
         """By the enrolments, so that adaptation takes nobody out of a cohort."""
-        pair = (msgspec.structs.replace(each, current=each.enrolled) for each in (one, other))
-        return self.scorer.kinship(*(Sayings(each.features, each.merged) for each in pair))
+        pair = (Sayings(each.enrolled_features, each.merged) for each in (one, other))
+        return self.scorer.kinship(*pair)
 
     def sketch(self, template: AlignedTemplate) -> Frames:
-        enrolled = msgspec.structs.replace(template, current=template.enrolled)
-        return self.scorer.sketch(enrolled.features)
+        return self.scorer.sketch(template.enrolled_features)
 
     def score(self, template: AlignedTemplate, takes: Sequence[Features], cohort: Cohort) -> float:
         ratio = fmean(self._ratio(template, take, cohort) for take in takes)

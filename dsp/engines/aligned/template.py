@@ -65,6 +65,11 @@ class AlignedTemplate(msgspec.Struct, frozen=True):
         return _features(_rows(self.current))
 
     @property
+    def enrolled_features(self) -> Features:
+        """As they were before any adaptation."""
+        return _features(_rows(self.enrolled))
+
+    @property
     def length(self) -> int:
         """In stored rows, as the calibration counts it."""
         return len(self.current) // COLUMNS
